@@ -1,0 +1,118 @@
+package work
+
+import "time"
+
+// ProofName names one of the runner's five proofs.
+type ProofName string
+
+// The proofs.
+const (
+	ProofChange    ProofName = "change"
+	ProofProtected ProofName = "protected-paths"
+	ProofKeptTests ProofName = "kept-tests"
+	ProofGreen     ProofName = "green"
+	ProofRed       ProofName = "red"
+)
+
+// Proof is the outcome of one proof on one tree.
+type Proof struct {
+	Name  ProofName `json:"name"`
+	Holds bool      `json:"holds"`
+	// Note says why it failed, or what a reviewer should know although it holds: an excuse, a flake.
+	Note string `json:"note,omitempty"`
+	// Paths are the files that Note speaks of.
+	Paths []string `json:"paths,omitempty"`
+	// Log is the end of the command's output.
+	Log string `json:"log,omitempty"`
+}
+
+// Built is a finished slice with its evidence.
+type Built struct {
+	Task     string `json:"task"`
+	Title    string `json:"title"` // the task's
+	TaskURL  string `json:"task_url,omitempty"`
+	Slice    int    `json:"slice"`
+	Commit   string `json:"commit"`
+	Subject  string `json:"subject"`
+	Summary  string `json:"summary,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+	// AlreadyMet says that nothing had to change. ByHand says that a person's commits met the criteria.
+	AlreadyMet bool        `json:"already_met,omitempty"`
+	ByHand     bool        `json:"by_hand,omitempty"`
+	Proofs     []Proof     `json:"proofs,omitempty"`
+	Evidence   []Evidence  `json:"evidence,omitempty"`
+	Amendments []Amendment `json:"amendments,omitempty"`
+}
+
+// Evidence is check's result for one criterion.
+type Evidence struct {
+	N         int    `json:"n"`
+	Criterion string `json:"criterion"`
+	Result    Result `json:"result"`
+	Proof     string `json:"proof"`
+}
+
+// Reviewed is what came of review, fix and deslop.
+type Reviewed struct {
+	Verdict    Result    `json:"verdict"`
+	Summary    string    `json:"summary,omitempty"`
+	Rounds     int       `json:"rounds,omitempty"`
+	Fixed      []Finding `json:"fixed,omitempty"`
+	Open       []Finding `json:"open,omitempty"`
+	MergeNotes []string  `json:"merge_notes,omitempty"`
+	// Remarks tell of the clean-ups: what was committed, and what was reverted and why.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+// Delivery is all that a pull request says.
+type Delivery struct {
+	Story  Story
+	Base   string
+	Branch string
+	// Built holds the branch's slices, oldest first. One known only from its commit has no proofs or evidence.
+	Built []Built
+	// Amendments are all that the story's criteria have had.
+	Amendments []Amendment
+	Review     Reviewed
+	HubPath    string
+	SiteURL    string // the local site, which the QA plan's paths belong to
+	QAPlan     []QARow
+	// Draft is set when a severe finding or an inconclusive criterion is left.
+	Draft    bool
+	CostUSD  float64
+	Calls    int
+	Duration time.Duration
+}
+
+// PullRequest is a pull request as the forge has it. The zero value means that there is none.
+type PullRequest struct {
+	Number int       `json:"number"`
+	URL    string    `json:"url"`
+	State  PullState `json:"state"`
+	Draft  bool      `json:"draft,omitempty"`
+	Head   string    `json:"head,omitempty"` // the commit
+	// Mine says that the account which ralph uses opened it.
+	Mine bool `json:"mine,omitempty"`
+}
+
+// PullState is the state of a pull request.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullMerged PullState = "merged"
+	PullClosed PullState = "closed"
+)
+
+// Feedback is an unresolved review thread of a person with write access, or a failed CI check.
+type Feedback struct {
+	// ID changes when a person adds to the thread, or the check fails on another commit.
+	ID string `json:"id"`
+	// Thread is the forge's handle for replies. It is empty for a check.
+	Thread string `json:"thread,omitempty"`
+	Title  string `json:"title"` // such as "src/cart.php:12" or the check's name
+	Path   string `json:"path,omitempty"`
+	Text   string `json:"text"` // the thread's comments, or the end of the check's log
+	URL    string `json:"url,omitempty"`
+}
