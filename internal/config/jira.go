@@ -1,0 +1,17 @@
+package config
+
+// Jira says where the backlog is and what its statuses are called.
+type Jira struct {
+	URL              string `key:"url" help:"the Jira Cloud site"`
+	Project          string `key:"project" help:"the project's key"`
+	Label            string `key:"label" help:"the label of the sub-tasks that ralph takes"`
+	Driver           string `key:"driver" help:"how Jira is reached: rest or acli"`
+	StatusInProgress string `key:"status-in-progress" help:"the status of claimed work"`
+	StatusDone       string `key:"status-done" help:"the status of delivered sub-tasks"`
+	StatusBlocked    string `key:"status-blocked" help:"the status of sub-tasks that need a person"`
+	StatusReview     string `key:"status-review" help:"the status of a story whose pull request is open (default: it stays)"`
+}
+
+func defaultJira() Jira {
+	return Jira{Label: "ready-for-agent", Driver: "rest", StatusInProgress: "In Progress", StatusDone: "Done", StatusBlocked: "Blocked"}
+}

@@ -1,0 +1,65 @@
+package config
+
+import "time"
+
+// Loop steers the way from a story to its pull request.
+type Loop struct {
+	Max          int      `key:"max" help:"how many stories a run takes"`
+	Base         string   `key:"base" help:"the branch that pull requests go to (default: develop if there is one, else the default branch)"`
+	Remote       string   `key:"remote" help:"the git remote to pull from and push to"`
+	BranchPrefix string   `key:"branch-prefix" help:"what stands before the story's key in its branch"`
+	Prepare      []string `key:"prepare" help:"commands to run after each change of branch and each database restore"`
+	Attempts     int      `key:"attempts" help:"attempts per slice"`
+	MaxBlocked   int      `key:"max-blocked" help:"stop after this many blocked stories in a row"`
+	FrontEnd     []string `key:"front-end" help:"paths whose change gets check a browser"`
+	NoPR         bool     `key:"no-pr" help:"stop at the finished local branch"`
+	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
+	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`
+	ModelLow     string   `key:"model-low" help:"the model that implements slices graded low"`
+	ModelMedium  string   `key:"model-medium" help:"the model that implements slices graded medium"`
+	ModelHigh    string   `key:"model-high" help:"the model that implements slices graded high"`
+}
+
+func defaultLoop() Loop {
+	return Loop{
+		Max: 5, Remote: "origin", BranchPrefix: "feature/", Attempts: 3, MaxBlocked: 3,
+		FrontEnd: []string{"**/*.{css,scss,sass,less,js,jsx,tsx,vue,twig,theme}", "**/*.libraries.yml", "**/{themes,templates}/**"},
+	}
+}
+
+// Proofs say what the runner verifies.
+type Proofs struct {
+	Gate        []string      `key:"gate" help:"commands that must all exit 0"`
+	Test        []string      `key:"test" help:"commands that must fail on a slice's tests alone (default: the gate)"`
+	GateTimeout time.Duration `key:"gate-timeout" help:"the time limit of one gate, test or prepare command"`
+	Tests       []string      `key:"tests" help:"which files are tests"`
+	TestExempt  []string      `key:"test-exempt" help:"paths whose change needs no test"`
+	Protected   []string      `key:"protected" help:"further paths that the agent must not change"`
+	Allow       []string      `key:"allow" help:"protected paths that one story may change, each as STORY:PATTERN"`
+}
+
+func defaultProofs() Proofs {
+	return Proofs{
+		GateTimeout: 30 * time.Minute,
+		Tests: []string{
+			"**/{test,tests,Tests,__tests__,spec,testdata}/**", "**/*_{test,spec}.*", "**/*.{test,spec}.*",
+			"**/test_*.{py,sh}", "**/*{Test,Tests}.{php,java,kt,cs,swift}", "**/*.feature",
+		},
+		TestExempt: []string{
+			"**/*.{css,scss,sass,less,md,rst,po,svg,png,jpg,jpeg,gif,webp,ico,woff,woff2}",
+			"**/config/**/*.{yml,yaml,json,toml,xml}", "**/*.{info,libraries}.yml", "docs/**",
+		},
+	}
+}
+
+// Budget bounds the spend.
+type Budget struct {
+	RunUSD   float64       `key:"budget-usd" help:"the most that one run spends"`
+	StoryUSD float64       `key:"story-budget-usd" help:"the most that one story spends, across restarts"`
+	CallUSD  float64       `key:"call-budget-usd" help:"the most that one agent call spends"`
+	MaxWait  time.Duration `key:"max-wait" help:"the longest that a run waits for usage limits to lift"`
+}
+
+func defaultBudget() Budget {
+	return Budget{RunUSD: 100, StoryUSD: 40, CallUSD: 8, MaxWait: 6 * time.Hour}
+}

@@ -1,0 +1,39 @@
+// Package standin turns the running executable into other programs. The packages
+// below it imitate the outside tools, quirks included, for the demo and the tests.
+package standin
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// Programs maps a program's name to its main function, which returns the exit code.
+type Programs map[string]func() int
+
+// Dispatch runs the program under whose name this executable was started, and exits.
+// It returns when the name is none of them.
+func (p Programs) Dispatch() {
+	if main, ok := p[filepath.Base(os.Args[0])]; ok {
+		os.Exit(main())
+	}
+}
+
+// Install makes this executable callable as dir/name.
+func Install(dir, name string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return os.Symlink(self, filepath.Join(dir, name))
+}
+
+// Dir returns the folder that the running program was installed in. A stand-in
+// keeps its script and its state there, since jobs do not inherit the environment.
+func Dir() (string, error) {
+	path, err := exec.LookPath(os.Args[0])
+	return filepath.Dir(path), err
+}
