@@ -10,8 +10,12 @@ type Jira struct {
 	StatusDone       string `key:"status-done" help:"the status of delivered sub-tasks"`
 	StatusBlocked    string `key:"status-blocked" help:"the status of sub-tasks that need a person"`
 	StatusReview     string `key:"status-review" help:"the status of a story whose pull request is open (default: it stays)"`
+	BlockingLink     string `key:"blocking-link" help:"the type of link by which one issue waits for another"`
 }
 
 func defaultJira() Jira {
-	return Jira{Label: "ready-for-agent", Driver: "rest", StatusInProgress: "In Progress", StatusDone: "Done", StatusBlocked: "Blocked"}
+	return Jira{
+		Label: "ready-for-agent", Driver: "rest", BlockingLink: "Blocks",
+		StatusInProgress: "In Progress", StatusDone: "Done", StatusBlocked: "Blocked",
+	}
 }

@@ -1,0 +1,102 @@
+package jira
+
+import (
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/work"
+)
+
+// Status is one status of the project.
+type Status struct {
+	// ID is empty for a status that acli could confirm only by its name.
+	ID string `json:"id"`
+	// Name is in the account's language.
+	Name         string `json:"name"`
+	Untranslated string `json:"untranslatedName"`
+	Category     struct {
+		Key string `json:"key"` // new, indeterminate or done
+	} `json:"statusCategory"`
+}
+
+func (s Status) String() string {
+	if s.Untranslated == "" || s.Untranslated == s.Name {
+		return s.Name
+	}
+	return s.Name + " (" + s.Untranslated + ")"
+}
+
+func (s Status) called(name string) bool {
+	name = strings.TrimSpace(name)
+	return name != "" && (strings.EqualFold(s.Name, name) || strings.EqualFold(s.Untranslated, name))
+}
+
+// statusSet holds what one name stands for: issue types can each have a status of that name.
+type statusSet []Status
+
+func (set statusSet) has(s Status) bool {
+	return slices.ContainsFunc(set, func(known Status) bool {
+		return known.ID == s.ID || known.ID == "" && s.called(known.Name)
+	})
+}
+
+func (set statusSet) String() string {
+	var names []string
+	for _, s := range set {
+		if !slices.Contains(names, s.String()) {
+			names = append(names, s.String())
+		}
+	}
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}
+
+func (set statusSet) where(keep func(Status) bool) statusSet {
+	return slices.DeleteFunc(slices.Clone(set), func(s Status) bool { return !keep(s) })
+}
+
+// workflow is the project's statuses, sorted by what they mean to ralph.
+type workflow struct {
+	all, open, inProgress, done, blocked, review statusSet
+}
+
+func resolve(cfg config.Jira, all statusSet) (*workflow, error) {
+	flow := &workflow{all: all}
+	for _, role := range []struct {
+		setting, name string
+		set           *statusSet
+	}{
+		{"status-in-progress", cfg.StatusInProgress, &flow.inProgress},
+		{"status-done", cfg.StatusDone, &flow.done},
+		{"status-blocked", cfg.StatusBlocked, &flow.blocked},
+		{"status-review", cfg.StatusReview, &flow.review},
+	} {
+		*role.set = all.where(func(s Status) bool { return s.called(role.name) })
+		if optional := role.set == &flow.review && role.name == ""; len(*role.set) == 0 && !optional {
+			return nil, work.Faultf(work.Usage, "jira.%s is %q, but project %s has no such status; it has: %s",
+				role.setting, role.name, cfg.Project, all)
+		}
+	}
+	if flow.done.has(flow.inProgress[0]) || flow.blocked.has(flow.inProgress[0]) || flow.blocked.has(flow.done[0]) {
+		return nil, work.Faultf(work.Usage, "jira.status-in-progress, status-done and status-blocked must be three different statuses of: %s", all)
+	}
+	flow.open = all.where(func(s Status) bool {
+		return s.Category.Key == "new" && !flow.blocked.has(s) && !flow.inProgress.has(s) && !flow.done.has(s)
+	})
+	return flow, nil
+}
+
+// closed reports whether Jira itself counts the status as the end, such as Done or Won't Do.
+func (w *workflow) closed(s Status) bool { return s.Category.Key == "done" && !w.blocked.has(s) }
+
+// finished reports whether a sub-task needs no more work. status-done may be a review column.
+func (w *workflow) finished(s Status) bool { return w.done.has(s) || w.closed(s) }
+
+func (w *workflow) target(to work.Status) statusSet {
+	return map[work.Status]statusSet{
+		work.StatusOpen: w.open, work.StatusBlocked: w.blocked, work.StatusDone: w.done, work.StatusInReview: w.review,
+	}[to]
+}
