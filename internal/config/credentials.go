@@ -34,3 +34,16 @@ func (c Credentials) Lookup(name string) string {
 		MittwaldAPIToken: c.MittwaldAPIToken, MittwaldSSHKey: c.MittwaldSSHKey,
 	}[name]
 }
+
+// Secrets returns the values that must never be printed or stored. The Jira account's
+// address is secret only as half of a Basic header.
+func (c Credentials) Secrets() []string {
+	secrets := []string{
+		c.AnthropicAPIKey, c.ClaudeOAuthToken, c.CodexAPIKey, c.JiraAPIToken,
+		c.GHToken, c.GHEnterpriseToken, c.MittwaldAPIToken, c.MittwaldSSHKey,
+	}
+	if c.JiraEmail != "" && c.JiraAPIToken != "" {
+		secrets = append(secrets, c.JiraEmail+":"+c.JiraAPIToken)
+	}
+	return secrets
+}

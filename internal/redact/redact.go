@@ -1,0 +1,98 @@
+// Package redact keeps the values of credentials out of whatever ralph prints,
+// stores or sends, also in the encodings that tools commonly give them.
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+// Mask stands in for a secret. It needs no escaping in JSON, HTML or Markdown.
+const Mask = "[redacted]"
+
+// Redactor replaces secrets. It is safe for concurrent use, and a nil one changes nothing.
+type Redactor struct {
+	forms [][]byte
+}
+
+// New returns a Redactor for the secrets. For Basic authentication pass "user:token" as well.
+// A value of fewer than six bytes is left alone: it is a placeholder, and would mangle ordinary text.
+func New(secrets ...string) *Redactor {
+	var texts []string
+	for _, secret := range secrets {
+		texts = append(texts, formsOf(secret)...)
+	}
+	slices.Sort(texts)
+	r := &Redactor{}
+	for _, text := range slices.Compact(texts) {
+		r.forms = append(r.forms, []byte(text))
+	}
+	return r
+}
+
+// String returns text without the secrets.
+func (r *Redactor) String(text string) string { return string(r.Bytes([]byte(text))) }
+
+// Bytes returns a copy of data without the secrets.
+func (r *Redactor) Bytes(data []byte) []byte {
+	out, _ := r.mask(data, 0, len(data))
+	return out
+}
+
+// Error returns err with a redacted message. errors.Is and errors.As still see through it.
+func (r *Redactor) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &maskedError{text: r.String(err.Error()), cause: err}
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string { return e.text }
+func (e *maskedError) Unwrap() error { return e.cause }
+
+type span struct{ from, to int }
+
+// mask renders data[:upTo], whose first `masked` bytes belong to a secret that was masked already.
+// Overlapping secrets become one mask. It also returns how far beyond upTo the last secret reaches.
+func (r *Redactor) mask(data []byte, masked, upTo int) (out []byte, beyond int) {
+	out = make([]byte, 0, upTo)
+	at := masked
+	for _, found := range r.find(data) {
+		if found.from >= upTo {
+			break
+		}
+		if found.from >= at {
+			out = append(append(out, data[at:found.from]...), Mask...)
+		}
+		at = max(at, found.to)
+	}
+	if at < upTo {
+		return append(out, data[at:upTo]...), 0
+	}
+	return out, at - upTo
+}
+
+func (r *Redactor) find(data []byte) []span {
+	if r == nil {
+		return nil
+	}
+	var spans []span
+	for _, form := range r.forms {
+		for at := 0; ; at++ {
+			skip := bytes.Index(data[at:], form)
+			if skip < 0 {
+				break
+			}
+			at += skip
+			spans = append(spans, span{at, at + len(form)})
+		}
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	return spans
+}
