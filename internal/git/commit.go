@@ -1,0 +1,90 @@
+package git
+
+import (
+	"fmt"
+	"strings"
+
+	"ralph/internal/work"
+)
+
+// Commit is one entry of a branch's history.
+type Commit struct {
+	ID, Subject, Committer string
+	Merge                  bool
+	Trailers               map[string]string
+}
+
+// Log returns the commits on tip's own line that base lacks, oldest first.
+func (r *Repo) Log(base, tip string) ([]Commit, error) {
+	if base == tip {
+		return nil, nil
+	}
+	out, err := r.Run("log", "-z", "--reverse", "--first-parent", "--no-show-signature",
+		"--format=%H%n%P%n%cn%n%s%n%(trailers:only,unfold)", tip, "^"+base, "--")
+	var commits []Commit
+	for _, record := range fields(out) {
+		lines := strings.Split(record, "\n")
+		commit := Commit{ID: lines[0], Merge: strings.Contains(lines[1], " "), Committer: lines[2], Subject: lines[3], Trailers: map[string]string{}}
+		for _, line := range lines[4:] {
+			if name, value, ok := strings.Cut(line, ": "); ok {
+				commit.Trailers[name] = value
+			}
+		}
+		commits = append(commits, commit)
+	}
+	return commits, err
+}
+
+// Committer makes commits as the repository's user.
+type Committer struct {
+	repo *Repo
+	sign bool
+}
+
+// Committer fails when git does not know who the user is.
+func (r *Repo) Committer() (Committer, error) {
+	if _, err := r.Run("var", "GIT_COMMITTER_IDENT"); err != nil {
+		return Committer{}, work.Faultf(work.Usage, "git does not know whose commits these are: set user.name and user.email with git config")
+	}
+	sign, err := r.Config("--type=bool", "commit.gpgsign")
+	return Committer{repo: r, sign: sign == "true"}, err
+}
+
+// Commit makes a commit of exactly this tree. It moves no branch.
+func (c Committer) Commit(tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	if c.sign {
+		args = append(args, "-S")
+	}
+	return c.repo.Pipe(strings.NewReader(strings.ReplaceAll(message, "\x00", "")), args...)
+}
+
+// Save keeps a tree under a ref, as an unsigned commit on top of parent.
+func (r *Repo) Save(ref, tree, parent, message string) (string, error) {
+	commit, err := Committer{repo: r}.Commit(tree, message, parent)
+	if err != nil {
+		return "", err
+	}
+	return commit, r.SetRef(ref, commit)
+}
+
+// MergeTree merges two commits without touching the checkout. It returns the tree, or the files in conflict.
+func (r *Repo) MergeTree(ours, theirs string) (tree string, conflicts []string, err error) {
+	out, clean, err := r.ask("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	if err != nil {
+		return "", nil, fmt.Errorf("%w; merging needs git 2.38 or later", err)
+	}
+	items := fields(out)
+	switch {
+	case len(items) == 0:
+		return "", nil, fmt.Errorf("git cannot merge %s into %s", theirs, ours)
+	case clean:
+		return items[0], nil, nil
+	case len(items) == 1:
+		return "", []string{"a renamed folder"}, nil
+	}
+	return "", items[1:], nil
+}

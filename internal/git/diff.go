@@ -1,0 +1,85 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Change is one path that differs between two trees. A rename is a deletion and an addition.
+type Change struct {
+	Path string
+	// Status is A, D, M or T (the type changed).
+	Status byte
+	// Mode and Object are the new ones, OldObject the old one; all zeros for what is not there.
+	Mode, Object, OldObject string
+}
+
+// Changes lists what differs between two trees or commits.
+func (r *Repo) Changes(from, to string) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	out, err := r.Run("diff-tree", "-r", "-z", "--no-renames", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	items := fields(out)
+	changes := make([]Change, 0, len(items)/2)
+	for i := 0; i+1 < len(items); i += 2 {
+		meta := strings.Fields(items[i]) // :oldmode mode oldobject object status
+		changes = append(changes, Change{Path: items[i+1], Status: meta[4][0], Mode: meta[1], OldObject: meta[2], Object: meta[3]})
+	}
+	return changes, nil
+}
+
+// Paths returns the changes' paths.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
+// Patch streams the diff between two trees or commits.
+func (r *Repo) Patch(w io.Writer, from, to string) error {
+	var stderr strings.Builder
+	cmd := r.Command(context.Background(), "diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--")
+	cmd.Stdout, cmd.Stderr = w, &stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)
+	}
+	return nil
+}
+
+// Apply returns the tree that results from making the changes to another. It does not touch the checkout.
+func (r *Repo) Apply(tree string, changes []Change) (string, error) {
+	dir, err := os.MkdirTemp("", "ralph-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	scratch := r.WithEnv("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
+	if _, err := scratch.Run("read-tree", tree); err != nil {
+		return "", err
+	}
+	if len(changes) > 0 {
+		entries := make([]string, len(changes))
+		for i, change := range changes {
+			entries[i] = change.Mode + " " + change.Object + "\t" + change.Path
+		}
+		if _, err := scratch.Pipe(nulTerminated(entries), "update-index", "-z", "--index-info"); err != nil {
+			return "", err
+		}
+	}
+	return scratch.Run("write-tree")
+}
+
+// Blob returns an object's bytes as git stores them.
+func (r *Repo) Blob(object string) ([]byte, error) {
+	return r.output(context.Background(), nil, "cat-file", "blob", object)
+}

@@ -1,0 +1,122 @@
+package git
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxFile bounds what FS reads into memory. Its users have far lower limits of their own.
+const maxFile = 64 << 20
+
+// FS reads the files of a commit or tree. A symbolic link reads as its target's name.
+func (r *Repo) FS(rev string) fs.FS { return treeFS{repo: r, rev: rev} }
+
+type treeFS struct {
+	repo *Repo
+	rev  string
+}
+
+func (t treeFS) Open(name string) (fs.File, error) {
+	found, err := t.stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if found.IsDir() {
+		entries, err := t.ReadDir(name)
+		return &treeFile{treeEntry: found, Reader: bytes.NewReader(nil), entries: entries}, err
+	}
+	if found.size > maxFile {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("the file is larger than 64 MiB")}
+	}
+	data, err := t.repo.Blob(found.object)
+	return &treeFile{treeEntry: found, Reader: bytes.NewReader(data)}, err
+}
+
+func (t treeFS) Stat(name string) (fs.FileInfo, error) { return t.stat(name) }
+
+func (t treeFS) stat(name string) (treeEntry, error) {
+	if !fs.ValidPath(name) {
+		return treeEntry{}, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	if name == "." {
+		return treeEntry{name: name, mode: fs.ModeDir | 0o755}, nil
+	}
+	entries, err := t.list(name)
+	if err != nil {
+		return treeEntry{}, err
+	}
+	return entries[0], nil
+}
+
+func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrInvalid}
+	}
+	found, err := t.list(name + "/")
+	entries := make([]fs.DirEntry, len(found))
+	for i, entry := range found {
+		entries[i] = fs.FileInfoToDirEntry(entry)
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+func (t treeFS) list(pathspec string) ([]treeEntry, error) {
+	out, err := t.repo.Run("ls-tree", "-z", "--long", t.rev, "--", pathspec)
+	if err == nil && out == "" && pathspec != "./" {
+		err = &fs.PathError{Op: "open", Path: strings.TrimSuffix(pathspec, "/"), Err: fs.ErrNotExist}
+	}
+	var entries []treeEntry
+	for _, line := range fields(out) {
+		meta, name, _ := strings.Cut(line, "\t")
+		parts := strings.Fields(meta) // mode type object size
+		entry := treeEntry{name: path.Base(name), object: parts[2], mode: fs.ModeDir | 0o755}
+		if parts[1] == "blob" {
+			entry.mode = 0o644
+			entry.size, _ = strconv.ParseInt(parts[3], 10, 64)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+type treeEntry struct {
+	name, object string
+	mode         fs.FileMode
+	size         int64
+}
+
+func (e treeEntry) Name() string       { return e.name }
+func (e treeEntry) Size() int64        { return e.size }
+func (e treeEntry) Mode() fs.FileMode  { return e.mode }
+func (e treeEntry) ModTime() time.Time { return time.Time{} }
+func (e treeEntry) IsDir() bool        { return e.mode.IsDir() }
+func (e treeEntry) Sys() any           { return nil }
+
+type treeFile struct {
+	treeEntry
+	io.Reader
+	entries []fs.DirEntry
+}
+
+func (f *treeFile) Stat() (fs.FileInfo, error) { return f.treeEntry, nil }
+func (f *treeFile) Close() error               { return nil }
+
+func (f *treeFile) ReadDir(n int) ([]fs.DirEntry, error) {
+	if n > 0 && len(f.entries) == 0 {
+		return nil, io.EOF
+	}
+	if n <= 0 || n > len(f.entries) {
+		n = len(f.entries)
+	}
+	next := f.entries[:n]
+	f.entries = f.entries[n:]
+	return next, nil
+}

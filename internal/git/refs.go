@@ -1,0 +1,134 @@
+package git
+
+import (
+	"strings"
+
+	"ralph/internal/work"
+)
+
+// Head is what is checked out. Branch is empty when HEAD is detached.
+type Head struct {
+	Branch, Commit, Tree string
+}
+
+// Head reads HEAD. On a branch with no commit only Branch is set.
+func (r *Repo) Head() (Head, error) {
+	out, err := r.Run("rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--")
+	if err != nil {
+		branch, unborn := r.Run("symbolic-ref", "--short", "HEAD")
+		if unborn != nil {
+			return Head{}, err
+		}
+		return Head{Branch: branch}, nil
+	}
+	lines := strings.Split(out, "\n")
+	head := Head{Commit: lines[0], Tree: lines[1]}
+	if branch, ok := strings.CutPrefix(lines[2], "refs/heads/"); ok {
+		head.Branch = branch
+	}
+	return head, nil
+}
+
+// Resolve returns the object that rev names, or "" when there is none.
+func (r *Repo) Resolve(rev string) (string, error) {
+	out, _, err := r.ask("rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	return out, err
+}
+
+// Tip returns a local branch's commit, or "".
+func (r *Repo) Tip(branch string) (string, error) { return r.Resolve("refs/heads/" + branch) }
+
+// TreeOf returns a commit's tree.
+func (r *Repo) TreeOf(commit string) (string, error) { return r.Run("rev-parse", commit+"^{tree}") }
+
+// Refs maps the full names of the refs that match the for-each-ref patterns to their objects.
+func (r *Repo) Refs(patterns ...string) (map[string]string, error) {
+	out, err := r.Run(append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, patterns...)...)
+	return parseRefs(out), err
+}
+
+func parseRefs(out string) map[string]string {
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		if parts := strings.Fields(line); len(parts) == 2 {
+			refs[parts[1]] = parts[0]
+		}
+	}
+	return refs
+}
+
+// SetRef points a ref, given by its full name, at an object. With no object it deletes the ref.
+func (r *Repo) SetRef(name, object string) error {
+	args := []string{"update-ref", "-m", "ralph", name, object}
+	if object == "" {
+		args = []string{"update-ref", "-d", name}
+	}
+	_, err := r.Run(args...)
+	return err
+}
+
+// Contains reports whether ancestor is in commit's history. A commit that is not in the repository is in no history.
+func (r *Repo) Contains(commit, ancestor string) (bool, error) {
+	if commit == "" || ancestor == "" || commit == ancestor {
+		return commit != "" && commit == ancestor, nil
+	}
+	_, yes, err := r.ask("merge-base", "--is-ancestor", ancestor, commit)
+	if err != nil {
+		for _, rev := range []string{commit, ancestor} {
+			if found, _ := r.Resolve(rev + "^{commit}"); found == "" {
+				return false, nil
+			}
+		}
+	}
+	return yes, err
+}
+
+// MergeBase returns the newest commit that both have in their history.
+func (r *Repo) MergeBase(a, b string) (string, error) { return r.Run("merge-base", a, b) }
+
+// CheckBranchName refuses a name that git would refuse, or would read as an option or a shorthand.
+func (r *Repo) CheckBranchName(name string) error {
+	_, valid, err := r.ask("check-ref-format", "refs/heads/"+name)
+	if err == nil && (!valid || strings.HasPrefix(name, "-") || name == "HEAD" || name == "@") {
+		return work.Faultf(work.Usage, "%q cannot be the name of a git branch", name)
+	}
+	return err
+}
+
+// CheckedOutElsewhere returns the other worktree that has the branch checked out, or "".
+func (r *Repo) CheckedOutElsewhere(branch string) (string, error) {
+	out, err := r.Run("worktree", "list", "--porcelain", "-z")
+	var dir string
+	for _, line := range fields(out) {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok {
+			dir = path
+		} else if line == "branch refs/heads/"+branch && dir != r.Dir {
+			return dir, nil
+		}
+	}
+	return "", err
+}
+
+// DefaultBase returns develop if there is such a branch, else the remote's
+// default branch, else main or master, else the branch that is checked out.
+func (r *Repo) DefaultBase(remote string) (string, error) {
+	tracking := "refs/remotes/" + remote + "/"
+	theirs, _, err := r.ask("symbolic-ref", "--quiet", tracking+"HEAD")
+	if err != nil {
+		return "", err
+	}
+	refs, err := r.Refs("refs/heads", tracking)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{"develop", strings.TrimPrefix(theirs, tracking), "main", "master", "trunk"} {
+		if refs["refs/heads/"+name] != "" || refs[tracking+name] != "" {
+			return name, nil
+		}
+	}
+	head, err := r.Head()
+	if err == nil && head.Branch == "" {
+		err = work.Faultf(work.Usage, "cannot tell which branch is the base; name it with --base")
+	}
+	return head.Branch, err
+}
