@@ -1,0 +1,5 @@
+//go:build !killpoints
+
+package journal
+
+func killPoint(Event, string) {}
