@@ -6,6 +6,8 @@ import "time"
 type DDEV struct {
 	Verbs        []string `key:"verbs" help:"the ddev commands that jobs may call"`
 	Dependencies []string `key:"dependencies" help:"git-ignored folders that containers can read"`
+	Rebuild      string   `key:"rebuild" help:"the command in the web container that rebuilds the caches (default for Drupal: drush cr)"`
+	Login        string   `key:"login" help:"the command in the web container that prints a login link (default for Drupal: drush uli)"`
 }
 
 func defaultDDEV() DDEV {
@@ -15,16 +17,38 @@ func defaultDDEV() DDEV {
 	}
 }
 
+// The values of DB.Source.
+const (
+	SourceMittwald = "mittwald"
+	SourceFile     = "file"
+	SourceCurrent  = "current"
+	SourceNone     = "none"
+)
+
 // DB says which data the stories are built against.
 type DB struct {
-	Source string        `key:"source" help:"the baseline's data: mittwald, file, current or none (default: current with DDEV, else none)"`
-	File   string        `key:"file" help:"the gzipped dump, for source file"`
-	MaxAge time.Duration `key:"max-age" help:"reuse a baseline that is younger than this"`
+	Source     string        `key:"source" help:"the baseline's data: mittwald, file, current or none (default: current with DDEV, else none)"`
+	File       string        `key:"file" help:"the gzipped dump, for source file"`
+	MaxAge     time.Duration `key:"max-age" help:"reuse a baseline that is younger than this"`
+	Sanitize   []string      `key:"sanitize" help:"commands in the web container that remove personal data from an imported dump"`
+	NoSanitize bool          `key:"no-sanitize" help:"use an imported dump as it is"`
+	Volatile   []string      `key:"volatile" help:"tables whose change alone is not worth a restore"`
+	Snapshot   string        `key:"snapshot" help:"the snapshot that bootstrap restores (default: the newest baseline)"`
 }
 
-func defaultDB() DB { return DB{} }
+func defaultDB() DB {
+	return DB{
+		Sanitize: []string{"drush sql:sanitize -y"},
+		Volatile: []string{"cache", "cache_*", "cachetags", "semaphore", "sessions", "watchdog"},
+	}
+}
 
 // Mittwald names the production site.
 type Mittwald struct {
-	AppID string `key:"app-id" help:"the app installation whose database is dumped"`
+	AppID       string `key:"app-id" help:"the app installation whose database is dumped"`
+	DumpCommand string `key:"dump-command" help:"the command on the server that prints the gzipped dump (default: vendor/bin/drush sql:dump --gzip)"`
+	DatabaseID  string `key:"database-id" help:"dump this database without drush; mw creates a temporary MySQL user on production for it"`
+	SSHUser     string `key:"ssh-user" help:"the SSH user, if it is not the token's owner"`
+	SSHKeyFile  string `key:"ssh-key-file" help:"the private key's file, used when MITTWALD_SSH_KEY is not set"`
+	KnownHosts  string `key:"known-hosts" help:"known_hosts lines for the SSH server, added to the tool container's"`
 }

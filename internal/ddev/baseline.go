@@ -1,0 +1,132 @@
+package ddev
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/work"
+)
+
+// chooseBaseline leaves the database borrowed, and a baseline in the ledger.
+func (s *Site) chooseBaseline(ctx context.Context) error {
+	// A killed run may have left a dump.
+	if err := os.RemoveAll(s.dumpDir()); err != nil {
+		return err
+	}
+	if s.opts.DB.Source == config.SourceCurrent {
+		if err := s.borrow(ctx); err != nil {
+			return err
+		}
+		return s.note(func(l *ledger) { l.Baseline, l.Recipe = l.Own, config.SourceCurrent })
+	}
+	recipe, err := s.recipe()
+	if err != nil {
+		return err
+	}
+	names, err := s.snapshots(ctx)
+	if err != nil {
+		return err
+	}
+	if reusable(s.ledger, recipe, names, s.opts.DB.MaxAge, time.Now()) {
+		s.logf("reusing the baseline %s", s.ledger.Baseline.Name)
+		return s.borrow(ctx)
+	}
+	return s.importBaseline(ctx, recipe)
+}
+
+// recipe describes everything that went into a baseline.
+func (s *Site) recipe() (string, error) {
+	db := s.opts.DB
+	recipe := fmt.Sprintf("%s, sanitised by %q, volatile %q", db.Source, s.sanitizers(), db.Volatile)
+	if db.Source == config.SourceMittwald {
+		if s.opts.Dumper == nil {
+			return "", work.Faultf(work.Usage, "db.source is \"mittwald\"; set mittwald.app-id")
+		}
+		return fmt.Sprintf("%s, from %s", recipe, s.opts.Dumper.Origin()), nil
+	}
+	info, err := os.Stat(s.dumpFile())
+	if err != nil {
+		return "", work.Faultf(work.Usage, "db.file: %w", err)
+	}
+	return fmt.Sprintf("%s, from %s of %d bytes at %d", recipe, db.File, info.Size(), info.ModTime().UnixNano()), nil
+}
+
+// reusable reports whether the last baseline serves this run. One that an interrupted run took
+// does at any age, since the commits on the story's branch were proven against it.
+func reusable(l ledger, recipe string, snapshots []string, maxAge time.Duration, now time.Time) bool {
+	if l.Recipe != recipe || !slices.Contains(snapshots, l.Baseline.Name) {
+		return false
+	}
+	interrupted := l.Own.Name != "" && !l.Baseline.Taken.Before(l.Own.Taken)
+	age := now.Sub(l.Baseline.Taken)
+	return interrupted || age >= 0 && age < maxAge
+}
+
+func (s *Site) importBaseline(ctx context.Context, recipe string) error {
+	defer os.RemoveAll(s.dumpDir())
+	dump, err := s.fetchDump(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.borrow(ctx); err != nil {
+		return err
+	}
+	s.logf("importing the dump")
+	if _, err := s.alter(ctx, call{args: []string{"import-db", skipHooks, "--no-progress", "--file=" + dump}}); err != nil {
+		return err
+	}
+	if err := s.flush(ctx); err != nil {
+		return err
+	}
+	for _, line := range s.sanitizers() {
+		s.logf("sanitising: %s", line)
+		if err := s.runSiteCode(ctx, line); err != nil {
+			return fmt.Errorf("the dump was not sanitised, so it is not used; mend db.sanitize, or set db.no-sanitize if it holds no personal data: %w", err)
+		}
+	}
+	now, err := s.observe(ctx)
+	if err != nil {
+		return err
+	}
+	baseline, err := s.take(ctx, basePrefix, now)
+	if err != nil {
+		return err
+	}
+	return s.note(func(l *ledger) { l.Baseline, l.Recipe = baseline, recipe })
+}
+
+// fetchDump returns a verified dump in a private folder, named so that DDEV takes it for gzip.
+func (s *Site) fetchDump(ctx context.Context) (string, error) {
+	if err := os.MkdirAll(s.dumpDir(), 0o700); err != nil {
+		return "", err
+	}
+	origin, source := s.opts.DB.File, s.dumpFile()
+	if s.opts.DB.Source == config.SourceMittwald {
+		origin = s.opts.Dumper.Origin()
+		s.logf("dumping the database of %s", origin)
+		var err error
+		if source, err = s.opts.Dumper.Dump(ctx, s.dumpDir()); err != nil {
+			return "", err
+		}
+	}
+	dump := filepath.Join(s.dumpDir(), "verified.sql.gz")
+	if err := copyDump(ctx, source, dump); err != nil {
+		return "", fmt.Errorf("nothing was imported from %s: %w", origin, err)
+	}
+	return dump, nil
+}
+
+func (s *Site) sanitizers() []string {
+	if s.opts.DB.NoSanitize {
+		return nil
+	}
+	return s.opts.DB.Sanitize
+}
+
+func (s *Site) dumpDir() string  { return filepath.Join(s.opts.StateDir, "dump") }
+func (s *Site) dumpFile() string { return resolve(s.opts.Root, s.opts.DB.File) }

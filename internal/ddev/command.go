@@ -1,0 +1,188 @@
+package ddev
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/work"
+)
+
+const (
+	// skipHooks goes with every call, since an exec-host hook may run a script that a job has edited.
+	skipHooks = "--skip-hooks"
+	// DDEV's wait for a restored database has no bound of its own.
+	slowCallLimit  = time.Hour
+	quickCallLimit = 10 * time.Minute
+	stopGrace      = 3 * time.Second
+	maxOutput      = 16 << 20
+	maxQuoted      = 2000
+)
+
+// call is one run of the real ddev.
+type call struct {
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// hold is a locked file that stays open for as long as the call runs, even if ralph is killed.
+	hold *os.File
+}
+
+// run returns ddev's exit code. It always starts in the checkout's root: DDEV takes the
+// nearest .ddev/ for the project, and a job can create one in any other folder.
+func (s *Site) run(ctx context.Context, c call) (int, error) {
+	if err := s.Verify(); err != nil {
+		return 0, err
+	}
+	program, found := lookPath(s.opts.Environ, "ddev")
+	if !found {
+		return 0, work.Faultf(work.SiteDown, "%s is a DDEV project, but ddev is not on PATH; install DDEV", s.opts.Root)
+	}
+	cmd := exec.CommandContext(ctx, program, c.args...)
+	if c.hold != nil {
+		// The shell holds the file and ddev does not, or Mutagen's daemon would inherit it for good.
+		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `"$@" 3>&-; exit $?`, "sh", program}, c.args...)...)
+		cmd.ExtraFiles = []*os.File{c.hold}
+	}
+	cmd.Dir = s.opts.Root
+	cmd.Env = append(slices.Clone(s.opts.Environ), "PWD="+s.opts.Root, "DDEV_NONINTERACTIVE=true", "NO_COLOR=1")
+	cmd.Stdout, cmd.Stderr = c.stdout, c.stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = stopGrace
+	if err := feed(cmd, c.stdin); err != nil {
+		return 0, err
+	}
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		if cmd.Process != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // fails when the group has ended by itself
+		}
+		return 0, context.Cause(ctx)
+	}
+	if cmd.ProcessState == nil {
+		return 0, work.Faultf(work.SiteDown, "starting %s: %w", program, err)
+	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+// feed connects stdin so that a command can end while its input is still open.
+func feed(cmd *exec.Cmd, stdin io.Reader) error {
+	if stdin == nil {
+		return nil
+	}
+	pipe, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(pipe, stdin) // a command need not read all of its input
+		pipe.Close()
+	}()
+	return nil
+}
+
+// exitError is a call that ran and failed.
+type exitError struct {
+	args []string
+	said string
+}
+
+func (e *exitError) Error() string {
+	args := slices.DeleteFunc(slices.Clone(e.args), func(arg string) bool { return arg == skipHooks })
+	return "`ddev " + strings.Join(args, " ") + "` failed: " + e.said
+}
+
+// reply is what a call printed.
+type reply struct{ stdout, stderr string }
+
+// said returns the end of the output, for an error message.
+func (r reply) said() string {
+	text := strings.TrimSpace(r.stdout + "\n" + r.stderr)
+	return strings.ToValidUTF8(text[max(0, len(text)-maxQuoted):], "")
+}
+
+// ask runs one of ralph's own calls. Any exit code but 0 is an exitError.
+func (s *Site) ask(ctx context.Context, c call) (reply, error) {
+	limit := quickCallLimit
+	if c.hold != nil {
+		limit = slowCallLimit
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		work.Faultf(work.SiteDown, "`ddev %s` did not end within %s; try `ddev restart`", c.args[0], limit))
+	defer cancel()
+	var stdout, stderr capped
+	c.stdout, c.stderr = &stdout, &stderr
+	code, err := s.run(ctx, c)
+	out := reply{stdout.text.String(), stderr.text.String()}
+	if err == nil && stdout.cut {
+		err = &exitError{c.args, "it printed more than 16 MiB"}
+	}
+	if err == nil && code != 0 {
+		err = &exitError{c.args, out.said()}
+	}
+	return out, err
+}
+
+// failed reports whether err is a call's exit code rather than a fault that kept it from running.
+func failed(err error) bool {
+	_, ok := errors.AsType[*exitError](err)
+	return ok
+}
+
+// shell returns the call that runs a line of the settings in the web container.
+func shell(line string) call { return call{args: []string{"exec", skipHooks, "--", line}} }
+
+// capped keeps the first maxOutput bytes.
+type capped struct {
+	text bytes.Buffer
+	cut  bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	room := maxOutput - c.text.Len()
+	c.cut = c.cut || len(p) > room
+	c.text.Write(p[:min(len(p), room)])
+	return len(p), nil
+}
+
+// lookPath searches the PATH of environ. Relative entries would name folders of the checkout.
+func lookPath(environ []string, name string) (string, bool) {
+	var dirs []string
+	for _, pair := range environ {
+		if list, ok := strings.CutPrefix(pair, "PATH="); ok {
+			dirs = filepath.SplitList(list)
+		}
+	}
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// withoutCredentials matters because web_environment and compose files can pass any variable into the site.
+func withoutCredentials(environ []string) []string {
+	credentials := []string{
+		config.AnthropicAPIKey, config.ClaudeOAuthToken, config.CodexAPIKey, config.JiraEmail, config.JiraAPIToken,
+		config.GHToken, config.GHEnterpriseToken, config.MittwaldAPIToken, config.MittwaldSSHKey,
+		"ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "OPENAI_API_KEY",
+	}
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(credentials, name) || strings.HasPrefix(name, "RALPH_")
+	})
+}

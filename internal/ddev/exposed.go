@@ -1,0 +1,67 @@
+package ddev
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(^|_)(PASS|KEY|APIKEY|AUTH))($|_)`)
+	// passwordInURL leaves out DDEV's own, which is "db".
+	passwordInURL = regexp.MustCompile(`://[^/:@\s]*:[^/@\s]{5,}@`)
+)
+
+// ExposedSecrets names, without their values, the secrets that a job can read through `ddev exec`.
+// It does not start a stopped site.
+func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
+	if err := s.Healthy(ctx); err != nil || !s.exists {
+		return nil, err
+	}
+	out, err := s.ask(ctx, call{args: inWeb("env", "-0")})
+	if err != nil {
+		return nil, err
+	}
+	variables := map[string]string{}
+	for pair := range strings.SplitSeq(out.stdout, "\x00") {
+		name, value, _ := strings.Cut(pair, "=")
+		variables[name] = value
+	}
+	found := secretsIn(variables, "the web container's environment")
+	for _, file := range []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"} {
+		data, _, _ := readStart(filepath.Join(s.opts.Root, file)) // most are not there
+		if variables, err := godotenv.UnmarshalBytes(data); err == nil {
+			found = append(found, secretsIn(variables, file)...)
+		} else {
+			found = append(found, file+" (its variables could not be read)")
+		}
+	}
+	if _, err := os.Stat(filepath.Join(s.opts.Root, "auth.json")); err == nil {
+		found = append(found, "auth.json (Composer's credentials)")
+	}
+	if _, err = s.ask(ctx, call{args: inWeb("ssh-add", "-l")}); err == nil {
+		found = append(found, "the SSH keys added with `ddev auth ssh`")
+	} else if !failed(err) {
+		return nil, err
+	}
+	return found, nil
+}
+
+func secretsIn(variables map[string]string, where string) []string {
+	var found []string
+	for name, value := range variables {
+		// DDEV's own passwords are "db" and "root". The prefixes are Dagger's references to secrets.
+		harmless := name == "SSH_AUTH_SOCK" || slices.Contains([]string{"", "db", "root"}, value) ||
+			strings.HasPrefix(value, "env://") || strings.HasPrefix(value, "cmd://")
+		if !harmless && (secretName.MatchString(name) || passwordInURL.MatchString(value)) {
+			found = append(found, name+" in "+where)
+		}
+	}
+	slices.Sort(found)
+	return found
+}

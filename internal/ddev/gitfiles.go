@@ -1,0 +1,127 @@
+package ddev
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// harmlessKey matches the settings that git, git-lfs and editors write in passing, none of which names a program.
+var harmlessKey = regexp.MustCompile(`^(branch\..+|user\.(name|email)|gui\..+|lfs\.(repositoryformatversion|.+\.(access|locksverify))|remote\..+\.gh-resolved)$`)
+
+// gitConfig is what matters in one of git's configuration files.
+type gitConfig struct {
+	digest   string
+	includes []string
+	worktree string // a submodule's checkout
+}
+
+// repository records the git folder that dotGit is or points to.
+func (s *scanner) repository(dotGit string) {
+	dir := dotGit
+	if pointer, isDir := s.file(dotGit); !isDir {
+		target, ok := strings.CutPrefix(string(pointer), "gitdir:")
+		if !ok {
+			return
+		}
+		dir = resolve(filepath.Dir(dotGit), target)
+	}
+	s.gitDir(dir)
+	if common, _ := s.file(filepath.Join(dir, "commondir")); common != nil {
+		s.gitDir(resolve(dir, string(common)))
+	}
+}
+
+func (s *scanner) gitDir(dir string) {
+	s.config(filepath.Join(dir, "config"))
+	s.config(filepath.Join(dir, "config.worktree"))
+	s.file(filepath.Join(dir, "info", "attributes"))
+	s.tree(filepath.Join(dir, "hooks"), func(path string) bool { return strings.HasSuffix(path, ".sample") })
+	s.submodules(filepath.Join(dir, "modules"))
+}
+
+// submodules finds the git folders below dir. A submodule's name may hold slashes.
+func (s *scanner) submodules(dir string) {
+	entries, err := os.ReadDir(dir)
+	s.fail(err)
+	for _, entry := range entries {
+		child := filepath.Join(dir, entry.Name())
+		if _, err := os.Lstat(filepath.Join(child, "HEAD")); err == nil && entry.IsDir() {
+			s.gitDir(child)
+			s.file(filepath.Join(child, "commondir"))
+		} else if entry.IsDir() {
+			s.submodules(child)
+		} else {
+			s.file(child)
+		}
+	}
+}
+
+// config records a configuration file by its settings rather than its bytes, and the files that it includes.
+func (s *scanner) config(path string) {
+	if _, done := s.found[s.name(path)]; done {
+		return
+	}
+	data, _ := s.file(path)
+	raw, exists := s.found[s.name(path)]
+	if !exists || len(data) == maxHashed {
+		return
+	}
+	parsed, cached := s.configs[raw]
+	if !cached {
+		var err error
+		if parsed, err = parseGitConfig(data); err != nil {
+			s.fail(fmt.Errorf("%s: %w", s.name(path), err))
+			return
+		}
+		if s.configs == nil {
+			s.configs = map[string]gitConfig{}
+		}
+		s.configs[raw] = parsed
+	}
+	s.record(path, parsed.digest)
+	for _, include := range parsed.includes {
+		s.config(resolve(filepath.Dir(path), include))
+	}
+	if parsed.worktree != "" {
+		s.file(filepath.Join(resolve(filepath.Dir(path), parsed.worktree), ".git"))
+	}
+}
+
+// parseGitConfig asks git, outside of any repository, since only git reads the format as git does.
+func parseGitConfig(data []byte) (gitConfig, error) {
+	cmd := exec.Command("git", "config", "--no-includes", "--file", "-", "--list", "-z")
+	cmd.Dir, cmd.Env, cmd.Stdin = "/", []string{"GIT_CONFIG_NOSYSTEM=1"}, bytes.NewReader(data)
+	list, err := cmd.Output()
+	if err != nil {
+		return gitConfig{}, fmt.Errorf("git cannot read it: %w", err)
+	}
+	var parsed gitConfig
+	sum := sha256.New()
+	for entry := range strings.SplitSeq(string(list), "\x00") {
+		key, value, _ := strings.Cut(entry, "\n")
+		if harmlessKey.MatchString(key) {
+			continue
+		}
+		sum.Write([]byte(entry + "\x00"))
+		if strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path") {
+			parsed.includes = append(parsed.includes, value)
+		} else if key == "core.worktree" {
+			parsed.worktree = value
+		}
+	}
+	parsed.digest = fmt.Sprintf("%x", sum.Sum(nil))
+	return parsed, nil
+}
+
+func resolve(base, path string) string {
+	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}

@@ -1,0 +1,204 @@
+package ddev
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/renameio/v2"
+
+	"ralph/internal/work"
+)
+
+// guard compares the files that the host would run with those last trusted.
+//
+// Two files carry its knowledge across runs. One holds the trusted inventory. The other,
+// the doubt, exists from the start of a job until a comparison after it has passed, so that
+// a run which was killed or stopped leaves it behind. Without it a change is a person's.
+type guard struct {
+	trustedFile, doubtFile string
+
+	mu      sync.Mutex
+	scanner scanner
+	trusted inventory // nil until armed
+	doubted bool
+	jobs    int
+}
+
+func newGuard(root, stateDir string, site bool) *guard {
+	return &guard{
+		trustedFile: filepath.Join(stateDir, "guard.json"),
+		doubtFile:   filepath.Join(stateDir, "guard.doubt"),
+		scanner:     scanner{root: root, site: site},
+	}
+}
+
+// Arm opens a run. It trusts what a person changed since the last one, unless that one
+// was killed during a job or stopped by Verify.
+func (s *Site) Arm() error { return s.Accept() }
+
+// Accept trusts what is there now, but never what a job may have left.
+func (s *Site) Accept() error {
+	s.guard.mu.Lock()
+	defer s.guard.mu.Unlock()
+	return s.guard.accept()
+}
+
+// Verify returns a Tampered fault that names the files, when any changed.
+func (s *Site) Verify() error {
+	s.guard.mu.Lock()
+	defer s.guard.mu.Unlock()
+	return s.guard.verify()
+}
+
+// Trust is a person's word that the files are sound. It returns the changes that were in doubt.
+func (s *Site) Trust() ([]string, error) {
+	g := s.guard
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now, err := g.scanner.scan()
+	if err != nil {
+		return nil, err
+	}
+	var changes []string
+	// A record that cannot be read is one of the things that this mends.
+	if last, err := g.inDoubt(); err == nil && last != nil {
+		changes = last.changes(now)
+	}
+	return changes, g.trust(now)
+}
+
+// during runs something that can write the checkout, and compares afterwards.
+func (g *guard) during(run func() error) error {
+	if err := g.enter(); err != nil {
+		return err
+	}
+	err := run()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.jobs--
+	return cmp.Or(g.verify(), err)
+}
+
+func (g *guard) enter() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.trusted == nil {
+		if err := g.accept(); err != nil {
+			return err
+		}
+	}
+	if err := g.setDoubt(true); err != nil {
+		return err
+	}
+	g.jobs++
+	return nil
+}
+
+func (g *guard) accept() error {
+	now, err := g.scanner.scan()
+	if err != nil {
+		return err
+	}
+	if err := g.compareWithDoubted(now); err != nil {
+		return err
+	}
+	return g.trust(now)
+}
+
+func (g *guard) verify() error {
+	now, err := g.scanner.scan()
+	if err != nil {
+		return err
+	}
+	if g.trusted == nil {
+		return g.compareWithDoubted(now)
+	}
+	if err := tampered(g.trusted.changes(now)); err != nil {
+		return errors.Join(err, g.setDoubt(true))
+	}
+	return g.setDoubt(g.jobs > 0)
+}
+
+func (g *guard) compareWithDoubted(now inventory) error {
+	last, err := g.inDoubt()
+	if err != nil || last == nil {
+		return err
+	}
+	return tampered(last.changes(now))
+}
+
+// inDoubt returns the stored inventory if a job may have changed the files since, else nil.
+func (g *guard) inDoubt() (inventory, error) {
+	if _, err := os.Stat(g.doubtFile); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	last := inventory{}
+	data, err := os.ReadFile(g.trustedFile)
+	if err == nil {
+		err = json.Unmarshal(data, &last)
+	}
+	if err != nil {
+		return nil, work.Faultf(work.Tampered, "the record of .ddev/ and .git/ cannot be read (%w); look through both, then run `ralph site trust`", err)
+	}
+	return last, nil
+}
+
+func (g *guard) trust(now inventory) error {
+	if g.trusted == nil || !maps.Equal(g.trusted, now) {
+		if err := writeJSON(g.trustedFile, now); err != nil {
+			return err
+		}
+	}
+	g.trusted = now
+	g.doubted = g.jobs == 0 // so that the file is put right, whoever left it
+	return g.setDoubt(g.jobs > 0)
+}
+
+func (g *guard) setDoubt(doubted bool) error {
+	var err error
+	switch {
+	case doubted == g.doubted:
+	case doubted:
+		err = os.WriteFile(g.doubtFile, nil, 0o600)
+	default:
+		err = os.RemoveAll(g.doubtFile)
+	}
+	if err == nil {
+		g.doubted = doubted
+	}
+	return err
+}
+
+func tampered(changes []string) error {
+	const shown = 10
+	if len(changes) == 0 {
+		return nil
+	}
+	if len(changes) > shown {
+		changes = append(slices.Clip(changes[:shown]), fmt.Sprintf("%d more", len(changes)-shown))
+	}
+	return work.Faultf(work.Tampered, "files that can make this machine run code changed during a run: %s. "+
+		"Read them before you use git or ddev here; then undo the change, or accept it with `ralph site trust`",
+		strings.Join(changes, ", "))
+}
+
+// writeJSON replaces a state file in one step.
+func writeJSON[T inventory | ledger](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600)
+}

@@ -1,0 +1,73 @@
+package ddev
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// state is what the database holds, as two digests. Both are empty when it cannot be observed.
+type state struct {
+	All  string `json:"all,omitempty"`
+	Data string `json:"data,omitempty"` // without the volatile tables
+	// Empty is set when there is no table at all.
+	Empty bool `json:"empty,omitempty"`
+}
+
+// same reports whether two digests are known and equal. In doubt, a restore is never skipped.
+func same(a, b string) bool { return a != "" && a == b }
+
+// Each row starts with the name of its table. CHECKSUM TABLE sees rows alone, so these see the rest.
+const schemaQuery = `
+SELECT table_name, column_name, ordinal_position, column_type, is_nullable, column_default FROM information_schema.columns WHERE table_schema = DATABASE();
+SELECT table_name, index_name, seq_in_index, column_name, non_unique FROM information_schema.statistics WHERE table_schema = DATABASE();
+SELECT table_name, 'next id', auto_increment FROM information_schema.tables WHERE table_schema = DATABASE();
+SELECT table_name, view_definition FROM information_schema.views WHERE table_schema = DATABASE();
+SELECT event_object_table, trigger_name, action_statement FROM information_schema.triggers WHERE trigger_schema = DATABASE();
+SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE();
+`
+
+// observe asks the server itself, and so sees a write by any way: drush, a test or the browser.
+// A database that does not answer as MySQL does has the zero state.
+func (s *Site) observe(ctx context.Context) (state, error) {
+	rows, err := s.query(ctx, "SHOW TABLES;")
+	if err == nil && len(rows) == 0 {
+		return state{All: "empty", Data: "empty", Empty: true}, nil
+	}
+	if err == nil {
+		for i, table := range rows {
+			rows[i] = "`" + strings.ReplaceAll(table, "`", "``") + "`"
+		}
+		rows, err = s.query(ctx, "CHECKSUM TABLE "+strings.Join(rows, ", ")+";"+schemaQuery)
+	}
+	if failed(err) {
+		return state{}, s.Healthy(ctx)
+	}
+	if err != nil {
+		return state{}, err
+	}
+	return digestRows(rows, s.opts.DB.Volatile), nil
+}
+
+func (s *Site) query(ctx context.Context, sql string) ([]string, error) {
+	out, err := s.ask(ctx, call{args: inDB("mysql", "--batch", "--skip-column-names", "db"), stdin: strings.NewReader(sql)})
+	return strings.FieldsFunc(out.stdout, func(r rune) bool { return r == '\n' }), err
+}
+
+func digestRows(rows, volatile []string) state {
+	all, data := sha256.New(), sha256.New()
+	for _, row := range slices.Sorted(slices.Values(rows)) {
+		table, _, _ := strings.Cut(strings.TrimPrefix(row, "db."), "\t")
+		fmt.Fprintln(all, row)
+		if !slices.ContainsFunc(volatile, func(pattern string) bool {
+			matched, _ := path.Match(pattern, table) // a broken pattern costs restores, never data
+			return matched
+		}) {
+			fmt.Fprintln(data, row)
+		}
+	}
+	return state{All: fmt.Sprintf("%x", all.Sum(nil)), Data: fmt.Sprintf("%x", data.Sum(nil))}
+}

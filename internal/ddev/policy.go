@@ -1,0 +1,139 @@
+package ddev
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Where the web container finds the checkout and the project's own commands.
+const (
+	webRoot     = "/var/www/html"
+	webCommands = "/mnt/ddev_config/commands/web"
+)
+
+// policy decides what a job's ddev call becomes on the host.
+type policy struct {
+	verbs       []string
+	webCommands []string // the files in .ddev/commands/web
+}
+
+// translate returns the arguments for the real ddev, or the reason for a refusal.
+// They are built anew and never passed through, so that only exec, logs and describe
+// ever run on the host: DDEV's own `drush` hides the exit code, cannot skip hooks, and
+// can be replaced by a host command of the project.
+func (p policy) translate(args []string, dir string) ([]string, error) {
+	if dir != "" && !filepath.IsLocal(dir) {
+		return nil, fmt.Errorf("the folder %q is outside the checkout", dir)
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.ContainsRune(arg, 0) }) {
+		return nil, errors.New("an argument holds a NUL byte")
+	}
+	if len(args) == 0 || !slices.Contains(p.verbs, args[0]) {
+		return nil, fmt.Errorf("only these commands are allowed, as the first argument: %s", strings.Join(p.verbs, ", "))
+	}
+	verb, rest := args[0], args[1:]
+	switch verb {
+	case "exec":
+		return translateExec(rest)
+	case "logs":
+		return translateLogs(rest)
+	case "describe":
+		if len(rest) > 1 || len(rest) == 1 && rest[0] != "-j" && rest[0] != "--json-output" {
+			return nil, errors.New("describe takes only -j, and always describes this project")
+		}
+		return append([]string{"describe", skipHooks}, rest...), nil
+	case "mysql":
+		return inDB(args...), nil
+	case "composer":
+		return append(inWeb("sh", "-c", `cd "${DDEV_COMPOSER_ROOT:-.}" && exec composer "$@"`), args...), nil
+	case "npm", "npx", "yarn": // DDEV runs these in the caller's folder, and all others in the site's
+		return append([]string{"exec", skipHooks, "--dir=" + path.Join(webRoot, filepath.ToSlash(dir)), "--raw", "--"}, args...), nil
+	}
+	if slices.Contains(p.webCommands, verb) {
+		return append(inWeb(path.Join(webCommands, verb)), rest...), nil
+	}
+	return inWeb(args...), nil
+}
+
+func inWeb(argv ...string) []string {
+	return append([]string{"exec", skipHooks, "--raw", "--"}, argv...)
+}
+
+func inDB(argv ...string) []string {
+	return append([]string{"exec", skipHooks, "--service=db", "--raw", "--"}, argv...)
+}
+
+func translateExec(args []string) ([]string, error) {
+	out := []string{"exec", skipHooks}
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		if args[0] == "--" {
+			args = args[1:]
+			break
+		}
+		name, value, rest := nextFlag(args, "-d", "--dir", "-s", "--service")
+		switch name {
+		case "--raw", "-q", "--quiet":
+			out = append(out, name)
+		case skipHooks:
+		case "-d", "--dir":
+			dir := path.Clean(value)
+			if !path.IsAbs(dir) {
+				dir = path.Join(webRoot, dir)
+			}
+			if dir != webRoot && !strings.HasPrefix(dir, webRoot+"/") {
+				return nil, fmt.Errorf("the folder %q is outside the checkout, which is %s in the container", value, webRoot)
+			}
+			out = append(out, "--dir="+dir)
+		case "-s", "--service":
+			if value != "web" {
+				return nil, errors.New("exec runs in the web service only; `ddev mysql` reaches the database")
+			}
+		default:
+			return nil, fmt.Errorf("exec takes only --dir, --raw and --quiet, not %q", args[0])
+		}
+		args = rest
+	}
+	if len(args) == 0 {
+		return nil, errors.New("exec needs a command")
+	}
+	return append(append(out, "--"), args...), nil
+}
+
+func translateLogs(args []string) ([]string, error) {
+	out := []string{"logs", skipHooks}
+	for len(args) > 0 {
+		name, value, rest := nextFlag(args, "-s", "--service", "--tail")
+		_, notNumber := strconv.ParseUint(value, 10, 32)
+		switch {
+		case name == "-t" || name == "--time":
+			out = append(out, "--time")
+		case name == "--tail" && notNumber == nil:
+			out = append(out, "--tail="+value)
+		case (name == "-s" || name == "--service") && (value == "web" || value == "db"):
+			out = append(out, "--service="+value)
+		default:
+			// --follow is among these: it never ends, and a running call keeps the idle limit from ending the job.
+			return nil, fmt.Errorf("logs takes only --tail N, --time and --service web or db, not %q", args[0])
+		}
+		args = rest
+	}
+	return out, nil
+}
+
+// nextFlag splits off the first argument, with its value if it is one of the valued flags.
+func nextFlag(args []string, valued ...string) (name, value string, rest []string) {
+	name, value, joined := strings.Cut(args[0], "=")
+	switch {
+	case !slices.Contains(valued, name):
+		return args[0], "", args[1:]
+	case !joined && len(args) > 1:
+		return name, args[1], args[2:]
+	default:
+		return name, value, args[1:]
+	}
+}
