@@ -1,0 +1,219 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/journal"
+	"ralph/internal/notify"
+)
+
+const (
+	// logFile, in a run's artifacts, holds its progress as it was printed.
+	logFile = "run.log"
+	// silence is how long a run may print nothing before it shows that it lives.
+	silence    = 2 * time.Minute
+	maxDetails = 10
+)
+
+// Options say where progress goes.
+type Options struct {
+	Out io.Writer
+	// Home, if set, gets a copy for `ralph logs`, and has its old artifacts pruned when a run starts.
+	Home     journal.Home
+	Settings config.Reports
+	// Project names the repository in the webhook's messages.
+	Project string
+	// Redact, if set, is applied to the agent's activity. Events are redacted by the journal.
+	Redact func(string) string
+}
+
+// Progress follows a run in plain lines, which read the same in a terminal, through Dagger and in a CI log.
+type Progress struct {
+	options Options
+	webhook *notify.Webhook
+
+	mu      sync.Mutex
+	log     *os.File
+	summary Summary
+	// last is the event that says what is going on.
+	last  journal.Event
+	timer *time.Timer
+}
+
+// NewProgress fails only on a webhook that is no URL.
+func NewProgress(options Options) (*Progress, error) {
+	p := &Progress{options: options}
+	var err error
+	if options.Settings.Webhook != "" {
+		p.webhook, err = notify.New(options.Settings.Webhook)
+	}
+	return p, err
+}
+
+// Observe takes each event as the journal stored it. On RunEnded it prints the summary.
+func (p *Progress) Observe(e journal.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.summary.Add(e)
+	if e.Kind == journal.RunStarted && p.options.Home != "" {
+		p.openLog(e.Run)
+		if err := prune(p.options.Home, p.options.Settings, e.Time); err != nil {
+			defer p.warn(e.Time, fmt.Errorf("old artifacts were not pruned: %w", err))
+		}
+	}
+	p.last = e
+	p.print(e)
+	if text := notice(e, &p.summary); text != "" && p.webhook != nil {
+		// The run's context may be cancelled already, and that is just what people want to hear of.
+		if err := p.webhook.Send(context.Background(), join(" ", "ralph", oneLine(p.options.Project))+": "+text); err != nil {
+			p.warn(e.Time, err)
+		}
+	}
+	p.remind(time.Now())
+}
+
+// Activity takes one thing that the agent does.
+func (p *Progress) Activity(line string) {
+	if p.options.Redact != nil {
+		line = p.options.Redact(line)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	p.line(now, "  | ", line)
+	p.remind(now)
+}
+
+// Summary returns the run so far.
+func (p *Progress) Summary() Summary {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.summary
+}
+
+// Close ends the reminders and closes the log.
+func (p *Progress) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.last = journal.Event{}
+	p.remind(time.Now())
+	if p.log == nil {
+		return nil
+	}
+	log := p.log
+	p.log = nil
+	return log.Close()
+}
+
+func (p *Progress) openLog(run string) {
+	dir := p.options.Home.Artifacts(run)
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		p.log, err = os.OpenFile(filepath.Join(dir, logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	}
+	if err != nil {
+		p.warn(time.Now(), fmt.Errorf("this run keeps no log: %w", err))
+	}
+}
+
+func (p *Progress) print(e journal.Event) {
+	if headline, details := describe(e); headline != "" {
+		p.line(e.Time, "", headline)
+		for _, detail := range details[:min(len(details), maxDetails)] {
+			p.line(e.Time, "  - ", detail)
+		}
+		if more := len(details) - maxDetails; more > 0 {
+			p.line(e.Time, "  - ", fmt.Sprintf("and %d more; `ralph report` shows them", more))
+		}
+	}
+	if line := marker(e); line != "" {
+		p.write(line + "\n")
+	}
+	if e.Kind == journal.RunEnded {
+		p.write("\n" + p.summary.Text())
+	}
+}
+
+// line starts with the run's time and cost so far, so that quoted text never starts a line.
+func (p *Progress) line(at time.Time, indent, text string) {
+	var seconds int
+	if !p.summary.Started.IsZero() {
+		seconds = max(0, int(at.Sub(p.summary.Started).Seconds()))
+	}
+	p.write(fmt.Sprintf("[%d:%02d:%02d %6s] %s%s\n", seconds/3600, seconds/60%60, seconds%60, money(p.summary.CostUSD), indent, oneLine(text)))
+}
+
+func (p *Progress) warn(at time.Time, err error) { p.line(at, "", "warning: "+err.Error()) }
+
+// write ignores errors: a closed terminal must not end a run, and the journal reports a full disk.
+func (p *Progress) write(text string) {
+	if p.log != nil {
+		_, _ = p.log.WriteString(text)
+	}
+	_, _ = io.WriteString(p.options.Out, text)
+}
+
+// remind sets the timer that breaks the next silence, with a countdown during a wait.
+func (p *Progress) remind(now time.Time) {
+	if p.timer != nil {
+		p.timer.Stop()
+		p.timer = nil
+	}
+	if p.last.Kind == "" || p.last.Kind == journal.RunEnded {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(nextReminder(p.last.Until.Sub(now)), func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.timer != timer {
+			return
+		}
+		now := time.Now()
+		if left := p.last.Until.Sub(now); left > 0 {
+			p.line(now, "  . ", span(left)+" left to wait")
+		} else {
+			p.line(now, "  . ", "still at work, "+span(now.Sub(p.last.Time))+" since the last step")
+		}
+		p.remind(now)
+	})
+	p.timer = timer
+}
+
+// nextReminder spaces a countdown so that a wait of hours takes a few dozen lines.
+func nextReminder(left time.Duration) time.Duration {
+	switch {
+	case left > 20*time.Minute:
+		return 10 * time.Minute
+	case left > 90*time.Second:
+		return time.Minute
+	case left > 20*time.Second:
+		return 15 * time.Second
+	}
+	return silence
+}
+
+// worthTelling is the shortest wait that the webhook hears of. Back-offs are shorter.
+const worthTelling = 5 * time.Minute
+
+// notice is what the webhook hears of an event, or "".
+func notice(e journal.Event, run *Summary) string {
+	switch {
+	case e.Kind == journal.Finished && e.Outcome != journal.Unchanged:
+		story := run.story(e.Story)
+		return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
+	case e.Kind == journal.Waiting && e.Until.Sub(e.Time) >= worthTelling:
+		headline, _ := describe(e)
+		return oneLine(headline)
+	case e.Kind == journal.RunEnded:
+		return join("\n", run.Headline(), oneLine(run.Error), oneLine(run.Next()))
+	}
+	return ""
+}

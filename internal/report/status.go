@@ -1,0 +1,225 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// State says what a checkout's newest run is doing, or how it ended.
+type State string
+
+// The states.
+const (
+	Idle     State = "idle" // there has been no run
+	Running  State = "running"
+	Waiting  State = "waiting"
+	Paused   State = "paused"
+	Killed   State = "killed"
+	Failed   State = "failed"
+	Finished State = "finished"
+)
+
+// Status is what `ralph status --json` prints. Fields are only ever added to it.
+type Status struct {
+	Version int        `json:"version"`
+	State   State      `json:"state"`
+	Run     *RunStatus `json:"run,omitempty"`
+	// CostUSD is the spend of all runs.
+	CostUSD float64 `json:"cost_usd"`
+	// Stories has those with a live claim first, then the newest.
+	Stories []StoryStatus `json:"stories"`
+	Saved   []Saved       `json:"saved"`
+}
+
+// RunStatus is the newest run.
+type RunStatus struct {
+	ID           string         `json:"id"`
+	Command      string         `json:"command"`
+	PID          int            `json:"pid,omitempty"`
+	Started      time.Time      `json:"started"`
+	Ended        time.Time      `json:"ended,omitzero"`
+	WaitingUntil time.Time      `json:"waiting_until,omitzero"`
+	ExitCode     *int           `json:"exit_code,omitempty"`
+	Fault        work.FaultKind `json:"fault,omitempty"`
+	Error        string         `json:"error,omitempty"`
+	CostUSD      float64        `json:"cost_usd"`
+	Calls        int            `json:"calls"`
+	Artifacts    string         `json:"artifacts"`
+}
+
+// StoryStatus is one story over all its runs. Task, Slice, Attempt and Phase are set while it is claimed.
+type StoryStatus struct {
+	Key     string          `json:"key"`
+	Title   string          `json:"title"`
+	Outcome journal.Outcome `json:"outcome"`
+	Claimed bool            `json:"claimed"`
+	Branch  string          `json:"branch"`
+	PullURL string          `json:"pull_url,omitempty"`
+	Reason  string          `json:"reason,omitempty"`
+	Task    string          `json:"task,omitempty"`
+	Slice   int             `json:"slice,omitempty"`
+	Attempt int             `json:"attempt,omitempty"`
+	Phase   work.Phase      `json:"phase,omitempty"`
+	CostUSD float64         `json:"cost_usd"`
+	Calls   int             `json:"calls"`
+	Updated time.Time       `json:"updated"`
+}
+
+// Saved is work that lies under refs/ralph/.
+type Saved struct {
+	Ref     string    `json:"ref"`
+	Commit  string    `json:"commit"`
+	Story   string    `json:"story,omitempty"`
+	What    string    `json:"what"`
+	Time    time.Time `json:"time,omitzero"`
+	Restore string    `json:"restore"`
+}
+
+// ReadStatus looks at a checkout's journal. refs maps the refs under refs/ralph/ to their commits.
+func ReadStatus(home journal.Home, refs map[string]string) (Status, error) {
+	// A run that starts or ends between two looks must not be taken for a killed one.
+	holder, running, err := home.Running()
+	if err != nil {
+		return Status{}, err
+	}
+	state, err := home.State()
+	if err == nil && !running {
+		holder, _, err = home.Running()
+	}
+	return statusOf(home, state, holder, refs), err
+}
+
+// runState needs the holder of the lock, which is zero when nobody has it.
+func runState(run journal.Run, holder journal.Holder) State {
+	switch {
+	case !run.Ended.IsZero():
+		return endState(run.Exit)
+	case holder.Run != run.ID:
+		return Killed
+	case !run.WaitingUntil.IsZero():
+		return Waiting
+	}
+	return Running
+}
+
+func statusOf(home journal.Home, state journal.State, holder journal.Holder, refs map[string]string) Status {
+	status := Status{Version: 1, State: Idle, CostUSD: state.CostUSD, Stories: storyStatuses(state), Saved: savedWork(state, refs)}
+	if len(state.Runs) == 0 {
+		return status
+	}
+	run := state.Runs[len(state.Runs)-1]
+	status.State = runState(run, holder)
+	status.Run = &RunStatus{
+		ID: run.ID, Command: run.Command, Started: run.Started, Ended: run.Ended, Fault: run.Fault, Error: run.Error,
+		CostUSD: run.CostUSD, Calls: run.Calls, Artifacts: home.Artifacts(run.ID),
+	}
+	if !run.Ended.IsZero() {
+		status.Run.ExitCode = &run.Exit
+	} else if status.State != Killed {
+		status.Run.PID, status.Run.WaitingUntil = holder.PID, run.WaitingUntil
+	}
+	return status
+}
+
+func storyStatuses(state journal.State) []StoryStatus {
+	live, rest := []StoryStatus{}, []StoryStatus{}
+	newestFirst := func(a, b *journal.Story) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Key, b.Key)) }
+	for _, s := range slices.SortedFunc(maps.Values(state.Stories), newestFirst) {
+		story := StoryStatus{
+			Key: s.Key, Title: s.Title, Outcome: s.Outcome, Claimed: s.Live, Branch: s.Branch, PullURL: s.PullURL,
+			Reason: s.Reason, CostUSD: s.CostUSD, Calls: s.Calls, Updated: s.Updated,
+		}
+		if s.Live {
+			story.Task, story.Slice, story.Attempt, story.Phase = s.Task, s.Slice, s.Attempt, s.Phase
+			live = append(live, story)
+		} else if s.Outcome != "" {
+			rest = append(rest, story)
+		}
+	}
+	return append(live, rest...)
+}
+
+// savedWork goes by the refs, so that it names what a lost journal saved and leaves out what a person deleted.
+func savedWork(state journal.State, refs map[string]string) []Saved {
+	known := map[string]journal.Rescue{}
+	for _, rescue := range state.Rescues {
+		known[rescue.Ref] = rescue
+	}
+	saved := []Saved{}
+	for ref, commit := range refs {
+		rescue := known[ref]
+		saved = append(saved, Saved{
+			Ref: ref, Commit: commit, Story: rescue.Story, Time: rescue.Time,
+			What: cmp.Or(rescue.What, ref), Restore: restoreCommand(ref),
+		})
+	}
+	slices.SortFunc(saved, func(a, b Saved) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Ref, b.Ref)) })
+	return saved
+}
+
+// maxShown bounds each list of the status for people.
+const maxShown = 10
+
+// Text is the status for people.
+func (s Status) Text(now time.Time) string {
+	var b strings.Builder
+	say := func(indent int, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "%*s%s\n", indent, "", oneLine(text))
+		}
+	}
+	for _, line := range s.headlines(now) {
+		say(0, line)
+	}
+	if len(s.Stories) > 0 {
+		fmt.Fprintf(&b, "\nStories (%s over all runs)\n", money(s.CostUSD))
+	}
+	for _, story := range s.Stories[:min(len(s.Stories), maxShown)] {
+		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(string(story.Outcome)), oneLine(story.Key+" "+story.Title), money(story.CostUSD))
+		if story.Phase != "" {
+			say(13, fmt.Sprintf("last call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
+		}
+		say(13, cmp.Or(story.PullURL, story.Branch))
+		say(13, story.Reason)
+	}
+	if len(s.Saved) > 0 {
+		b.WriteString("\nSaved work, and how to get it back\n")
+	}
+	for _, saved := range s.Saved[:min(len(s.Saved), maxShown)] {
+		say(2, join(": ", saved.Story, saved.What))
+		say(4, saved.Restore)
+	}
+	if len(s.Stories) > maxShown || len(s.Saved) > maxShown {
+		b.WriteString("\nThese are the newest; `ralph status --json` lists all.\n")
+	}
+	return b.String()
+}
+
+func (s Status) headlines(now time.Time) []string {
+	run := s.Run
+	if run == nil {
+		return []string{"No run has been started in this checkout."}
+	}
+	facts := fmt.Sprintf("Run %s, started %s: %s for %s", run.ID, run.Started.Local().Format(time.DateTime), money(run.CostUSD), count(run.Calls, "call", "calls"))
+	const again = "Run the same command again to carry on."
+	switch s.State {
+	case Running:
+		return []string{fmt.Sprintf("Running for %s (process %d): %s", span(now.Sub(run.Started)), run.PID, run.Command), facts}
+	case Waiting:
+		return []string{fmt.Sprintf("Waiting another %s for the model's service (process %d): %s", span(run.WaitingUntil.Sub(now)), run.PID, run.Command), facts}
+	case Killed:
+		return []string{"Killed before it could finish: " + run.Command, facts, again}
+	case Paused:
+		return []string{"Paused: " + run.Command, facts, run.Error, again}
+	case Failed:
+		return []string{"Stopped by an error: " + run.Command, facts, run.Error}
+	}
+	return []string{fmt.Sprintf("Finished after %s: %s", span(run.Ended.Sub(run.Started)), run.Command), facts}
+}

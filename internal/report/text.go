@@ -1,0 +1,108 @@
+// Package report owns all that people read about a run: its progress and
+// summary, the webhook's messages, the status, the HTML page, and how long the
+// artifacts behind them stay. All of it follows from the journal's events.
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// maxLine is how many characters of a quoted text one line shows.
+const maxLine = 400
+
+var (
+	colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+	markerTag  = regexp.MustCompile(`(?i)<(/?promise)`)
+	markerWord = regexp.MustCompile(`(?i)(SUBTASK)_(DONE|BLOCKED)`)
+	// GitHub Actions obeys a line that starts with :: and one that holds ##[ anywhere.
+	ciCommand = regexp.MustCompile(`(?m)^([\s\pZ]*:)(:)|(##)(\[)`)
+)
+
+// visible drops what would steer a terminal or reorder the text. Lines and tabs stay.
+func visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			return -1
+		}
+		return r
+	}, colourCode.ReplaceAllString(text, ""))
+}
+
+// Plain makes text from an issue or an agent harmless to print: it cannot steer
+// a terminal, command a CI runner or pass for one of the markers that scripts watch for.
+func Plain(text string) string {
+	text = markerTag.ReplaceAllString(visible(text), "‹$1")
+	text = markerWord.ReplaceAllString(text, "$1-$2")
+	return ciCommand.ReplaceAllString(text, "$1$3 $2$4")
+}
+
+// oneLine is Plain on a single line of bounded length.
+func oneLine(text string) string {
+	return Plain(clip(strings.Join(strings.Fields(visible(clip(text, 16*maxLine))), " "), maxLine))
+}
+
+func clip(text string, limit int) string {
+	count := 0
+	for i := range text {
+		if count++; count > limit {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+func money(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
+
+func span(d time.Duration) string {
+	seconds := int(d.Round(time.Second).Seconds())
+	switch {
+	case d < 9950*time.Millisecond:
+		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	}
+	return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func short(commit string) string { return commit[:min(len(commit), 8)] }
+
+// join leaves out the empty parts.
+func join(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+var shellWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func quote(word string) string {
+	if shellWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// restoreCommand brings saved work back as a branch of its own, which overwrites nothing.
+func restoreCommand(ref string) string {
+	return "git switch -c " + quote("saved/"+strings.TrimPrefix(ref, "refs/ralph/")) + " " + quote(ref)
+}
