@@ -1,0 +1,90 @@
+// Package cli owns the commands and all wiring. Below Main nothing touches the
+// process's arguments, environment, folder or streams, so the bridge can run a
+// command for a caller that has others.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/redact"
+	"ralph/internal/work"
+)
+
+// Invocation is all that a command knows of its caller.
+type Invocation struct {
+	// Args are the words after "ralph".
+	Args    []string
+	Environ []string
+	Dir     string
+	// Stdin may be nil.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Terminal says that a person watches Stdout.
+	Terminal bool
+}
+
+// commands lists the commands in the order of the help.
+func commands() []command {
+	return []command{
+		versionCommand(),
+		helpCommand(),
+	}
+}
+
+// Run runs one command and returns its exit code.
+func Run(ctx context.Context, call Invocation) int {
+	if call.Stdin == nil {
+		call.Stdin = strings.NewReader("")
+	}
+	a := &app{Invocation: call, caller: call}
+	defer a.closeOutput()
+
+	var err error
+	a.credentials, err = config.ReadCredentials(ctx, call.Environ)
+	a.hide(append(a.credentials.Secrets(), a.getenv("RALPH_WEBHOOK"))...)
+	if err == nil {
+		err = a.dispatch(ctx)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintf(a.Stderr, "ralph: %v\n", err)
+	}
+	return work.ExitCode(err)
+}
+
+// exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// app is one invocation at work. Its Stdout and Stderr redact.
+type app struct {
+	Invocation
+	// caller is the invocation as it came.
+	caller      Invocation
+	credentials config.Credentials
+	flags       config.Flags
+	// configFile replaces the base branch's ralph.toml. A command may set it before it calls project.
+	configFile string
+	loaded     *project
+
+	secrets  []string
+	redactor *redact.Redactor
+	// log gets a copy of both streams, once a run has one.
+	log     io.WriteCloser
+	streams []io.Closer
+}
+
+func (a *app) getenv(name string) string { return config.Getenv(a.Environ, name) }
+
+// warn tells of something that does not stop the command.
+func (a *app) warn(text string) { fmt.Fprintf(a.Stderr, "ralph: warning: %s\n", text) }
+
+func usagef(format string, args ...any) error { return work.Faultf(work.Usage, format, args...) }

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"ralph/internal/config"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/redact"
+)
+
+// project is the checkout that a command works on, with its settings.
+type project struct {
+	Root string
+	Repo *git.Repo
+	Home journal.Home
+	// Settings always name the base.
+	Settings    config.Settings
+	Credentials config.Credentials
+	Redactor    *redact.Redactor
+	// Base holds the base branch's files. It is the working tree where that branch has no commit.
+	Base fs.FS
+	// Source names the settings file for people. It is empty when there is none.
+	Source string
+}
+
+// checkout finds the repository and its state, for commands that must work whatever ralph.toml holds.
+func (a *app) checkout() (*git.Repo, journal.Home, error) {
+	repo, err := git.Open(a.Dir, a.Environ)
+	if err != nil {
+		return nil, "", err
+	}
+	home, err := journal.HomeOf(a.getenv, repo.Dir)
+	return repo, home, err
+}
+
+// project reads the settings, once. It changes nothing and asks no server.
+func (a *app) project(context.Context) (*project, error) {
+	if a.loaded != nil {
+		return a.loaded, nil
+	}
+	repo, home, err := a.checkout()
+	if err != nil {
+		return nil, err
+	}
+	variables, err := config.FromEnviron(a.Environ)
+	if err != nil {
+		return nil, err
+	}
+	flags, err := a.flags.Layer()
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range config.Misspelt(a.Environ) {
+		a.warn(warning)
+	}
+
+	reader := settingsReader{repo: repo, over: []config.Layer{variables, flags}}
+	var found foundSettings
+	if a.configFile != "" {
+		found, err = reader.fromFile(a.path(a.configFile), a.configFile)
+	} else {
+		found, err = reader.fromBase()
+		if note := found.differs(repo.Dir); note != "" {
+			a.warn(note)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.hide(found.settings.Reports.Webhook)
+	a.loaded = &project{
+		Root: repo.Dir, Repo: repo, Home: home, Settings: found.settings,
+		Credentials: a.credentials, Redactor: a.redactor, Base: os.DirFS(repo.Dir), Source: found.source,
+	}
+	if found.commit != "" {
+		a.loaded.Base = repo.FS(found.commit)
+	}
+	return a.loaded, nil
+}
+
+// path resolves a path that the caller gave.
+func (a *app) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.Dir, name)
+}
