@@ -42,7 +42,7 @@ func Run(ctx context.Context, call Invocation) int {
 		call.Stdin = strings.NewReader("")
 	}
 	a := &app{Invocation: call, caller: call}
-	defer a.closeOutput()
+	defer a.flushOutput()
 
 	var err error
 	a.credentials, err = config.ReadCredentials(ctx, call.Environ)
@@ -77,9 +77,7 @@ type app struct {
 
 	secrets  []string
 	redactor *redact.Redactor
-	// log gets a copy of both streams, once a run has one.
-	log     io.WriteCloser
-	streams []io.Closer
+	streams  []io.Closer
 }
 
 func (a *app) getenv(name string) string { return config.Getenv(a.Environ, name) }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // EnvPrefix starts the name of every setting's variable.
@@ -22,7 +23,9 @@ type Key struct {
 }
 
 // Keys lists the settings in the order of their declaration.
-func Keys() []Key { return keysOf(reflect.TypeFor[Settings](), Key{}) }
+func Keys() []Key { return slices.Clone(allKeys()) }
+
+var allKeys = sync.OnceValue(func() []Key { return keysOf(reflect.TypeFor[Settings](), Key{}) })
 
 func keysOf(section reflect.Type, parent Key) []Key {
 	var keys []Key
