@@ -13,12 +13,18 @@ import (
 func Closest(name string, candidates []string) string {
 	best, fewest := "", min(3, max(1, len(name)/3))+1
 	for _, candidate := range candidates {
-		if edits := levenshtein.ComputeDistance(flagOf(name), flagOf(candidate)); edits < fewest {
+		edits := levenshtein.ComputeDistance(flagOf(name), flagOf(candidate))
+		if edits == 2 && slices.Equal(letters(name), letters(candidate)) {
+			edits = 1 // two letters swapped
+		}
+		if edits < fewest {
 			best, fewest = candidate, edits
 		}
 	}
 	return best
 }
+
+func letters(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
 
 // unknown explains a key that is no setting.
 func unknown(path string) string {
@@ -29,12 +35,12 @@ func unknown(path string) string {
 	for _, key := range Keys() {
 		known = append(known, key.Path(), key.Table)
 	}
-	if closest := Closest(path, slices.DeleteFunc(known, func(name string) bool { return name == "" })); closest != "" {
-		return fmt.Sprintf("unknown setting %s; did you mean %s?", path, closest)
-	}
 	// A line that is added at the end of the file lands in its last table.
 	if table, name, ok := strings.Cut(path, "."); ok && slices.Contains(known, name) {
 		return fmt.Sprintf("%s is no setting of [%s]; move it above the first table", name, table)
+	}
+	if closest := Closest(path, slices.DeleteFunc(known, func(name string) bool { return name == "" })); closest != "" {
+		return fmt.Sprintf("unknown setting %s; did you mean %s?", path, closest)
 	}
 	for _, key := range Keys() {
 		if key.Table != "" && key.Name == path[strings.LastIndex(path, ".")+1:] {
