@@ -50,5 +50,5 @@ type Mittwald struct {
 	DatabaseID  string `key:"database-id" help:"dump this database without drush; mw creates a temporary MySQL user on production for it"`
 	SSHUser     string `key:"ssh-user" help:"the SSH user, if it is not the token's owner"`
 	SSHKeyFile  string `key:"ssh-key-file" help:"the private key's file, used when MITTWALD_SSH_KEY is not set"`
-	KnownHosts  string `key:"known-hosts" help:"known_hosts lines for the SSH server, added to the tool container's"`
+	KnownHosts  string `key:"known-hosts" help:"known_hosts lines for the SSH server, which the dump job adds to its ~/.ssh/known_hosts"`
 }

@@ -1,0 +1,120 @@
+package ddevsim
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// containerVerb is how the container's drush and mysql call back into this program.
+const containerVerb = "in-container"
+
+func (p *project) exec(flags *flag.FlagSet, args []string) error {
+	dir, other := stringFlag(flags, "d", "dir"), stringFlag(flags, "p", "project")
+	raw, quiet := boolFlag(flags, "raw"), boolFlag(flags, "q", "quiet")
+	stringFlag(flags, "s", "service")
+	stringFlag(flags, "u", "user")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	argv := flags.Args()
+	if len(argv) == 0 {
+		return errors.New("usage: ddev exec [flags] [command]")
+	}
+	if err := errors.Join(p.requested(strings.Fields(*other)), p.ensureRunning()); err != nil {
+		return err
+	}
+	if !*raw {
+		argv = []string{"sh", "-c", shellLine(argv)}
+	}
+	p.hook("pre-exec")
+	err := p.inContainer(*dir, argv)
+	if err != nil && !*quiet {
+		fmt.Fprintf(os.Stderr, "Failed to execute command `%s`: %v\n", shellLine(flags.Args()), err)
+	}
+	return err
+}
+
+// shellLine joins arguments as loosely as DDEV: the shell still expands $ and ; in them.
+func shellLine(args []string) string {
+	words := slices.Clone(args)
+	for i, word := range words {
+		if len(words) > 1 && strings.ContainsAny(word, "\"# \t\r\n") {
+			words[i] = `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// inContainer runs a local process with the container's paths and environment.
+func (p *project) inContainer(dir string, argv []string) error {
+	if err := os.WriteFile(p.path("rootCA.pem"), p.config.Router.CA, 0o644); err != nil {
+		return err
+	}
+	web := p.webRoot()
+	local := strings.NewReplacer("/var/www/html", web, "/mnt/ddev_config", filepath.Join(p.Root, ".ddev"),
+		"/mnt/ddev-global-cache/mkcert", p.path())
+	args := []string{"-c", `exec "$@"`, "sh"}
+	for _, arg := range argv {
+		args = append(args, local.Replace(arg))
+	}
+	cmd := exec.Command("/bin/sh", args...)
+	cmd.Dir = cmp.Or(local.Replace(dir), web)
+	cmd.Env = []string{
+		"PATH=" + filepath.Join(web, "vendor", "bin") + ":" + p.home.path("bin") + ":" + os.Getenv("PATH"),
+		"HOME=" + p.path(), "IS_DDEV_PROJECT=true", "DDEV_SITENAME=" + p.Name, "DDEV_PRIMARY_URL=" + p.url(),
+		"DDEV_COMPOSER_ROOT=" + web, "PGPASSWORD=db", "DB_SOCKET=" + p.config.MariaDB,
+	}
+	for _, pair := range p.WebEnvironment {
+		cmd.Env = append(cmd.Env, os.ExpandEnv(pair))
+	}
+	return passThrough(cmd)
+}
+
+func (p *project) containerProgram(name string, args []string) error {
+	switch name {
+	case "mysql":
+		if i := slices.Index(args, "-e"); i >= 0 && i+1 < len(args) {
+			return p.database().run(strings.NewReader(args[i+1]), os.Stdout)
+		}
+		return p.database().run(os.Stdin, os.Stdout)
+	case "drush":
+		return p.drush(slices.DeleteFunc(args, func(arg string) bool { return arg == "-y" }))
+	default:
+		return errors.New("the agent has no identities")
+	}
+}
+
+// drush knows the few commands that a loop needs. A project's vendor/bin/drush takes its place.
+func (p *project) drush(args []string) error {
+	db := p.database()
+	switch command := strings.Join(args[:min(1, len(args))], ""); {
+	case command == "cr" || command == "cache:rebuild":
+		return db.run(strings.NewReader(fmt.Sprintf(
+			"CREATE TABLE IF NOT EXISTS cache_default (built INT); INSERT INTO cache_default VALUES (%d);", os.Getpid())), io.Discard)
+	case command == "sql:sanitize":
+		return db.sanitize()
+	case (command == "sql:query" || command == "sqlq") && len(args) == 2:
+		return db.run(strings.NewReader(args[1]), os.Stdout)
+	case command == "uli" || command == "user:login":
+		_, err := fmt.Printf("%s/user/reset/1/0/once/login\n", os.Getenv("DDEV_PRIMARY_URL"))
+		return err
+	case command == "cex" || command == "config:export":
+		if err := os.MkdirAll("config/sync", 0o755); err != nil {
+			return err
+		}
+		return os.WriteFile("config/sync/system.site.yml", []byte("name: "+p.Name+"\n"), 0o644)
+	case command == "deploy" || command == "status":
+		return nil
+	default:
+		fmt.Fprintf(os.Stderr, "Command %q is not defined.\n", command)
+		return exitCode(3)
+	}
+}
