@@ -84,16 +84,22 @@ type Saved struct {
 
 // ReadStatus looks at a checkout's journal. refs maps the refs under refs/ralph/ to their commits.
 func ReadStatus(home journal.Home, refs map[string]string) (Status, error) {
-	// A run that starts or ends between two looks must not be taken for a killed one.
+	state, holder, err := look(home)
+	return statusOf(home, state, holder, refs), err
+}
+
+// look tries the lock on both sides of the reading, so that a run which starts
+// or ends meanwhile is not taken for a killed one.
+func look(home journal.Home) (journal.State, journal.Holder, error) {
 	holder, running, err := home.Running()
 	if err != nil {
-		return Status{}, err
+		return journal.State{}, holder, err
 	}
 	state, err := home.State()
 	if err == nil && !running {
 		holder, _, err = home.Running()
 	}
-	return statusOf(home, state, holder, refs), err
+	return state, holder, err
 }
 
 // runState needs the holder of the lock, which is zero when nobody has it.

@@ -1,0 +1,214 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// maxStories bounds the stories on one page.
+const maxStories = 100
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+// Source is a checkout, as far as reports need it.
+type Source struct {
+	Home    journal.Home
+	Project string
+	// Refs maps the refs under refs/ralph/ to their commits.
+	Refs map[string]string
+}
+
+// Selection says which runs a page covers. The zero value is the newest run.
+type Selection struct {
+	Run string
+	All bool
+}
+
+type page struct {
+	Project, Scope string
+	Style          template.CSS
+	Made           time.Time
+	State          State
+	Error, Next    string
+
+	CostUSD             float64
+	Calls               int
+	Worked              time.Duration
+	Delivered, Attempts int
+	Refused             int
+	Phases              []*phaseCost
+
+	Stories     []*storyView
+	MoreStories int
+	Skips       []Item
+	Warnings    []string
+	Saved       []Saved
+	Runs        []runView
+}
+
+type phaseCost struct {
+	Phase   work.Phase
+	CostUSD float64
+	Calls   int
+	// Share is its cost in percent of the dearest phase's.
+	Share float64
+}
+
+type runView struct {
+	journal.Run
+	State State
+}
+
+// WritePage writes one HTML page that needs no other file, no script and no network.
+func (s Source) WritePage(w io.Writer, which Selection) error {
+	p, err := s.page(which)
+	if err != nil {
+		return err
+	}
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"money": money, "span": span, "count": count, "link": webLink, "outcome": outcomeWord,
+		"text":    func(text string) string { return clip(visible(text), maxText) },
+		"date":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", share) },
+	}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	return layout.Execute(w, p)
+}
+
+func (s Source) page(which Selection) (*page, error) {
+	state, holder, err := look(s.Home)
+	if err != nil {
+		return nil, err
+	}
+	run, err := findRun(state, which.Run)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{
+		Project: s.Project, Scope: "Run " + run.ID, Style: template.CSS(pageStyle), Made: time.Now(),
+		State: runState(run, holder), Error: run.Error, Saved: savedWork(state, s.Refs),
+	}
+	for _, listed := range slices.Backward(state.Runs) {
+		p.Runs = append(p.Runs, runView{Run: listed, State: runState(listed, holder)})
+	}
+	from := run.Offset
+	if which.All {
+		p.Scope, from = "All runs", 0
+	}
+	var keys []string
+	summary := Summary{Run: run.ID, Command: run.Command}
+	err = s.Home.Events(from, func(e journal.Event) error {
+		summary.Add(e)
+		if which.All || e.Run == run.ID {
+			p.tally(e)
+			if e.Story != "" && e.Kind != journal.Skipped && !slices.Contains(keys, e.Story) {
+				keys = append(keys, e.Story)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if p.Skips = summary.Skips; p.State != Running && p.State != Waiting {
+		p.Next = summary.Next()
+	}
+	p.rankPhases()
+	if which.All {
+		slices.Reverse(keys)
+	}
+	return p, p.addStories(s.Home, state, keys, run.ID)
+}
+
+// addStories tells each story from its start up to the given run, since a resumed one began earlier.
+func (p *page) addStories(home journal.Home, state journal.State, keys []string, run string) error {
+	files := newShelf(home)
+	for _, key := range keys {
+		events, err := home.History(state, key)
+		if err != nil {
+			return err
+		}
+		if len(p.Stories) == maxStories {
+			p.MoreStories++
+			continue
+		}
+		events = slices.DeleteFunc(events, func(e journal.Event) bool { return e.Run > run })
+		if story := tell(key, events, files); story.Outcome != "" {
+			p.Stories = append(p.Stories, story)
+		}
+	}
+	return nil
+}
+
+// findRun takes "" for the newest run.
+func findRun(state journal.State, id string) (journal.Run, error) {
+	for _, run := range slices.Backward(state.Runs) {
+		if id == "" || id == run.ID {
+			return run, nil
+		}
+	}
+	if len(state.Runs) == 0 {
+		return journal.Run{}, work.Faultf(work.Usage, "no run has been started in this checkout; `ralph run` starts one")
+	}
+	return journal.Run{}, work.Faultf(work.Usage, "%q is none of this checkout's last %d runs; the newest is %s, and `ralph report` lists the others",
+		id, len(state.Runs), state.Runs[len(state.Runs)-1].ID)
+}
+
+func (p *page) tally(e journal.Event) {
+	p.Worked += e.Duration
+	switch e.Kind {
+	case journal.CallEnded:
+		at := slices.IndexFunc(p.Phases, func(c *phaseCost) bool { return c.Phase == e.Phase })
+		if at < 0 {
+			at, p.Phases = len(p.Phases), append(p.Phases, &phaseCost{Phase: e.Phase})
+		}
+		p.Phases[at].CostUSD += e.CostUSD
+		p.Phases[at].Calls++
+		p.CostUSD += e.CostUSD
+		p.Calls++
+		if e.Phase == work.PhaseImplement && e.Fault == "" {
+			p.Attempts++
+		}
+	case journal.AttemptFailed:
+		if e.Slice > 0 {
+			p.Refused++
+		}
+	case journal.Finished:
+		if e.Outcome == journal.Delivered {
+			p.Delivered++
+		}
+	case journal.Warning:
+		if e.Story == "" && len(p.Warnings) < maxListed {
+			p.Warnings = append(p.Warnings, e.Text)
+		}
+	}
+}
+
+func (p *page) rankPhases() {
+	var dearest float64
+	for _, phase := range p.Phases {
+		dearest = max(dearest, phase.CostUSD)
+	}
+	for _, phase := range p.Phases {
+		phase.Share = 100 * phase.CostUSD / cmp.Or(dearest, 1)
+	}
+	slices.SortFunc(p.Phases, func(a, b *phaseCost) int {
+		return slices.Index(work.Phases(), a.Phase) - slices.Index(work.Phases(), b.Phase)
+	})
+}

@@ -1,0 +1,164 @@
+package report
+
+import (
+	"encoding/base64"
+	"html/template"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+)
+
+// What one page takes in, in bytes unless the name says otherwise.
+const (
+	maxText       = 8000 // characters of one quoted text
+	maxDiff       = 256 << 10
+	maxDiffLines  = 2000
+	maxLog        = 32 << 10
+	maxImage      = 4 << 20
+	maxShots      = 12 // for one call
+	maxPageText   = 6 << 20
+	maxPageImages = 24 << 20
+)
+
+// shelf reads artifacts for a page until the page is full. A file that is
+// gone is no error, since old artifacts are pruned.
+type shelf struct {
+	root         string
+	text, images int64
+}
+
+type excerpt struct{ Name, Text string }
+
+// screenshot has no Data when the file was left out.
+type screenshot struct {
+	Name string
+	Data template.URL
+}
+
+type diff struct {
+	Lines                 []diffLine
+	Files, Added, Removed int
+	Cut                   bool
+}
+
+type diffLine struct{ Class, Text string }
+
+func newShelf(home journal.Home) *shelf {
+	return &shelf{root: home.Artifacts(""), text: maxPageText, images: maxPageImages}
+}
+
+func (*shelf) folder(e journal.Event) string {
+	if e.Dir == "" {
+		return ""
+	}
+	return path.Join(e.Run, e.Dir)
+}
+
+// read returns up to limit bytes from a file's start or end, and the file's size.
+// Agents fill these folders, so a link or a pipe is not read.
+func (s *shelf) read(name string, limit int64, fromEnd bool) ([]byte, int64) {
+	root, err := os.OpenRoot(s.root)
+	if err != nil {
+		return nil, 0
+	}
+	defer root.Close()
+	info, err := root.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, 0
+	}
+	defer file.Close()
+	var start int64
+	if fromEnd {
+		start = max(0, info.Size()-limit)
+	}
+	data, _ := io.ReadAll(io.NewSectionReader(file, start, limit)) // what could be read is shown
+	return data, info.Size()
+}
+
+func (s *shelf) tail(e journal.Event, name string) string {
+	data, size := s.read(path.Join(s.folder(e), name), min(maxLog, s.text), true)
+	s.text -= int64(len(data))
+	if len(data) > 0 && int64(len(data)) < size {
+		return "[only the end is shown]\n" + string(data)
+	}
+	return string(data)
+}
+
+func (s *shelf) diff(e journal.Event) *diff {
+	data, size := s.read(path.Join(s.folder(e), "diff.patch"), min(maxDiff, s.text), false)
+	if size == 0 {
+		return nil
+	}
+	s.text -= int64(len(data))
+	d := parseDiff(string(data))
+	d.Cut = d.Cut || int64(len(data)) < size
+	return d
+}
+
+func parseDiff(patch string) *diff {
+	d, inHunk := &diff{}, false
+	for line := range strings.Lines(patch) {
+		if len(d.Lines) == maxDiffLines {
+			d.Cut = true
+			break
+		}
+		line = strings.TrimSuffix(line, "\n")
+		var class string
+		switch {
+		case strings.HasPrefix(line, "diff --git "):
+			class, inHunk, line = "file", false, fileOf(strings.TrimPrefix(line, "diff --git "))
+			d.Files++
+		case strings.HasPrefix(line, "@@"):
+			class, inHunk = "hunk", true
+		case !inHunk && slices.Contains([]string{"index", "---", "+++"}, strings.SplitN(line, " ", 2)[0]):
+			continue
+		case !inHunk:
+			class = "hunk"
+		case strings.HasPrefix(line, "+"):
+			class = "add"
+			d.Added++
+		case strings.HasPrefix(line, "-"):
+			class = "del"
+			d.Removed++
+		}
+		d.Lines = append(d.Lines, diffLine{Class: class, Text: clip(visible(line), maxLine)})
+	}
+	return d
+}
+
+// fileOf shortens "a/NAME b/NAME" to NAME. A rename keeps both.
+func fileOf(names string) string {
+	if name := strings.TrimPrefix(names[:len(names)/2], "a/"); names == "a/"+name+" b/"+name {
+		return name
+	}
+	return names
+}
+
+func (s *shelf) screenshots(e journal.Event) []screenshot {
+	if e.Dir == "" {
+		return nil
+	}
+	dir := path.Join(s.folder(e), "screenshots")
+	entries, _ := os.ReadDir(path.Join(s.root, dir)) // most calls have none
+	var shots []screenshot
+	for _, entry := range entries[:min(len(entries), maxShots)] {
+		shot := screenshot{Name: entry.Name()}
+		data, size := s.read(path.Join(dir, entry.Name()), min(maxImage, s.images), false)
+		// The content decides, and never says SVG, which could hold a script.
+		if kind := http.DetectContentType(data); strings.HasPrefix(kind, "image/") && int64(len(data)) == size {
+			s.images -= size
+			shot.Data = template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data))
+		}
+		shots = append(shots, shot)
+	}
+	return shots
+}

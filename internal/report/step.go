@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// step is one row of a story: a call, the proofs, a commit or a remark.
+type step struct {
+	Time time.Time
+	// Kind is a phase, or another word that the style sheet has a colour for.
+	Kind, Name, Text string
+	// Attempt is set on the first step of an attempt.
+	Attempt  int
+	Duration time.Duration
+	CostUSD  float64
+	// Left and Width place it on the story's time line, in percent.
+	Left, Width float64
+	Failed      bool
+	Chips       []remark
+	Remarks     []remark
+	Diff        *diff
+	Logs        []excerpt
+	Shots       []screenshot
+	// Files is where its artifacts are, below the folder of all runs.
+	Files string
+
+	// settles is the tone that its part has from here on.
+	settles tone
+}
+
+// remark is a labelled text, such as a finding or a criterion's result.
+type remark struct {
+	Tone              tone
+	Label, Text, More string
+}
+
+func toneOf(result work.Result) tone {
+	return cmp.Or(map[work.Result]tone{work.Pass: good, work.Fail: bad}[result], doubt)
+}
+
+// stepOf returns nil for an event that a reader need not see. plan is that of the event's task, if any.
+func stepOf(e journal.Event, plan *work.Plan, files *shelf) *step {
+	s := &step{Time: e.Time, Kind: "note", Text: e.Text, Duration: e.Duration}
+	switch e.Kind {
+	case journal.Claiming:
+		s.Name, s.Text = "claimed", e.Branch
+	case journal.CallStarted:
+		s.Kind, s.Name, s.Text, s.settles = string(e.Phase), string(e.Phase), "has not ended yet", doubt
+	case journal.CallEnded:
+		s.call(e, plan)
+		s.Shots, s.Files = files.screenshots(e), files.folder(e)
+	case journal.Proved:
+		s.proofs(e, files)
+	case journal.Planned:
+		s.plan(e)
+	case journal.Contracted:
+		s.Name, s.Text, s.settles = "agreed", "the contract", good
+		for _, item := range cmp.Or(e.Contract, &work.Contract{}).Items {
+			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: cmp.Or(item.Task, "verify"), Text: item.Criterion, More: item.Verification})
+		}
+	case journal.AttemptFailed:
+		s.Kind, s.Name, s.settles = "bad", "refused", bad
+		for _, finding := range e.Findings {
+			s.Remarks = append(s.Remarks, remark{Tone: bad, Label: "finding", Text: finding})
+		}
+	case journal.Committed:
+		s.Kind, s.Name, s.Chips, s.settles = "good", "committed", []remark{{Tone: neutral, Label: short(e.Commit)}}, good
+	case journal.Reviewed:
+		s.reviewed(cmp.Or(e.Review, &work.Reviewed{}))
+	case journal.Finished:
+		s.Name, s.Text = string(e.Outcome), join(" ", pullURL(e), e.Text)
+		s.settles = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[e.Outcome]
+		s.Kind = cmp.Or(string(s.settles), s.Kind)
+	case journal.Warning:
+		s.Kind, s.Name = "doubt", "warning"
+	case journal.Waiting:
+		s.Kind, s.Name, s.Text = "doubt", "waited", join(": ", span(e.Until.Sub(e.Time)), e.Text)
+	case journal.Restored:
+		s.Kind, s.Name, s.Text = "proofs", "restored", "the database's baseline"
+	case journal.Rescued:
+		s.Name, s.Text = "saved", e.Text+" as "+e.Ref
+	default:
+		return nil
+	}
+	return s
+}
+
+// anyAnswer has the fields of all answers that the page shows. No two phases give one name different shapes.
+type anyAnswer struct {
+	work.ContractEval
+	work.Check
+	Summary  string         `json:"summary"`
+	Verdict  work.Result    `json:"verdict"`
+	Findings []work.Finding `json:"findings"`
+}
+
+func (s *step) call(e journal.Event, plan *work.Plan) {
+	reply := cmp.Or(e.Reply, &work.Reply{})
+	s.Kind, s.Name, s.CostUSD = string(e.Phase), string(e.Phase), e.CostUSD
+	if e.Fault != "" || reply.Failure != "" {
+		s.Text, s.Failed = callResult(e), true
+		return
+	}
+	var answer anyAnswer
+	// A plan has criteria of another shape, and is shown once the runner has accepted it.
+	if e.Phase == work.PhasePlan || json.Unmarshal(reply.Answer, &answer) != nil {
+		s.Text = e.Task
+		return
+	}
+	s.Text = answer.Summary
+	s.verdict("coverage", answer.Coverage)
+	s.verdict("testability", answer.Testability)
+	s.verdict("scope", answer.Scope)
+	s.verdict("consistency", answer.Consistency)
+	s.verdict("standards", answer.Standards)
+	s.verdict("tech", answer.Tech)
+	s.verdict("acceptance", answer.Acceptance)
+	s.verdict("review", work.Verdict{Verdict: answer.Verdict})
+	s.findings("", answer.Findings)
+	for _, result := range answer.Criteria {
+		criterion := fmt.Sprintf("Criterion %d", result.N)
+		if plan != nil && result.N >= 1 && result.N <= len(plan.Criteria) {
+			criterion = plan.Criteria[result.N-1]
+		}
+		s.Remarks = append(s.Remarks, remark{Tone: toneOf(result.Result), Label: string(result.Result), Text: criterion, More: result.Evidence})
+	}
+}
+
+func (s *step) verdict(name string, verdict work.Verdict) {
+	if verdict.Verdict == "" {
+		return
+	}
+	s.Chips = append(s.Chips, remark{Tone: toneOf(verdict.Verdict), Label: name})
+	s.Failed = s.Failed || verdict.Verdict == work.Fail
+	for _, finding := range verdict.Findings {
+		s.Remarks = append(s.Remarks, remark{Tone: toneOf(verdict.Verdict), Label: name, Text: finding})
+	}
+}
+
+func (s *step) findings(prefix string, findings []work.Finding) {
+	for _, finding := range findings {
+		severity := cmp.Or(map[work.Severity]tone{work.High: bad, work.Medium: doubt}[finding.Severity], neutral)
+		s.Remarks = append(s.Remarks, remark{Tone: severity, Label: prefix + string(finding.Severity), Text: finding.Text})
+	}
+}
+
+func (s *step) proofs(e journal.Event, files *shelf) {
+	s.Kind, s.Name, s.Diff, s.Files = "proofs", "proofs", files.diff(e), files.folder(e)
+	logs := map[work.ProofName]string{work.ProofGreen: "gate.log", work.ProofRed: "red.log"}
+	for _, proof := range e.Proofs {
+		result := good
+		if !proof.Holds {
+			result, s.Failed = bad, true
+		}
+		s.Chips = append(s.Chips, remark{Tone: result, Label: string(proof.Name)})
+		if proof.Note != "" {
+			s.Remarks = append(s.Remarks, remark{Tone: result, Label: string(proof.Name), Text: proof.Note, More: join(", ", proof.Paths...)})
+		}
+		// The journal keeps the end of a log when the artifacts are long pruned.
+		if name := logs[proof.Name]; name != "" {
+			if text := cmp.Or(files.tail(e, name), proof.Log); text != "" {
+				s.Logs = append(s.Logs, excerpt{Name: name, Text: visible(text)})
+			}
+		}
+	}
+}
+
+func (s *step) plan(e journal.Event) {
+	plan := cmp.Or(e.Plan, &work.Plan{})
+	s.Name, s.Text = "planned", join(" ", e.Task, e.Title)
+	for i, criterion := range plan.Criteria {
+		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: fmt.Sprintf("criterion %d", i+1), Text: criterion})
+	}
+	for i, slice := range plan.Slices {
+		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: fmt.Sprintf("slice %d", i+1), Text: slice.Title, More: join(", ", slice.Files...)})
+	}
+}
+
+func (s *step) reviewed(review *work.Reviewed) {
+	s.Name, s.Text = "reviewed", fmt.Sprintf("%d fixed, %d open", len(review.Fixed), len(review.Open))
+	s.findings("open, ", review.Open)
+	for _, text := range review.Remarks {
+		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: "clean-up", Text: text})
+	}
+}

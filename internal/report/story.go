@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// storyView is a story as a waterfall: parts in the order of the loop, each with its steps.
+type storyView struct {
+	Item
+	URL, Description string
+	Calls            int
+	// Worked is the time in calls and proofs. Waits and the time between runs are left out.
+	Worked time.Duration
+	Parts  []*part
+
+	plans map[string]*work.Plan
+}
+
+// part is the planning, one slice, or the review.
+type part struct {
+	Label, Title string
+	Tone         tone
+	Attempts     int
+	CostUSD      float64
+	Steps        []*step
+}
+
+// tone colours a result.
+type tone string
+
+const (
+	good    tone = "good"
+	bad     tone = "bad"
+	doubt   tone = "doubt"
+	neutral tone = "neutral"
+)
+
+// tell turns a story's events into its view.
+func tell(key string, events []journal.Event, files *shelf) *storyView {
+	s := &storyView{Item: Item{Key: key}, plans: map[string]*work.Plan{}}
+	for i, e := range events {
+		s.note(e)
+		ended := func(later journal.Event) bool { return later.Kind == journal.CallEnded }
+		if e.Kind == journal.CallStarted && slices.ContainsFunc(events[i:], ended) {
+			continue
+		}
+		if step := stepOf(e, s.plans[e.Task], files); step != nil {
+			s.add(e, step)
+		}
+	}
+	var elapsed time.Duration
+	for _, part := range s.Parts {
+		for _, step := range part.Steps {
+			whole := float64(cmp.Or(s.Worked, 1)) / 100
+			step.Left, step.Width = float64(elapsed)/whole, float64(step.Duration)/whole
+			elapsed += step.Duration
+		}
+	}
+	return s
+}
+
+func (s *storyView) note(e journal.Event) {
+	switch e.Kind {
+	case journal.Claiming:
+		s.Title, s.Branch, s.Outcome, s.Reason = e.Title, e.Branch, journal.Working, ""
+		s.URL, s.Description = e.Claim.Story.URL, e.Claim.Story.Description
+	case journal.Planned:
+		s.plans[e.Task] = e.Plan
+	case journal.CallEnded:
+		s.Calls++
+	case journal.Finished:
+		s.Outcome, s.Reason, s.Link = e.Outcome, e.Text, cmp.Or(pullURL(e), s.Link)
+	}
+}
+
+func (s *storyView) add(e journal.Event, step *step) {
+	label, title := s.partOf(e)
+	if len(s.Parts) == 0 || (label != "" && label != s.Parts[len(s.Parts)-1].Label) {
+		s.Parts = append(s.Parts, &part{Label: cmp.Or(label, "Start"), Title: title, Tone: neutral})
+	}
+	part := s.Parts[len(s.Parts)-1]
+	if e.Attempt > 0 && e.Attempt != part.Attempts {
+		part.Attempts, step.Attempt = e.Attempt, e.Attempt
+	}
+	part.Steps = append(part.Steps, step)
+	part.Tone = cmp.Or(step.settles, part.Tone)
+	part.CostUSD += step.CostUSD
+	s.CostUSD += step.CostUSD
+	s.Worked += step.Duration
+}
+
+// partOf names the part that an event opens or belongs to. With no label it stays in the present one.
+func (s *storyView) partOf(e journal.Event) (label, title string) {
+	switch {
+	case e.Slice > 0:
+		if plan := s.plans[e.Task]; plan != nil && e.Slice <= len(plan.Slices) {
+			title = plan.Slices[e.Slice-1].Title
+		}
+		return fmt.Sprintf("%s · slice %d", e.Task, e.Slice), title
+	case e.Kind == journal.Claiming, e.Phase == work.PhasePlan, e.Phase == work.PhaseContract:
+		return "Plan", "Criteria, slices and contract"
+	case e.Phase == work.PhaseReview:
+		return "Review", "Findings, clean-up and delivery"
+	}
+	return "", ""
+}
