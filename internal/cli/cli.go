@@ -48,7 +48,7 @@ func Run(ctx context.Context, call Invocation) int {
 	a.credentials, err = config.ReadCredentials(ctx, call.Environ)
 	a.hide(append(a.credentials.Secrets(), a.getenv("RALPH_WEBHOOK"))...)
 	if err == nil {
-		err = a.dispatch(ctx)
+		err = a.dispatch(ctx, rootCommand())
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)

@@ -55,13 +55,13 @@ func rootCommand() command {
 }
 
 // dispatch finds the command that the arguments name, and runs it.
-func (a *app) dispatch(ctx context.Context) error {
+func (a *app) dispatch(ctx context.Context, root command) error {
 	args, literal := a.Args, []string(nil)
 	if at := slices.Index(args, "--"); at >= 0 {
 		args, literal = args[:at], args[at+1:]
 	}
 	var reached node
-	tree := a.build(rootCommand(), "", literal, &reached)
+	tree := a.build(root, "", literal, &reached)
 	if err := tree.Parse(args); err != nil {
 		return a.explain(reached, err)
 	}

@@ -1,0 +1,54 @@
+# `make tools` installs into .tools/ what lint, test-tools and test-site need.
+export PATH := $(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/npm/node_modules/.bin:$(PATH)
+
+TAGS := tools,site,engine,crash,bench
+FUZZTIME ?= 1m
+
+.PHONY: build demo test test-tools test-site test-engine test-crash bench fuzz lint docs tools dist
+
+build:
+	go build -o bin/ralph ./cmd/ralph
+
+demo: build
+	bin/ralph demo
+
+test:
+	go test ./...
+
+test-tools:
+	go test -tags tools -count 1 -run '^TestTools' $(call tagged,tools)
+
+test-site:
+	go test -tags site -count 1 -run '^TestSite' $(call tagged,site)
+
+test-engine:
+	go test -tags engine -count 1 -timeout 60m -run '^TestEngine' $(call tagged,engine)
+
+test-crash:
+	go test -tags crash -count 1 -timeout 120m -run 'Crash' $(call tagged,crash)
+
+bench:
+	go test -tags bench -timeout 60m -p 1 -run '^$$' -bench . ./...
+
+# The go command fuzzes one target at a time.
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | sed 's/:func / /' | while read -r file target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" || exit 1; \
+	done
+
+lint:
+	go vet -tags $(TAGS) ./...
+	env golangci-lint run ./...
+	ci/vet golangci-lint
+
+docs:
+	go test ./internal/cli -run '^TestTheSettingsPageIsCurrent$$' -update
+
+tools:
+	.ci/tools
+
+dist:
+	.ci/dist
+
+# The packages that have tests under a build tag. Linking the others would only take time.
+tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*\b$(1)\b' --include '*_test.go' ./cmd ./internal ./prompts)))
