@@ -31,6 +31,7 @@ type Invocation struct {
 // commands lists the commands in the order of the help.
 func commands() []command {
 	return []command{
+		stopCommand(),
 		versionCommand(),
 		helpCommand(),
 	}
@@ -54,7 +55,7 @@ func Run(ctx context.Context, call Invocation) int {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintf(a.Stderr, "ralph: %v\n", err)
+		a.complain(err)
 	}
 	return work.ExitCode(err)
 }
@@ -81,8 +82,5 @@ type app struct {
 }
 
 func (a *app) getenv(name string) string { return config.Getenv(a.Environ, name) }
-
-// warn tells of something that does not stop the command.
-func (a *app) warn(text string) { fmt.Fprintf(a.Stderr, "ralph: warning: %s\n", text) }
 
 func usagef(format string, args ...any) error { return work.Faultf(work.Usage, format, args...) }

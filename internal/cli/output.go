@@ -1,6 +1,27 @@
 package cli
 
-import "ralph/internal/redact"
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ralph/internal/redact"
+	"ralph/internal/report"
+)
+
+// println prints text that may quote an issue or an agent.
+func (a *app) println(text string) { fmt.Fprintln(a.Stdout, report.Plain(text)) }
+
+// warn tells of something that does not stop the command.
+func (a *app) warn(text string) { fmt.Fprintln(a.Stderr, "ralph: warning:", report.Plain(text)) }
+
+func (a *app) complain(err error) {
+	text := err.Error()
+	if errors.Is(err, context.Canceled) {
+		text = "stopped"
+	}
+	fmt.Fprintln(a.Stderr, "ralph:", report.Plain(text))
+}
 
 // hide keeps further secrets out of all output from now on.
 func (a *app) hide(secrets ...string) {

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/mittwald"
 	"ralph/internal/redact"
 )
 
@@ -71,7 +72,10 @@ func (a *app) project(context.Context) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.hide(found.settings.Reports.Webhook)
+	if a.credentials, err = mittwald.WithKeyFile(a.credentials, found.settings.Mittwald); err != nil {
+		return nil, err
+	}
+	a.hide(found.settings.Reports.Webhook, a.credentials.MittwaldSSHKey)
 	a.loaded = &project{
 		Root: repo.Dir, Repo: repo, Home: home, Settings: found.settings,
 		Credentials: a.credentials, Redactor: a.redactor, Base: os.DirFS(repo.Dir), Source: found.source,

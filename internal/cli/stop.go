@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"time"
+
+	"ralph/internal/journal"
+)
+
+// A stop is asked for with a file, not a signal: the run may be one of several that a bridge has served.
+// The file's name holds the run's, so a request never reaches a later run.
+func stopFile(home journal.Home, run string, now bool) string {
+	if now {
+		return home.Path("stop-now-" + run)
+	}
+	return home.Path("stop-" + run)
+}
+
+const pollEvery = 100 * time.Millisecond
+
+type stopOptions struct{ now bool }
+
+func stopCommand() command {
+	var o stopOptions
+	return command{
+		name:    "stop",
+		summary: "Stop this checkout's run after the present slice",
+		help:    "Nothing is lost: the run ends with exit code 4, and the next one carries on from there.",
+		examples: []string{
+			"ralph stop",
+			"ralph stop --now  # as Ctrl-C does",
+		},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&o.now, "now", false, "end the present call, keep its edits, and wait until the run has ended")
+		},
+		run: func(ctx context.Context, a *app, _ []string) error { return runStop(ctx, a, o) },
+	}
+}
+
+func runStop(ctx context.Context, a *app, o stopOptions) error {
+	_, home, err := a.checkout()
+	if err != nil {
+		return err
+	}
+	holder, running, err := home.Running()
+	if err != nil {
+		return err
+	}
+	if !running {
+		a.println("No run is at work in this checkout.")
+		return nil
+	}
+	if err := os.WriteFile(stopFile(home, holder.Run, o.now), nil, 0o600); err != nil {
+		return err
+	}
+	if !o.now {
+		a.println(fmt.Sprintf("%q stops after the present slice. `ralph stop --now` does not wait for that.", holder.Command))
+		return nil
+	}
+	a.println(fmt.Sprintf("Stopping %q (process %d).", holder.Command, holder.PID))
+	err = poll(ctx, func() (bool, error) {
+		present, running, err := home.Running()
+		return !running || present.Run != holder.Run, err
+	})
+	if err == nil {
+		a.println("It has stopped. Run it again to go on.")
+	}
+	return err
+}
+
+// stopWatch is a run's side of `ralph stop`.
+type stopWatch struct {
+	home journal.Home
+	run  string
+}
+
+func (w stopWatch) asked(now bool) bool {
+	_, err := os.Stat(stopFile(w.home, w.run, now))
+	return err == nil
+}
+
+func (w stopWatch) afterSlice() bool { return w.asked(false) }
+
+// context ends when the run is to stop now. Its release clears the requests away.
+func (w stopWatch) context(parent context.Context) (ctx context.Context, release func()) {
+	ctx, cancel := context.WithCancel(parent)
+	go func() {
+		defer cancel()
+		_ = poll(ctx, func() (bool, error) { return w.asked(true), nil })
+	}()
+	return ctx, func() {
+		cancel()
+		os.Remove(stopFile(w.home, w.run, false))
+		os.Remove(stopFile(w.home, w.run, true))
+	}
+}
+
+// poll asks until the answer is yes or an error.
+func poll(ctx context.Context, done func() (bool, error)) error {
+	for {
+		if yes, err := done(); yes || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollEvery):
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"ralph/internal/ddev"
+	"ralph/internal/host"
+	"ralph/internal/jira"
+	"ralph/internal/job"
+	"ralph/internal/mittwald"
+)
+
+// voice is where the parts say what they do and what went wrong without stopping them.
+type voice struct{ note, warn func(string) }
+
+// aloud is the voice of a command that keeps no journal.
+func (a *app) aloud() voice {
+	return voice{note: func(text string) { a.println(text) }, warn: a.warn}
+}
+
+// site opens the checkout's DDEV project, or only its guard where there is none. The caller closes it.
+func (a *app) site(p *project, v voice) (*ddev.Site, error) {
+	return ddev.Open(ddev.Options{
+		Root: p.Root, StateDir: p.Home.Path("site"), LockDir: filepath.Join(filepath.Dir(string(p.Home)), "sites"),
+		Environ: a.Environ, DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: v.note,
+	})
+}
+
+// sandbox returns what runs the jobs, under the site's guard. kept names the paths that are never synced over, and may be nil.
+func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voice) job.Sandbox {
+	var sandbox job.Sandbox = host.Sandbox{
+		Root: p.Root, StateDir: p.jobsDir(), Environ: a.Environ, PassEnv: p.Settings.PassEnv, Credentials: p.Credentials,
+	}
+	sandbox = site.Watch(sandbox)
+	site.SetDumper(mittwald.New(p.Settings.Mittwald, sandbox))
+	return sandbox
+}
+
+// jobsDir is where host.Reap finds the jobs of a killed run.
+func (p *project) jobsDir() string { return p.Home.Path("host") }
+
+func (p *project) jira(sandbox job.Sandbox, v voice) (*jira.Backlog, error) {
+	return jira.New(p.Settings.Jira, jira.Options{Credentials: p.Credentials, Sandbox: sandbox, Redact: p.Redactor.String, Warn: v.warn})
+}
