@@ -32,6 +32,10 @@ type Invocation struct {
 func commands() []command {
 	return []command{
 		stopCommand(),
+		statusCommand(),
+		logsCommand(),
+		reportCommand(),
+		artifactsCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

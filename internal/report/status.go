@@ -82,10 +82,10 @@ type Saved struct {
 	Restore string    `json:"restore"`
 }
 
-// ReadStatus looks at a checkout's journal. refs maps the refs under refs/ralph/ to their commits.
-func ReadStatus(home journal.Home, refs map[string]string) (Status, error) {
-	state, holder, err := look(home)
-	return statusOf(home, state, holder, refs), err
+// Status reads only the journal's checkpoint and the events after it.
+func (s Source) Status() (Status, error) {
+	state, holder, err := look(s.Home)
+	return statusOf(s.Home, state, holder, s.Refs), err
 }
 
 // look tries the lock on both sides of the reading, so that a run which starts
