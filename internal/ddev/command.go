@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/host"
 	"ralph/internal/work"
 )
 
@@ -43,8 +43,8 @@ func (s *Site) run(ctx context.Context, c call) (int, error) {
 	if err := s.Verify(); err != nil {
 		return 0, err
 	}
-	program, found := lookPath(s.opts.Environ, "ddev")
-	if !found {
+	program, err := host.LookPath(s.opts.Environ, "ddev")
+	if err != nil {
 		return 0, work.Faultf(work.SiteDown, "%s is a DDEV project, but ddev is not on PATH; install DDEV", s.opts.Root)
 	}
 	cmd := exec.CommandContext(ctx, program, c.args...)
@@ -62,7 +62,7 @@ func (s *Site) run(ctx context.Context, c call) (int, error) {
 	if err := feed(cmd, c.stdin); err != nil {
 		return 0, err
 	}
-	err := cmd.Run()
+	err = cmd.Run()
 	if ctx.Err() != nil {
 		if cmd.Process != nil {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // fails when the group has ended by itself
@@ -156,22 +156,6 @@ func (c *capped) Write(p []byte) (int, error) {
 	c.cut = c.cut || len(p) > room
 	c.text.Write(p[:min(len(p), room)])
 	return len(p), nil
-}
-
-// lookPath searches the PATH of environ. Relative entries would name folders of the checkout.
-func lookPath(environ []string, name string) (string, bool) {
-	var dirs []string
-	for _, pair := range environ {
-		if list, ok := strings.CutPrefix(pair, "PATH="); ok {
-			dirs = filepath.SplitList(list)
-		}
-	}
-	for _, dir := range dirs {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return path, true
-		}
-	}
-	return "", false
 }
 
 // withoutCredentials matters because web_environment and compose files can pass any variable into the site.

@@ -79,9 +79,6 @@ func (s *scanner) config(path string) {
 			s.fail(fmt.Errorf("%s: %w", s.name(path), err))
 			return
 		}
-		if s.configs == nil {
-			s.configs = map[string]gitConfig{}
-		}
 		s.configs[raw] = parsed
 	}
 	s.record(path, parsed.digest)

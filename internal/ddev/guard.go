@@ -37,7 +37,7 @@ func newGuard(root, stateDir string, site bool) *guard {
 	return &guard{
 		trustedFile: filepath.Join(stateDir, "guard.json"),
 		doubtFile:   filepath.Join(stateDir, "guard.doubt"),
-		scanner:     scanner{root: root, site: site},
+		scanner:     newScanner(root, site),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,9 @@ var generatedIfMarked = []string{
 	"traefik/config/*.yaml", "xhprof/xhprof_prepend.php",
 }
 
+// activeEnvLine matches the lines of .env that can name a program for Dagger to run. The rest is the site's.
+var activeEnvLine = regexp.MustCompile(`(?mi)^.*(cmd:|ralph_|dagger|\$).*$`)
+
 // inventory maps each watched file, named from the checkout's root, to a digest.
 type inventory map[string]string
 
@@ -60,12 +64,17 @@ func (was inventory) changes(now inventory) []string {
 
 // scanner takes inventories of one checkout.
 type scanner struct {
-	root    string
-	site    bool
-	configs map[string]gitConfig // by the digest of the file's bytes, to spare a git process
-	found   inventory
-	seen    map[string]bool // folders behind links, which may form a ring
-	err     error
+	root      string
+	site      bool
+	configs   map[string]gitConfig // by the digest of the file's bytes, to spare a git process
+	unchanged map[string]stamped   // by path, to spare reading the file
+	found     inventory
+	seen      map[string]bool // folders behind links, which may form a ring
+	err       error
+}
+
+func newScanner(root string, site bool) scanner {
+	return scanner{root: root, site: site, configs: map[string]gitConfig{}, unchanged: map[string]stamped{}}
 }
 
 func (s *scanner) scan() (inventory, error) {
@@ -74,11 +83,24 @@ func (s *scanner) scan() (inventory, error) {
 	if s.site {
 		dir := filepath.Join(s.root, ".ddev")
 		s.tree(dir, func(path string) bool { return regenerated(dir, path) })
+		s.daggerFiles()
 	}
 	if s.err != nil {
 		return nil, work.Faultf(work.Tampered, "a file that can make this machine run code cannot be checked: %w", s.err)
 	}
 	return s.found, nil
+}
+
+// daggerFiles records what the next `dagger call` acts on. Git ignores them, so no proof sees a change.
+func (s *scanner) daggerFiles() {
+	s.file(filepath.Join(s.root, "dagger.json"))
+	s.tree(filepath.Join(s.root, ".ralph", "dagger"), func(string) bool { return false })
+	env := filepath.Join(s.root, ".env")
+	data, info, err := readStart(env)
+	s.fail(err)
+	if lines := activeEnvLine.FindAll(data, -1); lines != nil || err == nil && info.Size() > maxHashed {
+		s.record(env, fmt.Sprintf("%x %t", sha256.Sum256(bytes.Join(lines, []byte("\n"))), info.Size() > maxHashed))
+	}
 }
 
 func regenerated(dir, path string) bool {
@@ -96,7 +118,15 @@ func regenerated(dir, path string) bool {
 
 // tree records path and everything below it that is not skipped.
 func (s *scanner) tree(path string, skip func(string) bool) {
+	now, settled := stampOf(path)
+	if last, cached := s.unchanged[path]; cached && last.stamp == now {
+		s.record(path, last.digest)
+		return
+	}
 	if _, dir := s.file(path); !dir {
+		if settled {
+			s.unchanged[path] = stamped{now, s.found[s.name(path)]}
+		}
 		return
 	}
 	entries, err := os.ReadDir(path)

@@ -53,6 +53,7 @@ type Site struct {
 	borrowed bool   // this process knows what has happened to the database since it was saved
 	expected string // the data's digest at which a restore would change nothing
 	restores int
+	blind    sync.Once
 }
 
 // Open checks the settings. It neither calls ddev nor writes anything.

@@ -44,7 +44,7 @@ func (m mariaDB) run(sql io.Reader, rows io.Writer) error {
 	return m.client("mariadb", sql, rows, "--batch", "--skip-column-names", "db")
 }
 
-func (m mariaDB) dump(w io.Writer) error { return m.client("mariadb-dump", nil, w, "--routines", "db") }
+func (m mariaDB) dump(w io.Writer) error { return m.client("mariadb-dump", nil, w, "db") }
 
 func (m mariaDB) drop() error {
 	return m.client("mariadb", nil, nil, "-e", "DROP DATABASE IF EXISTS db; CREATE DATABASE db")
