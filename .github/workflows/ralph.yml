@@ -1,0 +1,167 @@
+# Lets ralph work through this repository's backlog. Start it from the Actions tab,
+# on the base branch, or call it from another workflow.
+#
+# Variables of the repository:
+#   RALPH_RUNNER   the label of a self-hosted runner (default: ubuntu-latest)
+#   RALPH_SOURCE   the git URL to build ralph from (default: the runner has ralph on its PATH)
+#   RALPH_REF      the tag or branch to build (default: the default branch)
+#   RALPH_RUNTIME  dagger or host (default: dagger)
+name: ralph
+
+on:
+  workflow_dispatch:
+    inputs: &inputs
+      max:
+        description: How many stories to take (default from ralph.toml)
+        type: string
+      story:
+        description: Build only this story, such as SHOP-12
+        type: string
+      budget:
+        description: The most to spend, in USD (default from ralph.toml)
+        type: string
+      dry-run:
+        description: Only show what would be built
+        type: boolean
+        default: false
+  workflow_call:
+    inputs: *inputs
+    secrets:
+      ANTHROPIC_API_KEY:
+      CLAUDE_CODE_OAUTH_TOKEN:
+      JIRA_EMAIL:
+      JIRA_API_TOKEN:
+      GH_TOKEN:
+      MITTWALD_API_TOKEN:
+      MITTWALD_SSH_KEY:
+      RALPH_WEBHOOK:
+
+permissions: {}
+
+jobs:
+  ralph:
+    runs-on: ${{ vars.RALPH_RUNNER || 'ubuntu-latest' }}
+    concurrency:
+      group: ralph
+      cancel-in-progress: false
+    permissions:
+      contents: write
+      pull-requests: write
+    defaults:
+      run:
+        shell: bash
+    env:
+      # git gets the token from the environment of the steps that need it. In .git/ the site could read it.
+      GIT_CONFIG_COUNT: "2"
+      GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
+      GIT_CONFIG_VALUE_0: ""
+      GIT_CONFIG_KEY_1: credential.${{ github.server_url }}.helper
+      GIT_CONFIG_VALUE_1: '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'
+    steps:
+      # A new checkout would wipe an interrupted attempt and the database's snapshots.
+      - name: Keep the checkout of an earlier run
+        id: earlier
+        run: if [ -e .git ]; then echo kept=true >>"$GITHUB_OUTPUT"; fi
+
+      - uses: actions/checkout@v7
+        if: steps.earlier.outputs.kept != 'true'
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+
+      - uses: actions/setup-go@v7
+        if: vars.RALPH_SOURCE != ''
+        with:
+          go-version: stable
+          cache: false
+
+      - name: Build ralph
+        if: vars.RALPH_SOURCE != ''
+        env:
+          SOURCE: ${{ vars.RALPH_SOURCE }}
+          REF: ${{ vars.RALPH_REF }}
+          GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
+        run: |
+          git clone --quiet ${REF:+"--branch=$REF"} -- "$SOURCE" "$RUNNER_TEMP/ralph-source"
+          GOBIN="$RUNNER_TEMP/bin" go install -C "$RUNNER_TEMP/ralph-source" ./cmd/ralph
+          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+
+      - name: Install Dagger
+        if: runner.environment == 'github-hosted'
+        uses: dagger/dagger-for-github@v8.4.1
+        with:
+          version: "0.21.8"
+
+      - name: Install DDEV
+        if: runner.environment == 'github-hosted' && hashFiles('.ddev/config.yaml') != ''
+        uses: ddev/github-action-setup-ddev@v1
+        with:
+          autostart: false
+
+      # Only in a new checkout: in a kept one, ralph must first see whether the agent has changed .ddev/.
+      - name: Start DDEV
+        if: steps.earlier.outputs.kept != 'true' && hashFiles('.ddev/config.yaml') != ''
+        run: ddev start
+
+      - name: Prepare
+        id: prepare
+        env:
+          GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
+        run: |
+          if ! command -v ralph >/dev/null; then
+            echo "::error::The runner has no ralph. Install it there, or set the variable RALPH_SOURCE to its git URL."
+            exit 1
+          fi
+          # This brings the newest ralph.toml. It is left out while ralph has yet to vouch for .git/.
+          case $(ralph status --json) in
+            *'"state": "killed"'* | *'"fault": "tampered"'*) ;;
+            *) git fetch --quiet origin ;;
+          esac
+          git config user.name >/dev/null || git config user.name 'github-actions[bot]'
+          git config user.email >/dev/null || git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
+          echo "last-run=$(ralph artifacts 2>/dev/null || true)" >>"$GITHUB_OUTPUT"
+
+      - name: Run ralph
+        env:
+          MAX: ${{ inputs.max }}
+          STORY: ${{ inputs.story }}
+          BUDGET: ${{ inputs.budget }}
+          DRY_RUN: ${{ inputs.dry-run }}
+          RALPH_RUNTIME: ${{ vars.RALPH_RUNTIME || 'dagger' }}
+          RALPH_WEBHOOK: ${{ secrets.RALPH_WEBHOOK }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          JIRA_EMAIL: ${{ secrets.JIRA_EMAIL }}
+          JIRA_API_TOKEN: ${{ secrets.JIRA_API_TOKEN }}
+          GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
+          MITTWALD_API_TOKEN: ${{ secrets.MITTWALD_API_TOKEN }}
+          MITTWALD_SSH_KEY: ${{ secrets.MITTWALD_SSH_KEY }}
+        run: |
+          flags=(--push-blocked ${MAX:+"--max=$MAX"} ${BUDGET:+"--budget-usd=$BUDGET"})
+          if [ "$DRY_RUN" = true ]; then flags+=(--dry-run); fi
+          # With exec, cancelling the job reaches ralph itself, which then keeps the edits.
+          if [ -n "$STORY" ]; then exec ralph story "${flags[@]}" -- "$STORY"; fi
+          exec ralph run "${flags[@]}"
+
+      - name: Collect the artifacts
+        if: always() && steps.prepare.outcome == 'success'
+        env:
+          LAST_RUN: ${{ steps.prepare.outputs.last-run }}
+        run: |
+          if [ "$(ralph artifacts 2>/dev/null || true)" = "$LAST_RUN" ]; then
+            echo "No run was started. The job's log has the queue or the error." >>"$GITHUB_STEP_SUMMARY"
+            exit 0
+          fi
+          out=$(ralph artifacts --out "$RUNNER_TEMP/ralph-artifacts")
+          cat "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"
+          # A hosted runner is gone after the job, and with it what a paused run has not pushed.
+          unpushed=(--branches --glob=refs/ralph --not --remotes)
+          if [ -n "$(git rev-list -1 "${unpushed[@]}")" ]; then git bundle create --quiet "$out/unpushed.bundle" "${unpushed[@]}"; fi
+
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: ralph-${{ github.run_id }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/ralph-artifacts
+          if-no-files-found: ignore
+          retention-days: 30
