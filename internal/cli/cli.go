@@ -36,6 +36,9 @@ func commands() []command {
 		logsCommand(),
 		reportCommand(),
 		artifactsCommand(),
+		bootstrapCommand(),
+		siteCommand(),
+		worktreeCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"job", "config", "redact", "git", "wire"},
 	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify"},
 	{"loop", "ddev", "guest", "report", "wiring"},
-	{"bridge", "worker", "setup", "demo"},
+	{"bridge", "worker", "setup", "demo", "worktree"},
 	{"cli"},
 	{"cmd", "ci"},
 }

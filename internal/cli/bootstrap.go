@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"ralph/internal/ddev"
+	"ralph/internal/job"
+	"ralph/internal/work"
+	"ralph/internal/worktree"
+)
+
+type bootstrapOptions struct{ again bool }
+
+func bootstrapCommand() command {
+	var o bootstrapOptions
+	return command{
+		name:    "bootstrap",
+		summary: "Start this checkout's DDEV site, restore the baseline and rebuild the caches",
+		help: "A database that it replaces is kept as a snapshot first. A linked worktree takes the snapshot from the primary checkout. " +
+			"The prepare commands run on this machine. A second call does nothing.",
+		examples: []string{"ralph bootstrap", "ralph bootstrap --again --db-snapshot before-update"},
+		settings: []string{"db-snapshot"},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&o.again, "again", false, "restore the snapshot even if the site is set up")
+		},
+		run: func(ctx context.Context, a *app, _ []string) error {
+			p, err := a.project(ctx)
+			if err != nil {
+				return err
+			}
+			return a.bootstrap(ctx, p, o)
+		},
+	}
+}
+
+func (a *app) bootstrap(ctx context.Context, p *project, o bootstrapOptions) error {
+	site, err := a.site(p, a.aloud())
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	setup := ddev.Setup{Again: o.again, Prepare: func(ctx context.Context) error { return a.prepare(ctx, p, site) }}
+	set, err := worktree.Open(p.Repo, a.Environ)
+	if err != nil {
+		return err
+	}
+	if set.Primary.Dir != p.Root {
+		if setup.From, err = a.siteIn(p, set.Primary.Dir); err != nil {
+			return err
+		}
+	}
+	acted, err := site.Bootstrap(ctx, setup)
+	if err != nil {
+		return err
+	}
+	url, err := site.URL(ctx)
+	if acted {
+		a.println("The site is ready at " + url)
+	} else {
+		a.println("The site at " + url + " is set up already; nothing was changed.")
+	}
+	return err
+}
+
+// prepare runs the prepare commands as the person would in a terminal.
+func (a *app) prepare(ctx context.Context, p *project, site *ddev.Site) error {
+	sandbox := a.sandbox(p, site, nil, a.aloud())
+	for _, line := range p.Settings.Loop.Prepare {
+		a.println("preparing: " + line)
+		j := job.Job{Kind: job.Gate, Label: "prepare", Argv: []string{"sh", "-c", line}, Limits: job.Limits{Timeout: p.Settings.Proofs.GateTimeout}}
+		result, err := sandbox.Run(ctx, j, job.Streams{Stdout: a.Stderr, Stderr: a.Stderr})
+		if err != nil {
+			return fmt.Errorf("%s: %w", line, err)
+		}
+		if result.ExitCode != 0 {
+			return work.Faultf(work.Broken, "the prepare command %q exited %d in %s; mend it and try again", line, result.ExitCode, p.Root)
+		}
+	}
+	return nil
+}

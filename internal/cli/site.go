@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+
+	"ralph/internal/ddev"
+	"ralph/internal/host"
+	"ralph/internal/journal"
+)
+
+func siteCommand() command {
+	return command{
+		name:     "site",
+		summary:  "Settle what an interrupted run left: a guarded file that changed, or a database not given back",
+		examples: []string{"ralph site restore"},
+		subcommands: []command{{
+			name:     "trust",
+			summary:  "Accept the changes in .ddev/ and .git/ that stopped a run",
+			help:     "Those files can make this machine run code. Read each one that the run named first.",
+			examples: []string{"ralph site trust"},
+			run:      onSite("trust", trustSite),
+		}, {
+			name:     "restore",
+			summary:  "Bring your database back after a run that did not",
+			help:     "The next run does this too. A database that has changed since is kept as a snapshot first.",
+			examples: []string{"ralph site restore"},
+			run:      onSite("restore", restoreSite),
+		}, {
+			name:     "keep",
+			summary:  "Go on with the present database as your own, in place of the one that a run saved",
+			examples: []string{"ralph site keep"},
+			run:      onSite("keep", keepSite),
+		}},
+	}
+}
+
+// onSite acts under the checkout's lock, once no job of a killed run is left to interfere.
+func onSite(verb string, act func(context.Context, *app, *ddev.Site) error) func(context.Context, *app, []string) error {
+	return func(ctx context.Context, a *app, _ []string) error {
+		p, err := a.project(ctx)
+		if err != nil {
+			return err
+		}
+		lock, err := journal.Open(p.Home, "ralph site "+verb, p.Redactor.String)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+		if err := host.Reap(p.jobsDir()); err != nil {
+			return err
+		}
+		site, err := a.site(p, a.aloud())
+		if err != nil {
+			return err
+		}
+		defer site.Close()
+		return act(ctx, a, site)
+	}
+}
+
+func trustSite(_ context.Context, a *app, site *ddev.Site) error {
+	changes, err := site.Trust()
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		a.println("Trusted " + change)
+	}
+	if len(changes) == 0 {
+		a.println("No change is in doubt.")
+	}
+	return nil
+}
+
+const nothingOwed = "No run has your database."
+
+func restoreSite(ctx context.Context, a *app, site *ddev.Site) error {
+	if owed, err := site.Owed(); err == nil && owed == "" {
+		a.println(nothingOwed)
+	}
+	return site.End(ctx)
+}
+
+func keepSite(ctx context.Context, a *app, site *ddev.Site) error {
+	owed, err := site.Keep(ctx)
+	switch {
+	case err != nil:
+	case owed == "":
+		a.println(nothingOwed)
+	default:
+		a.println("The present database is yours now. The one from before the run is in the snapshot " + owed + ".")
+	}
+	return err
+}
+
+// in returns the project as it is in another checkout of the repository.
+func (a *app) in(p *project, dir string) (*project, error) {
+	other := *p
+	var err error
+	other.Root = dir
+	other.Home, err = journal.HomeOf(a.getenv, dir)
+	return &other, err
+}
+
+// siteIn opens the site of another checkout of the repository.
+func (a *app) siteIn(p *project, dir string) (*ddev.Site, error) {
+	other, err := a.in(p, dir)
+	if err != nil {
+		return nil, err
+	}
+	return a.site(other, a.aloud())
+}

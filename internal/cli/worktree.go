@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"io/fs"
+	"text/tabwriter"
+
+	"ralph/internal/report"
+	"ralph/internal/work"
+	"ralph/internal/worktree"
+)
+
+func worktreeCommand() command {
+	return command{
+		name:        "worktree",
+		summary:     "Run one story or prompt beside this checkout, with a DDEV site of its own",
+		examples:    []string{"ralph worktree spawn SHOP-12", "ralph worktree list", "ralph worktree cleanup SHOP-12"},
+		subcommands: []command{spawnCommand(), worktreeListCommand(), cleanupCommand()},
+	}
+}
+
+type spawnOptions struct{ prompt string }
+
+func spawnCommand() command {
+	var o spawnOptions
+	return command{
+		name:    "spawn",
+		args:    "KEY",
+		summary: "Make ../<repo>-worktrees/KEY, bootstrap its site, and start a detached run there",
+		help:    "Settings given here go to that run. On a worktree that is there already, it starts the run again, which carries on.",
+		examples: []string{
+			"ralph worktree spawn SHOP-12",
+			`ralph worktree spawn footer --prompt "Show the year in the footer" --no-pr`,
+		},
+		flags: func(set *flag.FlagSet) {
+			set.StringVar(&o.prompt, "prompt", "", "build this `TEXT` instead of a story; KEY is then only a name")
+		},
+		run: func(ctx context.Context, a *app, args []string) error { return runSpawn(ctx, a, args[0], o) },
+	}
+}
+
+func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	set, err := worktree.Open(p.Repo, a.Environ)
+	if err != nil {
+		return err
+	}
+	args, branch := []string{"story", key}, p.Settings.Loop.BranchPrefix+key
+	if o.prompt != "" {
+		args, branch = []string{"run", "--task=" + o.prompt}, ""
+	}
+	tree, err := set.Add(key, branch, p.Settings.Loop)
+	if err != nil {
+		return err
+	}
+	if holder, running, err := tree.Home.Running(); err != nil || running {
+		return cmp.Or(err, work.Faultf(work.Broken, "%s is at work already (process %d); see `ralph worktree list`", key, holder.PID))
+	}
+	a.println("The worktree is " + tree.Dir)
+	if err := a.bootstrapTree(ctx, p, tree); err != nil {
+		return fmt.Errorf("%w. The worktree stays: spawn it again, or run `ralph worktree cleanup %s`", err, key)
+	}
+	args = append(append(args, a.flags.Args()...), "--detach")
+	if a.configFile != "" {
+		args = append(args, "--config="+a.path(a.configFile))
+	}
+	return a.runIn(ctx, tree, args...)
+}
+
+// bootstrapTree sets the site up, unless there is none or a run has begun to use it.
+func (a *app) bootstrapTree(ctx context.Context, p *project, tree worktree.Tree) error {
+	state, err := tree.Home.State()
+	if _, noSite := fs.Stat(p.Base, ".ddev/config.yaml"); err != nil || noSite != nil || len(state.Runs) > 0 {
+		return err
+	}
+	there, err := a.in(p, tree.Dir)
+	if err != nil {
+		return err
+	}
+	return a.bootstrap(ctx, there, bootstrapOptions{})
+}
+
+// runIn runs another command in the worktree. That command reports its own failure.
+func (a *app) runIn(ctx context.Context, tree worktree.Tree, args ...string) error {
+	call := Invocation{Args: args, Environ: a.Environ, Dir: tree.Dir, Stdout: a.Stdout, Stderr: a.Stderr}
+	if code := Run(ctx, call); code != work.ExitOK {
+		return exitCode(code)
+	}
+	return nil
+}
+
+func worktreeListCommand() command {
+	return command{
+		name:     "list",
+		summary:  "Show each worktree's process, branch, cost and last log line",
+		examples: []string{"ralph worktree list"},
+		run:      runWorktreeList,
+	}
+}
+
+func runWorktreeList(ctx context.Context, a *app, _ []string) error {
+	repo, _, err := a.checkout()
+	if err != nil {
+		return err
+	}
+	set, err := worktree.Open(repo, a.Environ)
+	if err != nil {
+		return err
+	}
+	trees, err := set.List()
+	if err != nil {
+		return err
+	}
+	if len(trees) == 0 {
+		a.println("There are no worktrees. `ralph worktree spawn KEY` makes one.")
+		return nil
+	}
+	table := tabwriter.NewWriter(a.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "KEY\tPROCESS\tBRANCH\tCOST\tLAST LINE")
+	for _, tree := range trees {
+		status, err := tree.Status(ctx)
+		if err != nil {
+			a.warn(tree.Key + ": " + err.Error())
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t$%.2f\t%s\n", tree.Key, status.Process, cmp.Or(tree.Branch, "(detached)"), status.CostUSD, report.Plain(status.LastLine))
+	}
+	return table.Flush()
+}

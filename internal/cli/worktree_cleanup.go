@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+
+	"ralph/internal/ddev"
+	"ralph/internal/host"
+	"ralph/internal/journal"
+	"ralph/internal/worktree"
+)
+
+type cleanupOptions struct{ keepSite bool }
+
+func cleanupCommand() command {
+	var o cleanupOptions
+	return command{
+		name:     "cleanup",
+		args:     "KEY",
+		summary:  "End a worktree's run, rescue its edits, delete its site, remove it and archive its log",
+		help:     "Its branch stays. Files that git ignores go with the worktree.",
+		examples: []string{"ralph worktree cleanup SHOP-12"},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&o.keepSite, "keep-site", false, "leave the DDEV project alone, as when DDEV is down")
+		},
+		run: func(ctx context.Context, a *app, args []string) error { return runCleanup(ctx, a, args[0], o) },
+	}
+}
+
+func runCleanup(ctx context.Context, a *app, key string, o cleanupOptions) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	set, err := worktree.Open(p.Repo, a.Environ)
+	if err != nil {
+		return err
+	}
+	tree, found, err := set.Find(key)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return usagef("there is no worktree %q; `ralph worktree list` shows them", key)
+	}
+	there, err := a.in(p, tree.Dir)
+	if err != nil {
+		return err
+	}
+	lock, err := a.endRun(ctx, there, tree)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := a.clearTree(ctx, there, set, tree, o); err != nil {
+		return err
+	}
+	if err := set.Remove(tree); err != nil {
+		return err
+	}
+	archive, err := set.Archive(tree)
+	if err == nil {
+		a.println(fmt.Sprintf("Removed %s. Its log and artifacts are in %s", tree.Dir, archive))
+	}
+	return err
+}
+
+// endRun stops a checkout's run and its jobs, and takes the lock so that no other starts.
+func (a *app) endRun(ctx context.Context, p *project, tree worktree.Tree) (*journal.Journal, error) {
+	_, running, err := p.Home.Running()
+	if err == nil && running {
+		err = a.runIn(ctx, tree, "stop", "--now")
+	}
+	if err != nil {
+		return nil, err
+	}
+	lock, err := journal.Open(p.Home, "ralph worktree cleanup", p.Redactor.String)
+	if err != nil {
+		return nil, err
+	}
+	if err := host.Reap(p.jobsDir()); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+// clearTree saves the worktree's work and gives up what it holds outside of its folder.
+func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree worktree.Tree, o cleanupOptions) error {
+	p.Settings.DB.Source = "" // whatever it was, the site may be gone
+	site, err := a.site(p, a.aloud())
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	if !tree.Missing() {
+		// Reading the edits would run a filter that a job has planted.
+		if err := site.Verify(); err != nil {
+			return fmt.Errorf("in %s: %w", tree.Dir, err)
+		}
+	}
+	ref, err := set.Rescue(tree)
+	if err != nil {
+		return err
+	}
+	if ref != "" {
+		a.println("Its unsaved work is in " + ref)
+	}
+	if tree.Missing() {
+		a.warn("the folder is gone, so a DDEV project that it had stays; `ddev list` shows it")
+	} else if site.Exists() && !o.keepSite {
+		if err := a.deleteSite(ctx, p, site, set); err != nil {
+			return fmt.Errorf("%w. With --keep-site the worktree is removed all the same", err)
+		}
+	}
+	if err := a.releaseClaims(ctx, p, site); err != nil {
+		a.warn(fmt.Sprintf("its claim in Jira stands; delete ralph's claim comment on the story to free it: %v", err))
+	}
+	return nil
+}
+
+func (a *app) deleteSite(ctx context.Context, p *project, site *ddev.Site, set *worktree.Set) error {
+	primary, err := a.siteIn(p, set.Primary.Dir)
+	if err != nil {
+		return err
+	}
+	return site.Delete(ctx, primary)
+}
+
+// releaseClaims frees an unfinished story, which no other checkout could take otherwise.
+func (a *app) releaseClaims(ctx context.Context, p *project, site *ddev.Site) error {
+	claims, err := worktree.LiveClaims(p.Home)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	backlog, err := p.jira(a.sandbox(p, site, nil, a.aloud()), a.aloud())
+	if err != nil {
+		return err
+	}
+	if err := backlog.Check(ctx); err != nil {
+		return err
+	}
+	for _, claim := range claims {
+		if err := backlog.Release(ctx, claim.Story, claim.Checkout); err != nil {
+			return err
+		}
+		a.println("Released the claim on " + claim.Story.Key)
+	}
+	return nil
+}

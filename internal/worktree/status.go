@@ -1,0 +1,92 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/report"
+)
+
+// Status is where a worktree's run stands.
+type Status struct {
+	Process  string // such as "running (4711)" or "exited 0"
+	CostUSD  float64
+	LastLine string
+}
+
+// Status reads the worktree's lock, journal and log.
+func (t Tree) Status(ctx context.Context) (Status, error) {
+	holder, running, err := t.Home.Running()
+	if err != nil {
+		return Status{}, err
+	}
+	state, err := t.Home.State()
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Process: process(holder, running, state.Runs), CostUSD: state.CostUSD}
+	if len(state.Runs) > 0 {
+		var log tail
+		err = report.Logs(ctx, &log, t.Home, "", false)
+		status.LastLine = log.lastLine()
+	}
+	if t.Missing() {
+		status.Process = "folder gone"
+	}
+	return status, err
+}
+
+func process(holder journal.Holder, running bool, runs []journal.Run) string {
+	switch {
+	case running:
+		return fmt.Sprintf("running (%d)", holder.PID)
+	case len(runs) == 0:
+		return "not started"
+	case runs[len(runs)-1].Ended.IsZero():
+		return "killed"
+	default:
+		return fmt.Sprintf("exited %d", runs[len(runs)-1].Exit)
+	}
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 4096
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-kept):]
+	return len(p), nil
+}
+
+func (t *tail) lastLine() string {
+	text := strings.TrimSpace(string(*t))
+	return strings.Join(strings.Fields(text[strings.LastIndexByte(text, '\n')+1:]), " ")
+}
+
+// LiveClaims returns the claims that a checkout still has in Jira.
+func LiveClaims(home journal.Home) ([]journal.Claim, error) {
+	state, err := home.State()
+	if err != nil {
+		return nil, err
+	}
+	var claims []journal.Claim
+	for _, key := range state.Live() {
+		events, err := home.History(state, key)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range slices.Backward(events) {
+			if e.Claim != nil {
+				if !e.Claim.PRD {
+					claims = append(claims, *e.Claim)
+				}
+				break
+			}
+		}
+	}
+	return claims, nil
+}
