@@ -16,8 +16,7 @@ func TestTheGuidesSettingsLoadAndItsCommandsAreAllowed(t *testing.T) {
 	text, _, _ = strings.Cut(text, "```")
 	layer, err := config.FromFile("docs/drupal.md", strings.NewReader(text))
 	must(t, err)
-	settings, err := config.Merge(layer)
-	must(t, err)
+	settings := config.Merge(layer)
 	if from, err := source(settings.DB, true); from != config.SourceMittwald || len(settings.Proofs.Gate) == 0 {
 		t.Fatalf("the source is %q, %v, and the gate %q", from, err, settings.Proofs.Gate)
 	}
