@@ -1,6 +1,7 @@
 package ddev
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,12 +156,7 @@ func (s *Site) rebuild(ctx context.Context) error {
 func (s *Site) runSiteCode(ctx context.Context, line string) error {
 	return s.guard.during(func() error {
 		_, err := s.ask(ctx, shell(line))
-		if failed(err) {
-			if down := s.Healthy(ctx); down != nil {
-				return down
-			}
-		}
-		return errors.Join(err, s.flush(ctx))
+		return cmp.Or(s.unlessDown(ctx, err), s.flush(ctx))
 	})
 }
 

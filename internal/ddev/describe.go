@@ -1,6 +1,7 @@
 package ddev
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"encoding/pem"
@@ -127,6 +128,14 @@ func (s *Site) Healthy(ctx context.Context) error {
 	d, err := s.describe(ctx)
 	if err == nil && s.exists && !d.running {
 		return work.Faultf(work.SiteDown, "the DDEV project %s is not running; run `ddev start`", d.Name)
+	}
+	return err
+}
+
+// unlessDown returns a call's error, or the SiteDown fault that explains it.
+func (s *Site) unlessDown(ctx context.Context, err error) error {
+	if failed(err) {
+		return cmp.Or(s.Healthy(ctx), err)
 	}
 	return err
 }

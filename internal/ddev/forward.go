@@ -40,7 +40,9 @@ func (s *Site) Forward(ctx context.Context, r Request) (int, error) {
 		return err
 	})
 	if kind := work.KindOf(err); kind == work.Tampered || kind == work.SiteDown {
-		s.swapJobFault(err)
+		s.mu.Lock()
+		s.jobFault = err
+		s.mu.Unlock()
 	}
 	return code, err
 }
@@ -72,11 +74,11 @@ func (s *Site) forward(ctx context.Context, c call) (int, error) {
 	return code, s.flush(ctx)
 }
 
-func (s *Site) swapJobFault(next error) error {
+func (s *Site) takeJobFault() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := s.jobFault
-	s.jobFault = next
+	s.jobFault = nil
 	return last
 }
 
@@ -96,7 +98,7 @@ func (w watched) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 	var result job.Result
 	err := w.site.guard.during(func() (err error) {
 		result, err = w.sandbox.Run(ctx, j, streams)
-		return cmp.Or(w.site.swapJobFault(nil), err)
+		return cmp.Or(w.site.takeJobFault(), err)
 	})
 	return result, err
 }

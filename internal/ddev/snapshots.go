@@ -50,6 +50,7 @@ func (s *Site) take(ctx context.Context, prefix string, holds state) (snapshot, 
 	}
 	// A backup that breaks off can leave a file behind, which is then listed.
 	if !slices.Contains(names, name) || strings.Contains(out.stdout+out.stderr, "Failed to snapshot") {
+		_ = s.discard(ctx, name) // fails when there is no such file
 		return snapshot{}, work.Faultf(work.Broken, "DDEV did not take the snapshot %s; check that `ddev snapshot` works and the disk has room. It said: %s", name, out.said())
 	}
 	return snapshot{Name: name, Taken: now, State: holds}, nil
@@ -77,7 +78,7 @@ func (s *Site) restore(ctx context.Context, name string) error {
 	s.logf("restoring the snapshot %s", name)
 	s.expected = ""
 	if _, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}}); err != nil {
-		return err
+		return s.unlessDown(ctx, err)
 	}
 	s.restores++
 	return nil
@@ -86,17 +87,22 @@ func (s *Site) restore(ctx context.Context, name string) error {
 // prune deletes old snapshots. One that stays is only a waste of room, so nothing here is an error.
 func (s *Site) prune(ctx context.Context) {
 	names, err := s.snapshots(ctx)
-	for _, name := range stale(names, s.ledger.Baseline.Name) {
-		_, failure := s.alter(ctx, call{args: []string{"snapshot", skipHooks, "--cleanup", "--name", name, "-y"}})
-		err = errors.Join(err, failure)
+	for _, name := range stale(names, s.ledger.Baseline.Name, s.opts.DB.Snapshot) {
+		err = errors.Join(err, s.discard(ctx, name))
 	}
 	if err != nil {
 		s.logf("old snapshots were not pruned: %v", err)
 	}
 }
 
-// stale returns ralph's snapshots but for the baseline and the newest copies of the developer's database.
-func stale(names []string, baseline string) []string {
+// discard deletes one snapshot. Without --name, DDEV would delete them all.
+func (s *Site) discard(ctx context.Context, name string) error {
+	_, err := s.alter(ctx, call{args: []string{"snapshot", skipHooks, "--cleanup", "--name", name, "-y"}})
+	return err
+}
+
+// stale returns ralph's snapshots but for those in use and the newest copies of the developer's database.
+func stale(names []string, inUse ...string) []string {
 	var old []string
 	own := 0
 	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
@@ -108,7 +114,7 @@ func stale(names []string, baseline string) []string {
 				continue
 			}
 		}
-		if name != baseline {
+		if !slices.Contains(inUse, name) {
 			old = append(old, name)
 		}
 	}

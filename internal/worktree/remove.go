@@ -49,21 +49,25 @@ func (s *Set) edits(t Tree) (string, git.Head, error) {
 	if err != nil {
 		return "", git.Head{}, err
 	}
-	if err := checkNoInnerRepository(repo, tree); err != nil {
+	if err := checkNoInnerRepository(repo); err != nil {
 		return "", git.Head{}, err
 	}
 	head, err := repo.Head()
 	return tree, head, err
 }
 
-// checkNoInnerRepository refuses a checked-out submodule, whose edits and commits no tree of this repository holds.
-func checkNoInnerRepository(repo *git.Repo, tree string) error {
-	entries, err := repo.Run("ls-tree", "-r", "-z", tree)
+// checkNoInnerRepository refuses a clone or a checked-out submodule, whose edits and commits no tree of this repository holds.
+func checkNoInnerRepository(repo *git.Repo) error {
+	entries, err := repo.Run("ls-files", "-z", "--stage", "--others", "--exclude-standard")
 	for entry := range strings.SplitSeq(entries, "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
-			if _, err := os.Lstat(filepath.Join(repo.Dir, path, ".git")); err == nil {
-				return work.Faultf(work.Broken, "%s is a repository of its own; save what you need from it, delete it, and clean up again", path)
-			}
+		path := entry
+		if strings.HasPrefix(entry, "160000 ") {
+			_, path, _ = strings.Cut(entry, "\t")
+		} else if !strings.HasSuffix(entry, "/") {
+			continue
+		}
+		if _, err := os.Lstat(filepath.Join(repo.Dir, path, ".git")); err == nil {
+			return work.Faultf(work.Broken, "%s is a repository of its own; save what you need from it, delete it, and clean up again", filepath.Clean(path))
 		}
 	}
 	return err

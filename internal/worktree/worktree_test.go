@@ -24,9 +24,9 @@ func newSet(t *testing.T) (*Set, gittest.Repo) {
 	return set, repo
 }
 
-func add(t *testing.T, set *Set, key string) Tree {
+func add(t *testing.T, set *Set) Tree {
 	t.Helper()
-	tree, err := set.Add(key, "feature/"+key, base)
+	tree, err := set.Add("SHOP-1", "feature/SHOP-1", base)
 	must(t, err)
 	return tree
 }
@@ -42,12 +42,12 @@ func TestAddMakesOneWorktreeBesideTheRepository(t *testing.T) {
 	t.Parallel()
 	set, repo := newSet(t)
 	repo.Git("worktree", "add", "--detach", filepath.Join(t.TempDir(), "a-persons"))
-	tree := add(t, set, "SHOP-1")
+	tree := add(t, set)
 	if tree.Dir != repo.Dir+"-worktrees/SHOP-1" || tree.Commit != repo.Git("rev-parse", "develop") {
 		t.Errorf("got %+v", tree)
 	}
 	repo.Git("-C", tree.Dir, "switch", "-c", "feature/SHOP-1")
-	add(t, set, "SHOP-1")
+	add(t, set)
 	if trees, err := set.List(); err != nil || len(trees) != 1 || trees[0].Branch != "feature/SHOP-1" {
 		t.Errorf("List = %+v, %v", trees, err)
 	}
@@ -106,7 +106,7 @@ func TestNothingIsLostWithAWorktree(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			set, repo := newSet(t)
-			c.leave(t, add(t, set, "SHOP-1"), repo)
+			c.leave(t, add(t, set), repo)
 			tree, _, err := set.Find("shop-1")
 			must(t, err)
 			ref, err := set.Rescue(tree)
@@ -125,7 +125,7 @@ func TestNothingIsLostWithAWorktree(t *testing.T) {
 func TestRescueRefusesARepositoryInside(t *testing.T) {
 	t.Parallel()
 	set, repo := newSet(t)
-	tree := add(t, set, "SHOP-1")
+	tree := add(t, set)
 	repo.Git("clone", repo.Dir, filepath.Join(tree.Dir, "lib"))
 	if _, err := set.Rescue(tree); err == nil || !strings.Contains(err.Error(), "lib is a repository") {
 		t.Errorf("got %v", err)
