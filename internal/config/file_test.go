@@ -52,7 +52,7 @@ func TestABadFileGetsItsCause(t *testing.T) {
 		{"jira = 'x'", "jira must be a table"},
 		{"[[jira]]\nurl = 'x'", "jira must be a table"},
 		{"[gate]\nx = 1", "gate must be a list"},
-		{"max = '5'", "max must be a whole number"},
+		{"max = '5'", "max must be a whole number, without quotes"},
 		{"max = 1.5", "max must be a whole number"},
 		{"gate = ['a', 1]", "gate must be a list of texts"},
 		{"gate = ['a', ' ']", "gate has an empty item"},

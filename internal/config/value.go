@@ -96,6 +96,7 @@ func (k Key) convert(decoded any) (reflect.Value, error) {
 		if kind == Text || kind == List || kind == Duration {
 			return k.parse(value)
 		}
+		return reflect.Value{}, fmt.Errorf("must be %s, without quotes", kind.wanted())
 	case bool:
 		if kind == Switch {
 			return reflect.ValueOf(value), nil
