@@ -50,7 +50,7 @@ func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, ex
 	}
 	defer os.RemoveAll(scratch)
 	in, out, empty := filepath.Join(scratch, "in"), filepath.Join(scratch, "out"), filepath.Join(scratch, "work")
-	err = errors.Join(os.Mkdir(in, 0o700), os.Mkdir(out, 0o700), os.Mkdir(empty, 0o700), writeFiles(in, j.Files))
+	err = errors.Join(os.Mkdir(in, 0o700), os.Mkdir(out, 0o700), os.Mkdir(empty, 0o700), WriteFiles(in, j.Files))
 	if err != nil {
 		return job.Result{}, fmt.Errorf("write the files of %q: %w", j.Label, err)
 	}
@@ -92,7 +92,8 @@ func (s Sandbox) scratch() (string, error) {
 	return os.MkdirTemp(scratchDir(s.StateDir), "")
 }
 
-func writeFiles(dir string, files []job.File) error {
+// WriteFiles writes a job's input files below dir, readable by their owner alone.
+func WriteFiles(dir string, files []job.File) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+
+	"ralph/internal/worker"
+)
+
+// Work through the backlog: one proven pull request per story
+//
+// +cache="session"
+func (r *Ralph) Run(
+	ctx context.Context,
+	// How many stories to take
+	// +optional
+	max *int,
+	// Show what would be done, and change nothing
+	// +optional
+	dryRun bool,
+	// Take the work from this PRD instead of Jira
+	// +optional
+	prd string,
+	// Draft a PRD for this task and build it
+	// +optional
+	task string,
+	// Who reviews a PRD's work: architect, critic or codex
+	// +optional
+	critic string,
+	// Stop at the finished local branch
+	// +optional
+	noPr *bool,
+	// Leave out the clean-up after review
+	// +optional
+	noDeslop *bool,
+	// Push a blocked story's branch and its last attempt
+	// +optional
+	pushBlocked *bool,
+	// The most that this run spends, in US dollars
+	// +optional
+	budgetUsd string,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	line := worker.Line{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("prd", prd).Text("task", task).
+		Text("critic", critic).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
+		Text("budget-usd", budgetUsd).Common(image, config, set)
+	return r.call(ctx, call{line: line})
+}
+
+// Take one story through the same loop
+//
+// +cache="session"
+func (r *Ralph) Story(
+	ctx context.Context,
+	// The key of the story, or of one of its sub-tasks
+	key string,
+	// Start the story over
+	// +optional
+	restart bool,
+	// Show what would be done, and change nothing
+	// +optional
+	dryRun bool,
+	// Take the work from this PRD instead of Jira
+	// +optional
+	prd string,
+	// Stop at the finished local branch
+	// +optional
+	noPr *bool,
+	// Leave out the clean-up after review
+	// +optional
+	noDeslop *bool,
+	// Push a blocked story's branch and its last attempt
+	// +optional
+	pushBlocked *bool,
+	// The most that this run spends, in US dollars
+	// +optional
+	budgetUsd string,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	line := worker.Line{"story"}.Switch("restart", restart).Switch("dry-run", dryRun).Text("prd", prd).Bool("no-pr", noPr).
+		Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).Text("budget-usd", budgetUsd).Common(image, config, set).
+		Arg(key)
+	return r.call(ctx, call{line: line})
+}
+
+// Run one phase alone. It commits nothing and leaves Jira alone
+//
+// +cache="session"
+func (r *Ralph) Phase(
+	ctx context.Context,
+	// The phase, such as check
+	name string,
+	// The task (default: the interrupted one, else the working tree's diff)
+	// +optional
+	key string,
+	// Show what would be done, and change nothing
+	// +optional
+	dryRun bool,
+	// Take the work from this PRD instead of Jira
+	// +optional
+	prd string,
+	// The most that this run spends, in US dollars
+	// +optional
+	budgetUsd string,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	line := worker.Line{"phase"}.Text("name", name).Text("key", key).Switch("dry-run", dryRun).Text("prd", prd).
+		Text("budget-usd", budgetUsd).Common(image, config, set)
+	return r.call(ctx, call{line: line})
+}
+
+// Answer the review threads and failed checks on ralph's open pull requests
+//
+// +cache="session"
+func (r *Ralph) Revise(
+	ctx context.Context,
+	// The story whose pull request is meant
+	// +optional
+	key string,
+	// The most that this run spends, in US dollars
+	// +optional
+	budgetUsd string,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	line := worker.Line{"revise"}.Text("budget-usd", budgetUsd).Common(image, config, set).Arg(key)
+	return r.call(ctx, call{line: line})
+}
+
+// Check the settings, the credentials, the site and the containers
+//
+// +cache="session"
+func (r *Ralph) Doctor(
+	ctx context.Context,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	line := worker.Line{"doctor"}.Common(image, config, set)
+	return r.call(ctx, call{line: line})
+}

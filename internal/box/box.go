@@ -1,0 +1,142 @@
+// Package box owns the containers: the tool image, and the one exec that is a
+// job. It is the only package that talks to Dagger, and runs inside the module.
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"dagger.io/dagger"
+
+	"ralph/internal/config"
+	"ralph/internal/wire"
+)
+
+// Where a job's container has the guest, the socket and the checkout's volume.
+const (
+	guestPath  = "/ralph/guest"
+	socketPath = "/ralph/socket"
+	volumePath = "/ralph/volume"
+)
+
+// Engine is the module's session.
+type Engine struct {
+	dag *dagger.Client
+	// Socket is the ID of the bridge's socket. Overlay, if set, is that of a folder to copy over each image.
+	Socket, Overlay string
+	// Terminal gives each job the caller's terminal.
+	Terminal bool
+
+	guest func() (*dagger.File, error)
+	mu    sync.Mutex
+	ready map[string]*dagger.Container
+}
+
+// Connect joins the session that the module runs in.
+func Connect(ctx context.Context) (*Engine, error) {
+	dag, err := dagger.Connect(ctx)
+	e := &Engine{dag: dag, ready: map[string]*dagger.Container{}}
+	e.guest = sync.OnceValues(e.copyExecutable)
+	return e, err
+}
+
+// copyExecutable makes the module's own program, which is static and holds the guest, a file for containers.
+func (e *Engine) copyExecutable() (*dagger.File, error) {
+	const name = "ralph-guest"
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(file, self)
+	return e.dag.CurrentModule().WorkdirFile(name), errors.Join(err, file.Close())
+}
+
+// withGuest also sets the two variables without which the module's program does not start.
+func (e *Engine) withGuest(c *dagger.Container) (*dagger.Container, error) {
+	guest, err := e.guest()
+	if err != nil {
+		return nil, fmt.Errorf("copy the module's program: %w", err)
+	}
+	return c.WithMountedFile(guestPath, guest).WithEnvVariable("DAGGER_SESSION_PORT", "1").WithEnvVariable("DAGGER_SESSION_TOKEN", "none"), nil
+}
+
+// base returns all of a job's container that is the same for the next job.
+func (e *Engine) base(ctx context.Context, image config.Image) (*dagger.Container, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	key := fmt.Sprintf("%q", image)
+	if c := e.ready[key]; c != nil {
+		return c, nil
+	}
+	c, err := e.withGuest(e.image(image, ""))
+	if err != nil {
+		return nil, err
+	}
+	// The guest starts as root, and is no longer root when it starts the job.
+	c, err = c.WithUser("0").
+		WithUnixSocket(socketPath, dagger.Ref[*dagger.Socket](e.dag, dagger.ID(e.Socket)), dagger.ContainerWithUnixSocketOpts{Owner: strconv.Itoa(wire.User)}).
+		WithEnvVariable(wire.EnvSocket, socketPath).
+		Sync(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("make the image (settings image, image-base and image-setup): %w", explain(err))
+	}
+	e.ready[key] = c
+	return c, nil
+}
+
+// Launch runs one job's container. The token is new each time, so nothing comes from Dagger's cache.
+func (e *Engine) Launch(ctx context.Context, launch wire.Launch) error {
+	c, err := e.base(ctx, launch.Image)
+	if err != nil {
+		return err
+	}
+	if launch.Volume != "" {
+		// The lock holds a job back until the container of a killed call has let go.
+		c = c.WithMountedCache(volumePath, e.dag.CacheVolume(launch.Volume), dagger.ContainerWithMountedCacheOpts{Sharing: dagger.CacheSharingModeLocked}).
+			WithEnvVariable(wire.EnvVolume, volumePath)
+	}
+	if len(launch.Hosts) > 0 {
+		hosts := "127.0.0.1 localhost " + strings.Join(launch.Hosts, " ") + "\n"
+		c = c.WithMountedFile("/etc/hosts", e.dag.File("hosts", hosts))
+	}
+	c = c.WithEnvVariable(wire.EnvToken, launch.Token)
+	if e.Terminal {
+		c = c.Terminal(dagger.ContainerTerminalOpts{Cmd: []string{guestPath, wire.GuestArg, wire.GuestTerminal}})
+	} else {
+		// The guest ignores the label, which is there for whoever reads Dagger's progress.
+		c = c.WithExec([]string{guestPath, wire.GuestArg, wire.GuestContainer, launch.Label})
+	}
+	_, err = c.Sync(ctx)
+	return explain(err)
+}
+
+// Exit returns the error that makes `dagger call` print text and exit with code: only a failed exec can set that.
+func (e *Engine) Exit(ctx context.Context, code int, text string) error {
+	c, err := e.withGuest(e.dag.Container())
+	if err == nil {
+		_, err = c.WithExec([]string{guestPath, wire.GuestArg, wire.GuestExit, strconv.Itoa(code)}, dagger.ContainerWithExecOpts{Stdin: text}).Sync(ctx)
+	}
+	return err
+}
+
+// explain adds the end of what a failed command said.
+func explain(err error) error {
+	failed, ok := errors.AsType[*dagger.ExecError](err)
+	if !ok {
+		return err
+	}
+	const most = 2000
+	said := strings.TrimSpace(failed.Stdout + "\n" + failed.Stderr)
+	return fmt.Errorf("%.200q exited with %d: %s", strings.Join(failed.Cmd, " "), failed.ExitCode, said[max(0, len(said)-most):])
+}

@@ -1,0 +1,77 @@
+// Package bridgetest runs a command over the whole bridge protocol with no
+// engine: the worker starts each job's guest as a local process. The
+// executable must call guest.Dispatch when it starts.
+package bridgetest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"ralph/internal/bridge"
+	"ralph/internal/host"
+	"ralph/internal/wire"
+	"ralph/internal/wiring"
+	"ralph/internal/worker"
+)
+
+// Run plays `dagger call`, of which the end of ctx is the kill. The containers' volumes lie in dir.
+// It returns when the bridge has stopped.
+func Run(ctx context.Context, dir string, command bridge.Command, call bridge.Call) (int, error) {
+	sockets, err := os.MkdirTemp("/tmp", "ralph-") // a test's own folder is too long for a socket's name
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(sockets)
+	address := wiring.Address{Socket: filepath.Join(sockets, "jobs")}
+	listeners, err := bridge.Listen(address)
+	if err != nil {
+		return 0, err
+	}
+	serveCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		bridge.NewServer(command, listeners).Serve(serveCtx)
+	}()
+	defer func() {
+		stop()
+		<-stopped
+	}()
+
+	ticket, err := bridge.AskTicket(ctx, address, wire.Caller{Dir: call.Dir, Environ: call.Environ})
+	if err != nil {
+		return 0, err
+	}
+	encoded, err := json.Marshal(ticket)
+	if err != nil {
+		return 0, err
+	}
+	return worker.Worker{
+		Address: listeners.Worker.Addr().String(), Ticket: string(encoded),
+		Launch: Launcher(dir, address.Socket, call.Environ), Stdout: call.Stdout, Stderr: call.Stderr,
+	}.Run(ctx, wire.Request{Args: call.Args})
+}
+
+// Launcher starts guests whose image is this machine, as environ describes it.
+func Launcher(dir, socket string, environ []string) worker.Launcher {
+	return func(ctx context.Context, launch wire.Launch) error {
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		cmd := exec.CommandContext(ctx, self, wire.GuestArg, wire.GuestLocal)
+		cmd.Env = append(host.LocalEnv(environ, launch.Kind, nil),
+			wire.EnvSocket+"="+socket, wire.EnvToken+"="+launch.Token, wire.EnvVolume+"="+filepath.Join(dir, launch.Volume))
+		cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s(%w)", output, err)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,25 @@
+// Package internal carries the source of the packages that the Dagger module is
+// built from, so that the ralph binary alone can give a project the module.
+package internal
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+)
+
+//go:embed sources.go box/*.go config/*.go git/*.go guest/*.go host/*.go job/*.go treesync/*.go wire/*.go work/*.go worker/*.go
+var embedded embed.FS
+
+// Sources returns those packages' files, tests aside, by their path below this folder.
+func Sources() map[string][]byte {
+	files := map[string][]byte{}
+	// Reading what the compiler embedded cannot fail.
+	_ = fs.WalkDir(embedded, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
+			files[path], err = embedded.ReadFile(path)
+		}
+		return err
+	})
+	return files
+}

@@ -1,0 +1,65 @@
+package worker
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Line builds a command line of ralph's from a Dagger function's arguments. What was not
+// given is left out, so that the environment and ralph.toml keep their say.
+type Line []string
+
+// Text adds a flag unless its value is empty.
+func (l Line) Text(name, value string) Line {
+	if value == "" {
+		return l
+	}
+	return append(l, "--"+name+"="+value)
+}
+
+// Switch adds a flag that is no setting, if it is on.
+func (l Line) Switch(name string, on bool) Line {
+	if !on {
+		return l
+	}
+	return append(l, "--"+name)
+}
+
+// Int adds a flag that was given, even as zero.
+func (l Line) Int(name string, value *int) Line { return given(l, name, value) }
+
+// Bool adds a flag that was given, even as false.
+func (l Line) Bool(name string, value *bool) Line { return given(l, name, value) }
+
+func given[T int | bool](l Line, name string, value *T) Line {
+	if value == nil {
+		return l
+	}
+	return l.Text(name, fmt.Sprint(*value))
+}
+
+// Set adds settings. Dagger splits a list's items at commas, so a part with no key is joined to the one before.
+func (l Line) Set(pairs []string) Line {
+	for i, pair := range pairs {
+		key, _, hasKey := strings.Cut(pair, "=")
+		if i > 0 && (!hasKey || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz.-") != "") {
+			l[len(l)-1] += "," + pair
+		} else {
+			l = append(l, "--set="+pair)
+		}
+	}
+	return l
+}
+
+// Common adds what every function takes.
+func (l Line) Common(image, config string, set []string) Line {
+	return l.Text("image", image).Text("config", config).Set(set)
+}
+
+// Arg ends the line with an argument, unless that is empty. It stays one even if it starts with a dash.
+func (l Line) Arg(value string) Line {
+	if value == "" {
+		return l
+	}
+	return append(l, "--", value)
+}

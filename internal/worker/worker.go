@@ -1,0 +1,136 @@
+// Package worker owns the module's side of the bridge: it has the bridge run a
+// command, shows that command's output, and starts a container for each job.
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"ralph/internal/treesync"
+	"ralph/internal/wire"
+)
+
+// Launcher runs the guest for one job, and returns when that has ended.
+type Launcher func(ctx context.Context, launch wire.Launch) error
+
+// Worker serves one command.
+type Worker struct {
+	// Address is the bridge's host and port, and Ticket what `ralph bridge token` printed.
+	Address, Ticket string
+	Launch          Launcher
+	Stdout, Stderr  io.Writer
+	// CollectDir gets the files of a request that collects.
+	CollectDir string
+}
+
+// Run returns the command's exit code.
+func (w Worker) Run(ctx context.Context, request wire.Request) (int, error) {
+	conn, err := w.connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err := conn.Send(wire.KindRequest, request); err != nil {
+		return 0, err
+	}
+	code, err := w.serve(ctx, conn)
+	if err == nil && request.Collect {
+		err = treesync.ReceiveFolder(conn, w.CollectDir)
+	}
+	if errors.Is(err, wire.ErrLost) && ctx.Err() == nil {
+		return 0, errors.New("ralph's bridge ended in the middle of the command; run it again to carry on")
+	}
+	return code, err
+}
+
+func (w Worker) connect(ctx context.Context) (*wire.Conn, error) {
+	var ticket wire.Ticket
+	if err := json.Unmarshal([]byte(w.Ticket), &ticket); err != nil {
+		return nil, errors.New("the bridge token is not what `ralph bridge token` prints; run `ralph bridge install`")
+	}
+	if ticket.Failure != nil {
+		return nil, ticket.Failure.Err()
+	}
+	// The bridge is told even of a version that is refused here, so that it does not wait.
+	conn, err := wire.Dial(ctx, "tcp", w.Address, wire.Hello{Role: wire.RoleWorker, Token: ticket.Token, Version: wire.Version()})
+	if mismatch := wire.CheckVersions(ticket.Version, wire.Version()); mismatch != nil {
+		if err == nil {
+			_ = conn.Close()
+		}
+		return nil, mismatch
+	}
+	if errors.Is(err, wire.ErrLost) {
+		return nil, fmt.Errorf("ralph's bridge does not answer; check that RALPH_BRIDGE and RALPH_BRIDGE_TOKEN name the same port: %w", err)
+	}
+	return conn, err
+}
+
+func (w Worker) serve(ctx context.Context, conn *wire.Conn) (int, error) {
+	jobs := launches{conn: conn, launch: w.Launch, aborts: map[string]func(){}}
+	defer jobs.running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for {
+		frame, err := conn.Next()
+		if err != nil {
+			return 0, err
+		}
+		switch frame.Kind {
+		case wire.KindStdout:
+			_, err = w.Stdout.Write(frame.Data)
+		case wire.KindStderr:
+			_, err = w.Stderr.Write(frame.Data)
+		case wire.KindLaunch:
+			err = jobs.start(ctx, frame)
+		case wire.KindAbort:
+			err = jobs.abort(frame)
+		case wire.KindExit:
+			// Each job has ended or been aborted. Cancelling one whose container is still closing would show as a failure.
+			jobs.running.Wait()
+			var exit wire.Exit
+			err := frame.Decode(&exit)
+			return exit.Code, err
+		default:
+			err = frame.Unexpected()
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}
+
+type launches struct {
+	conn    *wire.Conn
+	launch  Launcher
+	aborts  map[string]func()
+	running sync.WaitGroup
+}
+
+func (l *launches) start(ctx context.Context, frame wire.Frame) error {
+	var launch wire.Launch
+	if err := frame.Decode(&launch); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	l.aborts[launch.Token] = cancel
+	l.running.Go(func() {
+		defer cancel()
+		failure := wire.FailureOf(l.launch(ctx, launch))
+		_ = l.conn.Send(wire.KindGone, wire.Gone{Token: launch.Token, Failure: failure}) // serve notices a lost bridge
+	})
+	return nil
+}
+
+func (l *launches) abort(frame wire.Frame) error {
+	var token string
+	err := frame.Decode(&token)
+	if cancel := l.aborts[token]; cancel != nil {
+		cancel()
+	}
+	return err
+}
