@@ -15,7 +15,7 @@ import (
 // the base's release: Debian keeps no older builds to pin them to.
 const (
 	baseImage    = "debian:bookworm-slim"
-	nodeImage    = "node:NODEV-bookworm-slim"
+	nodeImage    = "node:24.21.0-bookworm-slim"
 	claudeCode   = "2.1.328"
 	codex        = "0.177.3"
 	agentBrowser = "0.41.2"
