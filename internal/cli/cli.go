@@ -10,7 +10,9 @@ import (
 	"io"
 	"strings"
 
+	"ralph/internal/bridge"
 	"ralph/internal/config"
+	"ralph/internal/job"
 	"ralph/internal/redact"
 	"ralph/internal/work"
 )
@@ -24,8 +26,8 @@ type Invocation struct {
 	// Stdin may be nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Terminal says that a person watches Stdout.
-	Terminal bool
+	// Sandbox is set when the caller runs the jobs, in containers.
+	Sandbox func(bridge.Setup) job.Sandbox
 }
 
 // commands lists the commands in the order of the help.

@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal", "prompts", "work"},
 	{"job", "config", "redact", "git", "wire"},
 	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify"},
-	{"loop", "ddev", "guest", "report", "wiring"},
+	{"loop", "ddev", "guest", "report", "wiring", "worktree"},
 	{"bridge", "worker", "setup", "demo", "worktree"},
 	{"cli"},
 	{"cmd", "ci"},

@@ -7,13 +7,13 @@ import (
 	"os/signal"
 	"syscall"
 
-	"golang.org/x/term"
-
+	"ralph/internal/guest"
 	"ralph/internal/work"
 )
 
 // Main runs ralph as this process, and returns the exit code.
 func Main() int {
+	guest.Dispatch()
 	dir, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "ralph: cannot tell the present folder: %v\n", err)
@@ -24,7 +24,7 @@ func Main() int {
 	watchSignals(cancel)
 	return Run(ctx, Invocation{
 		Args: os.Args[1:], Environ: os.Environ(), Dir: dir,
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Terminal: term.IsTerminal(int(os.Stdout.Fd())),
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	})
 }
 

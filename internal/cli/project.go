@@ -72,8 +72,10 @@ func (a *app) project(context.Context) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.credentials, err = mittwald.WithKeyFile(a.credentials, found.settings.Mittwald); err != nil {
-		return nil, err
+	if found.settings.DB.Source == "mittwald" {
+		if a.credentials, err = mittwald.WithKeyFile(a.credentials, found.settings.Mittwald); err != nil {
+			return nil, err
+		}
 	}
 	a.hide(found.settings.Reports.Webhook, a.credentials.MittwaldSSHKey)
 	a.loaded = &project{

@@ -4,10 +4,8 @@ import (
 	"path/filepath"
 
 	"ralph/internal/ddev"
-	"ralph/internal/host"
 	"ralph/internal/jira"
 	"ralph/internal/job"
-	"ralph/internal/mittwald"
 )
 
 // voice is where the parts say what they do and what went wrong without stopping them.
@@ -24,16 +22,6 @@ func (a *app) site(p *project, v voice) (*ddev.Site, error) {
 		Root: p.Root, StateDir: p.Home.Path("site"), LockDir: filepath.Join(filepath.Dir(string(p.Home)), "sites"),
 		Environ: a.Environ, DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: v.note,
 	})
-}
-
-// sandbox returns what runs the jobs, under the site's guard. kept names the paths that are never synced over, and may be nil.
-func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voice) job.Sandbox {
-	var sandbox job.Sandbox = host.Sandbox{
-		Root: p.Root, StateDir: p.jobsDir(), Environ: a.Environ, PassEnv: p.Settings.PassEnv, Credentials: p.Credentials,
-	}
-	sandbox = site.Watch(sandbox)
-	site.SetDumper(mittwald.New(p.Settings.Mittwald, sandbox))
-	return sandbox
 }
 
 // jobsDir is where host.Reap finds the jobs of a killed run.

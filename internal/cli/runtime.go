@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"ralph/internal/bridge"
+	"ralph/internal/config"
+	"ralph/internal/ddev"
+	"ralph/internal/host"
+	"ralph/internal/job"
+	"ralph/internal/mittwald"
+	"ralph/internal/wiring"
+	"ralph/internal/work"
+)
+
+// ServeCall runs a command for the bridge, with its jobs in the caller's containers.
+func ServeCall(ctx context.Context, call bridge.Call) int {
+	return Run(ctx, Invocation{
+		Args: call.Args, Environ: call.Environ, Dir: call.Dir, Stdout: call.Stdout, Stderr: call.Stderr, Sandbox: call.Sandbox,
+	})
+}
+
+// runtime names where the project's jobs run.
+func (a *app) runtime(p *project) string {
+	if a.Sandbox != nil || (p.Settings.Runtime == "" && wiring.Installed(p.Root)) {
+		return config.RuntimeDagger
+	}
+	return cmp.Or(p.Settings.Runtime, config.RuntimeHost)
+}
+
+// inRuntime calls act once its jobs can run, which for containers is inside a `dagger call`.
+func (a *app) inRuntime(ctx context.Context, act func(context.Context, *project) error) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	if a.Sandbox != nil || a.runtime(p) == config.RuntimeHost {
+		return act(ctx, p)
+	}
+	var result error
+	_, err = bridge.HandOver(ctx, func(ctx context.Context, call bridge.Call) int {
+		a.Sandbox = call.Sandbox
+		result = act(ctx, p)
+		a.Sandbox = nil
+		return work.ExitCode(result)
+	}, bridge.Call{Dir: a.Dir, Args: a.Args, Environ: a.Environ, Stdout: a.Stdout, Stderr: a.Stderr})
+	return cmp.Or(err, result)
+}
+
+// sandbox returns what runs the jobs, under the site's guard: containers within inRuntime, else
+// local processes. kept names the paths that are never synced over, and may be nil.
+func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voice) job.Sandbox {
+	var reachable bridge.Site
+	if site.Exists() {
+		reachable = site
+	}
+	var sandbox job.Sandbox
+	if a.Sandbox != nil {
+		sandbox = a.Sandbox(bridge.Setup{
+			Repo: p.Repo, Kept: kept, Site: reachable, Settings: p.Settings, Credentials: p.Credentials,
+			StateDir: p.Home.Path(), Warn: v.warn,
+		})
+	} else {
+		sandbox = bridge.Local(host.Sandbox{
+			Root: p.Root, StateDir: p.jobsDir(), Environ: a.Environ, PassEnv: p.Settings.PassEnv, Credentials: p.Credentials,
+		}, reachable)
+	}
+	sandbox = site.Watch(sandbox)
+	site.SetDumper(mittwald.New(p.Settings.Mittwald, sandbox))
+	return sandbox
+}
