@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"strings"
+
+	"ralph/internal/bridge"
+	"ralph/internal/wire"
+	"ralph/internal/wiring"
+)
+
+func bridgeCommand() command {
+	return command{
+		name:     "bridge",
+		summary:  "Connect `dagger call` to this checkout",
+		examples: []string{"ralph bridge install"},
+		subcommands: []command{{
+			name:     "install",
+			summary:  "Give the checkout the Dagger module and its lines in .env",
+			help:     "`ralph init` does this too. Run it in each new clone and after an upgrade. It leaves nothing to commit.",
+			examples: []string{"ralph bridge install"},
+			run:      installBridge,
+		}, tokenCommand(), {
+			name: "serve", summary: "Be the bridge that token starts", hidden: true,
+			examples: []string{"ralph bridge serve"}, run: serveBridge,
+		}, {
+			name: "image", summary: "Print the image's settings for the module", hidden: true,
+			examples: []string{"ralph bridge image"}, run: printImage,
+		}, shellCommand()},
+	}
+}
+
+func installBridge(_ context.Context, a *app, _ []string) error {
+	repo, _, err := a.checkout()
+	if err != nil {
+		return err
+	}
+	plan, err := wiring.Plan(repo, a.Environ)
+	if err != nil {
+		return err
+	}
+	changed, err := plan.Install()
+	if len(changed) > 0 {
+		a.println("Wrote " + strings.Join(changed, ", ") + ".")
+	}
+	if err == nil {
+		a.println("Ready for: " + plan.Command() + " run")
+	}
+	return err
+}
+
+func tokenCommand() command {
+	var address wiring.Address
+	return command{
+		name: "token", summary: "Start the bridge if need be, and print a ticket for one command", hidden: true,
+		examples: []string{"ralph bridge token --port 24680 --socket /tmp/ralph-501/shop"},
+		flags: func(set *flag.FlagSet) {
+			set.IntVar(&address.Port, "port", 0, "the port for the module")
+			set.StringVar(&address.Socket, "socket", "", "the socket for the jobs")
+		},
+		run: func(ctx context.Context, a *app, _ []string) error {
+			if address.Port == 0 || address.Socket == "" {
+				return usagef("--port and --socket are needed; `ralph bridge install` writes the whole line")
+			}
+			ticket := bridge.Ticket(ctx, address, wire.Caller{Dir: a.Dir, Environ: a.Environ}, []string{"ralph", "bridge", "serve"})
+			return json.NewEncoder(a.caller.Stdout).Encode(ticket)
+		},
+	}
+}
+
+func serveBridge(ctx context.Context, _ *app, _ []string) error {
+	listeners, err := bridge.Inherited()
+	if err != nil {
+		return err
+	}
+	bridge.NewServer(Serve, listeners).Serve(ctx)
+	return nil
+}
+
+// Serve runs a command for a Dagger function. It is a bridge.Command.
+func Serve(ctx context.Context, call bridge.Call) int {
+	return Run(ctx, Invocation{
+		Args: call.Args, Environ: call.Environ, Dir: call.Dir, Stdout: call.Stdout, Stderr: call.Stderr, Sandbox: call.Sandbox,
+	})
+}
+
+func printImage(ctx context.Context, a *app, _ []string) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(a.Stdout).Encode(p.Settings.Image)
+}
