@@ -75,15 +75,8 @@ func serveBridge(ctx context.Context, _ *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	bridge.NewServer(Serve, listeners).Serve(ctx)
+	bridge.NewServer(ServeCall, listeners).Serve(ctx)
 	return nil
-}
-
-// Serve runs a command for a Dagger function. It is a bridge.Command.
-func Serve(ctx context.Context, call bridge.Call) int {
-	return Run(ctx, Invocation{
-		Args: call.Args, Environ: call.Environ, Dir: call.Dir, Stdout: call.Stdout, Stderr: call.Stderr, Sandbox: call.Sandbox,
-	})
 }
 
 func printImage(ctx context.Context, a *app, _ []string) error {

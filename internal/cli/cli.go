@@ -41,6 +41,7 @@ func commands() []command {
 		bootstrapCommand(),
 		siteCommand(),
 		worktreeCommand(),
+		bridgeCommand(),
 		versionCommand(),
 		helpCommand(),
 	}
