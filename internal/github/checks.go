@@ -1,0 +1,126 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ralph/internal/work"
+)
+
+// logEnd is how much of a failed check's log the agent gets, in bytes.
+const logEnd = 12000
+
+type checkRun struct {
+	ID         int64  `json:"id"`
+	Name       string `json:"name"`
+	Conclusion string `json:"conclusion"`
+	URL        string `json:"html_url"`
+	App        struct{ Slug string }
+	Output     struct{ Title, Summary, Text string }
+}
+
+// commitStatus is how CI services that predate checks report.
+type commitStatus struct {
+	Context, State, Description string
+	URL                         string `json:"target_url"`
+}
+
+func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest, trust writers) ([]work.Feedback, error) {
+	failed, err := f.failedChecks(ctx, pull.Head)
+	if err != nil || len(failed) == 0 {
+		return nil, err
+	}
+	comments, err := f.comments(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	comments = slices.DeleteFunc(comments, func(c commentNode) bool { return !markerPattern.MatchString(c.Body) })
+	if comments, err = trust.filter(ctx, comments); err != nil {
+		return nil, err
+	}
+	var found []work.Feedback
+	for _, check := range failed {
+		// A workflow that runs for both the push and the pull request fails twice under one name.
+		id := "check-" + pull.Head + "-" + check.Name
+		if answered(comments, id) || slices.ContainsFunc(found, func(have work.Feedback) bool { return have.ID == id }) {
+			continue
+		}
+		found = append(found, work.Feedback{ID: id, Title: check.Name, URL: check.URL, Text: f.renderer.redact(f.log(ctx, check))})
+	}
+	return found, ctx.Err()
+}
+
+func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, error) {
+	const perPage = 100
+	var failed []checkRun
+	for _, list := range []string{"check-runs", "status"} {
+		for page := 1; page <= maxPages; page++ {
+			var reply struct {
+				Runs     []checkRun     `json:"check_runs"`
+				Statuses []commitStatus `json:"statuses"`
+			}
+			err := f.get(ctx, fmt.Sprintf("commits/%s/%s?per_page=%d&page=%d", commit, list, perPage, page), &reply)
+			if statusOf(err) == http.StatusForbidden {
+				f.opts.Warn(fmt.Sprintf("failed checks may be missed, since the token cannot read the commit's %s: %v", list, err))
+			} else if err != nil {
+				return nil, err
+			}
+			for _, run := range reply.Runs {
+				if run.Conclusion == "failure" || run.Conclusion == "timed_out" {
+					failed = append(failed, run)
+				}
+			}
+			for _, status := range reply.Statuses {
+				if status.State == "failure" || status.State == "error" {
+					run := checkRun{Name: status.Context, URL: status.URL}
+					run.Output.Summary = status.Description
+					failed = append(failed, run)
+				}
+			}
+			if len(reply.Runs)+len(reply.Statuses) < perPage {
+				break
+			}
+		}
+	}
+	return failed, nil
+}
+
+// log returns the end of an Actions job's log. Other checks, and expired logs, have only their summary.
+func (f *Forge) log(ctx context.Context, check checkRun) string {
+	text := strings.TrimSpace(check.Output.Title + "\n" + check.Output.Summary + "\n" + check.Output.Text)
+	if check.App.Slug == "github-actions" {
+		err := f.retry(ctx, func() error {
+			out, err := f.api(ctx, http.MethodGet, f.path(fmt.Sprintf("actions/jobs/%d/logs", check.ID)), nil)
+			text = cmp.Or(string(out), text)
+			return err
+		})
+		if err != nil {
+			text += "\nThe log could not be read: " + err.Error()
+		}
+	}
+	return cmp.Or(failureEnd(text), "The check failed and left no log.")
+}
+
+var logNoise = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z]|\r`)
+
+// failureEnd returns the lines up to the last error. What follows it is the job's cleaning up.
+func failureEnd(log string) string {
+	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
+		line, _, _ := strings.Cut(log[at:], "\n")
+		log = log[:at+len(line)]
+	}
+	log = logNoise.ReplaceAllString(log[max(0, len(log)-8*logEnd):], "")
+	if len(log) > logEnd {
+		end := log[len(log)-logEnd:]
+		if _, whole, ok := strings.Cut(end, "\n"); ok {
+			end = whole
+		}
+		log = "[earlier lines left out]\n" + end
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(log, ""))
+}

@@ -1,0 +1,192 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ralph/internal/job"
+	"ralph/internal/work"
+)
+
+const (
+	ghTimeout = 2 * time.Minute
+	// maxReply bounds what is kept of gh's output. Of a longer log that is the end.
+	maxReply = 8 << 20
+	// maxPages ends a listing that never does.
+	maxPages = 100
+	// exitNoLogin is gh's exit code when it has no credential.
+	exitNoLogin = 4
+)
+
+var quietEnv = []string{"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false", "NO_COLOR=1"}
+
+// ghError is a call that gh ended with a failure.
+type ghError struct {
+	text   string
+	status int // the HTTP status, where gh names one
+	// passing marks a failure that says nothing of whether a write happened, and may not recur.
+	passing bool
+}
+
+func (e *ghError) Error() string { return e.text }
+
+func statusOf(err error) int {
+	if failed, ok := errors.AsType[*ghError](err); ok {
+		return failed.status
+	}
+	return 0
+}
+
+var (
+	httpStatus   = regexp.MustCompile(`\bHTTP (\d{3})\b`)
+	passingWords = regexp.MustCompile(`(?i)rate limit|submitted too quickly|something went wrong|\bEOF\b|timeout|connection|error connecting|dial |stream error|unexpected end of JSON`)
+)
+
+// run makes one call and returns its output.
+func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+	stdout, stderr := &tail{limit: maxReply}, &tail{limit: 2000}
+	result, err := f.opts.Sandbox.Run(ctx, job.Job{
+		Kind: job.Tool, Label: "gh " + args[0], Argv: append([]string{"gh"}, args...), Stdin: stdin,
+		Env: slices.Concat(quietEnv, f.opts.Env), Secrets: []string{f.repo.tokenName()}, Limits: job.Limits{Timeout: ghTimeout},
+	}, job.Streams{Stdout: stdout, Stderr: stderr})
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, fmt.Errorf("run gh: %w", err)
+	case result.Ended != "":
+		return nil, &ghError{text: fmt.Sprintf("gh did not finish in %s", ghTimeout), passing: true}
+	case result.ExitCode != 0:
+		return nil, f.failure(result.ExitCode, f.renderer.redact(strings.TrimSpace(string(stderr.end()))))
+	}
+	return stdout.end(), nil
+}
+
+func (f *Forge) failure(exitCode int, stderr string) error {
+	failed := &ghError{text: cmp.Or(stderr, fmt.Sprintf("gh exited with %d", exitCode))}
+	if m := httpStatus.FindStringSubmatch(stderr); m != nil {
+		failed.status, _ = strconv.Atoi(m[1])
+	}
+	switch {
+	case exitCode == exitNoLogin:
+		return work.Faultf(work.Usage, "%s is not set, and gh has no login of its own for %s: export a token, or use --no-pr",
+			f.repo.tokenName(), f.repo.Host)
+	case failed.status == http.StatusUnauthorized:
+		return work.Faultf(work.Credential, "%s does not accept the credential (%s): set %s to a valid token",
+			f.repo.Host, stderr, f.repo.tokenName())
+	case strings.Contains(stderr, "Could not resolve to a Repository"):
+		return work.Faultf(work.Usage, "the repository does not exist, or %s cannot see it: check github.repo", f.repo.tokenName())
+	}
+	failed.passing = failed.status >= http.StatusInternalServerError || failed.status == http.StatusTooManyRequests ||
+		passingWords.MatchString(stderr)
+	return failed
+}
+
+// api makes one request. A body goes as JSON on stdin, so that no text passes through gh's own field syntax.
+func (f *Forge) api(ctx context.Context, method, path string, body any, flags ...string) ([]byte, error) {
+	args := append([]string{"api", "--hostname", f.repo.Host, "--method", method}, flags...)
+	if body == nil {
+		return f.run(ctx, nil, append(args, path)...)
+	}
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return f.run(ctx, data, append(args, "--input", "-", path)...)
+}
+
+func (f *Forge) path(rest string) string {
+	return "repos/" + f.repo.Owner + "/" + f.repo.Name + "/" + rest
+}
+
+// get reads a path below the repository.
+func (f *Forge) get(ctx context.Context, path string, into any) error {
+	return f.retry(ctx, func() error {
+		out, err := f.api(ctx, http.MethodGet, f.path(path), nil)
+		return cmp.Or(err, decode(out, into))
+	})
+}
+
+// variables are those of all of ralph's GraphQL documents.
+type variables struct {
+	Owner  string `json:"owner,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	Number int    `json:"number,omitempty"`
+	After  string `json:"after,omitempty"`
+	Thread string `json:"thread,omitempty"`
+	Body   string `json:"body,omitempty"`
+}
+
+func (f *Forge) graphQL(ctx context.Context, document string, vars variables) ([]byte, error) {
+	return f.api(ctx, http.MethodPost, "graphql", struct {
+		Query     string    `json:"query"`
+		Variables variables `json:"variables"`
+	}{document, vars})
+}
+
+// query reads from the repository.
+func (f *Forge) query(ctx context.Context, document string, vars variables, into any) error {
+	vars.Owner, vars.Name = f.repo.Owner, f.repo.Name
+	return f.retry(ctx, func() error {
+		out, err := f.graphQL(ctx, document, vars)
+		return cmp.Or(err, decode(out, &struct{ Data any }{into}))
+	})
+}
+
+// connection is one page of a GraphQL list.
+type connection[T any] struct {
+	Nodes    []T
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+}
+
+// all follows a list to its end. pick finds the list in a reply of type R.
+func all[R, T any](ctx context.Context, f *Forge, document string, vars variables, pick func(R) connection[T]) ([]T, error) {
+	var nodes []T
+	for range maxPages {
+		var reply R
+		if err := f.query(ctx, document, vars, &reply); err != nil {
+			return nil, err
+		}
+		page := pick(reply)
+		if nodes = append(nodes, page.Nodes...); !page.PageInfo.HasNextPage {
+			return nodes, nil
+		}
+		vars.After = page.PageInfo.EndCursor
+	}
+	return nil, fmt.Errorf("the list has not ended after %d pages", maxPages)
+}
+
+func decode(out []byte, into any) error {
+	if err := json.Unmarshal(out, into); err != nil {
+		return fmt.Errorf("gh's output is not JSON of at most %d MiB: %w", maxReply>>20, err)
+	}
+	return nil
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	limit int
+	data  []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.data = append(t.data, p...); len(t.data) > t.limit+t.limit/4 {
+		t.data = t.data[:copy(t.data, t.end())]
+	}
+	return len(p), nil
+}
+
+func (t *tail) end() []byte { return t.data[max(0, len(t.data)-t.limit):] }

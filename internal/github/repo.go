@@ -1,0 +1,67 @@
+package github
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/work"
+)
+
+// Repo names a repository.
+type Repo struct{ Host, Owner, Name string }
+
+func (r Repo) String() string { return r.Host + "/" + r.Owner + "/" + r.Name }
+
+var (
+	repoPattern = regexp.MustCompile(`^(?:(\w[\w.-]*)/)?(\w[\w-]*)/([\w.-]*\w[\w.-]*)$`)
+	scpPattern  = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):/?([^/].*)$`)
+)
+
+// FindRepo reads the repository from the github.repo setting or, when that is empty, from the remote's URL.
+func FindRepo(setting, remoteURL string) (Repo, error) {
+	if setting != "" {
+		if repo, ok := parseRepo(cmp.Or(hostAndPath(setting), setting)); ok {
+			return repo, nil
+		}
+		return Repo{}, work.Faultf(work.Usage, "github.repo must be OWNER/NAME or HOST/OWNER/NAME")
+	}
+	if repo, ok := parseRepo(hostAndPath(remoteURL)); ok && strings.Count(hostAndPath(remoteURL), "/") > 1 {
+		return repo, nil
+	}
+	// The URL is not shown, since it may hold a token.
+	return Repo{}, work.Faultf(work.Usage, "the git remote's URL names no GitHub repository: set github.repo to OWNER/NAME, or use --no-pr")
+}
+
+// hostAndPath returns "" for what is not a URL in one of git's forms.
+func hostAndPath(address string) string {
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		return u.Hostname() + u.Path
+	}
+	if m := scpPattern.FindStringSubmatch(address); m != nil {
+		return m[1] + "/" + m[2]
+	}
+	return ""
+}
+
+func parseRepo(text string) (Repo, bool) {
+	m := repoPattern.FindStringSubmatch(strings.TrimSuffix(strings.TrimSuffix(text, "/"), ".git"))
+	if m == nil {
+		return Repo{}, false
+	}
+	host := strings.ToLower(m[1])
+	if host == "" || host == "ssh.github.com" || host == "www.github.com" {
+		host = "github.com"
+	}
+	return Repo{Host: host, Owner: m[2], Name: m[3]}, true
+}
+
+// tokenName is the one variable that gh reads for the repository's host.
+func (r Repo) tokenName() string {
+	if r.Host == "github.com" || r.Host == "github.localhost" || strings.HasSuffix(r.Host, ".ghe.com") {
+		return config.GHToken
+	}
+	return config.GHEnterpriseToken
+}

@@ -1,0 +1,158 @@
+package ghsim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// apiError holds GitHub's own words, capitals and all.
+type apiError string
+
+func (e apiError) Error() string { return string(e) }
+
+func (s *Server) queryRoot() object {
+	return object{
+		"viewer": user(Me),
+		"repository": resolver(func(args object) any {
+			if name := args.text("owner") + "/" + args.text("name"); name != s.repo {
+				return apiError("Could not resolve to a Repository with the name '" + name + "'.")
+			}
+			return s.repository()
+		}),
+		// gh asks an enterprise server which fields it has.
+		"__type": object{"fields": []object{}},
+	}
+}
+
+func user(login string) object { return object{"id": "U_" + login, "login": login, "name": login} }
+
+func (s *Server) repository() object {
+	owner, name, _ := strings.Cut(s.repo, "/")
+	return object{
+		"id": "R_1", "databaseId": 1, "name": name, "owner": user(owner), "description": "", "parent": nil, "isArchived": false,
+		"sshUrl": "", "hasIssuesEnabled": true, "hasWikiEnabled": false, "defaultBranchRef": object{"name": "main"},
+		"mergeCommitAllowed": true, "rebaseMergeAllowed": true, "squashMergeAllowed": true,
+		"viewerPermission": cmp.Or(s.quirks.Permission, "WRITE"),
+		"pullRequest": resolver(func(args object) any {
+			if p := s.pull(args.text("number")); p != nil {
+				return s.pullObject(p)
+			}
+			return apiError("Could not resolve to a PullRequest with the number of " + args.text("number") + ".")
+		}),
+		"pullRequests": resolver(func(args object) any {
+			var found []object
+			for _, p := range slices.Backward(s.pulls) {
+				if p.Branch == args.text("headRefName") && (args["states"] == nil || strings.Contains(args.text("states"), p.State)) {
+					found = append(found, s.pullObject(p))
+				}
+			}
+			return s.connection(found)(args)
+		}),
+	}
+}
+
+func (s *Server) pullObject(p *Pull) object {
+	owner, _, _ := strings.Cut(s.repo, "/")
+	if p.Fork {
+		owner = p.Author
+	}
+	var threads []object
+	for _, t := range p.Threads {
+		threads = append(threads, object{
+			"id": t.ID, "isResolved": t.Resolved, "path": t.Path, "line": t.Line, "originalLine": t.Line,
+			"comments": s.connection(commentObjects(p, t.Comments)),
+		})
+	}
+	return object{
+		"id": "PR_" + strconv.Itoa(p.Number), "number": p.Number, "url": p.URL, "title": p.Title, "body": p.Body,
+		"state": p.State, "isDraft": p.Draft, "baseRefName": p.Base, "headRefName": p.Branch,
+		"headRefOid":        resolver(func(object) any { return s.head(p) }),
+		"isCrossRepository": p.Fork, "headRepositoryOwner": user(owner), "viewerDidAuthor": p.Author == Me,
+		"reviewThreads": s.connection(threads), "comments": s.connection(commentObjects(p, p.Comments)),
+	}
+}
+
+func commentObjects(p *Pull, comments []Comment) []object {
+	var list []object
+	for _, c := range comments {
+		state := "SUBMITTED"
+		if c.Pending {
+			state = "PENDING"
+		}
+		list = append(list, object{
+			"id": c.ID, "url": p.URL + "#" + c.ID, "body": c.Body, "state": state, "author": user(c.Author), "viewerDidAuthor": c.Author == Me,
+		})
+	}
+	return list
+}
+
+func (s *Server) connection(nodes []object) resolver {
+	return func(args object) any {
+		start, _ := strconv.Atoi(args.text("after"))
+		size, _ := strconv.Atoi(args.text("first") + args.text("last"))
+		if size < 1 || size > 100 {
+			return apiError("You must provide a `first` or `last` value between 1 and 100.")
+		}
+		if args["last"] != nil {
+			start = len(nodes) - size
+		} else {
+			size = min(size, cmp.Or(s.quirks.PageSize, size))
+		}
+		start = min(max(start, 0), len(nodes))
+		end := min(start+size, len(nodes))
+		return object{"nodes": nodes[start:end], "pageInfo": object{"hasNextPage": end < len(nodes), "endCursor": strconv.Itoa(end)}}
+	}
+}
+
+func (s *Server) mutationRoot() object {
+	setDraft := func(draft bool) resolver {
+		return func(args object) any {
+			p := s.pull(strings.TrimPrefix(inputOf(args).text("pullRequestId"), "PR_"))
+			if p == nil {
+				return apiError("Could not resolve to a node.")
+			}
+			p.Draft = draft
+			return object{"pullRequest": s.pullObject(p)}
+		}
+	}
+	return object{
+		"createPullRequest": resolver(s.createPull), "addPullRequestReviewThreadReply": resolver(s.replyToThread),
+		"markPullRequestReadyForReview": setDraft(false), "convertPullRequestToDraft": setDraft(true),
+	}
+}
+
+func (s *Server) createPull(args object) any {
+	in := inputOf(args)
+	p := Pull{Base: in.text("baseRefName"), Branch: in.text("headRefName"), Title: in.text("title"), Body: in.text("body"), Draft: in["draft"] == true}
+	ahead, err := s.git("rev-list", "--count", fmt.Sprintf("refs/heads/%s..refs/heads/%s", p.Base, p.Branch))
+	switch {
+	case err != nil:
+		return apiError("Head sha can't be blank, Base sha can't be blank, Head ref must be a branch")
+	case ahead == "0":
+		return apiError("No commits between " + p.Base + " and " + p.Branch)
+	case tooLong(&p.Body, bodyLimit):
+		return apiError("Body is too long (maximum is 65536 characters)")
+	case tooLong(&p.Title, titleLimit):
+		return apiError("Title is too long (maximum is 256 characters)")
+	case slices.ContainsFunc(s.pulls, func(o *Pull) bool { return o.State == Open && !o.Fork && o.Branch == p.Branch && o.Base == p.Base }):
+		return apiError("A pull request already exists for " + p.Branch + ".")
+	}
+	return object{"pullRequest": s.pullObject(s.add(p))}
+}
+
+func (s *Server) replyToThread(args object) any {
+	body := inputOf(args).text("body")
+	p, thread := s.thread(inputOf(args).text("pullRequestReviewThreadId"))
+	switch {
+	case thread == nil:
+		return apiError("Could not resolve to a node.")
+	case tooLong(&body, bodyLimit):
+		return apiError("Body is too long (maximum is 65536 characters)")
+	}
+	added := s.comment(Me, body)
+	thread.Comments = append(thread.Comments, added)
+	return object{"comment": commentObjects(p, []Comment{added})[0]}
+}
