@@ -55,8 +55,10 @@ func (r *Ralph) call(ctx context.Context, c call) (string, error) {
 // reach fills in what the constructor was given.
 func (r *Ralph) reach(ctx context.Context, engine *box.Engine, w *worker.Worker, request *wire.Request) error {
 	if r.Bridge == nil || r.Socket == nil || r.Token == nil {
-		return work.Faultf(work.Usage, "no .env with the three RALPH_BRIDGE lines was found; run `ralph bridge install` in the project")
+		return work.Faultf(work.Usage, "no .env with RALPH_BRIDGE, RALPH_SOCKET and RALPH_TOKEN was found; run `ralph bridge install` in the project")
 	}
+	ctx, end := box.Quietly(ctx)
+	defer end()
 	for i, secret := range r.Credentials {
 		value, err := secret.Plaintext(ctx)
 		if err != nil {
@@ -67,7 +69,7 @@ func (r *Ralph) reach(ctx context.Context, engine *box.Engine, w *worker.Worker,
 	// Reading the token starts the bridge, which must listen before Dagger opens the way to it.
 	var err error
 	if w.Ticket, err = r.Token.Plaintext(ctx); err != nil {
-		return work.Faultf(work.Usage, "start the bridge; is ralph where RALPH_BRIDGE_TOKEN in .env says? %w", err)
+		return work.Faultf(work.Usage, "start the bridge; is ralph where RALPH_TOKEN in .env says? %w", err)
 	}
 	service, err := r.Bridge.Start(ctx)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"os"
 
+	_ "ralph/ci/early" // runs before the generated client
 	"ralph/ci/internal/dagger"
 	"ralph/internal/box"
 	"ralph/internal/config"
@@ -41,10 +42,10 @@ func New(
 	bridge *dagger.Service,
 	// The socket over which a job reaches the bridge
 	// +optional
-	bridgeSocket *dagger.Socket,
+	socket *dagger.Socket,
 	// The command that starts the bridge and prints a token for it
 	// +optional
-	bridgeToken *dagger.Secret,
+	token *dagger.Secret,
 	// A folder to copy over the root of every job's image
 	// +optional
 	overlay *dagger.Directory,
@@ -68,7 +69,7 @@ func New(
 	// +optional
 	mittwaldSshKey *dagger.Secret, //nolint:revive // as above
 ) *Ralph {
-	r := &Ralph{Bridge: bridge, Socket: bridgeSocket, Token: bridgeToken, Overlay: overlay}
+	r := &Ralph{Bridge: bridge, Socket: socket, Token: token, Overlay: overlay}
 	for variable, secret := range map[string]*dagger.Secret{
 		config.AnthropicAPIKey: anthropicApiKey, config.ClaudeOAuthToken: claudeCodeOauthToken, config.CodexAPIKey: codexApiKey,
 		config.JiraEmail: jiraEmail, config.JiraAPIToken: jiraApiToken, config.GHToken: ghToken, config.GHEnterpriseToken: ghEnterpriseToken,

@@ -62,13 +62,12 @@ func (e *Engine) copyExecutable() (*dagger.File, error) {
 	return e.dag.CurrentModule().WorkdirFile(name), errors.Join(err, file.Close())
 }
 
-// withGuest also sets the two variables without which the module's program does not start.
 func (e *Engine) withGuest(c *dagger.Container) (*dagger.Container, error) {
 	guest, err := e.guest()
 	if err != nil {
 		return nil, fmt.Errorf("copy the module's program: %w", err)
 	}
-	return c.WithMountedFile(guestPath, guest).WithEnvVariable("DAGGER_SESSION_PORT", "1").WithEnvVariable("DAGGER_SESSION_TOKEN", "none"), nil
+	return c.WithMountedFile(guestPath, guest), nil
 }
 
 // base returns all of a job's container that is the same for the next job.
@@ -79,6 +78,8 @@ func (e *Engine) base(ctx context.Context, image config.Image) (*dagger.Containe
 	if c := e.ready[key]; c != nil {
 		return c, nil
 	}
+	ctx, end := fold(ctx, "make the jobs' image", uiEncapsulate)
+	defer end()
 	c, err := e.withGuest(e.image(image, ""))
 	if err != nil {
 		return nil, err
@@ -101,6 +102,8 @@ func (e *Engine) Launch(ctx context.Context, launch wire.Launch) error {
 	if err != nil {
 		return err
 	}
+	ctx, end := Quietly(ctx)
+	defer end()
 	if launch.Volume != "" {
 		// The lock holds a job back until the container of a killed call has let go.
 		c = c.WithMountedCache(volumePath, e.dag.CacheVolume(launch.Volume), dagger.ContainerWithMountedCacheOpts{Sharing: dagger.CacheSharingModeLocked}).
@@ -114,7 +117,7 @@ func (e *Engine) Launch(ctx context.Context, launch wire.Launch) error {
 	if e.Terminal {
 		c = c.Terminal(dagger.ContainerTerminalOpts{Cmd: []string{guestPath, wire.GuestArg, wire.GuestTerminal}})
 	} else {
-		// The guest ignores the label, which is there for whoever reads Dagger's progress.
+		// The guest ignores the label, which is there for whoever reads the trace.
 		c = c.WithExec([]string{guestPath, wire.GuestArg, wire.GuestContainer, launch.Label})
 	}
 	_, err = c.Sync(ctx)
@@ -123,6 +126,8 @@ func (e *Engine) Launch(ctx context.Context, launch wire.Launch) error {
 
 // Exit returns the error that makes `dagger call` print text and exit with code: only a failed exec can set that.
 func (e *Engine) Exit(ctx context.Context, code int, text string) error {
+	ctx, end := Quietly(ctx)
+	defer end()
 	c, err := e.withGuest(e.dag.Container())
 	if err == nil {
 		_, err = c.WithExec([]string{guestPath, wire.GuestArg, wire.GuestExit, strconv.Itoa(code)}, dagger.ContainerWithExecOpts{Stdin: text}).Sync(ctx)

@@ -110,7 +110,7 @@ func (s *Server) serveWorker(ctx context.Context, conn *wire.Conn, hello wire.He
 	}
 	s.mu.Unlock()
 	if !valid {
-		return errors.New("the bridge does not know this token; check the RALPH_BRIDGE lines in .env, or run `ralph bridge install`")
+		return errors.New("the bridge does not know this token; check RALPH_TOKEN in .env, or run `ralph bridge install`")
 	}
 	defer s.change(func() { s.sessions-- })
 

@@ -84,7 +84,7 @@ func ownFolder(dir string) error {
 // Listen opens the address. Port 0 takes a free one.
 func Listen(address wiring.Address) (l Listeners, err error) {
 	if l.Worker, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(address.Port)); err != nil {
-		return l, fmt.Errorf("%w; put another port in the RALPH_BRIDGE lines of .env, in both places", err)
+		return l, fmt.Errorf("%w; give RALPH_BRIDGE in .env another port, then run `ralph bridge install`", err)
 	}
 	if l.Jobs, err = listenUnix(address.Socket); err == nil {
 		l.Tickets, err = listenUnix(ticketSocket(address))

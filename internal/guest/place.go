@@ -21,7 +21,7 @@ type place struct {
 // inherited drops what Dagger and the worker have added to the image's environment.
 func inherited(environ []string) []string {
 	return slices.DeleteFunc(environ, func(pair string) bool {
-		return slices.ContainsFunc([]string{"DAGGER_", "_DAGGER_", "OTEL_", "TRACEPARENT=", "RALPH_JOB_"}, func(prefix string) bool {
+		return slices.ContainsFunc([]string{"DAGGER_", "_DAGGER_", "OTEL_", "TRACEPARENT=", "BAGGAGE=", "RALPH_JOB_"}, func(prefix string) bool {
 			return strings.HasPrefix(pair, prefix)
 		})
 	})

@@ -21,8 +21,7 @@ func InstallShim(dir, socket, token, root string) error {
 	}
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	// The script holds all that it needs, since a job may empty its environment.
-	// The module's executable does not start without the two variables of a Dagger session.
-	script := fmt.Sprintf("#!/bin/sh\nDAGGER_SESSION_PORT=1 DAGGER_SESSION_TOKEN=none %s=%s %s=%s %s=%s exec %s %s %s \"$@\"\n",
+	script := fmt.Sprintf("#!/bin/sh\n%s=%s %s=%s %s=%s exec %s %s %s \"$@\"\n",
 		wire.EnvSocket, quote(socket), wire.EnvToken, quote(token), wire.EnvRoot, quote(root), quote(self), wire.GuestArg, wire.GuestDDEV)
 	return os.WriteFile(filepath.Join(dir, "ddev"), []byte(script), 0o700)
 }

@@ -28,7 +28,7 @@ func addressOf(root string) Address {
 
 // Flags returns the arguments that tell `dagger call` of the bridge.
 func (a Address) Flags(token string) []string {
-	return []string{"--bridge=" + a.service(), "--bridge-socket=unix://" + a.Socket, "--bridge-token=" + token}
+	return []string{"--bridge=" + a.service(), "--socket=unix://" + a.Socket, "--token=" + token}
 }
 
 func (a Address) service() string { return "tcp://127.0.0.1:" + strconv.Itoa(a.Port) }
@@ -41,13 +41,13 @@ func (w Wiring) EnvLines() []string {
 	token := fmt.Sprintf("cmd://%s bridge token --port %d --socket %s?cacheKey=ralph", w.Program, w.Address.Port, w.Address.Socket)
 	return []string{
 		"RALPH_BRIDGE=" + w.Address.service(),
-		"RALPH_BRIDGE_SOCKET=unix://" + w.Address.Socket,
-		`RALPH_BRIDGE_TOKEN="` + token + `"`,
+		"RALPH_SOCKET=unix://" + w.Address.Socket,
+		`RALPH_TOKEN="` + token + `"`,
 	}
 }
 
 var (
-	envLine = regexp.MustCompile(`^\s*(export\s+)?RALPH_BRIDGE(_SOCKET|_TOKEN)?=`)
+	envLine = regexp.MustCompile(`^\s*(export\s+)?RALPH_(BRIDGE|SOCKET|TOKEN)=`)
 	envPort = regexp.MustCompile(`(?m)^(?:RALPH_)?BRIDGE=tcp://[^:]+:(\d{1,5})\r?$`)
 )
 

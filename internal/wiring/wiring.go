@@ -180,7 +180,7 @@ func (w Wiring) Check() []error {
 		problems = append(problems, errors.New("dagger.json is missing"+mend))
 	}
 	if w.env() != string(w.read(w.EnvFile)) {
-		problems = append(problems, errors.New(w.EnvFile+" lacks this checkout's RALPH_BRIDGE lines"+mend))
+		problems = append(problems, errors.New(w.EnvFile+" lacks ralph's three lines for this checkout"+mend))
 	}
 	if err := w.checkVisible(); err != nil {
 		problems = append(problems, err)

@@ -65,7 +65,7 @@ func (w Worker) connect(ctx context.Context) (*wire.Conn, error) {
 		return nil, mismatch
 	}
 	if errors.Is(err, wire.ErrLost) {
-		return nil, fmt.Errorf("ralph's bridge does not answer; check that RALPH_BRIDGE and RALPH_BRIDGE_TOKEN name the same port: %w", err)
+		return nil, fmt.Errorf("ralph's bridge does not answer; check that RALPH_BRIDGE and RALPH_TOKEN name the same port: %w", err)
 	}
 	return conn, err
 }
