@@ -1,0 +1,122 @@
+package hub
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	rendering "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+)
+
+const (
+	// maxPage leaves room for screenshots that are embedded as data URLs.
+	maxPage = 16 << 20
+	// maxMarkdownNesting bounds quotes and lists. The HTML parser has its own limit, of 512 elements.
+	maxMarkdownNesting = 100
+	byteOrderMark      = "\ufeff"
+)
+
+// page is a file's exact bytes. Its name says whether they are HTML or Markdown.
+type page struct{ name, source string }
+
+func (p page) markdown() bool {
+	ext := strings.ToLower(path.Ext(p.name))
+	return ext == ".md" || ext == ".markdown"
+}
+
+func readPage(files fs.FS, name string) (page, error) {
+	info, err := fs.Lstat(files, name)
+	switch {
+	case err != nil:
+		return page{}, fmt.Errorf("cannot read %s: %w", name, err)
+	case !info.Mode().IsRegular():
+		return page{}, unfitf("%s is a link or a folder; put the page itself there", name)
+	case info.Size() > maxPage:
+		return page{}, unfitf("%s is larger than %d MiB; move its images or old notes out", name, maxPage>>20)
+	}
+	source, err := fs.ReadFile(files, name)
+	if err != nil {
+		return page{}, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	if !utf8.Valid(source) || bytes.IndexByte(source, 0) >= 0 {
+		return page{}, unfitf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
+	return page{name, string(source)}, nil
+}
+
+// edit replaces a file of the checkout, in one step, by what change makes of it. A missing file starts as fresh.
+func edit(root *os.Root, name, fresh string, change func(page) string) error {
+	before, err := readPage(root.FS(), name)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if missing {
+		before = page{name, fresh}
+	} else if err != nil {
+		return err
+	}
+	after := change(before)
+	if after == before.source && !missing {
+		return nil
+	}
+	if err = root.MkdirAll(path.Dir(name), 0o755); err == nil {
+		err = renameio.WriteFile(name, []byte(after), 0o644, renameio.WithRoot(root))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", name, err)
+	}
+	return nil
+}
+
+// markdown lets raw HTML through, since its output is only parsed and never shown.
+var markdown = goldmark.New(
+	goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
+	goldmark.WithRendererOptions(rendering.WithUnsafe()),
+)
+
+var (
+	deepMarkdown = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxMarkdownNesting+1))
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
+
+// parse gives HTML and Markdown the same tree, so that one reader serves both.
+func (p page) parse() (*html.Node, error) {
+	source := lineEnds.Replace(strings.TrimPrefix(p.source, byteOrderMark))
+	if p.markdown() {
+		if deepMarkdown.MatchString(source) {
+			return nil, unfitf("%s nests lists or quotes more than %d deep", p.name, maxMarkdownNesting)
+		}
+		var rendered strings.Builder
+		if err := markdown.Convert([]byte(source), &rendered); err != nil {
+			return nil, unfitf("%s: %v", p.name, err)
+		}
+		source = rendered.String()
+	}
+	tree, err := html.Parse(strings.NewReader(source))
+	if err != nil {
+		return nil, unfitf("%s: %v", p.name, err)
+	}
+	return tree, nil
+}
+
+// split parses the page without ralph's notes, and returns those as text, oldest first.
+// Kept apart, nothing that an agent noted can pass for a row of the QA plan.
+func (p page) split() (own *html.Node, notes []string, err error) {
+	for _, block := range noteBlock.FindAllString(p.source, -1) {
+		tree, err := page{p.name, block}.parse()
+		if err != nil {
+			return nil, nil, err
+		}
+		notes = append(notes, plainText(tree))
+	}
+	own, err = page{p.name, noteBlock.ReplaceAllString(p.source, "")}.parse()
+	return own, notes, err
+}

@@ -1,0 +1,59 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"ralph/internal/work"
+)
+
+// Write adds the entry's notes and amendments to the story's hub, and its finds to the pool.
+func (r *Records) Write(_ context.Context, story work.Story, entry work.Entry) error {
+	return r.inCheckout(func(root *os.Root) error {
+		name, err := r.locate(root.FS(), story.Key)
+		if err != nil {
+			return fmt.Errorf("cannot keep the notes of %s: %w", story.Key, err)
+		}
+		err = edit(root, name, "", func(p page) string { return notesSection.add(p, hubNote(story, entry)) })
+		if err != nil {
+			return err
+		}
+		return r.addFinds(root, story, entry)
+	})
+}
+
+// inCheckout confines all writes to the checkout, wherever its symlinks point.
+func (r *Records) inCheckout(do func(*os.Root) error) error {
+	root, err := os.OpenRoot(r.checkout)
+	if err != nil {
+		return fmt.Errorf("cannot open the checkout: %w", err)
+	}
+	defer root.Close()
+	return do(root)
+}
+
+func noteTitle(story work.Story, entry work.Entry) string {
+	return fmt.Sprintf("%s: %s", cmp.Or(entry.Task, story.Key), entry.Phase)
+}
+
+func hubNote(story work.Story, entry work.Entry) note {
+	n := note{
+		id: entry.ID, title: noteTitle(story, entry), text: entry.Summary,
+		lists: []list{{"Notes", entry.Notes}, {"For the merge", entry.MergeNotes}},
+	}
+	for _, a := range entry.Amendments {
+		l := list{title: "Amendment: a criterion was " + string(a.Kind)}
+		for _, part := range [][2]string{
+			{"Original", a.Original}, {"Replacement", a.Replacement}, {"Reason", a.Reason},
+			{"Evidence", a.Evidence}, {"Authority", a.Authority}, {"Time", a.Timestamp},
+		} {
+			if part[1] != "" {
+				l.items = append(l.items, part[0]+": "+part[1])
+			}
+		}
+		n.lists = append(n.lists, l)
+	}
+	return n
+}
