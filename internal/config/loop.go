@@ -54,12 +54,13 @@ func defaultProofs() Proofs {
 
 // Budget bounds the spend.
 type Budget struct {
-	RunUSD   float64       `key:"budget-usd" help:"the most that one run spends"`
-	StoryUSD float64       `key:"story-budget-usd" help:"the most that one story spends, across restarts"`
-	CallUSD  float64       `key:"call-budget-usd" help:"the most that one agent call spends"`
-	MaxWait  time.Duration `key:"max-wait" help:"the longest that a run waits for usage limits to lift"`
+	RunUSD    float64       `key:"budget-usd" help:"the most that one run spends"`
+	StoryUSD  float64       `key:"story-budget-usd" help:"the most that one story spends, across restarts"`
+	CallUSD   float64       `key:"call-budget-usd" help:"the most that one agent call spends"`
+	MaxWait   time.Duration `key:"max-wait" help:"the longest that a run waits for usage limits to lift"`
+	RetryWait time.Duration `key:"retry-wait" help:"the first wait when the model's service is overloaded; it doubles with each of five retries"`
 }
 
 func defaultBudget() Budget {
-	return Budget{RunUSD: 100, StoryUSD: 40, CallUSD: 8, MaxWait: 6 * time.Hour}
+	return Budget{RunUSD: 100, StoryUSD: 40, CallUSD: 8, MaxWait: 6 * time.Hour, RetryWait: 5 * time.Second}
 }

@@ -1,0 +1,84 @@
+package proof
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/work"
+)
+
+// keptTests shows that no line left an existing test file, unless the plan listed that file.
+func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) {
+	listed := func(name string) bool {
+		return slices.ContainsFunc(s.Listed, func(entry string) bool { return path.Clean(entry) == name })
+	}
+	tests := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return !Match(p.Settings.Tests, c.Path) })
+	var allowed, refused []string
+	for _, change := range tests {
+		if change.Status == 'A' {
+			continue
+		}
+		lost, err := p.losesLines(change.OldObject, change)
+		if err != nil {
+			return work.Proof{}, err
+		}
+		if !lost {
+			continue
+		}
+		// A plan that renames a test may have listed only its new name.
+		excused := listed(change.Path)
+		for _, added := range tests {
+			if !excused && change.Status == 'D' && added.Status == 'A' && listed(added.Path) {
+				if lost, err = p.losesLines(change.OldObject, added); err != nil {
+					return work.Proof{}, err
+				}
+				excused = !lost
+			}
+		}
+		if excused {
+			allowed = append(allowed, change.Path)
+		} else {
+			refused = append(refused, change.Path)
+		}
+	}
+	proof := work.Proof{Name: work.ProofKeptTests, Holds: len(refused) == 0}
+	if len(refused) > 0 {
+		proof.Note, proof.Paths = "lines left test files that the plan did not list; put them back", refused
+	} else if len(allowed) > 0 {
+		proof.Note, proof.Paths = "lines left test files that the plan listed", allowed
+	}
+	return proof, nil
+}
+
+// losesLines reports whether a line of the old object is missing from what the change leaves.
+func (p *Prover) losesLines(oldObject string, to git.Change) (bool, error) {
+	if to.Status == 'D' || !strings.HasPrefix(to.Mode, "100") || to.Status == 'T' { // gone, or no longer a plain file
+		return true, nil
+	}
+	before, err := p.Repo.Blob(oldObject)
+	if err != nil {
+		return false, err
+	}
+	after, err := p.Repo.Blob(to.Object)
+	return linesLeft(before, after), err
+}
+
+// linesLeft reports whether before has a line more often than after has, white space aside.
+func linesLeft(before, after []byte) bool {
+	squeeze := func(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }
+	have := map[string]int{}
+	for line := range bytes.Lines(after) {
+		have[squeeze(line)]++
+	}
+	for line := range bytes.Lines(before) {
+		if text := squeeze(line); text != "" {
+			if have[text]--; have[text] < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
