@@ -57,6 +57,43 @@ func parseRefs(out string) map[string]string {
 	return refs
 }
 
+// Ref is where a ref points, and who committed that.
+type Ref struct {
+	Commit, Committer string
+}
+
+// Branches returns the local branches and the stash by their full names, and the name of the one checked out, if any.
+func (r *Repo) Branches() (refs map[string]Ref, current string, err error) {
+	out, err := r.Run("for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(committername)", "refs/heads", "refs/stash")
+	refs = map[string]Ref{}
+	for line := range strings.Lines(out) {
+		parts := strings.SplitN(strings.TrimSuffix(line[1:], "\n"), " ", 3)
+		refs[parts[0]] = Ref{Commit: parts[1], Committer: parts[2]}
+		if line[0] == '*' {
+			current = parts[0]
+		}
+	}
+	return refs, current, err
+}
+
+// UserMovedHead reports whether the reflog says that the last to move HEAD was the repository's own user.
+func (r *Repo) UserMovedHead() bool {
+	mover, err := r.Run("log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gn <%ge>", "HEAD", "--")
+	user, _ := r.Run("var", "GIT_COMMITTER_IDENT")
+	return err == nil && mover != "" && strings.HasPrefix(user, mover)
+}
+
+// LastNotBy returns the newest commit on tip's own line that has another committer, or "".
+func (r *Repo) LastNotBy(committer, tip string) (string, error) {
+	out, err := r.Run("log", "--first-parent", "-1000", "--no-show-signature", "--format=%H %cn", tip, "--")
+	for line := range strings.Lines(out) {
+		if commit, name, _ := strings.Cut(strings.TrimSpace(line), " "); name != committer {
+			return commit, err
+		}
+	}
+	return "", err
+}
+
 // SetRef points a ref, given by its full name, at an object. With no object it deletes the ref.
 func (r *Repo) SetRef(name, object string) error {
 	args := []string{"update-ref", "-m", "ralph", name, object}

@@ -54,6 +54,19 @@ func (r *Repo) Fetch(ctx context.Context, remote string, patterns ...string) (ma
 	return tips, nil
 }
 
+// Track moves a remote-tracking branch forward to a fetched commit, as a pull would have.
+func (r *Repo) Track(remote, branch, commit string) error {
+	ref := "refs/remotes/" + remote + "/" + branch
+	old, err := r.Resolve(ref)
+	if err != nil || old == commit {
+		return err
+	}
+	if ahead, err := r.Contains(commit, old); err != nil || !ahead {
+		return err
+	}
+	return r.SetRef(ref, commit)
+}
+
 // Push makes a ref of the remote, given by its full name, point at commit. It never forces.
 func (r *Repo) Push(ctx context.Context, remote, commit, ref string) error {
 	// Git LFS uploads from a hook, and hooks are off.

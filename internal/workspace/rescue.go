@@ -1,0 +1,78 @@
+package workspace
+
+import (
+	"fmt"
+	"path"
+
+	"ralph/internal/git"
+)
+
+func (w *Workspace) ref(kind, object string) string {
+	return path.Join("refs/ralph", kind, w.Story, fmt.Sprintf("%.12s", object))
+}
+
+// Rescue saves the working tree under refs/ralph/rescue/ and returns the ref.
+func (w *Workspace) Rescue(what string) (string, error) {
+	ref, _, err := w.Save("rescue", w.tree, what)
+	return ref, err
+}
+
+// IsRescued reports whether the working tree, as it is, has been saved.
+func (w *Workspace) IsRescued() (bool, error) {
+	commit, err := w.Checkout.Resolve(w.ref("rescue", w.tree))
+	return commit != "", err
+}
+
+// Save keeps a tree as a commit on top of HEAD, under refs/ralph/KIND/. The same tree is saved once.
+func (w *Workspace) Save(kind, tree, what string) (ref, commit string, err error) {
+	ref = w.ref(kind, tree)
+	if commit, err = w.Checkout.Resolve(ref); err == nil && commit == "" {
+		commit, err = w.Checkout.Save(ref, tree, w.head.Commit, "Saved by ralph: "+what)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	return ref, commit, w.Rescued(ref, commit, what)
+}
+
+// RescueCommit keeps a commit that is about to lose its branch.
+func (w *Workspace) RescueCommit(commit, what string) error {
+	ref := w.ref("rescue", commit)
+	if err := w.Checkout.SetRef(ref, commit); err != nil {
+		return err
+	}
+	return w.Rescued(ref, commit, what)
+}
+
+// Pin keeps the working tree from git's garbage collection while only the journal knows of it.
+// It replaces the story's last pin.
+func (w *Workspace) Pin() error {
+	_, err := w.Checkout.Save(w.PinRef(), w.tree, w.head.Commit, "Saved by ralph: work in progress")
+	return err
+}
+
+// PinRef is where Pin keeps the story's work in progress.
+func (w *Workspace) PinRef() string { return path.Join("refs/ralph/work", w.Story) }
+
+// UndoKilledAgent saves and undoes the commits and stashes of an agent whose run was killed.
+// HEAD follows its branch; the files stay as they are.
+func (w *Workspace) UndoKilledAgent() error {
+	refs, _, err := w.Checkout.Branches()
+	if err != nil {
+		return err
+	}
+	w.refs = map[string]git.Ref{}
+	for name, ref := range refs {
+		if ref.Committer == AgentName && name != "refs/stash" {
+			commit, err := w.Checkout.LastNotBy(AgentName, ref.Commit)
+			if err != nil {
+				return err
+			}
+			w.refs[name] = git.Ref{Commit: commit}
+		}
+	}
+	if err := w.dropStrays(refs); err != nil {
+		return err
+	}
+	return w.Adopt(true)
+}

@@ -1,0 +1,176 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/work"
+)
+
+// AgentName is the committer's name in the agent's environment. It tells the agent's commits from a person's.
+const AgentName = "ralph-agent"
+
+// Job says who was at work in the checkout.
+type Job int
+
+// The kinds of job.
+const (
+	NoJob Job = iota
+	Commands
+	Agent
+)
+
+// Expect pauses the run when the checkout is not as the runner left it. With no job
+// running, that can only be a person's doing, so their work is saved and left in place.
+func (w *Workspace) Expect() error {
+	before := w.tree
+	if err := w.look(NoJob); err != nil || w.tree == before {
+		return err
+	}
+	changes, err := w.Checkout.Changes(before, w.tree)
+	if err != nil {
+		return err
+	}
+	return w.pause("edited " + List(git.Paths(changes)))
+}
+
+// Collect takes in what a job did. It puts HEAD and the loose files back, and returns those that the job changed.
+func (w *Workspace) Collect(after Job) (loose []string, err error) {
+	if err := w.Guard.Verify(); err != nil {
+		return nil, err
+	}
+	loose, err = w.RestoreLoose()
+	return loose, errors.Join(err, w.look(after))
+}
+
+// Sweep lays a tree again after a job that was not meant to change it. A person may
+// have made those changes, so they are saved, unless commands make them on the base too.
+func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
+	if w.tree == tree {
+		return nil
+	}
+	changes, err := w.Checkout.Changes(tree, w.tree)
+	if err != nil {
+		return err
+	}
+	paths := git.Paths(changes)
+	if after != Commands || slices.ContainsFunc(paths, func(path string) bool { return !w.litter[path] }) {
+		if _, err := w.Rescue("changes made during a step that may not change files: " + List(paths)); err != nil {
+			return err
+		}
+	}
+	if onBase {
+		if w.litter == nil {
+			w.litter = map[string]bool{}
+		}
+		for _, change := range changes {
+			// An edit of a tracked file is worth saving every time.
+			w.litter[change.Path] = change.Status == 'A'
+		}
+	}
+	return w.Lay(tree)
+}
+
+// look reads the refs and the working tree, and deals with a HEAD that has moved.
+func (w *Workspace) look(after Job) error {
+	refs, current, err := w.Checkout.Branches()
+	if err != nil {
+		return err
+	}
+	head := git.Head{Branch: strings.TrimPrefix(current, "refs/heads/"), Commit: refs[current].Commit}
+	if current == "" {
+		if head, err = w.Checkout.Head(); err != nil {
+			return err
+		}
+	}
+	if w.tree, err = w.Checkout.Snapshot(); err != nil {
+		return err
+	}
+	moved := head.Branch != w.head.Branch || head.Commit != w.head.Commit
+	if moved && (after != Agent || w.Isolated || w.Checkout.UserMovedHead()) {
+		if head.Branch != w.head.Branch {
+			return w.pause("switched to " + nameOf(head))
+		}
+		return w.pause("moved the branch " + nameOf(head))
+	}
+	if after == Agent && !w.Isolated {
+		if err := w.putBack(head, moved, refs); err != nil {
+			return err
+		}
+	}
+	w.refs = refs
+	return nil
+}
+
+func nameOf(head git.Head) string {
+	if head.Branch == "" {
+		return fmt.Sprintf("commit %.12s", head.Commit)
+	}
+	return head.Branch
+}
+
+func (w *Workspace) pause(what string) error {
+	ref, err := w.Rescue("the checkout after somebody " + what)
+	if err != nil {
+		return err
+	}
+	return work.Faultf(work.Paused, "somebody %s while ralph was at work; the checkout is left as it is, with a copy in %s; run again to go on", what, ref)
+}
+
+// putBack undoes the agent's own commits, stashes and changes of branch, and brings refs up to date.
+// The files stay as they are, to be judged against the slice's base.
+func (w *Workspace) putBack(head git.Head, moved bool, refs map[string]git.Ref) error {
+	if moved {
+		if head.Commit != "" && head.Commit != w.head.Commit {
+			if err := w.RescueCommit(head.Commit, "where the agent had moved HEAD"); err != nil {
+				return err
+			}
+		}
+		if err := w.Checkout.Attach(w.head.Branch, w.head.Commit); err != nil {
+			return err
+		}
+		if w.head.Branch != "" {
+			refs["refs/heads/"+w.head.Branch] = git.Ref{Commit: w.head.Commit}
+		}
+	}
+	return w.dropStrays(refs)
+}
+
+// dropStrays saves and undoes each ref that the agent has pointed at a commit of its own.
+func (w *Workspace) dropStrays(refs map[string]git.Ref) error {
+	for name, ref := range refs {
+		old := w.refs[name]
+		if ref.Committer != AgentName || ref.Commit == old.Commit {
+			continue
+		}
+		if name == "refs/stash" {
+			if err := w.dropStashes(); err != nil {
+				return err
+			}
+		} else if err := w.RescueCommit(ref.Commit, "the agent's own commits on "+strings.TrimPrefix(name, "refs/heads/")); err != nil {
+			return err
+		} else if err := w.Checkout.SetRef(name, old.Commit); err != nil {
+			return err
+		}
+		refs[name] = old
+	}
+	return nil
+}
+
+func (w *Workspace) dropStashes() error {
+	for {
+		refs, _, err := w.Checkout.Branches()
+		if err != nil || refs["refs/stash"].Committer != AgentName {
+			return err
+		}
+		if err := w.RescueCommit(refs["refs/stash"].Commit, "a stash that the agent made"); err != nil {
+			return err
+		}
+		if _, err := w.Checkout.Run("stash", "drop", "--quiet"); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,196 @@
+// Package workspace owns the checkout while a run is at work in it. It knows
+// what the runner left there, so it can tell when somebody else has changed it,
+// and it saves whatever it is about to replace under refs/ralph/.
+package workspace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"ralph/internal/git"
+	"ralph/internal/work"
+)
+
+// Guard watches the files that make git or DDEV run code.
+type Guard interface {
+	Accept() error
+	Verify() error
+}
+
+// Workspace is the checkout under the runner's control. Adopt comes first.
+type Workspace struct {
+	Checkout *git.Checkout
+	Guard    Guard
+	// StateDir holds what must outlast a kill.
+	StateDir string
+	// Isolated says that jobs cannot reach the checkout's git folder.
+	Isolated bool
+	// Rescued is told of each ref that was saved, and Warn of each file.
+	Rescued func(ref, commit, what string) error
+	Warn    func(text string)
+	// Story goes into the names of those refs.
+	Story string
+
+	head   git.Head
+	tree   string
+	refs   map[string]git.Ref
+	kept   []string
+	loose  []string
+	litter map[string]bool // paths that the project's commands change on the base too
+}
+
+// Head returns what is checked out.
+func (w *Workspace) Head() git.Head { return w.head }
+
+// Tree returns what the working tree holds.
+func (w *Workspace) Tree() string { return w.tree }
+
+// Adopt takes the checkout as it is. After an interrupted story what was ignored
+// at its claim counts too, since the agent may have left .gitignore edited.
+func (w *Workspace) Adopt(interrupted bool) error {
+	w.kept = nil
+	if interrupted {
+		if err := w.load("kept.json", &w.kept); err != nil {
+			return err
+		}
+	}
+	if err := w.keepIgnored(); err != nil {
+		return err
+	}
+	var err error
+	if w.head, err = w.Checkout.Head(); err != nil {
+		return err
+	}
+	if w.head.Commit == "" {
+		return work.Faultf(work.Usage, "this repository has no commit yet; make one, and run again")
+	}
+	if w.refs, _, err = w.Checkout.Branches(); err != nil {
+		return err
+	}
+	w.tree, err = w.Checkout.Snapshot()
+	return err
+}
+
+// SetLoose names the files that are the runner's but not git's. They are never
+// committed, make no tree dirty, and are put back when a job changes them. Adopt must follow.
+func (w *Workspace) SetLoose(paths []string) { w.loose = paths }
+
+// keepIgnored adds what is ignored now to the paths that are never staged, overwritten or deleted.
+func (w *Workspace) keepIgnored() error {
+	ignored, err := w.Checkout.Ignored()
+	w.kept = slices.Concat(w.kept, ignored, slices.DeleteFunc(slices.Clone(w.loose), filepath.IsAbs))
+	slices.Sort(w.kept)
+	w.kept = slices.Compact(w.kept)
+	w.Checkout.Keep(w.kept)
+	return err
+}
+
+// RefuseDirty fails when the checkout holds uncommitted work, and lists it.
+func (w *Workspace) RefuseDirty() error {
+	dirty, err := w.Checkout.Dirty()
+	if dirty = slices.DeleteFunc(dirty, w.Checkout.Kept); err != nil || len(dirty) == 0 {
+		return errors.Join(err, w.RefuseHalfDone())
+	}
+	return work.Faultf(work.Broken, "the checkout has uncommitted work, which ralph leaves alone; commit or stash it, and run again: %s", List(dirty))
+}
+
+// RefuseHalfDone fails while a person's merge, rebase or the like is under way.
+func (w *Workspace) RefuseHalfDone() error {
+	for _, mark := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG"} {
+		if _, err := os.Stat(filepath.Join(w.Checkout.GitDir, mark)); err == nil {
+			return work.Faultf(work.Broken, "git is in the middle of something (%s); finish or abort that, and run again", mark)
+		}
+	}
+	return nil
+}
+
+// Lay makes the working tree equal to a tree. No time may have passed since Expect or a job's end.
+func (w *Workspace) Lay(tree string) error {
+	if err := w.Checkout.Move(tree); err != nil {
+		return err
+	}
+	w.tree = tree
+	return nil
+}
+
+// Switch checks a commit out as the tip of a branch. With no branch HEAD is detached.
+// What the working tree held beyond its commit is gone, so the caller has saved it.
+func (w *Workspace) Switch(branch, commit string) error {
+	if err := w.Expect(); err != nil {
+		return err
+	}
+	if w.head.Branch == branch && w.head.Commit == commit && w.head.Tree == w.tree {
+		return errors.Join(w.Checkout.Stage(), w.store("kept.json", w.kept))
+	}
+	tree, err := w.Checkout.TreeOf(commit)
+	if err != nil {
+		return err
+	}
+	// Each branch has its own ignore rules, and what either one ignores is not the story's.
+	if err := errors.Join(w.keepIgnored(), w.store("kept.json", w.kept)); err != nil {
+		return err
+	}
+	if err := w.Lay(tree); err != nil {
+		return err
+	}
+	if err := errors.Join(w.Checkout.Stage(), w.Checkout.Attach(branch, commit), w.Guard.Accept()); err != nil {
+		return err
+	}
+	return errors.Join(w.Adopt(true), w.store("kept.json", w.kept))
+}
+
+// Advance moves the branch to a new commit of the working tree.
+func (w *Workspace) Advance(commit string) error {
+	ref := "refs/heads/" + w.head.Branch
+	if _, err := w.Checkout.Run("update-ref", "-m", "ralph: commit", ref, commit, w.head.Commit); err != nil {
+		return err
+	}
+	w.head.Commit, w.head.Tree = commit, w.tree
+	w.refs[ref] = git.Ref{Commit: commit}
+	return w.Checkout.Stage()
+}
+
+// Take accepts the runner's own edits, and returns the tree with them.
+func (w *Workspace) Take() (tree string, err error) {
+	w.tree, err = w.Checkout.Snapshot()
+	return w.tree, err
+}
+
+// List names a few paths and counts the rest.
+func List(paths []string) string {
+	const shown = 20
+	if len(paths) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
+	}
+	return strings.Join(paths, ", ")
+}
+
+func (w *Workspace) store(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if old, _ := os.ReadFile(filepath.Join(w.StateDir, name)); string(old) == string(data) {
+		return nil
+	}
+	return renameio.WriteFile(filepath.Join(w.StateDir, name), data, 0o600)
+}
+
+// load leaves value as it is when nothing is stored.
+func (w *Workspace) load(name string, value any) error {
+	data, err := os.ReadFile(filepath.Join(w.StateDir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
