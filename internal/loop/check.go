@@ -1,0 +1,103 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ralph/internal/work"
+)
+
+// check has an attempt judged. An answer that is missing or leaves a criterion out is asked for again, and is never a pass.
+func (s *round) check(ctx context.Context, a *attempt) (*failure, error) {
+	var unusable string
+	for n := 1; n <= answerTries; n++ {
+		at := a.spot
+		if n > 1 {
+			at.name = at.step(fmt.Sprintf("again-%d", n))
+		}
+		check, failed, err := ask[work.Check](ctx, s, at, work.PhaseCheck, func(call *work.Call) error {
+			call.Inputs.Findings = unusable
+			return s.describeCheck(ctx, call, a)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if unusable = failed; failed != "" {
+			continue
+		}
+		a.check = check
+		findings, missing := checkFindings(check, a.criteria(), s.tree == s.headTree)
+		if len(findings) > 0 {
+			return &failure{findings: findings}, nil
+		}
+		if len(missing) == 0 {
+			return nil, nil
+		}
+		unusable = "the answer gave no result for criteria " + numbers(missing)
+	}
+	return &failure{findings: []string{"check gave no usable answer: " + unusable}}, nil
+}
+
+// criteria returns the numbers of the slice's criteria that are in force.
+func (a *attempt) criteria() []int {
+	covers := slices.Compact(slices.Sorted(slices.Values(a.slice.Covers)))
+	return slices.DeleteFunc(covers, func(n int) bool { return a.task.plan.Criteria[n-1] == "" })
+}
+
+// checkFindings returns why a check is no pass, and the criteria that it has no result for.
+// When nothing changed, only a pass on every criterion shows that the work was there already.
+func checkFindings(check work.Check, criteria []int, unchanged bool) (findings []string, missing []int) {
+	findings = slices.Concat(refusal("standards", check.Standards), refusal("tech", check.Tech), refusal("acceptance", check.Acceptance))
+	for _, result := range check.Criteria {
+		undecided := result.Result == work.Inconclusive
+		if slices.Contains(criteria, result.N) && result.Result != work.Pass && (!undecided || unchanged) {
+			findings = append(findings, fmt.Sprintf("criterion %d (%s): %s", result.N, result.Result, result.Evidence))
+		}
+	}
+	if unchanged && (len(findings) > 0 || len(criteria) == 0) {
+		findings = slices.Insert(findings, 0, "no file changed, and check did not find the criteria met already")
+	}
+	return findings, slices.DeleteFunc(slices.Clone(criteria), func(n int) bool {
+		return slices.ContainsFunc(check.Criteria, func(result work.CriterionResult) bool { return result.N == n })
+	})
+}
+
+func evidence(a *attempt) []work.Evidence {
+	var all []work.Evidence
+	for _, n := range a.criteria() {
+		for _, result := range a.check.Criteria {
+			if result.N == n {
+				all = append(all, work.Evidence{N: n, Criterion: a.task.plan.Criteria[n-1], Result: result.Result, Proof: result.Evidence})
+			}
+		}
+	}
+	return all
+}
+
+// undecided returns the tasks that have a criterion whose newest result is inconclusive.
+// A first slice begins a task anew, so the results of an earlier plan no longer count.
+func undecided(built []work.Built) []string {
+	open := map[string][]int{}
+	for _, slice := range built {
+		if slice.Slice == 1 {
+			delete(open, slice.Task)
+		}
+		for _, e := range slice.Evidence {
+			open[slice.Task] = slices.DeleteFunc(open[slice.Task], func(n int) bool { return n == e.N })
+		}
+		for _, e := range slice.Evidence {
+			if e.Result == work.Inconclusive {
+				open[slice.Task] = append(open[slice.Task], e.N)
+			}
+		}
+	}
+	var keys []string
+	for key, criteria := range open {
+		if len(criteria) > 0 {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

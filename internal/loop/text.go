@@ -1,0 +1,170 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"ralph/internal/work"
+	"ralph/internal/workspace"
+)
+
+// maxComments bounds people's comments in a prompt. The newest stay.
+const maxComments = 20
+
+func issueText(key, title, description string, comments []work.Comment) string {
+	if key == "" {
+		return ""
+	}
+	text := strings.TrimSpace(key + ": " + title + "\n\n" + description)
+	for _, comment := range comments[max(0, len(comments)-maxComments):] {
+		text += fmt.Sprintf("\n\nComment by %s, %s:\n%s", comment.Author, comment.Time.Format(time.DateOnly), clip(comment.Text, 8000))
+	}
+	return text
+}
+
+func criteriaText(t *task) string {
+	criteria := t.plan.Criteria
+	if len(criteria) == 0 {
+		criteria = t.Criteria
+	}
+	var lines []string
+	for i, criterion := range criteria {
+		if criterion != "" {
+			lines = append(lines, fmt.Sprintf("%d. %s", i+1, strings.ReplaceAll(criterion, "\n", "\n   ")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func planText(plan work.Plan) string {
+	return joinLines(plan.Slices, func(i int, slice work.Slice) string { return sliceText(i+1, slice) })
+}
+
+func sliceText(n int, slice work.Slice) string {
+	return fmt.Sprintf("Slice %d (%s): %s\n  covers criteria: %s\n  files: %s", n, slice.Type, slice.Title, numbers(slice.Covers), strings.Join(slice.Files, ", "))
+}
+
+func contractText(items []work.ContractItem) string {
+	return joinLines(items, func(_ int, item work.ContractItem) string {
+		name, how := item.Criterion, item.Verification
+		if item.Task != "" {
+			name = fmt.Sprintf("%s, criterion %d: %s", item.Task, item.N, name)
+		}
+		if item.CheckOnly {
+			how += " (check-only)"
+		}
+		return "- " + name + "\n  verified by: " + how
+	})
+}
+
+func amendmentText(amendments []work.Amendment) string {
+	return joinLines(amendments, func(_ int, a work.Amendment) string {
+		text := fmt.Sprintf("- %q is %s", a.Original, a.Kind)
+		if a.Kind == work.Replaced {
+			text += fmt.Sprintf(" by %q", a.Replacement)
+		}
+		return text + "\n  reason: " + a.Reason + "\n  evidence: " + a.Evidence
+	})
+}
+
+func qaText(rows []work.QARow) string {
+	return joinLines(rows, func(i int, row work.QARow) string {
+		return fmt.Sprintf("%d. URL: %s\n   action: %s\n   expected: %s", i+1, row.URL, row.Action, row.Expected)
+	})
+}
+
+func proofText(proofs []work.Proof) string {
+	return joinLines(proofs, func(_ int, p work.Proof) string {
+		text := fmt.Sprintf("- %s: %s", p.Name, map[bool]string{true: "holds", false: "does not hold"}[p.Holds])
+		if p.Note != "" {
+			text += "; " + p.Note
+		}
+		if len(p.Paths) > 0 {
+			text += " (" + workspace.List(p.Paths) + ")"
+		}
+		if p.Name == work.ProofRed && p.Log != "" {
+			text += "\n  The tests' output without the rest of the change:\n" + fenced(p.Log)
+		}
+		return text
+	})
+}
+
+func browserText(site, login string, rows []work.QARow) string {
+	lines := []string{"The site: " + site}
+	if login != "" {
+		lines = append(lines, "A one-time login link: "+login)
+	}
+	for _, row := range rows {
+		url := row.URL
+		if strings.HasPrefix(url, "/") {
+			url = strings.TrimSuffix(site, "/") + url
+		}
+		if line := "Open: " + url; url != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func findingLines(findings []work.Finding) []string {
+	lines := make([]string, len(findings))
+	for i, f := range findings {
+		lines[i] = fmt.Sprintf("(%s) %s", strings.TrimSpace(string(f.Severity)+" "+f.Task), f.Text)
+	}
+	return lines
+}
+
+func joinLines[T any](items []T, line func(int, T) string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = line(i, item)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func bullets(items []string) string {
+	return joinLines(items, func(_ int, item string) string { return "- " + item })
+}
+
+func numbers(list []int) string {
+	return strings.ReplaceAll(joinLines(list, func(_, n int) string { return strconv.Itoa(n) }), "\n", ",")
+}
+
+// fenced returns a Markdown code block that nothing in text can end.
+func fenced(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "\n" + text + "\n" + fence
+}
+
+func code(name string) string { return "`" + strings.ReplaceAll(name, "`", "'") + "`" }
+
+// clip shortens text to about limit bytes.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+func oneLine(text string, limit int) string {
+	return clip(strings.Join(strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }), " "), limit)
+}
+
+func wrap(text string, width int) string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if n := len(lines) - 1; n >= 0 && len(lines[n])+1+len(word) <= width {
+			lines[n] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
