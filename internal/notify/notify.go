@@ -17,13 +17,12 @@ import (
 	"ralph/internal/work"
 )
 
-// patience bounds one message with its retries. The loop waits for it, also after Ctrl-C.
-const patience = 5 * time.Second
-
 // Webhook posts to one address.
 type Webhook struct {
 	address *url.URL
 	client  *retryablehttp.Client
+	// patience bounds one message with its retries. The loop waits for it, also after Ctrl-C.
+	patience time.Duration
 }
 
 // New checks the address. The address is a secret, so no error ever shows more than its host.
@@ -38,7 +37,7 @@ func New(address string) (*Webhook, error) {
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	// A followed redirect would turn the POST into a GET and report a success.
 	client.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Webhook{address: parsed, client: client}, nil
+	return &Webhook{address: parsed, client: client, patience: 5 * time.Second}, nil
 }
 
 type payload struct {
@@ -53,7 +52,7 @@ var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\
 
 // Send posts plain text, and gives up after a few seconds.
 func (w *Webhook) Send(ctx context.Context, text string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, w.patience)
 	defer cancel()
 	if err := w.post(ctx, payload{Text: inert.Replace(text)}); err != nil {
 		if withAddress, ok := errors.AsType[*url.Error](err); ok {

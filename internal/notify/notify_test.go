@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -9,13 +8,14 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"ralph/internal/work"
 )
 
 const secretPath = "/services/made-up-secret"
 
-func serve(t *testing.T, handler http.HandlerFunc) (*Webhook, *httptest.Server) {
+func serve(t *testing.T, handler http.HandlerFunc) *Webhook {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
@@ -23,14 +23,15 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Webhook, *httptest.Server) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return hook, server
+	hook.patience = time.Minute
+	return hook
 }
 
 func TestAMessageArrivesAfterARetryAndMentionsNobody(t *testing.T) {
 	t.Parallel()
 	var tries atomic.Int32
 	arrived := make(chan payload, 1)
-	hook, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	hook := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if tries.Add(1) == 1 {
 			w.WriteHeader(http.StatusBadGateway)
 			return
@@ -53,13 +54,13 @@ func TestAMessageArrivesAfterARetryAndMentionsNobody(t *testing.T) {
 func TestAFailureNamesItsCauseAndNeverTheAddress(t *testing.T) {
 	t.Parallel()
 	answering := func(status int) *Webhook {
-		hook, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		hook := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/login")
 			w.WriteHeader(status)
 		})
 		return hook
 	}
-	hangingUp, _ := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	hangingUp := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	for want, hook := range map[string]*Webhook{"404": answering(404), "500": answering(500), "302": answering(302), "EOF": hangingUp} {
 		if err := hook.Send(t.Context(), "text"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("want %s, got %v", want, err)
@@ -69,11 +70,12 @@ func TestAFailureNamesItsCauseAndNeverTheAddress(t *testing.T) {
 
 func TestAServerThatNeverAnswersIsGivenUp(t *testing.T) {
 	t.Parallel()
-	hook, _ := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+	hook := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	if err := hook.Send(context.Background(), "text"); err == nil || !strings.Contains(err.Error(), "deadline exceeded") {
+	hook.patience = 50 * time.Millisecond
+	if err := hook.Send(t.Context(), "text"); err == nil || !strings.Contains(err.Error(), "deadline exceeded") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,101 @@
+package setup
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	workflows "ralph/.github"
+	"ralph/internal/config"
+	"ralph/internal/hub"
+)
+
+//go:embed files
+var embedded embed.FS
+
+// Extras are the files that init adds on request.
+type Extras struct{ Workflow, HubTemplate, Skills bool }
+
+// Outcome is what init did. Paths are relative to the repository's root.
+type Outcome struct {
+	// Stack is set when ralph.toml was written.
+	Stack *Stack
+	// Settings are the given ones, with what the Stack adds.
+	Settings    config.Settings
+	Wrote, Kept []string
+}
+
+type file struct{ name, text string }
+
+// Init writes ralph.toml and the extras. It leaves every file that is there as it is.
+func Init(dir string, settings config.Settings, extras Extras) (Outcome, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer root.Close()
+	outcome := Outcome{Settings: settings}
+	files := []file{{name: config.FileName}}
+	if _, err := root.Lstat(config.FileName); err != nil {
+		stack, err := Detect(os.DirFS(dir))
+		if err != nil {
+			return outcome, err
+		}
+		outcome.Stack, outcome.Settings = &stack, stack.fill(settings)
+		if files[0].text, err = settingsText(outcome.Settings, stack); err != nil {
+			return outcome, err
+		}
+	}
+	for _, f := range append(files, extras.files(settings.Memory)...) {
+		switch err := create(root, f); {
+		case errors.Is(err, fs.ErrExist):
+			outcome.Kept = append(outcome.Kept, f.name)
+		case err != nil:
+			return outcome, fmt.Errorf("cannot write %s: %w", f.name, err)
+		default:
+			outcome.Wrote = append(outcome.Wrote, f.name)
+		}
+	}
+	return outcome, nil
+}
+
+func (e Extras) files(memory config.Memory) []file {
+	var files []file
+	if e.Workflow {
+		files = append(files, file{".github/workflows/ralph.yml", workflows.Site})
+	}
+	if e.HubTemplate {
+		files = append(files, file{path.Join(memory.Hubs, hub.TemplateName), hub.Template()})
+	}
+	if e.Skills {
+		for _, skill := range []string{"ralph-loop/SKILL.md", "ralph-story/SKILL.md"} {
+			text, _ := embedded.ReadFile("files/" + skill) // it is compiled in
+			files = append(files, file{".claude/skills/" + skill, string(text)})
+		}
+	}
+	return files
+}
+
+// create returns fs.ErrExist for a name that is taken, even by a dangling link.
+func create(root *os.Root, f file) error {
+	if _, err := root.Lstat(f.name); err == nil {
+		return fs.ErrExist
+	}
+	if err := root.MkdirAll(path.Dir(f.name), 0o755); err != nil {
+		// Not wrapped: a file in the folder's place must not pass for the file itself.
+		return fmt.Errorf("its folder cannot be made: %s", err.Error())
+	}
+	out, err := root.OpenFile(f.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = out.WriteString(f.text)
+	if err = errors.Join(err, out.Close()); err != nil {
+		// Half a file would be kept by the next init.
+		return errors.Join(err, root.Remove(f.name))
+	}
+	return nil
+}
