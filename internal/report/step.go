@@ -150,6 +150,9 @@ func (s *step) findings(prefix string, findings []work.Finding) {
 	}
 }
 
+// proofLabels spare the reader a red chip that says "green".
+var proofLabels = map[work.ProofName]string{work.ProofGreen: "gate", work.ProofRed: "red first"}
+
 func (s *step) proofs(e journal.Event, files *shelf) {
 	s.Kind, s.Name, s.Diff, s.Files = "proofs", "proofs", files.diff(e), files.folder(e)
 	logs := map[work.ProofName]string{work.ProofGreen: "gate.log", work.ProofRed: "red.log"}
@@ -158,9 +161,10 @@ func (s *step) proofs(e journal.Event, files *shelf) {
 		if !proof.Holds {
 			result, s.Failed = bad, true
 		}
-		s.Chips = append(s.Chips, remark{Tone: result, Label: string(proof.Name)})
+		label := cmp.Or(proofLabels[proof.Name], string(proof.Name))
+		s.Chips = append(s.Chips, remark{Tone: result, Label: label})
 		if proof.Note != "" {
-			s.Remarks = append(s.Remarks, remark{Tone: result, Label: string(proof.Name), Text: proof.Note, More: join(", ", proof.Paths...)})
+			s.Remarks = append(s.Remarks, remark{Tone: result, Label: label, Text: proof.Note, More: join(", ", proof.Paths...)})
 		}
 		// The journal keeps the end of a log when the artifacts are long pruned.
 		if name := logs[proof.Name]; name != "" {
