@@ -7,9 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"reflect"
 
 	workflows "ralph/.github"
 	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/hub"
 )
 
@@ -19,37 +22,26 @@ var embedded embed.FS
 // Extras are the files that init adds on request.
 type Extras struct{ Workflow, HubTemplate, Skills bool }
 
-// Outcome is what init did. Paths are relative to the repository's root.
-type Outcome struct {
-	// Stack is set when ralph.toml was written.
-	Stack *Stack
-	// Settings are the given ones, with what the Stack adds.
-	Settings    config.Settings
-	Wrote, Kept []string
-}
-
 type file struct{ name, text string }
 
-// Init writes ralph.toml and the extras. It leaves every file that is there as it is.
-func Init(dir string, settings config.Settings, extras Extras) (Outcome, error) {
-	root, err := os.OpenRoot(dir)
+// Init writes ralph.toml, with the given settings, and the extras. It leaves every file that is there as it is.
+func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
+	root, err := os.OpenRoot(repo.Dir)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer root.Close()
-	outcome := Outcome{Settings: settings}
+	outcome, err := settle(repo, given)
+	if err != nil {
+		return outcome, err
+	}
 	files := []file{{name: config.FileName}}
-	if _, err := root.Lstat(config.FileName); err != nil {
-		stack, err := Detect(os.DirFS(dir))
-		if err != nil {
-			return outcome, err
-		}
-		outcome.Stack, outcome.Settings = &stack, stack.fill(settings)
-		if files[0].text, err = settingsText(outcome.Settings, stack); err != nil {
+	if outcome.Stack != nil {
+		if files[0].text, err = settingsText(outcome.Settings, *outcome.Stack); err != nil {
 			return outcome, err
 		}
 	}
-	for _, f := range append(files, extras.files(settings.Memory)...) {
+	for _, f := range append(files, extras.files(outcome.Settings.Memory)...) {
 		switch err := create(root, f); {
 		case errors.Is(err, fs.ErrExist):
 			outcome.Kept = append(outcome.Kept, f.name)
@@ -60,6 +52,40 @@ func Init(dir string, settings config.Settings, extras Extras) (Outcome, error) 
 		}
 	}
 	return outcome, nil
+}
+
+// settle decides the settings: from the ralph.toml that is there, else from a look at the project.
+func settle(repo *git.Repo, given config.Layer) (Outcome, error) {
+	var outcome Outcome
+	existing, err := os.Open(filepath.Join(repo.Dir, config.FileName))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		stack, err := Detect(os.DirFS(repo.Dir))
+		if err != nil {
+			return outcome, err
+		}
+		outcome.Stack, outcome.Settings = &stack, stack.fill(config.Merge(given))
+	case err != nil:
+		return outcome, err
+	default:
+		defer existing.Close()
+		layer, err := config.FromFile(config.FileName, existing)
+		if err != nil {
+			return outcome, err
+		}
+		outcome.Settings = config.Merge(layer, given)
+		outcome.Unwritten = !reflect.DeepEqual(outcome.Settings, config.Merge(layer))
+	}
+	loop := &outcome.Settings.Loop
+	if loop.Base == "" {
+		if loop.Base, err = repo.DefaultBase(loop.Remote); err != nil {
+			return outcome, err
+		}
+	}
+	head, err := repo.Head()
+	address, _ := repo.RemoteURL(loop.Remote) // a repository may have no remote yet
+	outcome.Branch, outcome.HasRemote = head.Branch, address != ""
+	return outcome, err
 }
 
 func (e Extras) files(memory config.Memory) []file {

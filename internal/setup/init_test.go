@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -20,6 +21,19 @@ func tree(files gittest.Files) fstest.MapFS {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	return tree
+}
+
+func flags(t *testing.T, args ...string) config.Layer {
+	t.Helper()
+	var given config.Flags
+	set := flag.NewFlagSet("init", flag.ContinueOnError)
+	given.Register(set)
+	err := set.Parse(args)
+	layer, layerErr := given.Layer()
+	if err != nil || layerErr != nil {
+		t.Fatal(err, layerErr)
+	}
+	return layer
 }
 
 func TestTheGateFitsTheProject(t *testing.T) {
@@ -71,17 +85,13 @@ func TestAnUnreadableManifestIsNamed(t *testing.T) {
 
 func TestTheWrittenSettingsReadBackAsTheyWereMeant(t *testing.T) {
 	t.Parallel()
-	given := config.Defaults()
-	given.Loop.Base, given.Loop.Max, given.Runtime = "main", 2, config.RuntimeDagger
-	given.Proofs.Gate = []string{`sh -c "echo \"ü\" 'x' \\"`, "a\nb"}
-	given.Jira.URL, given.Jira.StatusDone, given.Jira.StatusReview = "https://example.atlassian.net", "Fertig", "In Prüfung"
-	given.PR.Labels, given.Agent.Check.Model, given.DB.Source = []string{"ralph"}, "opus", config.SourceNone
-	bare := config.Defaults()
-	bare.Loop.Base = "develop"
-	for _, settings := range []config.Settings{bare, given} {
+	const gate = "sh -c \"echo \\\"ü\\\" 'x'\"\nmore"
+	full := flags(t, "--base=main", "--max=2", "--runtime=dagger", "--gate="+gate, "--jira-url=https://example.atlassian.net",
+		"--jira-status-review=In Prüfung", "--pr-labels=ralph", "--check-model=opus", "--db-source=none", "--phase-timeout=1h")
+	for _, given := range []config.Layer{nil, full} {
 		for _, files := range []gittest.Files{{"README.md": ""}, {"go.mod": "go 1.26"}, {"composer.json": "{}", "phpunit.xml": "", ".ddev/config.yaml": ""}} {
 			repo := gittest.New(t, files)
-			outcome, err := Init(repo.Dir, settings, Extras{})
+			outcome, err := Init(repo.Repo, given, Extras{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -90,7 +100,7 @@ func TestTheWrittenSettingsReadBackAsTheyWereMeant(t *testing.T) {
 			if err != nil || !reflect.DeepEqual(config.Merge(layer), outcome.Settings) {
 				t.Errorf("%v\n%s", err, text)
 			}
-			if len(settings.Proofs.Gate) > 0 && (!slices.Equal(outcome.Settings.Proofs.Gate, settings.Proofs.Gate) || outcome.Settings.Proofs.Test != nil) {
+			if given != nil && (!slices.Equal(outcome.Settings.Proofs.Gate, []string{gate}) || outcome.Settings.Proofs.Test != nil) {
 				t.Errorf("the given gate did not stand:\n%s", text)
 			}
 		}
@@ -102,7 +112,7 @@ func TestInitNeverOverwritesAndIsSafeToRepeat(t *testing.T) {
 	const workflow = ".github/workflows/ralph.yml"
 	repo := gittest.New(t, gittest.Files{workflow: "mine", "go.mod": "go 1.26"})
 	all := Extras{Workflow: true, HubTemplate: true, Skills: true}
-	first, err := Init(repo.Dir, config.Defaults(), all)
+	first, err := Init(repo.Repo, nil, all)
 	want := []string{"ralph.toml", "docs/stories/_template.html", ".claude/skills/ralph-loop/SKILL.md", ".claude/skills/ralph-story/SKILL.md"}
 	if err != nil || !slices.Equal(first.Wrote, want) || !slices.Equal(first.Kept, []string{workflow}) || repo.Read(workflow) != "mine" {
 		t.Fatalf("%+v, %v", first, err)
@@ -111,26 +121,24 @@ func TestInitNeverOverwritesAndIsSafeToRepeat(t *testing.T) {
 		t.Errorf("the skill starts with %.40q", skill)
 	}
 	repo.Commit("Set up ralph", gittest.Files{"ralph.toml": "max = 1"})
-	second, err := Init(repo.Dir, config.Defaults(), all)
-	if changed := repo.Git("status", "--porcelain"); err != nil || len(second.Wrote) > 0 || changed != "" {
+	second, err := Init(repo.Repo, flags(t, "--max=2"), all)
+	if changed := repo.Git("status", "--porcelain"); err != nil || len(second.Wrote) > 0 || !second.Unwritten || changed != "" {
 		t.Errorf("%+v, %v, %s", second, err, changed)
 	}
 }
 
 func TestInitWritesNoSecretAndNothingOutsideTheRepository(t *testing.T) {
 	t.Parallel()
-	dir, outside := t.TempDir(), t.TempDir()
-	settings := config.Defaults()
-	settings.Reports.Webhook = "https://example.com/made-up"
-	if outcome, err := Init(dir, settings, Extras{}); work.KindOf(err) != work.Usage || len(outcome.Wrote) > 0 {
+	repo, outside := gittest.New(t, gittest.Files{"README.md": ""}), t.TempDir()
+	if outcome, err := Init(repo.Repo, flags(t, "--webhook=https://example.com/made-up"), Extras{}); work.KindOf(err) != work.Usage || len(outcome.Wrote) > 0 {
 		t.Errorf("with a webhook: %+v, %v", outcome, err)
 	}
 	for name, target := range map[string]string{".github": outside, "ralph.toml": filepath.Join(outside, "ralph.toml")} {
-		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
+		if err := os.Symlink(target, filepath.Join(repo.Dir, name)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	_, err := Init(dir, config.Defaults(), Extras{Workflow: true})
+	_, err := Init(repo.Repo, nil, Extras{Workflow: true})
 	if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
 		t.Errorf("wrote %v outside; %v", written, err)
 	}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io"
+
+	"ralph/internal/config"
+	"ralph/internal/git"
+	"ralph/internal/setup"
+	"ralph/internal/wiring"
+)
+
+func initCommand() command {
+	var extras setup.Extras
+	return command{
+		name:    "init",
+		summary: "Set this repository up for ralph",
+		help: `Writes a ralph.toml with a gate that fits the project (Drupal, PHP, Go, Node), with any settings
+that you give as flags, and wires Dagger so that a bare "dagger call run" works here.
+It overwrites nothing, writes no secret, and is safe to run again.`,
+		examples: []string{
+			"ralph init",
+			"ralph init --jira-url https://example.atlassian.net --jira-project SHOP --hub-template",
+			`ralph init --runtime host --gate "make test"  # without Dagger`,
+			"ralph init --workflow --skills",
+		},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&extras.Workflow, "workflow", false, "add the GitHub Actions workflow")
+			set.BoolVar(&extras.HubTemplate, "hub-template", false, "add a story hub to copy, with a QA plan")
+			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: operate the loop, build one story")
+		},
+		settings: []string{"base", "gate", "runtime", "jira-url", "jira-project"},
+		run:      func(_ context.Context, a *app, _ []string) error { return a.initialise(extras) },
+	}
+}
+
+func (a *app) initialise(extras setup.Extras) error {
+	repo, err := git.Open(a.Dir, a.Environ)
+	if err != nil {
+		return err
+	}
+	// Variables are left out: they belong to this machine, and the file is for the whole team.
+	flags, err := a.flags.Layer()
+	if err != nil {
+		return err
+	}
+	outcome, err := setup.Init(repo, flags, extras)
+	if err != nil {
+		return err
+	}
+	if outcome.Settings.Runtime != config.RuntimeHost {
+		var plan wiring.Wiring
+		if plan, err = wiring.Plan(repo, a.Environ); err == nil {
+			outcome.Wired, err = plan.Install()
+		}
+		if err == nil {
+			outcome.Call = plan.Command()
+		}
+	}
+	_, printErr := io.WriteString(a.Stdout, outcome.Text(a.Environ))
+	return errors.Join(err, printErr)
+}

@@ -1,0 +1,57 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/host"
+	"ralph/internal/wiring"
+)
+
+// Dagger checks the CLI's version and the checkout's wiring.
+func Dagger(repo *git.Repo, environ []string) Check {
+	return Check{"dagger", func(ctx context.Context) []Finding {
+		findings := daggerVersion(ctx, environ)
+		if !wiring.Installed(repo.Dir) {
+			return append(findings, Findingf(Skipped, "a bare `dagger call run` is not wired here; `ralph init` does that, and `ralph run` needs none of it")...)
+		}
+		plan, err := wiring.Plan(repo, environ)
+		if err != nil {
+			return append(findings, Failed(err)...)
+		}
+		problems := plan.Check()
+		for _, problem := range problems {
+			findings = append(findings, Failed(problem)...)
+		}
+		if len(problems) == 0 {
+			findings = append(findings, Findingf(OK, "`%s run` is wired to this ralph's module", plan.Command())...)
+		}
+		return findings
+	}}
+}
+
+func daggerVersion(ctx context.Context, environ []string) []Finding {
+	program, err := host.LookPath(environ, "dagger")
+	if err != nil {
+		return Findingf(Failure, `dagger is not on your PATH; install Dagger %s, or set runtime = "host" to run without containers`, wiring.DaggerVersion)
+	}
+	cmd := exec.CommandContext(ctx, program, "version")
+	cmd.Env = environ
+	output, err := cmd.Output()
+	if err != nil {
+		return Findingf(Failure, "`dagger version` failed (%v); install Dagger %s again", err, wiring.DaggerVersion)
+	}
+	return judgeDaggerVersion(string(output))
+}
+
+func judgeDaggerVersion(output string) []Finding {
+	var version string
+	if _, err := fmt.Sscanf(output, "dagger %s", &version); err != nil || version != wiring.DaggerVersion {
+		first, _, _ := strings.Cut(output, "\n")
+		return Findingf(Warning, "found %q, and ralph is tested with %s; install that version if a run fails to start", first, wiring.DaggerVersion)
+	}
+	return Findingf(OK, "dagger %s", version)
+}

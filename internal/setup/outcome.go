@@ -1,0 +1,97 @@
+package setup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/host"
+	"ralph/internal/wiring"
+)
+
+// Outcome is what init found and did. Paths are relative to the repository's root.
+type Outcome struct {
+	// Stack is nil when there was a ralph.toml already. Unwritten says that the given settings differ from that one.
+	Stack     *Stack
+	Unwritten bool
+	Settings  config.Settings
+	Branch    string
+	HasRemote bool
+
+	Wrote, Kept []string
+	// Wired are the files for Dagger that changed, and Call is how the module is called. Both are empty without Dagger.
+	Wired []string
+	Call  string
+}
+
+// Text tells what was done, and what the user must do next.
+func (o Outcome) Text(environ []string) string {
+	var b strings.Builder
+	if o.Stack != nil {
+		fmt.Fprintf(&b, "Found: %s\n", o.Stack.Name)
+		for _, command := range o.Settings.Proofs.Gate {
+			fmt.Fprintf(&b, "Gate:  %s\n", command)
+		}
+		b.WriteString("\n")
+	}
+	for _, name := range o.Wrote {
+		fmt.Fprintf(&b, "  wrote  %s\n", name)
+	}
+	for _, name := range o.Kept {
+		fmt.Fprintf(&b, "  kept   %s\n", name)
+	}
+	if len(o.Wired) > 0 {
+		fmt.Fprintf(&b, "  wired  %s (for Dagger on this machine; hidden from git)\n", strings.Join(o.Wired, ", "))
+	}
+	b.WriteString("\nNext:\n")
+	for i, step := range o.steps(environ) {
+		fmt.Fprintf(&b, "  %d. %s\n", i+1, strings.ReplaceAll(step, "\n", "\n       "))
+	}
+	return b.String()
+}
+
+func (o Outcome) steps(environ []string) []string {
+	var steps []string
+	if o.Unwritten {
+		steps = append(steps, "Put the settings that you gave into ralph.toml yourself: init does not change that file.")
+	}
+	if len(o.Settings.Proofs.Gate) == 0 {
+		steps = append(steps, "Set gate in ralph.toml to the commands that every commit must pass. No tests were found to go by.")
+	}
+	if len(o.Wrote) > 0 {
+		steps = append(steps, o.commitStep())
+	}
+	if _, err := host.LookPath(environ, "dagger"); err != nil && o.Call != "" {
+		steps = append(steps, fmt.Sprintf(`Install Dagger %s, or set runtime = "host" in ralph.toml to run without containers.`, wiring.DaggerVersion))
+	}
+	steps = append(steps, "Check that a run has all it needs:\nralph doctor")
+	switch {
+	case o.Settings.Jira.URL == "" && !o.HasRemote:
+		return append(steps, "Build something:\n"+`ralph run --task "Say what you want" --no-pr`)
+	case o.Settings.Jira.URL == "":
+		return append(steps, "Fill in [jira] in ralph.toml, or build something without it:\n"+`ralph run --task "Say what you want"`)
+	case o.Call != "":
+		return append(steps, "Look at the queue, then take one story:\nralph run --dry-run\n"+o.Call+" run --max 1")
+	}
+	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run\nralph run --max 1")
+}
+
+func (o Outcome) commitStep() string {
+	base := o.Settings.Loop.Base
+	step := fmt.Sprintf("Commit this on %s: ralph reads its settings there, and a run refuses a dirty tree.", base)
+	if o.Branch != base {
+		step += "\ngit switch " + base
+	}
+	paths := slices.Clone(o.Wrote)
+	for i, path := range paths {
+		if strings.Contains(path, " ") {
+			paths[i] = `"` + path + `"`
+		}
+	}
+	step += "\ngit add " + strings.Join(paths, " ") + "\n" + `git commit -m "Set up ralph"`
+	if o.HasRemote {
+		step += fmt.Sprintf("\ngit push %s %s", o.Settings.Loop.Remote, base)
+	}
+	return step
+}
