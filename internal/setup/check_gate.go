@@ -20,8 +20,9 @@ func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 		const script = `for program; do command -v "$program" >/dev/null || echo "$program"; done`
 		names := programs(slices.Concat(settings.Loop.Prepare, settings.Proofs.Gate, settings.Proofs.Test))
 		var missing strings.Builder
+		// A tool job has the gate's programs, and cannot disturb a run that is at work in the checkout.
 		result, err := sandbox.Run(ctx, job.Job{
-			Kind: job.Gate, Label: "look for the gate's programs",
+			Kind: job.Tool, Label: "look for the gate's programs",
 			Argv: append([]string{"sh", "-c", script, "sh"}, names...), Limits: job.Limits{Timeout: time.Minute},
 		}, job.Streams{Stdout: &missing})
 		switch lacking := some(strings.Fields(missing.String())); {
@@ -40,11 +41,12 @@ func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 
 var firstWord = regexp.MustCompile(`^\s*(?:\w+=[\w./-]*\s+)*(\w[\w.+-]*)(?:\s|$)`)
 
-// programs names what the commands start from the PATH. One given by its path may be made by a prepare command.
+// programs names what the commands start from the PATH. One given by its path may be made by a
+// prepare command, and ddev has a check of its own.
 func programs(commands []string) []string {
 	var names []string
 	for _, command := range commands {
-		if match := firstWord.FindStringSubmatch(command); match != nil && !slices.Contains(names, match[1]) {
+		if match := firstWord.FindStringSubmatch(command); match != nil && match[1] != "ddev" && !slices.Contains(names, match[1]) {
 			names = append(names, match[1])
 		}
 	}
