@@ -40,25 +40,56 @@ func Findingf(level Level, format string, args ...any) []Finding {
 // Failed reports an error. Those of ralph's own packages say what to do next.
 func Failed(err error) []Finding { return []Finding{{Level: Failure, Text: err.Error()}} }
 
-// Examine runs every check, whatever the others found, and prints each finding as it comes.
-// It reports whether a run could start.
-func Examine(ctx context.Context, w io.Writer, checks []Check) (bool, error) {
-	tally := map[Level]int{}
+// Known is a check whose findings are there already.
+func Known(name string, findings []Finding) Check {
+	return Check{name, func(context.Context) []Finding { return findings }}
+}
+
+// Exam prints each finding as it comes, and counts those that matter.
+type Exam struct {
+	Out                io.Writer
+	failures, warnings int
+}
+
+// Run goes through all the checks, whatever each finds, and reports whether none of them failed.
+func (e *Exam) Run(ctx context.Context, checks ...Check) bool {
+	before := e.failures
 	for _, check := range checks {
 		findings := check.Look(ctx)
-		if err := ctx.Err(); err != nil {
-			return false, err
+		if ctx.Err() != nil {
+			return false
 		}
 		for _, finding := range findings {
-			tally[finding.Level]++
-			text := strings.ReplaceAll(report.Plain(strings.TrimSpace(finding.Text)), "\n", "\n"+strings.Repeat(" ", 17))
-			fmt.Fprintf(w, "%-5s %-10s %s\n", finding.Level, check.Name, text)
+			switch finding.Level {
+			case Failure:
+				e.failures++
+			case Warning:
+				e.warnings++
+			}
+			text := strings.ReplaceAll(report.Plain(strings.TrimSpace(finding.Text)), "\n", "\n"+strings.Repeat(" ", 15))
+			fmt.Fprintf(e.Out, "%-4s  %-8s %s\n", finding.Level, check.Name, text)
 		}
 	}
+	return e.failures == before
+}
+
+// Conclude prints the verdict, and reports whether a run could start.
+func (e *Exam) Conclude() bool {
 	verdict := "Ready to run"
-	if tally[Failure] > 0 {
+	if e.failures > 0 {
 		verdict = "Not ready"
 	}
-	_, err := fmt.Fprintf(w, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, tally[Failure], tally[Warning])
-	return tally[Failure] == 0, err
+	fmt.Fprintf(e.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, e.failures, e.warnings)
+	return e.failures == 0
+}
+
+// Settings says which file counts. source is empty when there is none.
+func Settings(source, base string, uncommitted bool) Check {
+	findings := Findingf(OK, "%s", source)
+	if uncommitted {
+		findings = Findingf(Failure, "a run would not read ralph.toml; commit it on %s. The checks below go by it all the same", base)
+	} else if source == "" {
+		findings = Findingf(Warning, "%s has no ralph.toml, so only flags and variables count; `ralph init` writes one", base)
+	}
+	return Known("settings", findings)
 }

@@ -11,6 +11,25 @@ import (
 	"ralph/internal/job"
 )
 
+// Runtime runs a job that does nothing. In containers that tries the engine, the module and the image.
+func Runtime(sandbox job.Sandbox, isolated bool) Check {
+	return Check{"runtime", func(ctx context.Context) []Finding {
+		var said strings.Builder
+		result, err := sandbox.Run(ctx, job.Job{
+			Kind: job.Tool, Label: "try the runtime", Argv: []string{"sh", "-c", "uname -sm"}, Limits: job.Limits{Timeout: time.Minute},
+		}, job.Streams{Stdout: &said, Stderr: &said})
+		switch {
+		case err != nil:
+			return Failed(err)
+		case result.ExitCode != 0:
+			return Findingf(Failure, "jobs need a POSIX shell and its tools on their PATH, and `uname` ended with code %d: %s", result.ExitCode, &said)
+		case !isolated:
+			return Findingf(Warning, `jobs run on this machine, where the agent is not isolated; for containers, run "ralph init" and leave runtime unset`)
+		}
+		return Findingf(OK, "the engine runs jobs in containers (%s)", strings.TrimSpace(said.String()))
+	}}
+}
+
 // Gate checks that there is a gate, and that the jobs have the programs which it starts. It does not run it.
 func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 	return Check{"gate", func(ctx context.Context) []Finding {
@@ -21,15 +40,13 @@ func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 		names := programs(slices.Concat(settings.Loop.Prepare, settings.Proofs.Gate, settings.Proofs.Test))
 		var missing strings.Builder
 		// A tool job has the gate's programs, and cannot disturb a run that is at work in the checkout.
-		result, err := sandbox.Run(ctx, job.Job{
+		_, err := sandbox.Run(ctx, job.Job{
 			Kind: job.Tool, Label: "look for the gate's programs",
 			Argv: append([]string{"sh", "-c", script, "sh"}, names...), Limits: job.Limits{Timeout: time.Minute},
 		}, job.Streams{Stdout: &missing})
 		switch lacking := some(strings.Fields(missing.String())); {
 		case err != nil:
 			return Failed(err)
-		case result.ExitCode != 0:
-			return Findingf(Failure, "a job that only starts sh ended with code %d; see that the jobs have a POSIX shell", result.ExitCode)
 		case lacking != "" && isolated:
 			return Findingf(Failure, "the containers lack %s; add it with image-setup or image-base in ralph.toml", lacking)
 		case lacking != "":

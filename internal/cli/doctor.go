@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"ralph/internal/config"
+	"ralph/internal/github"
+	"ralph/internal/hub"
+	"ralph/internal/jira"
+	"ralph/internal/job"
+	"ralph/internal/mittwald"
+	"ralph/internal/setup"
+	"ralph/internal/work"
+)
+
+func doctorCommand() command {
+	return command{
+		name:    "doctor",
+		summary: "Check all that a run needs, without spending",
+		help: `Checks git, the settings, Dagger, the agent and which credential it would bill, Jira, GitHub, DDEV
+and mittwald, and says how to mend each failure. It calls no model and changes nothing.
+Give it the flags that you will give the run. It exits 1 when a check fails.`,
+		examples: []string{"ralph doctor", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
+		settings: []string{"runtime", "prd", "no-pr"},
+		run:      runDoctor,
+	}
+}
+
+func runDoctor(ctx context.Context, a *app, _ []string) error {
+	p, uncommitted, err := a.projectAsMeant(ctx)
+	if err != nil {
+		return err
+	}
+	exam := setup.Exam{Out: a.Stdout}
+	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
+		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home), setup.Base(p.Repo, p.Settings.Loop))
+	if a.runtime(p) == config.RuntimeDagger {
+		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
+	}
+	site, err := a.site(p, voice{note: func(string) {}, warn: a.warn})
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+
+	var sandbox job.Sandbox
+	err = a.inRuntime(ctx, func(ctx context.Context, p *project) error {
+		working := a.sandbox(p, site, nil, a.aloud())
+		if exam.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
+			sandbox = working
+			exam.Run(ctx, a.jobChecks(p, sandbox)...)
+			exam.Run(ctx, a.backlogChecks(p, sandbox)...)
+		}
+		return nil
+	})
+	if err != nil {
+		exam.Run(ctx, setup.Known("runtime", setup.Failed(err)))
+	}
+	if sandbox == nil {
+		exam.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
+		if p.Settings.Jira.Driver != "acli" {
+			exam.Run(ctx, a.backlogChecks(p, nil)...)
+		}
+	}
+	exam.Run(ctx, setup.Site(site))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !exam.Conclude() {
+		return exitCode(work.ExitError)
+	}
+	return nil
+}
+
+// projectAsMeant falls back on a ralph.toml that is not committed yet, so that doctor is of use straight after init.
+func (a *app) projectAsMeant(ctx context.Context) (p *project, uncommitted bool, err error) {
+	if p, err = a.project(ctx); err != nil || p.Source != "" {
+		return p, false, err
+	}
+	file := filepath.Join(p.Root, config.FileName)
+	if info, _ := os.Stat(file); info == nil {
+		return p, false, nil
+	}
+	a.loaded, a.configFile = nil, file
+	p, err = a.project(ctx)
+	return p, true, err
+}
+
+func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
+	checks := []setup.Check{setup.Gate(sandbox, p.Settings, a.Sandbox != nil)}
+	if !p.Settings.Loop.NoPR {
+		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))
+	}
+	if p.Settings.DB.Source == config.SourceMittwald {
+		checks = append(checks, setup.Production(mittwald.New(p.Settings.Mittwald, sandbox)))
+	}
+	return checks
+}
+
+func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
+	return []setup.Check{
+		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.aloud()) }),
+		setup.Hubs(hub.New(p.Root, p.Settings.Memory), p.Base, p.Settings.Memory),
+	}
+}
