@@ -34,6 +34,8 @@ type Invocation struct {
 func commands() []command {
 	return []command{
 		stopCommand(),
+		initCommand(),
+		doctorCommand(),
 		statusCommand(),
 		logsCommand(),
 		reportCommand(),
