@@ -1,0 +1,189 @@
+package claudesim
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// usdPerOutputToken is what Claude Code charges for Sonnet's output. A rule's
+// CostUSD is sent as that many tokens, so it holds for Sonnet only.
+const usdPerOutputToken = 15e-6
+
+// API is a scripted Messages API for the real claude (ANTHROPIC_BASE_URL), and a
+// Responses API for the real codex. A rule's actions become calls of claude's tools.
+type API struct {
+	dir      string
+	mu       sync.Mutex
+	sessions map[string]session
+}
+
+// session is one run of the program, which sends a request for each turn and each retry.
+type session struct {
+	call *Call
+	rule Rule
+}
+
+// NewAPI plays the script that Save has put in dir, and logs its calls there.
+func NewAPI(dir string) *API { return &API{dir: dir, sessions: map[string]session{}} }
+
+type message struct {
+	Role    string  `json:"role"`
+	Content content `json:"content"`
+}
+
+type content []block
+
+// UnmarshalJSON also takes the short form, which is a string.
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]block)(c))
+	}
+	*c = content{{Type: "text", Text: new("")}}
+	return json.Unmarshal(data, (*c)[0].Text)
+}
+
+type block struct {
+	Type  string          `json:"type"`
+	Text  *string         `json:"text,omitempty"`
+	ID    string          `json:"id,omitempty"`
+	Name  string          `json:"name,omitempty"`
+	Input json.RawMessage `json:"input,omitempty"`
+}
+
+func (u toolUse) block(id string) block {
+	input, _ := json.Marshal(u.Input)
+	return block{Type: "tool_use", ID: id, Name: u.Name, Input: input}
+}
+
+// request holds what matters of a request to either API.
+type request struct {
+	Model    string    `json:"model"`
+	Messages []message `json:"messages"`
+	Input    []message `json:"input"`
+	CacheKey string    `json:"prompt_cache_key"`
+	Metadata struct {
+		User string `json:"user_id"` // holds the session's id
+	} `json:"metadata"`
+}
+
+func (r request) prompt() string {
+	for _, m := range append(r.Messages, r.Input...) {
+		for _, b := range m.Content {
+			if b.Text != nil && strings.Contains(*b.Text, `<ralph-data name="CALL">`) {
+				return *b.Text
+			}
+		}
+	}
+	return ""
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	program := map[string]string{"/v1/messages": "claude", "/v1/responses": "codex"}[r.URL.Path]
+	if program == "" || r.Method != http.MethodPost {
+		http.NotFound(w, r)
+		return
+	}
+	var req request
+	body, err := io.ReadAll(r.Body)
+	if err == nil {
+		err = json.Unmarshal(body, &req)
+	}
+	var s session
+	if err == nil {
+		s, err = a.session(req, &Call{Program: program, Model: req.Model, Prompt: req.prompt(), Request: body})
+	}
+	if err != nil {
+		refuse(w, refusal{status: http.StatusBadRequest, apiType: "invalid_request_error", apiText: "scripted API: " + err.Error()})
+		return
+	}
+	turn := 0
+	for _, m := range req.Messages {
+		if m.Role == "assistant" {
+			turn++
+		}
+	}
+	// The cost falls on the first turn, so that a call which is cut short has it too.
+	tokens := 0
+	if turn == 0 {
+		tokens = int(s.rule.CostUSD/usdPerOutputToken + 0.5)
+	}
+	refusal, refused := refusals[s.rule.Fault]
+	switch steps := s.rule.steps(); {
+	case program == "claude" && turn < len(steps):
+		streamMessage(w, req.Model, turn, steps[turn], tokens)
+	case s.rule.Fault == Hang:
+		<-r.Context().Done()
+	case refused:
+		if s.rule.Fault == UsageLimit {
+			announceLimit(w.Header(), time.Now().Add(s.rule.ResetsIn))
+		}
+		refuse(w, refusal)
+	case program == "codex":
+		a.finish(s)
+		streamResponse(w, string(s.rule.Answer))
+	default:
+		a.finish(s)
+		streamMessage(w, req.Model, turn, s.rule.lastStep(turn), tokens)
+	}
+}
+
+func (a *API) session(req request, call *Call) (session, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	id := req.Metadata.User + req.CacheKey
+	if s, ok := a.sessions[id]; ok {
+		return s, nil
+	}
+	rule, err := call.begin(a.dir)
+	if err == nil {
+		a.sessions[id] = session{call, rule}
+	}
+	return a.sessions[id], err
+}
+
+func (a *API) finish(s session) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_ = s.call.finish() // else the log shows the call as unfinished
+}
+
+// steps returns the model's turns before its answer.
+func (r Rule) steps() []content {
+	uses := r.toolUses()
+	if r.Fault == HoldStdout {
+		uses = append(uses, toolUse{"Bash", toolInput{Command: fmt.Sprintf("nohup sleep %.0f &", forever.Seconds())}})
+	}
+	var steps []content
+	add := func(use toolUse) { steps = append(steps, content{use.block("toolu_" + strconv.Itoa(len(steps)))}) }
+	for _, use := range uses {
+		if use.Name == "Write" { // which refuses to replace a file that was not read
+			add(toolUse{"Read", toolInput{FilePath: use.Input.FilePath}})
+		}
+		add(use)
+	}
+	if r.Say != "" && len(steps) > 0 {
+		steps[0] = append(content{{Type: "text", Text: &r.Say}}, steps[0]...)
+	}
+	return steps
+}
+
+func (r Rule) lastStep(turn int) content {
+	id := "toolu_" + strconv.Itoa(turn)
+	switch r.Fault {
+	case NoAnswer:
+		return content{{Type: "text", Text: new("All done.")}}
+	case OutOfTurns:
+		return content{toolUse{"Bash", toolInput{Command: "ls"}}.block(id)}
+	}
+	answer := content{{Type: "tool_use", ID: id, Name: "StructuredOutput", Input: r.Answer}}
+	if r.Say != "" && turn == 0 {
+		return append(content{{Type: "text", Text: &r.Say}}, answer...)
+	}
+	return answer
+}

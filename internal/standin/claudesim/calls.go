@@ -1,0 +1,139 @@
+package claudesim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"ralph/internal/work"
+)
+
+const (
+	callsDir = "claude-calls"
+	usesDir  = "claude-rule-uses"
+)
+
+// Call is an entry of the log.
+type Call struct {
+	Program     string // claude or codex
+	Phase       work.Phase
+	Story, Task string
+	Slice       int
+	Iteration   int
+	Model       string
+	Prompt      string
+	// Argv, Env and PID are the stand-in program's. An API knows only the first Request.
+	Argv, Env []string
+	PID       int
+	Request   json.RawMessage `json:",omitempty"`
+	// Finished is zero for a call that has not given its result.
+	Started, Finished time.Time
+
+	path string
+}
+
+// Calls returns the calls that were played from the script in dir, oldest first.
+func Calls(dir string) ([]Call, error) {
+	var calls []Call
+	for n := 1; ; n++ {
+		data, err := os.ReadFile(callPath(dir, n))
+		if errors.Is(err, fs.ErrNotExist) {
+			return calls, nil
+		}
+		var call Call
+		if err := errors.Join(err, json.Unmarshal(data, &call)); err != nil {
+			return nil, err
+		}
+		calls = append(calls, call)
+	}
+}
+
+func callPath(dir string, n int) string {
+	return filepath.Join(dir, callsDir, strconv.Itoa(n)+".json")
+}
+
+// variable returns one of the variables that the runner lists at the end of each prompt.
+func (c Call) variable(name string) string {
+	for line := range strings.Lines(c.Input("CALL")) {
+		if value, ok := strings.CutPrefix(line, name+"="); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// Input returns the text that the prompt fences off under a name, such as FINDINGS.
+func (c Call) Input(name string) string {
+	_, text, _ := strings.Cut(c.Prompt, "\n<ralph-data name=\""+name+"\">\n")
+	text, _, _ = strings.Cut(text, "</ralph-data>")
+	return strings.TrimSpace(text)
+}
+
+// begin logs the call and returns its rule. Processes may begin calls at the
+// same time and be killed at any moment, so each step is one atomic change.
+func (c *Call) begin(dir string) (Rule, error) {
+	c.Phase, c.Story, c.Task = work.Phase(c.variable("RALPH_PHASE")), c.variable("STORY_KEY"), c.variable("JIRA_KEY")
+	c.Slice, _ = strconv.Atoi(c.variable("SLICE_NUM"))
+	c.Iteration, _ = strconv.Atoi(c.variable("ITERATION"))
+	c.Started = time.Now()
+	if c.Phase == "" {
+		return Rule{}, errors.New("the prompt names no phase")
+	}
+	var script Script
+	data, err := os.ReadFile(filepath.Join(dir, scriptFile))
+	if err := errors.Join(err, json.Unmarshal(data, &script), os.MkdirAll(filepath.Join(dir, callsDir), 0o755)); err != nil {
+		return Rule{}, fmt.Errorf("read the script: %w", err)
+	}
+	draft, err := c.draft(filepath.Join(dir, callsDir))
+	if err != nil {
+		return Rule{}, err
+	}
+	defer os.Remove(draft)
+	for n := 1; c.path == ""; n++ {
+		if err := os.Link(draft, callPath(dir, n)); err == nil {
+			c.path = callPath(dir, n)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return Rule{}, err
+		}
+	}
+	for i, rule := range script.Rules {
+		if rule.matches(*c) && (rule.Times == 0 || use(filepath.Join(dir, usesDir, strconv.Itoa(i)), rule.Times)) {
+			return rule.boundTo(*c), nil
+		}
+	}
+	return Rule{}.boundTo(*c), nil
+}
+
+// use takes one of a rule's uses, if one is left.
+func use(dir string, times int) bool {
+	_ = os.MkdirAll(dir, 0o755)
+	for n := range times {
+		if os.Mkdir(filepath.Join(dir, strconv.Itoa(n)), 0o755) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Call) finish() error {
+	c.Finished = time.Now()
+	draft, err := c.draft(filepath.Dir(c.path))
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, c.path)
+}
+
+func (c *Call) draft(dir string) (string, error) {
+	file, err := os.CreateTemp(dir, "draft")
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(json.NewEncoder(file).Encode(c), file.Chmod(0o644), file.Close())
+}
