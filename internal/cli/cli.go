@@ -33,6 +33,10 @@ type Invocation struct {
 // commands lists the commands in the order of the help.
 func commands() []command {
 	return []command{
+		runCommand(),
+		storyCommand(),
+		reviseCommand(),
+		phaseCommand(),
 		stopCommand(),
 		initCommand(),
 		doctorCommand(),

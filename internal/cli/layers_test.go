@@ -15,10 +15,10 @@ import (
 // layers lists the packages from the bottom up. A package's folders belong to it.
 var layers = [][]string{
 	{"internal", "prompts", "work"},
-	{"job", "config", "redact", "git", "wire"},
-	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify"},
-	{"loop", "ddev", "guest", "report", "wiring", "worktree"},
-	{"bridge", "worker", "setup", "demo", "worktree"},
+	{"job", "config", "redact", "git"},
+	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify", "wire", "workspace"},
+	{"loop", "ddev", "guest", "report", "wiring"},
+	{"worktree", "bridge", "worker", "setup", "demo", "worktree"},
 	{"cli"},
 	{"cmd", "ci"},
 }

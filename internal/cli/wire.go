@@ -2,8 +2,10 @@ package cli
 
 import (
 	"path/filepath"
+	"time"
 
 	"ralph/internal/ddev"
+	"ralph/internal/github"
 	"ralph/internal/jira"
 	"ralph/internal/job"
 )
@@ -28,5 +30,22 @@ func (a *app) site(p *project, v voice) (*ddev.Site, error) {
 func (p *project) jobsDir() string { return p.Home.Path("host") }
 
 func (p *project) jira(sandbox job.Sandbox, v voice) (*jira.Backlog, error) {
-	return jira.New(p.Settings.Jira, jira.Options{Credentials: p.Credentials, Sandbox: sandbox, Redact: p.Redactor.String, Warn: v.warn})
+	return jira.New(p.Settings.Jira, jira.Options{
+		Credentials: p.Credentials, Sandbox: sandbox, Redact: p.Redactor.String, Warn: v.warn, RetryWait: p.serverRetryWait(),
+	})
+}
+
+func (p *project) forge(sandbox job.Sandbox, v voice) (*github.Forge, error) {
+	url, err := p.Repo.RemoteURL(p.Settings.Loop.Remote)
+	if err != nil {
+		return nil, err
+	}
+	return github.New(p.Settings.GitHub, p.Settings.PR, github.Options{
+		Sandbox: sandbox, RemoteURL: url, Files: p.Base, Redact: p.Redactor.String, Warn: v.warn, RetryWait: p.serverRetryWait(),
+	})
+}
+
+// serverRetryWait is the first pause for Jira and GitHub, which recover sooner than the model's service.
+func (p *project) serverRetryWait() time.Duration {
+	return min(time.Second, p.Settings.Budget.RetryWait)
 }

@@ -74,6 +74,9 @@ func (k Key) Show(s Settings) string {
 	return ""
 }
 
+// Text returns the value in s of a key that holds text.
+func (k Key) Text(s Settings) string { return k.field(&s).String() }
+
 func (k Key) field(s *Settings) reflect.Value { return reflect.ValueOf(s).Elem().FieldByIndex(k.index) }
 
 func flagOf(name string) string {

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/loop"
+	"ralph/internal/work"
+)
+
+type phaseOptions struct {
+	name, key string
+	dryRun    bool
+}
+
+func phaseCommand() command {
+	var o phaseOptions
+	return command{
+		name:    "phase",
+		summary: "Run one phase alone, for debugging",
+		help: `It works on the task that --key names, else on the interrupted one, else on the working tree's diff.
+It commits nothing and leaves Jira alone. When a judging phase refuses the work, the exit code is 3.`,
+		examples: []string{
+			"ralph phase --name check",
+			"ralph phase --name plan --key SHOP-13",
+			"ralph phase --name review --dry-run  # print the prompt",
+		},
+		flags: func(set *flag.FlagSet) {
+			set.StringVar(&o.name, "name", "", "the `PHASE`: "+phaseNames())
+			set.StringVar(&o.key, "key", "", "the `KEY` of a story or sub-task")
+			set.BoolVar(&o.dryRun, "dry-run", false, "print the prompt, and call no model")
+		},
+		settings: []string{"runtime", "model", "call-budget-usd"},
+		run:      func(ctx context.Context, a *app, _ []string) error { return runPhase(ctx, a, o) },
+	}
+}
+
+func runPhase(ctx context.Context, a *app, o phaseOptions) error {
+	phase := work.Phase(o.name)
+	if !slices.Contains(work.Phases(), phase) {
+		if closest := config.Closest(o.name, strings.Split(phaseNames(), ", ")); closest != "" {
+			return usagef("there is no phase %q; did you mean %s?", o.name, closest)
+		}
+		return usagef("--name must be one of %s", phaseNames())
+	}
+	e := errand{noForge: true, noBacklog: o.key == ""}
+	passed := true
+	e.do = func(ctx context.Context, r *loop.Runner) error {
+		result, err := r.Phase(ctx, phase, o.key)
+		if err != nil {
+			return err
+		}
+		passed = result.Passed
+		return a.showAnswer(phase, result)
+	}
+	err := a.drive(ctx, e)
+	if err == nil && !passed {
+		return exitCode(work.ExitAttention)
+	}
+	return err
+}
+
+func (a *app) showAnswer(phase work.Phase, result loop.PhaseResult) error {
+	var text bytes.Buffer
+	if phase == work.PhaseCheck {
+		var check work.Check
+		if err := json.Unmarshal(result.Answer, &check); err != nil {
+			return err
+		}
+		fmt.Fprintf(&text, "standards: %s\ntech: %s\nacceptance: %s", check.Standards.Verdict, check.Tech.Verdict, check.Acceptance.Verdict)
+		for _, criterion := range check.Criteria {
+			fmt.Fprintf(&text, "\ncriterion %d: %s (%s)", criterion.N, criterion.Result, criterion.Evidence)
+		}
+	} else if err := json.Indent(&text, result.Answer, "", "  "); err != nil {
+		return err
+	}
+	a.println("\n" + text.String())
+	for _, finding := range result.Findings {
+		a.println("- " + finding)
+	}
+	return nil
+}

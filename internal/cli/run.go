@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"ralph/internal/loop"
+)
+
+type runOptions struct{ dryRun, detach bool }
+
+func runCommand() command {
+	var o runOptions
+	return command{
+		name:    "run",
+		summary: "Work through the backlog, one story at a time",
+		help: `Takes the stories that have ready sub-tasks in Jira, or those of a PRD, and opens a pull request for each.
+A run that was stopped or killed is carried on first. The working tree must be clean.`,
+		examples: []string{
+			"ralph run --max 5",
+			"ralph run --dry-run  # what would be taken, and what skipped",
+			"ralph run --detach --budget-usd 30",
+			"ralph run --prd prd.json",
+			`ralph run --task "Add a --json flag" --gate "go test ./..." --no-pr`,
+		},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&o.dryRun, "dry-run", false, "show the queue and the skips, and change nothing")
+			set.BoolVar(&o.detach, "detach", false, detachHelp)
+		},
+		settings: []string{"runtime", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task"},
+		run:      func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
+	}
+}
+
+func runRun(ctx context.Context, a *app, o runOptions) error {
+	switch {
+	case o.dryRun && o.detach:
+		return usagef("a dry run takes seconds; leave out --detach")
+	case o.detach:
+		return a.detach(ctx)
+	case o.dryRun:
+		return a.preview(ctx, errand{do: a.showQueue})
+	}
+	return a.drive(ctx, errand{do: func(ctx context.Context, r *loop.Runner) error { return r.Run(ctx) }})
+}
+
+func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
+	queue, err := r.Queue(ctx)
+	if err != nil {
+		return err
+	}
+	taken := 0
+	for _, c := range queue {
+		heading := c.Story.Key + " " + c.Story.Title
+		if c.Skip != "" {
+			a.println(fmt.Sprintf("skip    %s\n          %s", heading, c.Skip))
+			continue
+		}
+		verb := "take"
+		if taken++; c.Resume {
+			verb = "resume"
+		}
+		a.println(fmt.Sprintf("%-7s %s (%s)", verb, heading, c.Branch))
+		for _, task := range c.Story.Tasks {
+			a.println("          " + task.Key + " " + task.Title)
+		}
+	}
+	if taken == 0 {
+		a.println("Nothing to do.")
+	}
+	a.println("This was a dry run. Nothing was changed.")
+	return nil
+}
