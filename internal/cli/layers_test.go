@@ -16,7 +16,8 @@ import (
 var layers = [][]string{
 	{"internal", "prompts", "work"},
 	{"job", "config", "redact", "git"},
-	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify", "wire", "workspace"},
+	{"wire"},
+	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify", "workspace"},
 	{"loop", "ddev", "guest", "report", "wiring"},
 	{"worktree", "bridge", "worker", "setup", "demo", "worktree"},
 	{"cli"},
