@@ -31,7 +31,7 @@ func (b branchFacts) decide(restart bool) (claim journal.Claim, skip string) {
 	claim = journal.Claim{Branch: b.name, Base: b.base, Start: b.base, Afresh: true}
 	merged := b.pull.State == work.PullMerged
 	switch {
-	case b.tip != "" && !b.inBase && !b.ours && !(merged && b.inPull):
+	case b.tip != "" && !b.inBase && !b.ours && (!merged || !b.inPull):
 		return claim, fmt.Sprintf("the branch %s holds somebody else's work; merge, rename or delete it", b.name)
 	case restart, merged && (b.tip == "" || b.inBase || b.inPull):
 		if b.pushed && !b.pushedInBase {
