@@ -21,7 +21,7 @@ on:
         description: The most to spend, in USD (default from ralph.toml)
         type: string
       dry-run:
-        description: Only show what would be built
+        description: Only show the queue
         type: boolean
         default: false
   workflow_call:
@@ -138,8 +138,8 @@ jobs:
           MITTWALD_SSH_KEY: ${{ secrets.MITTWALD_SSH_KEY }}
         run: |
           flags=(--push-blocked ${MAX:+"--max=$MAX"} ${BUDGET:+"--budget-usd=$BUDGET"})
-          if [ "$DRY_RUN" = true ]; then flags+=(--dry-run); fi
           # With exec, cancelling the job reaches ralph itself, which then keeps the edits.
+          if [ "$DRY_RUN" = true ]; then exec ralph run --dry-run "${flags[@]}"; fi
           if [ -n "$STORY" ]; then exec ralph story "${flags[@]}" -- "$STORY"; fi
           exec ralph run "${flags[@]}"
 

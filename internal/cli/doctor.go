@@ -91,10 +91,7 @@ func (a *app) projectAsMeant(ctx context.Context) (p *project, uncommitted bool,
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	checks := []setup.Check{setup.Gate(sandbox, p.Settings, a.Sandbox != nil)}
 	if !p.Settings.Loop.NoPR {
-		checks = append(checks, setup.GitHub(func() (*github.Forge, error) {
-			remote, _ := p.Repo.RemoteURL(p.Settings.Loop.Remote) // the base's check reports a missing remote
-			return github.New(p.Settings.GitHub, p.Settings.PR, github.Options{Sandbox: sandbox, RemoteURL: remote, Files: p.Base, Redact: p.Redactor.String, Warn: a.warn})
-		}))
+		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))
 	}
 	if p.Settings.DB.Source == config.SourceMittwald {
 		checks = append(checks, setup.Production(mittwald.New(p.Settings.Mittwald, sandbox)))

@@ -161,6 +161,9 @@ func savedWork(state journal.State, refs map[string]string) []Saved {
 	saved := []Saved{}
 	for ref, commit := range refs {
 		rescue := known[ref]
+		if story, pinned := strings.CutPrefix(ref, "refs/ralph/work/"); pinned {
+			rescue = journal.Rescue{Story: story, What: "the attempt in progress, which a run takes up by itself"}
+		}
 		saved = append(saved, Saved{
 			Ref: ref, Commit: commit, Story: rescue.Story, Time: rescue.Time,
 			What: cmp.Or(rescue.What, ref), Restore: restoreCommand(ref),

@@ -36,7 +36,7 @@ func Dagger(repo *git.Repo, environ []string) Check {
 func daggerVersion(ctx context.Context, environ []string) []Finding {
 	program, err := host.LookPath(environ, "dagger")
 	if err != nil {
-		return Findingf(Failure, `dagger is not on your PATH; install Dagger %s, or set runtime = "host" to run without containers`, wiring.DaggerVersion)
+		return nil // the runtime's check says so, and what to do
 	}
 	cmd := exec.CommandContext(ctx, program, "version")
 	cmd.Env = environ

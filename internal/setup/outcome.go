@@ -65,16 +65,19 @@ func (o Outcome) steps(environ []string) []string {
 	if _, err := host.LookPath(environ, "dagger"); err != nil && o.Call != "" {
 		steps = append(steps, fmt.Sprintf(`Install Dagger %s, or set runtime = "host" in ralph.toml to run without containers.`, wiring.DaggerVersion))
 	}
-	steps = append(steps, "Check that a run has all it needs:\nralph doctor")
-	switch {
-	case o.Settings.Jira.URL == "" && !o.HasRemote:
-		return append(steps, "Build something:\n"+`ralph run --task "Say what you want" --no-pr`)
-	case o.Settings.Jira.URL == "":
-		return append(steps, "Fill in [jira] in ralph.toml, or build something without it:\n"+`ralph run --task "Say what you want"`)
-	case o.Call != "":
-		return append(steps, "Look at the queue, then take one story:\nralph run --dry-run\n"+o.Call+" run --max 1")
+	var local string
+	if !o.HasRemote {
+		local = " --no-pr"
 	}
-	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run\nralph run --max 1")
+	steps = append(steps, "Check that a run has all it needs:\nralph doctor"+local)
+	run := "ralph run"
+	if o.Call != "" {
+		run = o.Call + " run"
+	}
+	if o.Settings.Jira.URL == "" {
+		return append(steps, "Fill in [jira] in ralph.toml, or build something without it:\n"+`ralph run --task "Say what you want"`+local)
+	}
+	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run"+local+"\n"+run+" --max 1"+local)
 }
 
 func (o Outcome) commitStep() string {
