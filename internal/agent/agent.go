@@ -1,0 +1,168 @@
+// Package agent owns one call to a coding agent: its prompt, its command line,
+// and what its output means. Retries, waiting and budgets are the loop's.
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/job"
+	"ralph/internal/redact"
+	"ralph/internal/work"
+)
+
+// grace is how long a program may stay after it has given its result.
+const grace = 3 * time.Second
+
+// Options are what an Agent needs.
+type Options struct {
+	Sandbox  job.Sandbox
+	Settings config.Agent
+	// Gate holds the commands that the agent may run on the host.
+	Gate []string
+	// Isolated says that jobs run in containers, where nothing needs permission.
+	Isolated bool
+	// Files is the base's tree, which holds the prompt overrides and AGENTS.md.
+	Files fs.FS
+	// Redact wraps the writer of each artifact. Closing the result must flush it.
+	Redact func(io.Writer) io.WriteCloser
+}
+
+// Agent runs phases with Claude Code, and reviews with Codex when asked to.
+type Agent struct {
+	opts      Options
+	templates map[string]string
+	// instructions is the project's AGENTS.md, where Claude Code would pass it over.
+	instructions string
+}
+
+// New reads the prompts, so that a mistake in an override shows before anything is spent.
+func New(opts Options) (*Agent, error) {
+	if opts.Redact == nil {
+		opts.Redact = redact.New().Writer
+	}
+	a := &Agent{opts: opts, templates: map[string]string{}}
+	return a, a.loadPrompts()
+}
+
+// reader makes sense of one program's output.
+type reader interface {
+	line(data []byte)
+	reply(end ending) (work.Reply, error)
+}
+
+// ending is how a call's job ended.
+type ending struct {
+	job.Result
+	limits job.Limits
+	stderr string
+}
+
+// failure says why there is no answer, if a limit ended the job.
+func (e ending) failure() string {
+	switch e.Ended {
+	case job.TimedOut:
+		return fmt.Sprintf("the agent was ended at its time limit of %s (phase-timeout)", e.limits.Timeout)
+	case job.Idled:
+		return fmt.Sprintf("the agent was ended after %s of silence (idle-timeout)", e.limits.Idle)
+	}
+	return ""
+}
+
+// Ask makes one call. An error is a fault of the surroundings, and the Reply still holds the cost.
+func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
+	prompt, err := a.Render(call)
+	if err != nil {
+		return work.Reply{}, err
+	}
+	if call.Activity == nil {
+		call.Activity = func(string) {}
+	}
+	running, abort := context.WithCancel(ctx)
+	defer abort()
+	finished, finish := context.WithCancel(context.Background())
+	defer finish()
+
+	var j job.Job
+	var r reader
+	if call.Critic == "codex" && call.Phase == work.PhaseReview {
+		j, r = a.codexJob(), &codexReader{call: call, finish: finish}
+	} else {
+		j = a.claudeJob(call)
+		r = &claudeReader{call: call, model: a.model(call), skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
+	}
+	j.Kind, j.Label, j.Stdin = job.Agent, strings.TrimSpace(string(call.Phase)+" "+call.Inputs.TaskKey), []byte(prompt)
+	// The committer's name tells the agent's stray commits from a person's.
+	j.Env = slices.Concat(j.Env, variables(call), []string{"GIT_COMMITTER_NAME=ralph-agent"})
+	j.Limits = job.Limits{Timeout: a.opts.Settings.PhaseTimeout, Idle: a.opts.Settings.IdleTimeout, Grace: grace}
+
+	streams := job.Streams{Finished: finished.Done()}
+	if call.Browser {
+		streams.OutDir = filepath.Join(call.Dir, "screenshots")
+		err = os.MkdirAll(streams.OutDir, 0o700)
+	}
+	if err := errors.Join(err, a.save(call.Dir, "prompt.md", j.Stdin)); err != nil {
+		return work.Reply{}, err
+	}
+	var end ending
+	runErr := a.write(call.Dir, "transcript.jsonl", func(transcript io.Writer) (err error) {
+		output, stderr := &lines{each: r.line}, &tail{}
+		streams.Stdout, streams.Stderr = io.MultiWriter(output, transcript), stderr
+		end.Result, err = a.opts.Sandbox.Run(running, j, streams)
+		output.flush()
+		end.limits, end.stderr = j.Limits, strings.TrimSpace(string(stderr.data))
+		return err
+	})
+	reply, err := r.reply(end)
+	// When the reader cut the call short, its reason counts and not the cancellation.
+	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
+		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr
+	}
+	if end.stderr != "" {
+		err = cmp.Or(err, a.save(call.Dir, "stderr.log", []byte(end.stderr+"\n")))
+	}
+	if reply.Answer != nil {
+		err = cmp.Or(err, a.save(call.Dir, "answer.json", reply.Answer))
+	}
+	return reply, err
+}
+
+func (a *Agent) save(dir, name string, data []byte) error {
+	return a.write(dir, name, func(w io.Writer) error {
+		_, err := io.Copy(w, bytes.NewReader(data))
+		return err
+	})
+}
+
+// write makes an artifact of what fill writes.
+func (a *Agent) write(dir, name string, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return fmt.Errorf("keep the call's artifacts: %w", err)
+	}
+	w := a.opts.Redact(file)
+	return errors.Join(fill(w), w.Close(), file.Close())
+}
+
+func (a *Agent) phase(p work.Phase) config.Phase {
+	s := a.opts.Settings
+	return map[work.Phase]config.Phase{
+		work.PhaseDraft: s.Draft, work.PhasePlan: s.Plan, work.PhaseContract: s.Contract, work.PhaseContractEval: s.ContractEval,
+		work.PhaseImplement: s.Implement, work.PhaseCheck: s.Check, work.PhaseReview: s.Review, work.PhaseFix: s.Fix, work.PhaseDeslop: s.Deslop,
+	}[p]
+}
+
+func (a *Agent) model(call work.Call) string {
+	return cmp.Or(call.Model, a.phase(call.Phase).Model, a.opts.Settings.Model)
+}

@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ralph/internal/work"
+	"ralph/prompts"
+)
+
+const (
+	maxTemplate = 1 << 20
+	maxPrompt   = 10_000_000 // what Claude Code reads from its input
+)
+
+var (
+	placeholder = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
+	fence       = regexp.MustCompile(`(?i)<(/?ralph-data)`)
+)
+
+// PromptNames lists the prompts: one for each phase, and one for each critic.
+func PromptNames() []string {
+	var names []string
+	for _, phase := range work.Phases() {
+		names = append(names, string(phase))
+	}
+	return append(names, "architect", "critic", "codex")
+}
+
+// Template returns the prompt in force under one of PromptNames, with no input put in.
+func (a *Agent) Template(name string) string { return a.templates[name] }
+
+func (a *Agent) loadPrompts() error {
+	known, _ := inputs(work.Call{})
+	for _, name := range PromptNames() {
+		named := a.phase(work.Phase(name)).Prompt
+		file := path.Clean(cmp.Or(named, path.Join(a.opts.Settings.Prompts, name+".md")))
+		text, err := readText(a.opts.Files, file)
+		if named == "" && (a.opts.Settings.Prompts == "" || errors.Is(err, fs.ErrNotExist)) {
+			text, err = readText(prompts.Files, name+".md")
+		}
+		if err == nil && strings.TrimSpace(text) == "" {
+			err = errors.New("it is empty")
+		}
+		if err != nil {
+			return work.Faultf(work.Usage, "prompt %s: %w; mend it on the base branch", file, err)
+		}
+		for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
+			if _, ok := known[m[1]]; !ok && !strings.HasPrefix(m[0], "$$") {
+				return work.Faultf(work.Usage, "prompt %s: %s is not an input; write $%[2]s to keep it as text, or use one of %s",
+					file, m[0], strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			}
+		}
+		a.templates[name] = text
+	}
+	// Claude Code reads AGENTS.md only where there is no CLAUDE.md, or where that imports it.
+	agents, _ := readText(a.opts.Files, "AGENTS.md")
+	for _, file := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
+		claude, err := readText(a.opts.Files, file)
+		if err == nil && agents != "" && claude != agents && !strings.Contains(claude, "@AGENTS.md") {
+			a.instructions = "The project's AGENTS.md, which applies to this work:\n\n" + agents + "\n\n---\n\n"
+		}
+	}
+	return nil
+}
+
+func readText(files fs.FS, name string) (string, error) {
+	if files == nil {
+		return "", fs.ErrNotExist
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxTemplate+1))
+	switch {
+	case len(data) > maxTemplate:
+		return "", errors.New("it is larger than 1 MiB")
+	case !utf8.Valid(data):
+		return "", errors.New("it is not saved as UTF-8")
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), err
+}
+
+// inputs returns what a prompt can name, and which of those names are variables too.
+func inputs(call work.Call) (values map[string]string, env []string) {
+	values, env = map[string]string{"RALPH_LOOP": "1", "RALPH_PHASE": string(call.Phase)}, []string{"RALPH_LOOP", "RALPH_PHASE"}
+	for field, value := range reflect.ValueOf(call.Inputs).Fields() {
+		name, isEnv := strings.CutSuffix(field.Tag.Get("input"), ",env")
+		values[name] = value.String()
+		if isEnv {
+			env = append(env, name)
+		}
+	}
+	return values, env
+}
+
+func variables(call work.Call) []string {
+	values, env := inputs(call)
+	for i, name := range env {
+		env[i] = name + "=" + values[name]
+	}
+	return env
+}
+
+// fenced keeps a text from closing the block that it stands in, or opening another.
+func fenced(text string) string { return fence.ReplaceAllString(text, "&lt;$1") }
+
+// Render returns the prompt that Ask sends for the call.
+func (a *Agent) Render(call work.Call) (string, error) {
+	name := string(call.Phase)
+	if call.Phase == work.PhaseReview {
+		name = cmp.Or(call.Critic, name)
+	}
+	template, ok := a.templates[name]
+	if !ok {
+		return "", work.Faultf(work.Usage, "there is no prompt %q; there are %s", name, strings.Join(PromptNames(), ", "))
+	}
+	var prompt strings.Builder
+	if name != "codex" { // which reads AGENTS.md itself, and has no Skill tool
+		prompt.WriteString(a.instructions)
+		if skills := a.phase(call.Phase).Skills; len(skills) > 0 {
+			prompt.WriteString("First load these skills with the Skill tool: " + strings.Join(skills, ", ") +
+				". Work by them, except where they differ from what follows.\n\n")
+		}
+	}
+	values, _ := inputs(call)
+	prompt.WriteString(placeholder.ReplaceAllStringFunc(template, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		return fenced(values[match[2:len(match)-1]])
+	}))
+	prompt.WriteString("\n<ralph-data name=\"CALL\">\n" + fenced(strings.Join(variables(call), "\n")) + "\n</ralph-data>\n")
+	if prompt.Len() > maxPrompt {
+		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the issue's text", name, call.Inputs.TaskKey)
+	}
+	return prompt.String(), nil
+}
