@@ -1,0 +1,157 @@
+package prd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const defaultStaleAfter = 2 * time.Hour
+
+type reconciliation struct {
+	staleAfter time.Duration
+	manual     bool
+	checks     map[string][]Check
+}
+
+// Check is something to observe that shows a story built. It runs no code of the project's.
+type Check struct {
+	Type        string `json:"type"`
+	Path        string `json:"path,omitempty"`
+	Ref         string `json:"ref,omitempty"`
+	Pattern     string `json:"pattern,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
+// The types of check.
+const (
+	fileExists   = "fileExists"
+	fileContains = "fileContains"
+	gitGrep      = "gitGrep"
+)
+
+func (d *Document) parseReconciliation(raw json.RawMessage) error {
+	d.reconciliation = reconciliation{staleAfter: defaultStaleAfter, checks: map[string][]Check{}}
+	if raw == nil {
+		return nil
+	}
+	r := newReader(raw)
+	if r.get("staleAfterMs") != nil {
+		const century = 100 * 365 * 24 * time.Hour
+		ms := read[float64](r, "staleAfterMs", "a number")
+		if ms < 0 {
+			r.failf("staleAfterMs must not be negative")
+		}
+		d.reconciliation.staleAfter = time.Duration(min(ms*float64(time.Millisecond), float64(century)))
+	}
+	d.reconciliation.manual = r.get("autoReconcile") != nil && !r.flag("autoReconcile")
+	if raw := r.get("observableChecks"); raw != nil {
+		if err := d.parseChecks(newReader(raw)); err != nil {
+			r.failf("observableChecks: %w", err)
+		}
+	}
+	if r.err != nil {
+		return fmt.Errorf("reconciliation: %w", r.err)
+	}
+	return nil
+}
+
+func (d *Document) parseChecks(r *reader) error {
+	for _, m := range r.object {
+		if d.Story(m.name) == nil {
+			r.failf("%q is no story", m.name)
+		}
+		for i, raw := range r.list(m.name) {
+			check, err := parseCheck(raw)
+			if err != nil {
+				r.failf("story %s: check %d: %w", m.name, i+1, err)
+			}
+			d.reconciliation.checks[m.name] = append(d.reconciliation.checks[m.name], check)
+		}
+	}
+	return r.err
+}
+
+func parseCheck(raw json.RawMessage) (Check, error) {
+	r := newReader(raw)
+	c := Check{Type: r.required("type"), Path: r.text("path"), Ref: r.text("ref"), Pattern: r.text("pattern"), Description: r.text("description")}
+	switch c.Type {
+	case fileExists:
+		r.required("path")
+	case fileContains:
+		r.required("path")
+		r.required("pattern")
+	case gitGrep:
+		// Git would take each line for a pattern of its own, and be content with one.
+		if strings.ContainsAny(r.required("pattern"), "\n\x00") {
+			r.failf("pattern must be one line")
+		}
+	default:
+		r.failf("type must be %s, %s or %s, not %.40q", fileExists, fileContains, gitGrep, c.Type)
+	}
+	if c.Path != "" && !filepath.IsLocal(c.Path) {
+		r.failf("path %q must lie inside the repository", c.Path)
+	}
+	if strings.HasPrefix(c.Ref, "-") {
+		r.failf("ref %q must not start with a dash", c.Ref)
+	}
+	return c, r.err
+}
+
+// observe fails closed: what cannot be looked at has not been seen.
+func (b *Backlog) observe(c Check) (passed bool, detail string) {
+	if c.Type == gitGrep {
+		return b.grep(c)
+	}
+	root, err := os.OpenRoot(b.Repo.Dir)
+	if err != nil {
+		return false, err.Error()
+	}
+	defer root.Close()
+	if _, err := root.Stat(c.Path); err != nil {
+		return false, err.Error()
+	}
+	if c.Type == fileExists {
+		return true, c.Path + " exists"
+	}
+	data, err := readBounded(root.FS(), path.Clean(c.Path))
+	switch {
+	case err != nil:
+		return false, err.Error()
+	case !bytes.Contains(data, []byte(c.Pattern)):
+		return false, fmt.Sprintf("%s does not contain %q", c.Path, c.Pattern)
+	}
+	return true, fmt.Sprintf("%s contains %q", c.Path, c.Pattern)
+}
+
+func (b *Backlog) grep(c Check) (passed bool, detail string) {
+	ref := cmp.Or(c.Ref, "HEAD")
+	tree, err := b.Repo.Resolve(ref + "^{tree}")
+	if err != nil || tree == "" {
+		return false, fmt.Sprintf("git knows no ref %q", ref)
+	}
+	args := []string{"grep", "--quiet", "--fixed-strings", "-e", c.Pattern, tree, "--", ":(literal)" + cmp.Or(c.Path, ".")}
+	// A committed PRD holds the pattern itself, and would prove every check.
+	for _, own := range b.Files() {
+		if !filepath.IsAbs(own.Path) {
+			args = append(args, ":(exclude,literal)"+own.Path)
+		}
+	}
+	args = append(args, ":(exclude,glob)**/prd.json")
+	err = b.Repo.WithEnv("GIT_LITERAL_PATHSPECS=0").Command(context.Background(), args...).Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return false, fmt.Sprintf("no file at %s contains %q", ref, c.Pattern)
+	} else if err != nil {
+		return false, "git grep: " + err.Error()
+	}
+	return true, fmt.Sprintf("a file at %s contains %q", ref, c.Pattern)
+}

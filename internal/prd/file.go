@@ -1,0 +1,141 @@
+package prd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"ralph/internal/git"
+	"ralph/internal/work"
+)
+
+// The files that lie beside a PRD.
+const (
+	progressName = "progress.txt"
+	auditName    = "prd-reconciliation.jsonl"
+)
+
+// Find returns the first PRD that exists in the usual places under root, or "".
+func Find(root, session string) (string, error) {
+	names := []string{"prd.json", ".omc/prd.json"}
+	if session != "" {
+		if !filepath.IsLocal(session) || strings.ContainsAny(session, `/\`) {
+			return "", work.Faultf(work.Usage, "session %q is no id; give the name of a folder in .omc/state/sessions", session)
+		}
+		names = append([]string{path.Join(".omc/state/sessions", session, "prd.json")}, names...)
+	}
+	for _, name := range names {
+		if _, err := os.Stat(filepath.Join(root, name)); err == nil {
+			return filepath.Join(root, name), nil
+		}
+	}
+	return "", nil
+}
+
+// file is one of a PRD's three files. Its reads and writes never leave root.
+type file struct {
+	work.OwnFile
+	root, name string
+}
+
+// resolved follows the symlinks in as much of the path as exists.
+func resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(resolved(parent), filepath.Base(name))
+	}
+	return name
+}
+
+// locate decides whether git keeps the file. One that does not exist yet is loose if it is ignored, or if looseIfNew.
+func locate(repo *git.Repo, absolute string, looseIfNew bool) (file, error) {
+	name, err := filepath.Rel(resolved(repo.Dir), absolute)
+	if err != nil || !filepath.IsLocal(name) {
+		return file{work.OwnFile{Path: absolute, Loose: true}, filepath.Dir(absolute), filepath.Base(absolute)}, nil //nolint:nilerr // it lies outside
+	}
+	f := file{work.OwnFile{Path: filepath.ToSlash(name)}, repo.Dir, filepath.ToSlash(name)}
+	if tracked, err := repo.Tracked(f.Path); err != nil || tracked {
+		return f, err
+	}
+	_, missing := os.Lstat(absolute)
+	f.Loose = missing == nil || looseIfNew || ignored(repo, f.Path)
+	return f, nil
+}
+
+func ignored(repo *git.Repo, name string) bool {
+	// This command refuses to run when paths are declared literal.
+	return repo.WithEnv("GIT_LITERAL_PATHSPECS=0").Command(context.Background(), "check-ignore", "--quiet", "--", "./"+name).Run() == nil
+}
+
+func (f file) absolute() string { return filepath.Join(f.root, f.name) }
+
+func (f file) read() ([]byte, error) {
+	root, err := os.OpenRoot(f.root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return readBounded(root.FS(), f.name)
+}
+
+func readBounded(files fs.FS, name string) ([]byte, error) {
+	info, err := fs.Stat(files, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, work.Faultf(work.Usage, "%s is not a plain file", name)
+	case info.Size() > maxFile:
+		return nil, work.Faultf(work.Usage, "%s is larger than %d MiB; move what is old out of it", name, maxFile>>20)
+	}
+	return fs.ReadFile(files, name)
+}
+
+// write replaces the file in one step, so that it is never half written.
+func (f file) write(data []byte) error {
+	root, err := os.OpenRoot(f.root)
+	if err == nil {
+		defer root.Close()
+		err = root.MkdirAll(path.Dir(f.name), 0o755)
+	}
+	if err == nil {
+		err = renameio.WriteFile(f.name, data, 0o644, renameio.WithRoot(root))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.Path, err)
+	}
+	return nil
+}
+
+// text returns "" for a file that does not exist.
+func text(data []byte, err error) (string, error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(data), err
+}
+
+// append adds whole lines, with the line ends that the file has.
+func (f file) append(lines, header string) error {
+	before, err := text(f.read())
+	if err != nil {
+		return err
+	}
+	if before = cmp.Or(before, header); before != "" && !strings.HasSuffix(before, "\n") {
+		lines = "\n" + lines
+	}
+	if strings.Contains(before, "\r\n") {
+		lines = strings.ReplaceAll(lines, "\n", "\r\n")
+	}
+	return f.write([]byte(before + lines))
+}

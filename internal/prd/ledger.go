@@ -1,0 +1,82 @@
+package prd
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"ralph/internal/work"
+)
+
+const ledgerField = "criterionAmendments"
+
+var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?$`)
+
+// amendmentJSON has the fields in the order in which they are hashed.
+func amendmentJSON(a work.Amendment) json.RawMessage {
+	fields := object{
+		{"kind", quote(string(a.Kind))}, {"original", quote(a.Original)}, {"replacement", quote(a.Replacement)},
+		{"reason", quote(a.Reason)}, {"evidence", quote(a.Evidence)}, {"authority", quote(a.Authority)}, {"timestamp", quote(a.Timestamp)},
+	}
+	if a.Replacement == "" {
+		fields.remove("replacement")
+	}
+	return fields.json()
+}
+
+func parseAmendment(raw json.RawMessage) (work.Amendment, error) {
+	r := newReader(raw)
+	a := work.Amendment{
+		Kind: work.AmendmentKind(r.required("kind")), Original: r.required("original"), Reason: r.required("reason"),
+		Evidence: r.required("evidence"), Authority: r.required("authority"), Timestamp: r.required("timestamp"),
+	}
+	switch {
+	case a.Kind == work.Replaced:
+		a.Replacement = r.required("replacement")
+	case a.Kind != work.Superseded:
+		r.failf("kind must be %q or %q, not %.40q", work.Replaced, work.Superseded, a.Kind)
+	case r.get("replacement") != nil:
+		r.failf("replacement must be left out when kind is %q", work.Superseded)
+	}
+	if !isoTime.MatchString(a.Timestamp) {
+		r.failf("timestamp must be ISO 8601, such as 2026-01-31T12:00:00Z, not %.40q", a.Timestamp)
+	}
+	return a, r.err
+}
+
+// readLedger fails closed: a ledger that contradicts the criteria makes the file invalid.
+func (s *Story) readLedger(r *reader) {
+	for i, raw := range r.list(ledgerField) {
+		a, err := parseAmendment(raw)
+		switch {
+		case err != nil:
+			r.failf("%s: entry %d: %w", ledgerField, i+1, err)
+		case slices.Contains(s.Criteria, a.Original):
+			r.failf("%s: entry %d: original %.80q is still in acceptanceCriteria", ledgerField, i+1, a.Original)
+		case s.amended(a.Original):
+			r.failf("%s: entry %d: original %.80q is amended twice", ledgerField, i+1, a.Original)
+		}
+		s.Amendments = append(s.Amendments, a)
+	}
+}
+
+func (s *Story) amended(original string) bool {
+	return slices.ContainsFunc(s.Amendments, func(a work.Amendment) bool { return a.Original == original })
+}
+
+// Amend enters the amendment in the ledger, changes the criteria and clears the story's claims.
+func (s *Story) Amend(a work.Amendment) error {
+	criteria, err := a.Apply(s.Criteria, s.Amendments)
+	if err == nil {
+		a, err = parseAmendment(amendmentJSON(a))
+	}
+	if err != nil {
+		return fmt.Errorf("story %s: %w", s.ID, err)
+	}
+	s.Criteria, s.Amendments = criteria, append(s.Amendments, a)
+	s.fields.set("acceptanceCriteria", array(criteria, quote))
+	s.fields.set(ledgerField, appended(s.fields.get(ledgerField), amendmentJSON(a)))
+	s.claim(Open)
+	return nil
+}
