@@ -89,7 +89,9 @@ func (a *app) projectAsMeant(ctx context.Context) (p *project, uncommitted bool,
 }
 
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
-	checks := []setup.Check{setup.Gate(sandbox, p.Settings, a.Sandbox != nil)}
+	isolated := a.Sandbox != nil
+	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Credentials: p.Credentials, Base: p.Base, Environ: a.Environ}
+	checks := []setup.Check{setup.Gate(sandbox, p.Settings, isolated), agent.Check()}
 	if !p.Settings.Loop.NoPR {
 		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))
 	}

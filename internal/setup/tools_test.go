@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -32,4 +33,9 @@ jobs:
 			t.Errorf("%s: %v\n%s", cmd, err, output)
 		}
 	}
+}
+
+func TestToolsTheRealClaudeWithAnEmptyHomeHasNoLogin(t *testing.T) {
+	check := agentAt(t, os.Getenv("PATH")).Check()
+	expect(t, check, false, "(Claude Code)\nFAIL  agent    there is no model credential")
 }
