@@ -95,7 +95,12 @@ func (f *Forge) log(ctx context.Context, check checkRun) string {
 	text := strings.TrimSpace(check.Output.Title + "\n" + check.Output.Summary + "\n" + check.Output.Text)
 	if check.App.Slug == "github-actions" {
 		err := f.retry(ctx, func() error {
-			out, err := f.api(ctx, http.MethodGet, f.path(fmt.Sprintf("actions/jobs/%d/logs", check.ID)), nil)
+			path := f.path(fmt.Sprintf("actions/jobs/%d/logs", check.ID))
+			// Newer versions of gh withhold a coloured log without this flag, and older ones do not know it.
+			out, err := f.api(ctx, http.MethodGet, path, nil, "--allow-escape-sequences")
+			if err != nil && strings.Contains(err.Error(), "unknown flag") {
+				out, err = f.api(ctx, http.MethodGet, path, nil)
+			}
 			text = cmp.Or(string(out), text)
 			return err
 		})

@@ -13,7 +13,7 @@ const joiner = "\u2060"
 
 var (
 	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
-	reference = regexp.MustCompile(`(?i)(#|\bGH-)(\d)`)
+	reference = regexp.MustCompile(`(?i)(#|GH-)(\d)`)
 	closesURL = regexp.MustCompile(`(?i)(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+<?https?://)`)
 
 	// codeSpan matches only spans that stay code wherever they are put, in a table too.

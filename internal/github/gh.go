@@ -53,7 +53,7 @@ var (
 
 // run makes one call and returns its output.
 func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	stdout, stderr := &tail{limit: maxReply}, &tail{limit: 2000}
+	stdout, stderr := &tail{limit: maxReply}, &tail{limit: 8000}
 	result, err := f.opts.Sandbox.Run(ctx, job.Job{
 		Kind: job.Tool, Label: "gh " + args[0], Argv: append([]string{"gh"}, args...), Stdin: stdin,
 		Env: slices.Concat(quietEnv, f.opts.Env), Secrets: []string{f.repo.tokenName()}, Limits: job.Limits{Timeout: ghTimeout},

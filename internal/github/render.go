@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strings"
 	"text/template"
+	"text/template/parse"
 
 	"ralph/internal/work"
 )
@@ -57,16 +58,11 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 	if r.template, err = r.template.New(name).Parse(source); err != nil {
 		return nil, work.Faultf(work.Usage, "pr.template: %w", err)
 	}
+	if parse.IsEmptyTree(r.template.Root) { // a file of nothing but definitions
+		r.template = r.template.Lookup("built-in")
+	}
 	for _, delivery := range trials() {
-		text, err := r.Render(delivery)
-		if err != nil {
-			return nil, err
-		}
-		if text.Body == "" { // a file of nothing but definitions
-			r.template = r.template.Lookup("built-in")
-			_, err = r.Render(delivery)
-		}
-		if err != nil {
+		if _, err := r.Render(delivery); err != nil {
 			return nil, err
 		}
 	}

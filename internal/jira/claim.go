@@ -47,7 +47,9 @@ func (b *Backlog) Claim(ctx context.Context, story work.Story, checkout string) 
 		return false, fmt.Errorf("claim %s: %w", story.Key, err)
 	}
 	if won {
-		b.held[story.Key] = checkout
+		for _, key := range issueKeys(story) {
+			b.held[key] = checkout
+		}
 	}
 	return won, nil
 }
@@ -82,19 +84,22 @@ func (b *Backlog) contend(ctx context.Context, story work.Story, checkout string
 	return c, c.Checkout == checkout, err
 }
 
-// start takes up the issues that the claim has not started yet. The others stay as people have left them.
+// start takes up the issues that the claim has not started yet, or has itself put back.
+// The others stay as people have left them.
 func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 	var started, assigned []string
 	for _, key := range issueKeys(story) {
-		if slices.Contains(c.Started, key) {
+		settled := slices.Contains(c.Settled, key)
+		if slices.Contains(c.Started, key) && !settled {
 			continue
 		}
 		var mine, moved bool
 		err := b.change(ctx, key, func(now issue) (err error) {
-			if b.flow.closed(now.Fields.Status) || key != story.Key && (!b.ready(now) || now.foreign(b.me)) {
+			if b.flow.closed(now.Fields.Status) || settled && !b.flow.open.has(now.Fields.Status) ||
+				key != story.Key && (!b.ready(now) || now.foreign(b.me)) {
 				return nil
 			}
-			// Assigning comes last, because a transition can change the assignee.
+			// The move comes first, so that a workflow which refuses it leaves nothing to undo.
 			if moved, err = b.begin(ctx, now); err != nil {
 				return err
 			}
@@ -113,6 +118,7 @@ func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 	}
 	return b.record(ctx, story.Key, c.Checkout, func(c *claim) {
 		c.Started, c.Assigned = unique(append(c.Started, started...)), unique(append(c.Assigned, assigned...))
+		c.Settled = slices.DeleteFunc(c.Settled, func(key string) bool { return slices.Contains(started, key) })
 	})
 }
 
@@ -147,7 +153,9 @@ func (b *Backlog) Release(ctx context.Context, story work.Story, checkout string
 	if err := b.drop(ctx, story.Key, checkout); err != nil && !errors.Is(err, errNotFound) {
 		return fmt.Errorf("release %s: %w", story.Key, err)
 	}
-	delete(b.held, story.Key)
+	for _, key := range issueKeys(story) {
+		delete(b.held, key)
+	}
 	return nil
 }
 

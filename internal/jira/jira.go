@@ -46,7 +46,7 @@ type Backlog struct {
 	flow *workflow
 
 	queued map[string]bool   // the stories that Queue has named
-	held   map[string]string // the checkout for which this process knows a story to be claimed
+	held   map[string]string // the checkout for which this process knows an issue to be claimed
 }
 
 // driver carries requests to Jira. It retries reads, and makes each write at most once.
@@ -120,6 +120,8 @@ func New(cfg config.Jira, opts Options) (*Backlog, error) {
 	switch cfg.Driver {
 	case "rest":
 		b.jira, err = newREST(site, opts)
+	case "acli":
+		b.jira = &acli{host: site.Host, opts: opts}
 	default:
 		err = work.Faultf(work.Usage, "jira.driver is %q: it must be rest or acli", cfg.Driver)
 	}

@@ -33,6 +33,11 @@ type claim struct {
 	comments []string // the ids of the comments that hold it, oldest first
 }
 
+// leftUnassigned reports whether ralph started an issue without the right to assign it.
+func (c claim) leftUnassigned(key string) bool {
+	return slices.Contains(c.Started, key) && !slices.Contains(c.Assigned, key)
+}
+
 // claims returns the story's live claims, oldest first.
 func claims(story issue) []claim {
 	// Ids are decimal numbers of any length.

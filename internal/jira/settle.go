@@ -29,7 +29,7 @@ func (b *Backlog) Settle(ctx context.Context, key string, to work.Status) error 
 			}
 		}
 		c := holder(story)
-		if held := b.held[story.Key]; held != "" && held != c.Checkout || b.reassigned(now, c) {
+		if held := cmp.Or(b.held[key], b.held[story.Key]); held != "" && held != c.Checkout || b.reassigned(now, c) {
 			return nil
 		}
 		if c.Checkout != "" && !slices.Contains(c.Settled, now.Key) {

@@ -94,7 +94,7 @@ func (b *Backlog) obstacle(parent issue, tasks []issue) string {
 		return fmt.Sprintf("the story is closed (%s)", status.Name)
 	case b.flow.blocked.has(status):
 		return "the story is blocked"
-	case status.Category.Key != "new" && parent.foreign(b.me):
+	case status.Category.Key != "new" && parent.foreign(b.me) && !holder(parent).leftUnassigned(parent.Key):
 		return fmt.Sprintf("the story is in progress and assigned to %s", parent.Fields.Assignee)
 	}
 	for _, child := range parent.Fields.Subtasks {

@@ -37,7 +37,10 @@ type statusSet []Status
 
 func (set statusSet) has(s Status) bool {
 	return slices.ContainsFunc(set, func(known Status) bool {
-		return known.ID == s.ID || known.ID == "" && s.called(known.Name)
+		if known.ID == "" {
+			return s.called(known.Name)
+		}
+		return known.ID == s.ID
 	})
 }
 

@@ -80,6 +80,7 @@ func (c client) api(args []string) error {
 	flags := flag.NewFlagSet("gh api", flag.ContinueOnError)
 	method, input := flags.String("method", http.MethodGet, ""), flags.String("input", "", "")
 	flags.String("hostname", "", "")
+	flags.Bool("allow-escape-sequences", false, "")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

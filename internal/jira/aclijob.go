@@ -1,0 +1,97 @@
+package jira
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/jira/adf"
+	"ralph/internal/job"
+	"ralph/internal/work"
+)
+
+// acliScript logs in and runs one command. The login's files go to the job's own folder and end with
+// it, so a developer's login stays as it is. printf is built in, so the token is in no process's arguments.
+const acliScript = `command -v acli >/dev/null || exit 127
+export HOME="$PWD" XDG_CONFIG_HOME="$PWD/.config"
+unset DBUS_SESSION_BUS_ADDRESS
+printf %s "$JIRA_API_TOKEN" | acli jira auth login --site "$1" --email "$JIRA_EMAIL" --token >/dev/null || exit 77
+shift
+cd "$RALPH_JOB_IN" && exec acli jira workitem "$@"`
+
+const (
+	exitNoLogin = 77
+	exitNoACLI  = 127
+	bodyFile    = "body.json"
+)
+
+// acli has no exit codes or error codes to speak of, so its words are all there is to go by.
+var (
+	passingWords  = regexp.MustCompile(`(?i)\b(status|code|HTTP):? (5\d\d|429)\b|too many requests|rate limit|unavailable|gateway|server error|timeout|connection|dial |\bEOF\b`)
+	notFoundWords = regexp.MustCompile(`(?i)does not exist|not found|can ?not find|no project could be found`)
+	refusalWords  = regexp.MustCompile(`(?i)permission|forbidden|not allowed`)
+)
+
+func classify(message string, otherwise error) error {
+	kind := otherwise
+	switch {
+	case passingWords.MatchString(message):
+		kind = errUnsure
+	case notFoundWords.MatchString(message):
+		kind = errNotFound
+	case refusalWords.MatchString(message):
+		kind = errRefused
+	}
+	return fmt.Errorf("%w: %s", kind, message)
+}
+
+// run runs one "acli jira workitem" command, with the body as the file bodyFile.
+func (a *acli) run(ctx context.Context, body *adf.Node, args ...string) ([]byte, error) {
+	j := job.Job{
+		Kind: job.Tool, Label: "acli " + args[0], Argv: append([]string{"sh", "-c", acliScript, "acli", a.host}, args...),
+		Secrets: []string{config.JiraEmail, config.JiraAPIToken}, Limits: job.Limits{Timeout: 5 * requestTimeout},
+	}
+	if body != nil {
+		data, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		j.Files = []job.File{{Name: bodyFile, Data: data}}
+	}
+	stdout, stderr := &capped{room: maxReply}, &capped{room: 2000}
+	result, err := a.opts.Sandbox.Run(ctx, j, job.Streams{Stdout: stdout, Stderr: stderr})
+	message := a.opts.Redact(strings.TrimSpace(stderr.kept.String()))
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, fmt.Errorf("run acli: %w", err)
+	case result.Ended != "":
+		return nil, fmt.Errorf("%w: acli did not finish in %s", errUnsure, j.Limits.Timeout)
+	case result.ExitCode == exitNoACLI:
+		return nil, work.Faultf(work.Usage, "acli is not installed: install it, or set jira.driver to rest")
+	case result.ExitCode == exitNoLogin && !passingWords.MatchString(message):
+		return nil, badLogin(a.host, a.opts.Credentials, message+"; acli takes only tokens without scopes")
+	case result.ExitCode != 0:
+		return nil, classify(message, errUnsure)
+	case stdout.room < 0:
+		return nil, fmt.Errorf("acli printed more than %d MiB", maxReply>>20)
+	}
+	return stdout.kept.Bytes(), nil
+}
+
+// capped keeps the start of what is written to it. Its room is negative once something was dropped.
+type capped struct {
+	kept bytes.Buffer
+	room int
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	c.kept.Write(p[:min(len(p), max(c.room, 0))])
+	c.room -= len(p)
+	return len(p), nil
+}
