@@ -66,7 +66,8 @@ func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
 	if err := a.bootstrapTree(ctx, p, tree); err != nil {
 		return fmt.Errorf("%w. The worktree stays: spawn it again, or run `ralph worktree cleanup %s`", err, key)
 	}
-	args = append(append(args, a.flags.Args()...), "--detach")
+	// Dagger's wiring is not committed, so left to itself the worktree would fall back to the host runtime.
+	args = append(append(args, a.flags.Args()...), "--detach", "--runtime="+a.runtime(p))
 	if a.configFile != "" {
 		args = append(args, "--config="+a.path(a.configFile))
 	}

@@ -92,7 +92,11 @@ func (r *Runner) prepareSite(ctx context.Context, newBranch, onBase bool) (proof
 	if err != nil || outcome.Failure != "" {
 		return outcome, err
 	}
-	return outcome, r.Site.Prepared(ctx)
+	// With DDEV up, it is the laid code that keeps the caches from being rebuilt.
+	if err = r.Site.Prepared(ctx); work.KindOf(err) == work.Broken {
+		return proof.Outcome{Failure: err.Error()}, nil
+	}
+	return outcome, err
 }
 
 func (r *Runner) runPrepare(ctx context.Context, onBase bool) (proof.Outcome, error) {
