@@ -46,13 +46,16 @@ func (a *app) runner(p *project, site *ddev.Site, e errand, gitDir string, v voi
 
 // attempt does the errand, once a PRD has become the runner's backlog.
 func (a *app) attempt(ctx context.Context, p *project, r *loop.Runner, e errand) error {
-	return e.do(ctx, r)
+	if e.noBacklog || !p.prdMode() {
+		return e.do(ctx, r)
+	}
+	return a.attemptPRD(ctx, p, r, e)
 }
 
 // prdMode reports whether the work comes from a file, which it does wherever no Jira is set up.
 func (p *project) prdMode() bool {
 	prd, jira := p.Settings.PRD, p.Settings.Jira
-	return prd.Path != "" || prd.Task != "" || prd.Session != "" || (jira.URL == "" && jira.Project == "")
+	return prd.Path != "" || prd.Task != "" || prd.Session != "" || prd.Goal != "" || (jira.URL == "" && jira.Project == "")
 }
 
 // protected returns the files that the settings make part of ralph's own rules.

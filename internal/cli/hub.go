@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"ralph/internal/hub"
+	"ralph/internal/work"
+)
+
+func hubCommand() command {
+	var collect bool
+	return command{
+		name:     "hub",
+		summary:  "Check the story hubs, and read the refactoring pool",
+		examples: []string{"ralph hub check SHOP-12", "ralph hub pool"},
+		subcommands: []command{{
+			name: "check", args: "[KEY|FILE...]", settings: []string{"hubs"},
+			summary: "Show the QA plan that ralph reads in each hub, or why it would skip the story",
+			help: `Reads the working tree, so that a hub can be checked before it is merged; a run reads the base.
+With no argument it checks every hub. It exits 1 when one is not fit to start from.`,
+			examples: []string{"ralph hub check", "ralph hub check SHOP-12", "ralph hub check docs/stories/SHOP-12-cart.html"},
+			run:      runHubCheck,
+		}, {
+			name: "pool", settings: []string{"refactoring-pool"},
+			summary:  "Print every story's finds, or copy them into the pool's page",
+			examples: []string{"ralph hub pool", "ralph hub pool --collect  # on the base; then commit the page"},
+			flags: func(set *flag.FlagSet) {
+				set.BoolVar(&collect, "collect", false, "copy the finds that the page lacks into it")
+			},
+			run: func(ctx context.Context, a *app, _ []string) error { return runHubPool(ctx, a, collect) },
+		}},
+	}
+}
+
+func runHubCheck(ctx context.Context, a *app, args []string) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	records, files := hub.New(p.Root, p.Settings.Memory), os.DirFS(p.Root)
+	if len(args) == 0 {
+		if args, err = records.Keys(files); err != nil {
+			return err
+		} else if len(args) == 0 {
+			a.println("There is no hub in " + p.Settings.Memory.Hubs + ".")
+		}
+	}
+	var outcome error
+	for _, arg := range args {
+		var h hub.Hub
+		if name := a.path(arg); filepath.Ext(arg) != "" {
+			h, err = hub.Read(os.DirFS(filepath.Dir(name)), filepath.Base(name))
+		} else {
+			h, err = records.Find(files, arg)
+		}
+		if err != nil {
+			return err
+		}
+		if h.Unfit != "" {
+			a.println("unfit  " + h.Unfit)
+			outcome = exitCode(work.ExitError)
+			continue
+		}
+		a.println("ok     " + h.Path)
+		for i, row := range h.QAPlan {
+			a.println(fmt.Sprintf("  %3d. %s | %s | %s", i+1, row.URL, row.Action, row.Expected))
+		}
+		for _, why := range h.Ignored {
+			a.println("       left out: " + why)
+		}
+	}
+	return outcome
+}
+
+func runHubPool(ctx context.Context, a *app, collect bool) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	records := hub.New(p.Root, p.Settings.Memory)
+	if collect {
+		added, err := records.Collect()
+		if err == nil {
+			a.println(fmt.Sprintf("Entries added to %s: %d.", p.Settings.Memory.Pool, added))
+		}
+		return err
+	}
+	finds, err := records.Finds(os.DirFS(p.Root))
+	if err == nil && len(finds) == 0 {
+		a.println("No story has added a find.")
+	}
+	for _, text := range finds {
+		a.println(text + "\n")
+	}
+	return err
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"ralph/internal/hub"
+)
+
+func lessonCommand() command {
+	return command{
+		name: "lesson", args: "TEXT...", settings: []string{"calibration"},
+		summary:  "Teach check and review something that they misjudged",
+		help:     "Adds the lesson to the calibration page in the working tree. Runs read it once it is on the base.",
+		examples: []string{`ralph lesson "A config change with no exported YAML is a fail, even when the page works"`},
+		run:      runLesson,
+	}
+}
+
+func runLesson(ctx context.Context, a *app, args []string) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	if holder, running, err := p.Home.Running(); err != nil {
+		return err
+	} else if running {
+		return usagef("%q is at work on this checkout, and would take the edit for the agent's; add the lesson when it has ended", holder.Command)
+	}
+	added, err := hub.New(p.Root, p.Settings.Memory).AddLesson(p.Redactor.String(strings.Join(args, " ")))
+	if added {
+		a.println("The lesson is in " + p.Settings.Memory.Calibration + ". Commit it to " + p.Settings.Loop.Base + ", and check and review will read it.")
+	} else if err == nil {
+		a.println(p.Settings.Memory.Calibration + " has this lesson already.")
+	}
+	return err
+}

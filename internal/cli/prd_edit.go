@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ralph/internal/prd"
+	"ralph/internal/work"
+)
+
+func prdAmendCommand(kind work.AmendmentKind) command {
+	amendment := work.Amendment{Kind: kind}
+	c := command{
+		name: "supersede", args: "STORY", settings: prdSettings,
+		summary:  "Retire a criterion that measurement has refuted",
+		help:     "The original stays in the story's ledger with your grounds. The story must pass and be reviewed again.",
+		examples: []string{`ralph prd supersede US-002 --original 3 --reason "No such export" --evidence "git grep export_v1 finds nothing"`},
+		flags: func(set *flag.FlagSet) {
+			set.StringVar(&amendment.Original, "original", "", "the criterion, word for word or by its number")
+			if kind == work.Replaced {
+				set.StringVar(&amendment.Replacement, "replacement", "", "the criterion that takes its place")
+			}
+			set.StringVar(&amendment.Reason, "reason", "", "why the criterion is wrong")
+			set.StringVar(&amendment.Evidence, "evidence", "", "the measurement that shows it")
+			set.StringVar(&amendment.Authority, "authority", "", "who decided (default: git's user.name)")
+		},
+		run: func(ctx context.Context, a *app, args []string) error {
+			return withPRD(func(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
+				return a.amendPRD(p, backlog, args[0], amendment)
+			})(ctx, a, nil)
+		},
+	}
+	if kind == work.Replaced {
+		c.name, c.summary = "amend", "Replace a criterion that measurement has refuted"
+		c.examples = []string{`ralph prd amend US-002 --original "All 16 forms validate" --replacement "All 12 forms validate" --reason "Miscounted" --evidence "ls src/Form lists 12"`}
+	}
+	return c
+}
+
+func (a *app) amendPRD(p *project, backlog *prd.Backlog, id string, amendment work.Amendment) error {
+	if err := p.mayEdit(backlog); err != nil {
+		return err
+	}
+	user, err := p.Repo.Config("user.name")
+	if err != nil {
+		return err
+	}
+	amendment.Authority, amendment.Timestamp = cmp.Or(amendment.Authority, user, "user"), backlog.Timestamp()
+	err = backlog.Edit(func(d *prd.Document) error {
+		s := d.Story(id)
+		if s == nil {
+			return usagef("there is no story %q; `ralph prd status` lists them", id)
+		}
+		if n, err := strconv.Atoi(amendment.Original); err == nil && n >= 1 && n <= len(s.Criteria) && !slices.Contains(s.Criteria, amendment.Original) {
+			amendment.Original = s.Criteria[n-1]
+		}
+		err := s.Amend(amendment)
+		if err == nil && len(s.Criteria) == 0 {
+			err = errors.New("story " + id + " would have no criterion left; replace this one, or delete the story")
+		}
+		if err != nil {
+			return usagef("%w", err)
+		}
+		return nil
+	})
+	if err == nil {
+		a.println(fmt.Sprintf("%s: %q is %s, and the story is open.%s", id, amendment.Original, amendment.Kind, commitHint(backlog)))
+	}
+	return err
+}
+
+// mayEdit refuses an edit that a run would undo, or that would miss the work on the PRD's branch.
+func (p *project) mayEdit(backlog *prd.Backlog) error {
+	if holder, running, err := p.Home.Running(); err != nil {
+		return err
+	} else if running {
+		return work.Faultf(work.Broken, "%q is at work on this checkout; wait for it, or end it with `ralph stop`", holder.Command)
+	}
+	_, branch, err := backlog.Latest()
+	if err == nil && branch != "" {
+		return usagef("work on %s has begun, so it must be changed on its branch; run `git switch %s` first", backlog.Path(), branch)
+	}
+	return err
+}
+
+func commitHint(backlog *prd.Backlog) string {
+	if backlog.Files()[0].Loose {
+		return ""
+	}
+	return " Commit the change before the next run."
+}
+
+func prdReconcileCommand() command {
+	return command{
+		name: "reconcile", args: "[FILE]", settings: prdSettings,
+		summary:  "Let the stories of a stale PRD pass whose observable checks all do",
+		help:     "They are still reviewed. Every decision is appended to prd-reconciliation.jsonl, beside the PRD.",
+		examples: []string{"ralph prd reconcile"},
+		run:      withPRD(reconcilePRD),
+	}
+}
+
+func reconcilePRD(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
+	if err := p.mayEdit(backlog); err != nil {
+		return err
+	}
+	stale, err := p.staleness(backlog, true)
+	if err != nil {
+		return err
+	}
+	if !stale.Stale() {
+		a.println(backlog.Path() + " is not stale, so there is nothing to reconcile.")
+		return nil
+	}
+	decisions, err := backlog.Reconcile(stale)
+	if err != nil {
+		return err
+	}
+	for _, d := range decisions {
+		a.println(fmt.Sprintf("%-10s %s: %s", d.Decision, d.StoryID, d.Reason))
+		for _, seen := range d.Checks {
+			a.println("             " + seen.Detail)
+		}
+	}
+	if len(decisions) == 0 {
+		a.println("Every story passes already; `ralph run` has them reviewed.")
+	} else {
+		a.println("The decisions are in " + backlog.Files()[2].Path + "." + commitHint(backlog))
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"ralph/internal/hub"
+	"ralph/internal/journal"
+	"ralph/internal/loop"
+	"ralph/internal/prd"
+	"ralph/internal/work"
+)
+
+// attemptPRD makes a PRD the runner's backlog and records, and does the errand. A runner with no journal is on a dry run.
+func (a *app) attemptPRD(ctx context.Context, p *project, r *loop.Runner, e errand) error {
+	request, err := prd.Decide(p.Settings.PRD)
+	if err != nil {
+		return err
+	}
+	dryRun := r.Journal == nil
+	if r.PRD, r.Records = true, nil; !dryRun {
+		if err := r.Recover(); err != nil {
+			return err
+		}
+	}
+	backlog, err := a.prdFor(ctx, p, r, request)
+	switch {
+	case err != nil:
+		return err
+	case backlog == nil:
+		a.println(fmt.Sprintf("A PRD would be drafted for the task, on the branch %s.\nThis was a dry run. Nothing was changed.", prd.DraftBranch(request.Task)))
+		return nil
+	case request.ArtifactOnly:
+		a.println(fmt.Sprintf("The goal policy is artifact_only, so nothing runs. The PRD is %s.", backlog.Path()))
+		if dryRun {
+			return nil
+		}
+		return backlog.LeaveForGoal(p.Settings.PRD.Goal)
+	}
+	r.Backlog, r.Records = backlog, backlog
+	if err := a.warnIfStale(p, backlog, true); err != nil {
+		return err
+	}
+	err = e.do(ctx, r)
+	if !dryRun && ctx.Err() == nil {
+		_ = a.warnIfStale(p, backlog, work.ExitCode(err) == work.ExitError) // the run's own outcome matters more
+	}
+	return err
+}
+
+// prdFor finds the PRD, or has one drafted. It returns nil when a dry run would have to draft.
+func (a *app) prdFor(ctx context.Context, p *project, r *loop.Runner, request prd.Request) (*prd.Backlog, error) {
+	name := p.Settings.PRD.Path
+	if name != "" {
+		name = a.path(name)
+	}
+	_, missing := os.Stat(name)
+	switch {
+	case request.Task == "":
+		return a.openPRD(p)
+	case missing == nil:
+		backlog, err := prd.Load(name, p.prdOptions())
+		if err == nil && backlog.Branch != prd.DraftBranch(request.Task) {
+			a.warn(backlog.Path() + " exists, so it is used and no PRD is drafted for the task")
+		}
+		return backlog, err
+	case r.Journal == nil:
+		return prd.OnBranch(prd.DraftBranch(request.Task), p.prdOptions())
+	}
+	draft, err := r.Draft(ctx, request.Task)
+	if err != nil {
+		return nil, err
+	}
+	return prd.FromDraft(name, request.Task, draft, p.prdOptions())
+}
+
+func (p *project) prdOptions() prd.Options {
+	s := p.Settings
+	return prd.Options{
+		Repo: p.Repo, Base: s.Loop.Base, Remote: s.Loop.Remote, MaxDiscovered: s.PRD.MaxDiscovered,
+		Calibration: func(files fs.FS) (string, error) { return hub.Calibration(files, s.Memory) },
+	}
+}
+
+// openPRD loads the PRD that is named, else the one in a usual place, else the newest that was drafted.
+func (a *app) openPRD(p *project) (*prd.Backlog, error) {
+	if name := p.Settings.PRD.Path; name != "" {
+		return prd.Load(a.path(name), p.prdOptions())
+	}
+	state, err := p.Home.State()
+	if err != nil {
+		return nil, err
+	}
+	// A draft under another name than prd.json would be missed by the look-up when its run is resumed.
+	for _, key := range state.Live() {
+		if backlog, err := prd.OnBranch(state.Stories[key].Branch, p.prdOptions()); err != nil || backlog != nil && backlog.Key == key {
+			return backlog, err
+		}
+	}
+	name, err := prd.Find(p.Root, p.Settings.PRD.Session)
+	if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		return prd.Load(name, p.prdOptions())
+	}
+	if newest := newestStory(state); newest != nil {
+		if backlog, err := prd.OnBranch(newest.Branch, p.prdOptions()); err != nil || backlog != nil {
+			return backlog, err
+		}
+	}
+	return nil, usagef("there is no prd.json or .omc/prd.json; name a PRD with --prd, have one drafted with --task, " +
+		"or set jira.url and jira.project to work from Jira")
+}
+
+func newestStory(state journal.State) (newest *journal.Story) {
+	for _, story := range state.Stories {
+		if story.Branch != "" && (newest == nil || story.Updated.After(newest.Updated)) {
+			newest = story
+		}
+	}
+	return newest
+}
+
+// staleness asks the journal how the PRD's last run ended. A story that is still
+// being worked on was left by a run that ended abnormally, if over says that it ended.
+func (p *project) staleness(backlog *prd.Backlog, over bool) (prd.Staleness, error) {
+	state, err := p.Home.State()
+	if err != nil {
+		return prd.Staleness{}, err
+	}
+	var last prd.LastRun
+	if story := state.Stories[backlog.Key]; story != nil && story.Outcome != "" {
+		last = prd.LastRun{Begun: true, Abnormal: over && story.Outcome == journal.Working}
+	}
+	return backlog.Watch(last)
+}
+
+func (a *app) warnIfStale(p *project, backlog *prd.Backlog, over bool) error {
+	stale, err := p.staleness(backlog, over)
+	if err == nil && stale.Stale() {
+		a.warn(backlog.Warning(stale))
+	}
+	return err
+}
