@@ -51,6 +51,7 @@ func commands() []command {
 		siteCommand(),
 		worktreeCommand(),
 		bridgeCommand(),
+		demoCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

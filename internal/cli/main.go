@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"ralph/internal/demo"
 	"ralph/internal/guest"
 	"ralph/internal/work"
 )
@@ -14,6 +15,7 @@ import (
 // Main runs ralph as this process, and returns the exit code.
 func Main() int {
 	guest.Dispatch()
+	demo.Programs().Dispatch()
 	dir, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "ralph: cannot tell the present folder: %v\n", err)

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"os"
+	"path/filepath"
+
+	"ralph/internal/demo"
+	"ralph/internal/host"
+	"ralph/internal/work"
+)
+
+type demoOptions struct{ live, keep bool }
+
+func demoCommand() command {
+	var o demoOptions
+	return command{
+		name:    "demo",
+		summary: "Run the real loop on a sample project, with no accounts",
+		help:    "It works in a temporary folder, against scripted stand-ins for Jira, GitHub and the model, and needs only git.",
+		examples: []string{
+			"ralph demo",
+			"ralph demo --keep  # and look at the repository and the report",
+			"ralph demo --live --model haiku",
+		},
+		flags: func(set *flag.FlagSet) {
+			set.BoolVar(&o.live, "live", false, "use your own claude in place of the scripted model; this spends up to $5")
+			set.BoolVar(&o.keep, "keep", false, "keep the folder, with the run's HTML report")
+		},
+		run: func(ctx context.Context, a *app, _ []string) error { return runDemo(ctx, a, o) },
+	}
+}
+
+const (
+	scriptedIntro = `This is ralph's real loop on a sample project: real git, real tests, real proofs.
+Jira, GitHub and the model are scripted stand-ins. Nothing leaves this machine, and the costs shown are made up.
+The script has one story that needs a rework, one with no QA plan, and one on which the agent tries to cheat.
+`
+	liveIntro = `This is ralph's real loop on a sample project, with your own claude. Its calls are billed to you, within the
+project's budget-usd. Jira and GitHub are scripted stand-ins.
+`
+)
+
+func runDemo(ctx context.Context, a *app, o demoOptions) error {
+	intro := scriptedIntro
+	if o.live {
+		if _, err := host.LookPath(a.Environ, "claude"); err != nil {
+			return usagef("--live needs Claude Code, and claude is not on the PATH; `ralph demo` runs without it")
+		}
+		intro = liveIntro
+	}
+	dir, err := os.MkdirTemp("", "ralph-demo-")
+	if err != nil {
+		return err
+	}
+	if !o.keep {
+		defer os.RemoveAll(dir)
+	}
+	stage, err := demo.Open(dir, a.Environ, o.live)
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	onStage := func(args ...string) int {
+		return Run(ctx, Invocation{Args: args, Environ: stage.Environ, Dir: stage.Project, Stdout: a.Stdout, Stderr: a.Stderr})
+	}
+
+	a.println(intro)
+	// The blocked story is part of the show.
+	if code := onStage(append([]string{"run"}, a.flags.Args()...)...); code != work.ExitOK && code != work.ExitAttention {
+		return exitCode(code)
+	}
+	a.println(stage.Outcome())
+	if !o.keep {
+		a.println("The demo's folder is removed now. `ralph demo --keep` keeps it, with an HTML report; `ralph init` sets up your own project.")
+		return nil
+	}
+	a.println("The project is in " + stage.Project + ".")
+	return exitCode(onStage("report", "--out", filepath.Join(dir, "report.html")))
+}
