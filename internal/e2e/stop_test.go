@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"ralph/internal/git/gittest"
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
+	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
+		w.Story("SHOP-1", "SHOP-2", "SHOP-3")
+		rule, pause := w.Pause(Honest())
+		w.Script(rule)
+		run := w.Start("run")
+		pause.Await()
+
+		w.Ralph("run").Want(1, "another run is at work")
+		w.Ralph("stop").Want(0, "after the present slice")
+		pause.Release()
+		run.Wait().Want(4, "SUBTASK_DONE:SHOP-2")
+
+		Equal(t, "the slices built", len(w.Calls(work.PhaseImplement)), 1)
+		w.Ralph("stop").Want(0, "No run is at work")
+		w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-3")
+		Equal(t, "the slices built by both runs", len(w.Calls(work.PhaseImplement)), 2)
+	})
+}
+
+func TestStopNowAndCtrlCKeepTheEditsAndSayHowToGoOn(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*World, *Process) Result{
+		"stop --now": func(w *World, run *Process) Result {
+			w.Ralph("stop", "--now").Want(0, "It has stopped")
+			return run.Wait()
+		},
+		"Ctrl-C": func(_ *World, run *Process) Result { return run.End(os.Interrupt) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := New(t, Options{})
+			w.Story("SHOP-1", "SHOP-2")
+			rule, pause := w.Pause(Honest())
+			w.Script(rule)
+			run := w.Start("run", "--max", "2")
+			pause.Await()
+
+			end(w, run).Want(4, "ralph run --max 2")
+
+			Equal(t, "the edit", w.Repo.Read("src/SHOP-2-1.txt"), "built\n")
+			pause.Release()
+			w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
+			Equal(t, "the plans", len(w.Calls(work.PhasePlan)), 1)
+		})
+	}
+}
+
+func TestADetachedRunOutlivesItsCommand(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Story("SHOP-1", "SHOP-2")
+	rule, pause := w.Pause(Honest())
+	w.Script(rule)
+	t.Cleanup(func() { w.Ralph("stop", "--now") })
+
+	w.Ralph("run", "--detach").Want(0, "in the background")
+
+	pause.Await()
+	logs := w.Start("logs", "--follow")
+	pause.Release()
+	logs.Wait().Want(0, "SUBTASK_DONE:SHOP-2")
+	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
+	Equal(t, "the command on record", w.Events(journal.RunStarted)[0].Text, "ralph run")
+}
+
+func TestADetachedRunStillShowsBadInput(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Repo.Write(gittest.Files{"notes.txt": "mine"})
+
+	w.Ralph("story", "--detach", "SHOP-1").Want(1, "notes.txt")
+}
