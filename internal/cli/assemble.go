@@ -31,6 +31,9 @@ func (a *app) runner(p *project, site *ddev.Site, e errand, gitDir string, v voi
 		Checkout: checkout, Home: p.Home, Settings: p.Settings, Protected: a.protected(p),
 		Isolated: a.runtime(p) == config.RuntimeDagger, Redactor: p.Redactor,
 	}
+	if r.Agent, err = p.agent(r.Sandbox, r.Isolated); err != nil {
+		return nil, err
+	}
 	if !e.noBacklog && !p.prdMode() {
 		if r.Backlog, err = p.jira(r.Sandbox, v); err != nil {
 			return nil, err

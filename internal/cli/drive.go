@@ -43,6 +43,9 @@ func (a *app) drive(ctx context.Context, e errand) error {
 		if err != nil {
 			return err
 		}
+		if err := a.requireModel(ctx, p, r.Isolated); err != nil {
+			return err
+		}
 
 		stop := stopWatch{p.Home, log.Run}
 		ctx, release := stop.context(ctx)

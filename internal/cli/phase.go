@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/loop"
 	"ralph/internal/work"
@@ -50,6 +51,10 @@ func runPhase(ctx context.Context, a *app, o phaseOptions) error {
 		return usagef("--name must be one of %s", phaseNames())
 	}
 	e := errand{noForge: true, noBacklog: o.key == ""}
+	if o.dryRun {
+		e.do = func(ctx context.Context, r *loop.Runner) error { return a.showPrompt(ctx, r, phase, o.key) }
+		return a.preview(ctx, e)
+	}
 	passed := true
 	e.do = func(ctx context.Context, r *loop.Runner) error {
 		result, err := r.Phase(ctx, phase, o.key)
@@ -62,6 +67,18 @@ func runPhase(ctx context.Context, a *app, o phaseOptions) error {
 	err := a.drive(ctx, e)
 	if err == nil && !passed {
 		return exitCode(work.ExitAttention)
+	}
+	return err
+}
+
+func (a *app) showPrompt(ctx context.Context, r *loop.Runner, phase work.Phase, key string) error {
+	call, err := r.PhaseCall(ctx, phase, key)
+	if err != nil {
+		return err
+	}
+	prompt, err := r.Agent.(*agent.Agent).Render(call)
+	if err == nil {
+		a.println(prompt)
 	}
 	return err
 }

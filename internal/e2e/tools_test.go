@@ -5,9 +5,21 @@ package e2e
 import (
 	"testing"
 
+	"ralph/internal/config"
 	"ralph/internal/standin/jirasim"
 	"ralph/internal/work"
 )
+
+func TestToolsARunWithNoLoginStopsBeforeItClaims(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{RealTools: true})
+	w.Story("SHOP-1", "SHOP-2")
+	w.Setenv(config.AnthropicAPIKey, "")
+
+	w.Ralph("run").Want(2, "Claude Code is not logged in")
+
+	Equal(t, "the status", w.Jira.Issue("SHOP-2").Status, jirasim.ToDo)
+}
 
 func TestToolsTheLoopRunsWithTheRealClaudeAndGH(t *testing.T) {
 	OnBothRuntimes(t, Options{RealTools: true}, func(t *testing.T, w *World) {

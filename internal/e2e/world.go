@@ -141,7 +141,6 @@ func (w *World) useRealTools() {
 	w.t.Cleanup(server.Close)
 	w.must(ghsim.Configure(dir, socket))
 	w.Setenv("GH_CONFIG_DIR", dir)
-	w.Setenv("RALPH_PASS_ENV", `["GH_CONFIG_DIR", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"]`)
 }
 
 func (w *World) serve(handler http.Handler) string {

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/config"
+	"ralph/internal/host"
+	"ralph/internal/job"
+)
+
+func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error) {
+	return agent.New(agent.Options{
+		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
+		Isolated: isolated, Files: p.Base, Redact: p.Redactor.Writer,
+	})
+}
+
+// requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.
+func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error {
+	const either = config.AnthropicAPIKey + ", or " + config.ClaudeOAuthToken + " from `claude setup-token`"
+	otherProvider := func(name string) bool {
+		return name == "ANTHROPIC_AUTH_TOKEN" || strings.HasPrefix(name, "CLAUDE_CODE_USE_")
+	}
+	paid := p.Credentials.AnthropicAPIKey != "" || p.Credentials.ClaudeOAuthToken != "" || slices.ContainsFunc(p.Settings.PassEnv, otherProvider)
+	if isolated {
+		if !paid {
+			return usagef("the agent's container has no credential for the model; set %s", either)
+		}
+		return nil
+	}
+	if _, err := host.LookPath(a.Environ, "claude"); err != nil {
+		return usagef("claude is not on the PATH; install Claude Code, or pass --runtime dagger")
+	}
+	if !paid && a.loggedOut(ctx, p) {
+		return usagef("Claude Code is not logged in; run `claude auth login`, or set %s", either)
+	}
+	return nil
+}
+
+// loggedOut is true only on Claude Code's clear word. Anything else is left for the first call to find.
+func (a *app) loggedOut(ctx context.Context, p *project) bool {
+	var answer bytes.Buffer
+	_, _ = host.Supervise(ctx, host.Process{
+		Argv: []string{"claude", "auth", "status"}, Dir: p.Root,
+		Env: host.LocalEnv(a.Environ, job.Agent, p.Settings.PassEnv), Limits: job.Limits{Timeout: 30 * time.Second},
+	}, job.Streams{Stdout: &answer})
+	status := struct {
+		LoggedIn bool `json:"loggedIn"`
+	}{LoggedIn: true}
+	return json.Unmarshal(answer.Bytes(), &status) == nil && !status.LoggedIn
+}
