@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"net/url"
 	"regexp"
 	"strings"
@@ -16,19 +15,21 @@ type Repo struct{ Host, Owner, Name string }
 func (r Repo) String() string { return r.Host + "/" + r.Owner + "/" + r.Name }
 
 var (
-	repoPattern = regexp.MustCompile(`^(?:(\w[\w.-]*)/)?(\w[\w-]*)/([\w.-]*\w[\w.-]*)$`)
+	repoPattern = regexp.MustCompile(`^(\w[\w.-]*)/(\w[\w-]*)/([\w.-]*\w[\w.-]*)$`)
 	scpPattern  = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):/?([^/].*)$`)
 )
 
 // FindRepo reads the repository from the github.repo setting or, when that is empty, from the remote's URL.
 func FindRepo(setting, remoteURL string) (Repo, error) {
 	if setting != "" {
-		if repo, ok := parseRepo(cmp.Or(hostAndPath(setting), setting)); ok {
-			return repo, nil
+		for _, text := range []string{hostAndPath(setting), setting, "github.com/" + setting} {
+			if repo, ok := parseRepo(text); ok {
+				return repo, nil
+			}
 		}
 		return Repo{}, work.Faultf(work.Usage, "github.repo must be OWNER/NAME or HOST/OWNER/NAME")
 	}
-	if repo, ok := parseRepo(hostAndPath(remoteURL)); ok && strings.Count(hostAndPath(remoteURL), "/") > 1 {
+	if repo, ok := parseRepo(hostAndPath(remoteURL)); ok {
 		return repo, nil
 	}
 	// The URL is not shown, since it may hold a token.
@@ -52,7 +53,7 @@ func parseRepo(text string) (Repo, bool) {
 		return Repo{}, false
 	}
 	host := strings.ToLower(m[1])
-	if host == "" || host == "ssh.github.com" || host == "www.github.com" {
+	if host == "ssh.github.com" || host == "www.github.com" {
 		host = "github.com"
 	}
 	return Repo{Host: host, Owner: m[2], Name: m[3]}, true
