@@ -60,7 +60,7 @@ func runDoctor(ctx context.Context, a *app, _ []string) error {
 	}
 	if sandbox == nil {
 		exam.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
-		if p.Settings.Jira.Driver != "acli" {
+		if p.prdMode() || p.Settings.Jira.Driver != "acli" {
 			exam.Run(ctx, a.backlogChecks(p, nil)...)
 		}
 	}
@@ -102,6 +102,13 @@ func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 }
 
 func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
+	if p.prdMode() {
+		path := p.Settings.PRD.Path
+		if path != "" {
+			path = a.path(path)
+		}
+		return []setup.Check{setup.PRD(p.Repo, p.Settings, path)}
+	}
 	return []setup.Check{
 		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.aloud()) }),
 		setup.Hubs(hub.New(p.Root, p.Settings.Memory), p.Base, p.Settings.Memory),
