@@ -51,7 +51,11 @@ func (a *Agent) claudeJob(call work.Call) job.Job {
 	patience := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()
 	return job.Job{
 		Argv: argv, Secrets: []string{config.AnthropicAPIKey, config.ClaudeOAuthToken},
-		Env: []string{"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", patience), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", patience)},
+		Env: []string{
+			"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", patience), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", patience),
+			// The runner commits and keeps the notes, and the skills that count are the project's. Each of these is text in every request.
+			"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
+		},
 	}
 }
 

@@ -50,6 +50,7 @@ func commands() []command {
 		bootstrapCommand(),
 		siteCommand(),
 		worktreeCommand(),
+		promptsCommand(),
 		bridgeCommand(),
 		demoCommand(),
 		versionCommand(),

@@ -13,7 +13,7 @@ import (
 
 // usdPerOutputToken is what Claude Code charges for Sonnet's output. A rule's
 // CostUSD is sent as that many tokens, so it holds for Sonnet only.
-const usdPerOutputToken = 15e-6
+const usdPerOutputToken = 10e-6
 
 // API is a scripted Messages API for the real claude (ANTHROPIC_BASE_URL), and a
 // Responses API for the real codex. A rule's actions become calls of claude's tools.

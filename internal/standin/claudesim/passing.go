@@ -22,7 +22,7 @@ func passing(c Call) json.RawMessage {
 	switch c.Phase {
 	case work.PhaseDraft:
 		task := work.NewTask{Title: "Build what was asked", Description: c.Input("TASK"), Criteria: []string{"It does what was asked"}}
-		return JSON(work.Draft{Project: "Scripted", Description: c.Input("TASK"), Stories: []work.NewTask{task}})
+		return JSON(work.Draft{Project: "Scripted", Description: "A scripted draft.", Stories: []work.NewTask{task}})
 	case work.PhasePlan:
 		return JSON(passingPlan(c))
 	case work.PhaseContract:

@@ -1,0 +1,117 @@
+//go:build tools
+
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/host"
+	sim "ralph/internal/standin/claudesim"
+	"ralph/internal/work"
+)
+
+// withRealTools points the real programs at a scripted API, whose log is in dir.
+func withRealTools(t *testing.T, rule sim.Rule) (opts Options, root, dir string) {
+	root, dir = t.TempDir(), t.TempDir()
+	must(t, sim.Save(dir, sim.Script{Rules: []sim.Rule{rule}}))
+	api := httptest.NewServer(sim.NewAPI(dir))
+	t.Cleanup(api.Close)
+	credentials := config.Credentials{AnthropicAPIKey: "made-up-key"}
+	if rule.Fault == sim.UsageLimit {
+		credentials = config.Credentials{ClaudeOAuthToken: "made-up-token"}
+	}
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "ANTHROPIC_BASE_URL=" + api.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	return Options{Settings: config.Defaults().Agent, Files: os.DirFS(root), Sandbox: host.Sandbox{Root: root, Environ: environ, Credentials: credentials}}, root, dir
+}
+
+func TestToolsClaudeWorksWithinTheHostsRules(t *testing.T) {
+	t.Parallel()
+	opts, root, dir := withRealTools(t, sim.Rule{
+		CostUSD: 0.3, Write: map[string]string{"src/new.txt": "new"}, Shell: []string{"sh gate.sh", "sh other.sh"},
+	})
+	must(t, os.MkdirAll(filepath.Join(root, ".claude/skills/tdd"), 0o755))
+	for name, text := range map[string]string{
+		"gate.sh": "touch gated", "other.sh": "touch other", "CLAUDE.md": "Rule one.", "AGENTS.md": "Rule two.",
+		".claude/skills/tdd/SKILL.md": "---\nname: tdd\ndescription: Rule three.\n---\nTest first.",
+	} {
+		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o644))
+	}
+	opts.Gate, opts.Settings.Implement.Skills = []string{"sh gate.sh"}, []string{"tdd"}
+	exists := func(name string) bool { _, err := os.Stat(filepath.Join(root, name)); return err == nil }
+
+	got, err := ask(t, opts, work.Call{Phase: work.PhaseCheck, Browser: true})
+	outcome{}.check(t, got, err)
+	if exists("src/new.txt") {
+		t.Error("a read-only phase wrote a file")
+	}
+	got, err = ask(t, opts, work.Call{Phase: work.PhaseImplement})
+	outcome{}.check(t, got, err)
+	if !exists("src/new.txt") || !exists("gated") || exists("other") || fmt.Sprintf("%.2f", got.CostUSD) != "0.30" {
+		t.Errorf("wrote %v, ran the gate %v, ran another command %v, cost %v", exists("src/new.txt"), exists("gated"), exists("other"), got.CostUSD)
+	}
+	calls, err := sim.Calls(dir)
+	must(t, err)
+	for _, call := range calls {
+		request := string(call.Request)
+		t.Logf("%s: %d bytes in the first request, %d of them the prompt", call.Phase, len(request), len(call.Prompt))
+		if len(request) > 49213*60/100 {
+			t.Error("that is over 60% of Claude Code's default")
+		}
+		for _, rule := range []string{"Rule one.", "Rule two.", "Rule three."} {
+			if !strings.Contains(request, rule) {
+				t.Errorf("%q did not reach the model", rule)
+			}
+		}
+	}
+}
+
+func TestToolsClaudeFaults(t *testing.T) {
+	t.Parallel()
+	for fault, want := range map[sim.Fault]outcome{
+		sim.BadKey: {fault: work.Credential}, sim.NoCredit: {fault: work.Credential}, sim.UsageLimit: {fault: work.Limit},
+		sim.UnknownModel: {fault: work.Usage}, sim.Hang: {failure: "silence"}, sim.HoldStdout: {}, "over-budget": {failure: "budget"},
+	} {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			rule := sim.Rule{Fault: fault, ResetsIn: time.Hour}
+			if fault == "over-budget" {
+				rule = sim.Rule{CostUSD: 2, Shell: []string{"ls"}}
+			}
+			opts, _, _ := withRealTools(t, rule)
+			opts.Gate = []string{"nohup sleep", "sleep"}
+			if fault == sim.Hang {
+				opts.Settings.IdleTimeout = 10 * time.Second
+			}
+			got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement, BudgetUSD: 1})
+			want.check(t, got, err)
+			if limit, ok := errors.AsType[*work.Fault](err); ok && limit.Kind == work.Limit && time.Until(limit.Until) < 30*time.Minute {
+				t.Errorf("the limit lifts at %v, want in an hour", limit.Until)
+			}
+		})
+	}
+}
+
+func TestToolsCodexReviews(t *testing.T) {
+	t.Parallel()
+	opts, root, dir := withRealTools(t, sim.Rule{})
+	must(t, exec.Command("git", "init", "-q", root).Run())
+	api, home := httptest.NewServer(sim.NewAPI(dir)), t.TempDir()
+	t.Cleanup(api.Close)
+	settings := fmt.Sprintf("model_provider = \"scripted\"\n[model_providers.scripted]\nname = \"scripted\"\nbase_url = %q\nenv_key = \"CODEX_API_KEY\"\n", api.URL+"/v1")
+	must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(settings), 0o600))
+	// As the proxy, the scripted API turns away whatever else codex would fetch.
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "CODEX_HOME=" + home, "HTTPS_PROXY=" + api.URL}
+	opts.Sandbox = host.Sandbox{Root: root, Environ: environ, Credentials: config.Credentials{CodexAPIKey: "made-up-key"}}
+	opts.Settings.PhaseTimeout = time.Minute
+	got, err := ask(t, opts, work.Call{Phase: work.PhaseReview, Critic: "codex"})
+	outcome{}.check(t, got, err)
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/prompts"
+)
+
+func promptsCommand() command {
+	return command{
+		name: "prompts", summary: "List, print or copy the agent's prompts", examples: []string{"ralph prompts list"},
+		subcommands: []command{
+			{name: "list", summary: "List the prompts and say which are overridden", examples: []string{"ralph prompts list"}, run: listPrompts},
+			{name: "print", args: "NAME", summary: "Print the prompt that is in force", examples: []string{"ralph prompts print check"}, run: printPrompt},
+			{name: "eject", args: "NAME", summary: "Copy a built-in prompt into the project, to edit it", examples: []string{"ralph prompts eject check"}, run: ejectPrompt},
+		},
+	}
+}
+
+func builtInPrompt(name string) ([]byte, error) {
+	text, err := prompts.Files.ReadFile(name + ".md")
+	if err != nil {
+		return nil, usagef("there is no prompt %q; there are %s", name, strings.Join(agent.PromptNames(), ", "))
+	}
+	return text, nil
+}
+
+func (a *app) promptsInForce(ctx context.Context) (*agent.Agent, error) {
+	p, err := a.project(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return agent.New(agent.Options{Settings: p.Settings.Agent, Files: p.Base})
+}
+
+func listPrompts(ctx context.Context, a *app, _ []string) error {
+	inForce, err := a.promptsInForce(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range agent.PromptNames() {
+		origin := "built in"
+		if text, _ := builtInPrompt(name); string(text) != inForce.Template(name) {
+			origin = "overridden"
+		}
+		fmt.Fprintf(a.Stdout, "%-14s %s\n", name, origin)
+	}
+	return nil
+}
+
+func printPrompt(ctx context.Context, a *app, args []string) error {
+	if _, err := builtInPrompt(args[0]); err != nil {
+		return err
+	}
+	inForce, err := a.promptsInForce(ctx)
+	if err == nil {
+		_, err = fmt.Fprint(a.Stdout, inForce.Template(args[0]))
+	}
+	return err
+}
+
+func ejectPrompt(ctx context.Context, a *app, args []string) error {
+	text, err := builtInPrompt(args[0])
+	if err != nil {
+		return err
+	}
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	name := filepath.Join(p.Settings.Agent.Prompts, args[0]+".md")
+	path := filepath.Join(p.Root, name)
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return usagef("%s is there already; remove it to start again from the built-in prompt", name)
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(a.Stdout, "Wrote %s. It takes effect once it is on %s.\n", name, p.Settings.Loop.Base)
+	return err
+}
