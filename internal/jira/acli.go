@@ -18,7 +18,7 @@ type acli struct {
 	opts Options
 }
 
-func (a *acli) login(ctx context.Context) (user, error) {
+func (a *acli) login(context.Context) (user, error) {
 	if a.opts.Sandbox == nil {
 		return user{}, errors.New("the acli driver was given nowhere to run")
 	}

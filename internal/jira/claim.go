@@ -15,6 +15,7 @@ func (b *Backlog) Claimed(ctx context.Context, checkout string) ([]string, error
 	if err := b.connect(ctx); err != nil {
 		return nil, err
 	}
+	b.checkout = checkout
 	found, err := b.jira.search(ctx, b.inProject("comment ~ "+quote(searchWord(checkout))+" ORDER BY Rank ASC"))
 	if err != nil {
 		return nil, fmt.Errorf("search %s for this checkout's claims: %w", b.cfg.Project, err)

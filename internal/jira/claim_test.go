@@ -102,8 +102,14 @@ func TestAPersonFreesADeadMachinesClaim(t *testing.T) {
 		dead, story := s.claimed()
 		free(s)
 		s.claim(s.open(), s.story(s.open()), "other", true)
-		s.withdrawn(dead, story, "the claim on SHOP-1 was freed")
-		s.ok(dead.Settle(t.Context(), "SHOP-2", work.StatusOpen))
+		restarted := s.open()
+		if keys, err := restarted.Claimed(t.Context(), laptop); len(keys) > 0 || err != nil {
+			t.Errorf("Claimed = %v, %v", keys, err)
+		}
+		for _, b := range []*jira.Backlog{dead, restarted} {
+			s.ok(b.Settle(t.Context(), "SHOP-2", work.StatusOpen))
+			s.withdrawn(b, story, "the claim on SHOP-1 was freed")
+		}
 		s.statuses(jirasim.InProgress, jirasim.InProgress)
 	}
 }

@@ -47,6 +47,8 @@ type Backlog struct {
 
 	queued map[string]bool   // the stories that Queue has named
 	held   map[string]string // the checkout for which this process knows an issue to be claimed
+	// checkout is the one that Claimed was asked about. After a restart, nothing else tells whose a freed claim was.
+	checkout string
 }
 
 // driver carries requests to Jira. It retries reads, and makes each write at most once.

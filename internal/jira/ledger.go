@@ -15,7 +15,7 @@ import (
 // Jira has no compare-and-swap, but it numbers comments in order. So a claim is a
 // comment on the story, and the oldest claim that has not ended holds it.
 
-// FreePhrase, as the whole of a comment on a story, ends every claim made before it.
+// FreePhrase ends every earlier claim on a story when it is the whole of a comment.
 const FreePhrase = "ralph release"
 
 // claim is what a checkout has on record in a story's comments. It lists ralph's own

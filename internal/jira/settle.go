@@ -29,7 +29,11 @@ func (b *Backlog) Settle(ctx context.Context, key string, to work.Status) error 
 			}
 		}
 		c := holder(story)
-		if held := cmp.Or(b.held[key], b.held[story.Key]); held != "" && held != c.Checkout || b.reassigned(now, c) {
+		held := cmp.Or(b.held[key], b.held[story.Key])
+		if c.Checkout != "" {
+			held = cmp.Or(held, b.checkout)
+		}
+		if held != "" && held != c.Checkout || b.reassigned(now, c) {
 			return nil
 		}
 		if c.Checkout != "" && !slices.Contains(c.Settled, now.Key) {
@@ -70,7 +74,8 @@ func (b *Backlog) Withdrawn(ctx context.Context, story work.Story) (string, erro
 		}
 		if key == story.Key {
 			c = holder(now)
-			if held := cmp.Or(b.held[key], story.Holder); held != "" && held != c.Checkout {
+			if held := cmp.Or(b.held[key], b.checkout, story.Holder); held != "" && held != c.Checkout {
+				b.held[key] = held // so that Settle leaves the story alone too
 				return "the claim on " + key + " was freed", nil
 			}
 		}
