@@ -102,7 +102,7 @@ func TestToolsClaudeFaults(t *testing.T) {
 
 func TestToolsCodexReviews(t *testing.T) {
 	t.Parallel()
-	opts, root, dir := withRealTools(t, sim.Rule{})
+	opts, root, dir := withRealTools(t, sim.Rule{Iteration: 2, Fault: sim.BadKey})
 	must(t, exec.Command("git", "init", "-q", root).Run())
 	api, home := httptest.NewServer(sim.NewAPI(dir)), t.TempDir()
 	t.Cleanup(api.Close)
@@ -114,4 +114,17 @@ func TestToolsCodexReviews(t *testing.T) {
 	opts.Settings.PhaseTimeout = time.Minute
 	got, err := ask(t, opts, work.Call{Phase: work.PhaseReview, Critic: "codex"})
 	outcome{}.check(t, got, err)
+	got, err = ask(t, opts, work.Call{Phase: work.PhaseReview, Critic: "codex", Inputs: work.Inputs{Iteration: "2"}})
+	outcome{fault: work.Credential}.check(t, got, err)
+}
+
+func TestToolsCheckMayAskWhereScreenshotsGo(t *testing.T) {
+	t.Parallel()
+	opts, _, _ := withRealTools(t, sim.Rule{Shell: []string{"printenv RALPH_JOB_OUT"}})
+	call := work.Call{Phase: work.PhaseCheck, Browser: true, Dir: t.TempDir()}
+	got, err := ask(t, opts, call)
+	outcome{}.check(t, got, err)
+	if transcript, _ := os.ReadFile(filepath.Join(call.Dir, "transcript.jsonl")); !strings.Contains(string(transcript), `"permission_denials":[]`) {
+		t.Errorf("the command was denied:\n%s", transcript)
+	}
 }
