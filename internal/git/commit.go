@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"ralph/internal/work"
 )
@@ -11,6 +12,7 @@ import (
 type Commit struct {
 	ID, Subject, Committer string
 	Merge                  bool
+	Time                   time.Time
 	Trailers               map[string]string
 }
 
@@ -20,12 +22,13 @@ func (r *Repo) Log(base, tip string) ([]Commit, error) {
 		return nil, nil
 	}
 	out, err := r.Run("log", "-z", "--reverse", "--first-parent", "--no-show-signature",
-		"--format=%H%n%P%n%cn%n%s%n%(trailers:only,unfold)", tip, "^"+base, "--")
+		"--format=%H%n%P%n%cn%n%s%n%cI%n%(trailers:only,unfold)", tip, "^"+base, "--")
 	var commits []Commit
 	for _, record := range fields(out) {
 		lines := strings.Split(record, "\n")
 		commit := Commit{ID: lines[0], Merge: strings.Contains(lines[1], " "), Committer: lines[2], Subject: lines[3], Trailers: map[string]string{}}
-		for _, line := range lines[4:] {
+		commit.Time, _ = time.Parse(time.RFC3339, lines[4]) // git prints nothing else
+		for _, line := range lines[5:] {
 			if name, value, ok := strings.Cut(line, ": "); ok {
 				commit.Trailers[name] = value
 			}

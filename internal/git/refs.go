@@ -83,15 +83,10 @@ func (r *Repo) UserMovedHead() bool {
 	return err == nil && mover != "" && strings.HasPrefix(user, mover)
 }
 
-// LastNotBy returns the newest commit on tip's own line that has another committer, or "".
-func (r *Repo) LastNotBy(committer, tip string) (string, error) {
-	out, err := r.Run("log", "--first-parent", "-1000", "--no-show-signature", "--format=%H %cn", tip, "--")
-	for line := range strings.Lines(out) {
-		if commit, name, _ := strings.Cut(strings.TrimSpace(line), " "); name != committer {
-			return commit, err
-		}
-	}
-	return "", err
+// MovedBy returns the name of whoever last moved a ref, or "" when its reflog does not say.
+func (r *Repo) MovedBy(ref string) string {
+	name, _ := r.Run("log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gn", ref, "--")
+	return name
 }
 
 // SetRef points a ref, given by its full name, at an object. With no object it deletes the ref.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -107,26 +108,26 @@ func (s *round) block(ctx context.Context, stuck *blocked) error {
 // keepBlockedWork saves the last attempt, pushes if the settings say so, and returns a sentence on where the work is.
 func (s *round) keepBlockedWork(ctx context.Context) (string, error) {
 	push := s.Settings.Loop.PushBlocked && s.Forge != nil
-	where := "The green commits are on the branch " + code(s.claim.Branch)
+	place := map[bool]string{true: ", pushed to " + code(s.Settings.Loop.Remote) + ".", false: ", in the checkout " + code(s.id) + "."}
 	if push {
 		if err := s.push(ctx, "push", s.head, "refs/heads/"+s.claim.Branch); err != nil {
 			return "", err
 		}
 	}
-	if s.tree != s.headTree {
-		ref, commit, err := s.ws.Save("attempts", s.tree, "the last attempt at the blocked story "+s.key)
-		if err == nil && push {
-			err = s.push(ctx, "push-attempt", commit, ref)
-		}
-		if err != nil {
-			return "", err
-		}
-		where += ", and the last attempt is in " + code(ref)
+	where := "The green commits are on the branch " + code(s.claim.Branch) + place[push]
+	if s.tree == s.headTree {
+		return where, nil
 	}
-	if push {
-		return where + ", pushed to " + code(s.Settings.Loop.Remote) + ".", nil
+	ref, commit, err := s.ws.Save("attempts", s.tree, "the last attempt at the blocked story "+s.key)
+	if err != nil {
+		return "", err
 	}
-	return where + ", in the checkout " + code(s.id) + ".", nil
+	// An attempt that holds a credential stays on this machine.
+	leaks, err := s.prover(false).Leaks(s.head, s.tree, io.Discard)
+	if push = push && !leaks; push && err == nil {
+		err = s.push(ctx, "push-attempt", commit, ref)
+	}
+	return where + " The last attempt is in " + code(ref) + place[push], err
 }
 
 // handBack moves what the claim has put in progress back to where it waits, except for some tasks.

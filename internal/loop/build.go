@@ -142,7 +142,7 @@ func (s *round) checkHandFix(ctx context.Context, at spot, t *task) ([]string, e
 	for _, commit := range s.inherited {
 		if commit.Trailers[taskTrailer] != "" {
 			base, byHand = commit.ID, false
-		} else if !commit.Merge {
+		} else if byPerson(commit) {
 			byHand = true
 		}
 	}

@@ -44,9 +44,10 @@ func ask[Answer any](ctx context.Context, s *round, at spot, phase work.Phase, f
 	if ok && phase.Writes() && end.Tree != "" {
 		s.tree = end.Tree // also the edits of a call that was cut short, to go on from
 	}
-	for retries := 0; !ok || end.Fault != ""; retries, ok = retries+1, true {
+	for retries, answered := 0, ok && end.Fault == ""; !answered; retries++ {
 		var fault error
-		if end, fault = s.call(ctx, at, step, phase, fill); fault != nil {
+		end, fault = s.call(ctx, at, step, phase, fill)
+		if answered = fault == nil; !answered {
 			if err := s.outwait(ctx, fault, retries); err != nil {
 				return answer, "", err
 			}
@@ -78,13 +79,13 @@ func (s *round) call(ctx context.Context, at spot, step string, phase work.Phase
 	if err != nil {
 		return journal.Event{}, err
 	}
-	e := at.event(journal.Event{Kind: journal.CallStarted, Step: step, Phase: phase, Commit: s.head, Tree: s.tree, CostUSD: allowance})
+	e := at.event(journal.Event{Kind: journal.CallStarted, Step: step, Phase: phase, Branch: s.ws.Head().Branch, Commit: s.head, Tree: s.tree, CostUSD: allowance})
 	if call.Dir, e.Dir, err = s.artifactDir(s.key, step); err != nil {
 		return e, err
 	}
 	call.BudgetUSD, call.Activity = allowance, s.Activity
 	// With all of it staged, the agent's git diff shows new files too.
-	if err := errors.Join(s.ws.CopyLoose(), s.stageOwn()); err != nil {
+	if err := errors.Join(s.ws.CopyLoose(), s.ws.NoteRefs(), s.stageOwn()); err != nil {
 		return e, err
 	}
 	if _, err := s.log(e); err != nil {
@@ -105,7 +106,7 @@ func (s *round) call(ctx context.Context, at spot, step string, phase work.Phase
 	e.Kind, e.Reply, e.Duration, e.CostUSD = journal.CallEnded, &reply, time.Since(started), counted(reply, allowance)
 	s.spentUSD += e.CostUSD
 	if work.KindOf(fault) != work.Tampered {
-		if err := s.collect(phase, &reply); err != nil {
+		if err := s.collect(phase, &reply, fault); err != nil {
 			fault = err
 		} else {
 			e.Tree = s.tree
@@ -135,8 +136,8 @@ func (s *round) saveReply(dir string, reply work.Reply) error {
 }
 
 // collect takes in the edits of a phase that writes, and undoes those of any other.
-func (s *round) collect(phase work.Phase, reply *work.Reply) error {
-	loose, err := s.ws.Collect(workspace.Agent)
+func (s *round) collect(phase work.Phase, reply *work.Reply, fault error) error {
+	loose, err := s.ws.Collect(workspace.Agent, fault)
 	if err != nil {
 		return err
 	}

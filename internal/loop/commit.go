@@ -105,7 +105,7 @@ func (s *round) commit(at spot, m message, built *work.Built) error {
 		return err
 	}
 	s.replayCommit(at.name)
-	return s.ws.Advance(commit)
+	return s.ws.Advance(s.claim.Branch, commit)
 }
 
 // entryID names a step's entry in the records. It follows from the branch alone, so a repeated run writes the same.

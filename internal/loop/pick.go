@@ -93,9 +93,9 @@ func (r *Runner) pick(ctx context.Context, key string, past *history, restart bo
 	choice.claim.Story, choice.claim.Checkout, choice.claim.PRD = story, r.id, r.PRD
 	choice.Branch = choice.claim.Branch
 	if choice.Skip == "" && !restart {
-		choice.Skip = r.nothingNew(past, choice.claim)
+		choice.Skip, err = r.nothingNew(past, choice.claim)
 	}
-	if choice.Skip == "" {
+	if choice.Skip == "" && err == nil {
 		choice.Skip, err = r.obstacle(choice.claim)
 	}
 	return choice, err
@@ -122,6 +122,8 @@ func (r *Runner) unmergedDependency(ctx context.Context, story work.Story) (stri
 			return "", err
 		case branch.pull.State == work.PullOpen:
 			return fmt.Sprintf("it depends on %s, whose pull request is not merged: %s", key, branch.pull.URL), nil
+		case branch.pull.State == work.PullClosed && branch.tip != "" && !branch.inBase:
+			return fmt.Sprintf("it depends on %s, whose pull request was closed unmerged: %s; merge or delete its branch", key, branch.pull.URL), nil
 		case r.Forge == nil && branch.ours && branch.tip != "" && !branch.inBase:
 			return fmt.Sprintf("it depends on %s, whose branch %s is not merged", key, branch.name), nil
 		}
@@ -130,24 +132,36 @@ func (r *Runner) unmergedDependency(ctx context.Context, story work.Story) (stri
 }
 
 // nothingNew keeps a story that waits for a person from being paid for run after run.
-func (r *Runner) nothingNew(past *history, claim journal.Claim) string {
+func (r *Runner) nothingNew(past *history, claim journal.Claim) (string, error) {
+	if r.insist || past.live() || claim.Afresh {
+		return "", nil
+	}
+	draftWaits := func(where string) string {
+		return "its draft waits for a person in " + where + "; a comment in Jira or a commit has ralph look again"
+	}
 	end, ok := last(past.events, journal.Finished, nil)
-	if !ok || r.insist || past.live() || claim.Afresh || end.Commit != claim.Start || end.Digest != storyDigest(claim.Story) {
-		return ""
+	if !ok {
+		if stands, err := r.draftStands(past, claim); err != nil || !stands {
+			return "", err
+		}
+		return draftWaits(claim.Pull.URL), nil
+	}
+	if end.Commit != claim.Start || end.Digest != storyDigest(claim.Story) {
+		return "", nil
 	}
 	where := "the branch " + claim.Branch
 	if end.Pull != nil {
 		where = end.Pull.URL
 	} else if r.Forge != nil {
-		return "" // it was built with no-pr, and can be delivered now
+		return "", nil // it was built with no-pr, and can be delivered now
 	}
 	switch {
 	case end.Outcome == journal.Draft && !r.PRD:
-		return "its draft waits for a person in " + where + "; a comment in Jira or a commit has ralph look again"
+		return draftWaits(where), nil
 	case end.Outcome == journal.Unchanged, end.Outcome == journal.Delivered && (r.PRD || end.Pull == nil):
-		return "it is finished and waits to be merged: " + where
+		return "it is finished and waits to be merged: " + where, nil
 	}
-	return ""
+	return "", nil
 }
 
 // obstacle says what keeps the claim's branch from being checked out and brought up to date.

@@ -36,8 +36,8 @@ func (b *bench) Run(ctx context.Context, command string, output io.Writer) (job.
 	}, job.Streams{Stdout: output, Stderr: output})
 }
 
-func (b *bench) Sweep() error {
-	if _, err := b.ws.Collect(workspace.Commands); err != nil {
+func (b *bench) Sweep(runErr error) error {
+	if _, err := b.ws.Collect(workspace.Commands, runErr); err != nil {
 		return err
 	}
 	return b.ws.Sweep(b.laid, workspace.Commands, b.onBase)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -21,7 +22,10 @@ func (r *Runner) closeKilledCall() error {
 	if call == nil {
 		return nil
 	}
-	r.killedAgent = true
+	r.ws.Story = call.Story
+	if err := r.ws.UndoKilledAgent(git.Head{Branch: call.Branch, Commit: call.Commit}); err != nil {
+		return err
+	}
 	end := *call
 	end.Kind, end.Reply = journal.CallEnded, &work.Reply{CostUnknown: true}
 	end.Fault, end.Text = work.Broken, "the run was killed during this call"
@@ -30,9 +34,6 @@ func (r *Runner) closeKilledCall() error {
 	data, _ := os.ReadFile(filepath.Join(r.Home.Artifacts(call.Run), call.Dir, replyFile))
 	if json.Unmarshal(data, &reply) == nil {
 		end.Reply, end.CostUSD = &reply, counted(reply, call.CostUSD)
-		if err := r.ws.Adopt(true); err != nil {
-			return err
-		}
 		// The edits are the agent's only if nobody has moved HEAD since.
 		if !call.Phase.Writes() || r.ws.Head().Commit == call.Commit {
 			end.Fault, end.Text = "", ""
@@ -64,11 +65,6 @@ func (r *Runner) Recover() error {
 	}
 	if err := r.ws.RefuseHalfDone(); err != nil {
 		return err
-	}
-	if r.killedAgent && !r.Isolated {
-		if err := r.ws.UndoKilledAgent(); err != nil {
-			return err
-		}
 	}
 	tip, err := s.tip()
 	if err != nil {

@@ -259,7 +259,7 @@ func (s *round) leave() error {
 		}
 		end, _ := s.history.step(journal.Finished, "")
 		tip, err := s.Checkout.Tip(s.claim.Branch)
-		if err == nil && end.Pull != nil && tip == end.Commit {
+		if err == nil && end.Pull != nil && tip == end.Commit && s.history.has(journal.Effected, "push") {
 			err = s.Checkout.SetRef("refs/heads/"+s.claim.Branch, "")
 		}
 		if err := errors.Join(err, s.Checkout.SetRef(s.ws.PinRef(), "")); err != nil {

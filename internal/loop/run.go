@@ -143,6 +143,9 @@ func (r *Runner) take(ctx context.Context, key string, restart bool) (bool, erro
 	}
 	s := r.newRound(key, past)
 	if past.live() && !restart {
+		if len(s.claim.Feedback) > 0 && r.Forge == nil {
+			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with `ralph revise %[1]s`", key)
+		}
 		if resumable, err := s.resumable(); err != nil {
 			return false, err
 		} else if resumable {

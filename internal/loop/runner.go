@@ -50,8 +50,6 @@ type Runner struct {
 	site      siteState
 	round     *round // the one at work
 	recovered bool
-	// killedAgent says that an agent was at work when the last run was killed.
-	killedAgent bool
 	// insist is set when a person has named the story, which overrides the circuit breaker.
 	insist bool
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -101,47 +100,6 @@ func (s *round) task(key string) *task {
 		}
 	}
 	return nil
-}
-
-// inherit reads from the commits' trailers how far earlier rounds got with a task. A task that is
-// half built goes on with its plan; if that is lost, or the task has changed, it is planned again.
-func (s *round) inherit(t *task) {
-	var newest sliceMark
-	for _, commit := range s.countingCommits(t) {
-		if mark, ok := readSliceMark(commit); ok && mark.task == t.Key && mark.digest == taskDigest(t.Task) {
-			newest = mark
-		}
-	}
-	planned, known := last(s.history.earlier(), journal.Planned, func(e journal.Event) bool {
-		return e.Task == t.Key && e.Digest == taskDigest(t.Task) && len(e.Plan.Slices) == newest.of
-	})
-	// Only the PRD itself says that one of its stories is finished.
-	t.finished = newest.n > 0 && newest.n == newest.of && !s.PRD
-	if known && (t.finished || newest.n < newest.of) {
-		t.plan, t.done = clonePlan(*planned.Plan), newest.n
-		for _, e := range s.history.earlier() {
-			if e.Built != nil && e.Task == t.Key && e.Time.After(planned.Time) {
-				t.adopt(e.Built.Amendments)
-			}
-		}
-	}
-}
-
-// countingCommits leaves out what was delivered before a person sent the task back, by reopening it or with a comment on its draft.
-func (s *round) countingCommits(t *task) []git.Commit {
-	earlier := s.history.earlier()
-	for i, end := range slices.Backward(earlier) {
-		if end.Kind != journal.Finished || end.Pull == nil {
-			continue
-		}
-		_, wasDone := last(earlier[:i], journal.Effected, func(e journal.Event) bool { return e.Step == doneStep(t.Key) })
-		commented := slices.ContainsFunc(slices.Concat(t.Comments, s.claim.Story.Comments), func(c work.Comment) bool { return c.Time.After(end.Time) })
-		if wasDone || commented {
-			return s.inherited[slices.IndexFunc(s.inherited, func(c git.Commit) bool { return c.ID == end.Commit })+1:]
-		}
-		break
-	}
-	return s.inherited
 }
 
 func clonePlan(plan work.Plan) work.Plan {

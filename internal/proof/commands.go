@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 		}
 	}
 	if work.KindOf(err) != work.Tampered { // after tampering even git is not safe to run
-		err = errors.Join(err, p.Bench.Sweep())
+		err = cmp.Or(p.Bench.Sweep(err), err)
 	}
 	err = errors.Join(err, log.Close(), file.Close())
 	return Outcome{Failure: failure, Log: end.String()}, err

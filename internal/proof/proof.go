@@ -21,8 +21,8 @@ type Bench interface {
 	Lay(tree string) error
 	// Run runs a shell command with no secrets.
 	Run(ctx context.Context, command string, output io.Writer) (job.Result, error)
-	// Sweep undoes what commands changed since the last Lay.
-	Sweep() error
+	// Sweep undoes what commands changed since the last Lay. runErr is the last Run's error.
+	Sweep(runErr error) error
 }
 
 // Prover makes the proofs.

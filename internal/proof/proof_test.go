@@ -29,7 +29,7 @@ func (b *bench) Lay(tree string) error {
 	return b.checkout.Restore(tree)
 }
 
-func (b *bench) Sweep() error { return b.checkout.Restore(b.laid) }
+func (b *bench) Sweep(error) error { return b.checkout.Restore(b.laid) }
 
 func (b *bench) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)

@@ -1,8 +1,8 @@
 package proof
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -70,7 +70,7 @@ func (p *Prover) withOnly(ctx context.Context, s Subject, changes []git.Change, 
 	}
 	outcome, err := p.Commands(ctx, commands, logPath)
 	if work.KindOf(err) != work.Tampered {
-		err = errors.Join(err, p.Bench.Lay(s.Tree))
+		err = cmp.Or(p.Bench.Lay(s.Tree), err)
 	}
 	return outcome, err
 }

@@ -2,6 +2,7 @@ package treesync
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -69,7 +70,8 @@ func (h *Host) receive(conn *wire.Conn, rescue *Rescue, busy bool) error {
 	case moved:
 		return work.Faultf(work.Paused, "HEAD moved in %s while a job was running; the checkout was left as it is. Check out %s again and run again", h.repo.Dir, h.plan.Head.Branch)
 	case len(h.edited) > 0:
-		return work.Faultf(work.Paused, "the checkout was edited while a job was running: %s. Those edits were left as they are; run again when you are done", someOf(h.edited))
+		return &work.Fault{Kind: work.Paused, Edited: slices.Sorted(maps.Keys(h.edited)),
+			Err: fmt.Errorf("the checkout was edited while a job was running: %s. Those edits were left as they are; run again when you are done", someOf(h.edited))}
 	}
 	return nil
 }

@@ -37,7 +37,9 @@ const (
 type Fault struct {
 	Kind  FaultKind
 	Until time.Time // for Limit
-	Err   error
+	// Edited, for Paused, holds the paths that a person changed while a container was at work.
+	Edited []string
+	Err    error
 }
 
 // Faultf returns a fault whose message should say what failed, where, and what to do next.

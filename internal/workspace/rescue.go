@@ -3,8 +3,6 @@ package workspace
 import (
 	"fmt"
 	"path"
-
-	"ralph/internal/git"
 )
 
 func (w *Workspace) ref(kind, object string) string {
@@ -47,32 +45,12 @@ func (w *Workspace) RescueCommit(commit, what string) error {
 // Pin keeps the working tree from git's garbage collection while only the journal knows of it.
 // It replaces the story's last pin.
 func (w *Workspace) Pin() error {
+	if w.Story == "" { // a phase that runs alone leaves its edits in the checkout
+		return nil
+	}
 	_, err := w.Checkout.Save(w.PinRef(), w.tree, w.head.Commit, "Saved by ralph: work in progress")
 	return err
 }
 
 // PinRef is where Pin keeps the story's work in progress.
 func (w *Workspace) PinRef() string { return path.Join("refs/ralph/work", w.Story) }
-
-// UndoKilledAgent saves and undoes the commits and stashes of an agent whose run was killed.
-// HEAD follows its branch; the files stay as they are.
-func (w *Workspace) UndoKilledAgent() error {
-	refs, _, err := w.Checkout.Branches()
-	if err != nil {
-		return err
-	}
-	w.refs = map[string]git.Ref{}
-	for name, ref := range refs {
-		if ref.Committer == AgentName && name != "refs/stash" {
-			commit, err := w.Checkout.LastNotBy(AgentName, ref.Commit)
-			if err != nil {
-				return err
-			}
-			w.refs[name] = git.Ref{Commit: commit}
-		}
-	}
-	if err := w.dropStrays(refs); err != nil {
-		return err
-	}
-	return w.Adopt(true)
-}

@@ -10,9 +10,6 @@ import (
 	"ralph/internal/work"
 )
 
-// AgentName is the committer's name in the agent's environment. It tells the agent's commits from a person's.
-const AgentName = "ralph-agent"
-
 // Job says who was at work in the checkout.
 type Job int
 
@@ -37,13 +34,20 @@ func (w *Workspace) Expect() error {
 	return w.pause("edited " + List(git.Paths(changes)))
 }
 
-// Collect takes in what a job did. It puts HEAD and the loose files back, and returns those that the job changed.
-func (w *Workspace) Collect(after Job) (loose []string, err error) {
+// Collect takes in what a job did, which the sandbox ended with jobErr. It puts HEAD
+// and the loose files back, and returns those that the job changed.
+func (w *Workspace) Collect(after Job, jobErr error) (loose []string, err error) {
 	if err := w.Guard.Verify(); err != nil {
 		return nil, err
 	}
 	loose, err = w.RestoreLoose()
-	return loose, errors.Join(err, w.look(after))
+	if err := errors.Join(err, w.look(after)); err != nil {
+		return loose, err
+	}
+	if fault, ok := errors.AsType[*work.Fault](jobErr); ok && len(fault.Edited) > 0 {
+		return loose, w.pause("edited " + List(fault.Edited))
+	}
+	return loose, nil
 }
 
 // Sweep lays a tree again after a job that was not meant to change it. A person may
@@ -97,9 +101,7 @@ func (w *Workspace) look(after Job) error {
 		return w.pause("moved the branch " + nameOf(head))
 	}
 	if after == Agent && !w.Isolated {
-		if err := w.putBack(head, moved, refs); err != nil {
-			return err
-		}
+		return w.putBack(head, refs)
 	}
 	w.refs = refs
 	return nil
@@ -117,60 +119,6 @@ func (w *Workspace) pause(what string) error {
 	if err != nil {
 		return err
 	}
-	return work.Faultf(work.Paused, "somebody %s while ralph was at work; the checkout is left as it is, with a copy in %s; run again to go on", what, ref)
-}
-
-// putBack undoes the agent's own commits, stashes and changes of branch, and brings refs up to date.
-// The files stay as they are, to be judged against the slice's base.
-func (w *Workspace) putBack(head git.Head, moved bool, refs map[string]git.Ref) error {
-	if moved {
-		if head.Commit != "" && head.Commit != w.head.Commit {
-			if err := w.RescueCommit(head.Commit, "where the agent had moved HEAD"); err != nil {
-				return err
-			}
-		}
-		if err := w.Checkout.Attach(w.head.Branch, w.head.Commit); err != nil {
-			return err
-		}
-		if w.head.Branch != "" {
-			refs["refs/heads/"+w.head.Branch] = git.Ref{Commit: w.head.Commit}
-		}
-	}
-	return w.dropStrays(refs)
-}
-
-// dropStrays saves and undoes each ref that the agent has pointed at a commit of its own.
-func (w *Workspace) dropStrays(refs map[string]git.Ref) error {
-	for name, ref := range refs {
-		old := w.refs[name]
-		if ref.Committer != AgentName || ref.Commit == old.Commit {
-			continue
-		}
-		if name == "refs/stash" {
-			if err := w.dropStashes(); err != nil {
-				return err
-			}
-		} else if err := w.RescueCommit(ref.Commit, "the agent's own commits on "+strings.TrimPrefix(name, "refs/heads/")); err != nil {
-			return err
-		} else if err := w.Checkout.SetRef(name, old.Commit); err != nil {
-			return err
-		}
-		refs[name] = old
-	}
-	return nil
-}
-
-func (w *Workspace) dropStashes() error {
-	for {
-		refs, _, err := w.Checkout.Branches()
-		if err != nil || refs["refs/stash"].Committer != AgentName {
-			return err
-		}
-		if err := w.RescueCommit(refs["refs/stash"].Commit, "a stash that the agent made"); err != nil {
-			return err
-		}
-		if _, err := w.Checkout.Run("stash", "drop", "--quiet"); err != nil {
-			return err
-		}
-	}
+	w.paused = work.Faultf(work.Paused, "somebody %s while ralph was at work; the checkout is left as it is, with a copy in %s; run again to go on", what, ref)
+	return w.paused
 }

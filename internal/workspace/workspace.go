@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,6 +46,7 @@ type Workspace struct {
 	kept   []string
 	loose  []string
 	litter map[string]bool // paths that the project's commands change on the base too
+	paused error           // set once a person is seen at work; from then on no file is touched
 }
 
 // Head returns what is checked out.
@@ -56,16 +58,10 @@ func (w *Workspace) Tree() string { return w.tree }
 // Adopt takes the checkout as it is. After an interrupted story what was ignored
 // at its claim counts too, since the agent may have left .gitignore edited.
 func (w *Workspace) Adopt(interrupted bool) error {
-	w.kept = nil
-	if interrupted {
-		if err := w.load("kept.json", &w.kept); err != nil {
-			return err
-		}
-	}
-	if err := w.keepIgnored(); err != nil {
+	err := w.loadKept(interrupted)
+	if err != nil {
 		return err
 	}
-	var err error
 	if w.head, err = w.Checkout.Head(); err != nil {
 		return err
 	}
@@ -76,20 +72,6 @@ func (w *Workspace) Adopt(interrupted bool) error {
 		return err
 	}
 	w.tree, err = w.Checkout.Snapshot()
-	return err
-}
-
-// SetLoose names the files that are the runner's but not git's. They are never
-// committed, make no tree dirty, and are put back when a job changes them. Adopt must follow.
-func (w *Workspace) SetLoose(paths []string) { w.loose = paths }
-
-// keepIgnored adds what is ignored now to the paths that are never staged, overwritten or deleted.
-func (w *Workspace) keepIgnored() error {
-	ignored, err := w.Checkout.Ignored()
-	w.kept = slices.Concat(w.kept, ignored, slices.DeleteFunc(slices.Clone(w.loose), filepath.IsAbs))
-	slices.Sort(w.kept)
-	w.kept = slices.Compact(w.kept)
-	w.Checkout.Keep(w.kept)
 	return err
 }
 
@@ -114,6 +96,9 @@ func (w *Workspace) RefuseHalfDone() error {
 
 // Lay makes the working tree equal to a tree. No time may have passed since Expect or a job's end.
 func (w *Workspace) Lay(tree string) error {
+	if w.paused != nil {
+		return w.paused
+	}
 	if err := w.Checkout.Move(tree); err != nil {
 		return err
 	}
@@ -128,14 +113,17 @@ func (w *Workspace) Switch(branch, commit string) error {
 		return err
 	}
 	if w.head.Branch == branch && w.head.Commit == commit && w.head.Tree == w.tree {
-		return errors.Join(w.Checkout.Stage(), w.store("kept.json", w.kept))
+		return errors.Join(w.Checkout.Stage(), w.store(keptFile, w.kept))
 	}
 	tree, err := w.Checkout.TreeOf(commit)
 	if err != nil {
 		return err
 	}
+	if err := w.rescueDetached(); err != nil {
+		return err
+	}
 	// Each branch has its own ignore rules, and what either one ignores is not the story's.
-	if err := errors.Join(w.keepIgnored(), w.store("kept.json", w.kept)); err != nil {
+	if err := errors.Join(w.keepIgnored(), w.store(keptFile, w.kept)); err != nil {
 		return err
 	}
 	if err := w.Lay(tree); err != nil {
@@ -144,12 +132,30 @@ func (w *Workspace) Switch(branch, commit string) error {
 	if err := errors.Join(w.Checkout.Stage(), w.Checkout.Attach(branch, commit), w.Guard.Accept()); err != nil {
 		return err
 	}
-	return errors.Join(w.Adopt(true), w.store("kept.json", w.kept))
+	if err := errors.Join(w.Adopt(true), w.store(keptFile, w.kept)); err != nil || w.tree == tree {
+		return err
+	}
+	// Going on would commit the difference as the agent's work.
+	changes, err := w.Checkout.Changes(tree, w.tree)
+	return cmp.Or(err, work.Faultf(work.Broken, "after the change to %s, git shows %s as changed; for a submodule run `git submodule update`, "+
+		"for a file mend its line endings or attributes, and run again", nameOf(w.head), List(git.Paths(changes))))
 }
 
-// Advance moves the branch to a new commit of the working tree.
-func (w *Workspace) Advance(commit string) error {
-	ref := "refs/heads/" + w.head.Branch
+// rescueDetached saves the commits of a detached HEAD that no ref holds, before HEAD leaves them.
+func (w *Workspace) rescueDetached() error {
+	if w.head.Branch != "" {
+		return nil
+	}
+	holder, err := w.Checkout.Run("for-each-ref", "--count=1", "--contains", w.head.Commit)
+	if err != nil || holder != "" {
+		return err
+	}
+	return w.RescueCommit(w.head.Commit, "commits that were on no branch")
+}
+
+// Advance moves the branch, which is checked out, to a new commit of the working tree.
+func (w *Workspace) Advance(branch, commit string) error {
+	ref := "refs/heads/" + branch
 	if _, err := w.Checkout.Run("update-ref", "-m", "ralph: commit", ref, commit, w.head.Commit); err != nil {
 		return err
 	}
