@@ -85,7 +85,7 @@ func (s *Site) importBaseline(ctx context.Context, recipe string) error {
 	}
 	for _, line := range s.sanitizers() {
 		s.logf("sanitising: %s", line)
-		if err := s.runSiteCode(ctx, line); err != nil {
+		if _, err := s.runSiteCode(ctx, line); err != nil {
 			return fmt.Errorf("the dump was not sanitised, so it is not used; mend db.sanitize, or set db.no-sanitize if it holds no personal data: %w", err)
 		}
 	}

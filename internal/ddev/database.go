@@ -149,15 +149,17 @@ func (s *Site) rebuild(ctx context.Context) error {
 	if err != nil || line == "" {
 		return err
 	}
-	return s.runSiteCode(ctx, line)
+	_, err = s.runSiteCode(ctx, line)
+	return err
 }
 
 // runSiteCode runs a line of the settings. It loads the checkout's code, so it is guarded like a job.
-func (s *Site) runSiteCode(ctx context.Context, line string) error {
-	return s.guard.during(func() error {
-		_, err := s.ask(ctx, shell(line))
+func (s *Site) runSiteCode(ctx context.Context, line string) (out reply, err error) {
+	err = s.guard.during(func() error {
+		out, err = s.ask(ctx, shell(line))
 		return cmp.Or(s.unlessDown(ctx, err), s.flush(ctx))
 	})
+	return out, err
 }
 
 // End gives the developer's database back, also one that a killed run saved, and prunes old snapshots.

@@ -148,17 +148,21 @@ func (s *Site) URL(ctx context.Context) (string, error) {
 
 var link = regexp.MustCompile(`https?://\S+`)
 
-// LoginLink returns a one-time login link, or "" when the site gives none.
+// LoginLink readies the site for a browser, and returns a one-time login link or "". A browser
+// passes no ddev call, so without this it would see the files and caches of the last red proof.
 func (s *Site) LoginLink(ctx context.Context) (string, error) {
 	line, err := s.siteCommand(ctx, s.opts.DDEV.Login, "drush uli")
-	if err != nil || line == "" {
-		return "", err
+	if err == nil {
+		err = s.rebuild(ctx)
 	}
-	out, err := s.ask(ctx, shell(line))
-	if failed(err) {
+	var out reply
+	if err == nil && line != "" {
+		out, err = s.runSiteCode(ctx, line)
+	}
+	if failed(err) && work.KindOf(err) == work.Broken {
 		// The change under test may have broken drush, which is for check to find.
 		s.logf("no login link: %v", err)
-		return "", s.Healthy(ctx)
+		return "", nil
 	}
 	return link.FindString(out.stdout), err
 }

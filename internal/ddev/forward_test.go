@@ -188,6 +188,20 @@ func TestDescribeGivesTheCertificateAndNoKey(t *testing.T) {
 	}
 }
 
+func TestBrowserFindsThePresentFilesEvenWithoutALoginLink(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t, ddevsim.Config{Mutagen: true})
+	l.opts.DDEV.Login = "false"
+	site := l.begin()
+	l.repo.Write(gittest.Files{"page.twig": "new"})
+	if link, err := site.LoginLink(t.Context()); link != "" || err != nil {
+		t.Errorf("got %q, %v", link, err)
+	}
+	if page, built := l.ddev("exec", "cat page.twig"), l.sql("SHOW TABLES"); page != "new" || built != "cache_default" {
+		t.Errorf("the site has the page %q and the tables %q", page, built)
+	}
+}
+
 func TestExposedSecretsAreNamedWithoutTheirValues(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t, ddevsim.Config{})
