@@ -52,3 +52,6 @@ jobs:
         with:
           version: "0.21.8"
       - run: make test-engine
+        env:
+          # Any image with git, bash and curl. With no RALPH_TEST_IMAGE_FULL, one test builds the real tool image.
+          RALPH_TEST_IMAGE: buildpack-deps:bookworm-scm

@@ -15,7 +15,7 @@ func where(story, task string, slice, attempt int) string {
 	if slice > 0 {
 		place += fmt.Sprintf(" slice %d", slice)
 	}
-	if attempt > 0 {
+	if attempt > 1 || (attempt > 0 && slice > 0) {
 		place += fmt.Sprintf(" attempt %d", attempt)
 	}
 	return place
@@ -82,7 +82,8 @@ func describeProofs(at string, e journal.Event) (string, []string) {
 			result = "FAILED"
 		}
 		results = append(results, string(proof.Name)+" "+result)
-		if proof.Note != "" {
+		// Why a proof failed is said by the event that follows.
+		if proof.Holds && proof.Note != "" {
 			notes = append(notes, join(": ", string(proof.Name), proof.Note, join(", ", proof.Paths...)))
 		}
 	}

@@ -29,6 +29,9 @@ type part struct {
 	Attempts     int
 	CostUSD      float64
 	Steps        []*step
+
+	// attempt is that of the last step. In the planning it starts anew with each task.
+	attempt int
 }
 
 // tone colours a result.
@@ -85,8 +88,12 @@ func (s *storyView) add(e journal.Event, step *step) {
 		s.Parts = append(s.Parts, &part{Label: cmp.Or(label, "Start"), Title: title, Tone: neutral})
 	}
 	part := s.Parts[len(s.Parts)-1]
-	if e.Attempt > 0 && e.Attempt != part.Attempts {
-		part.Attempts, step.Attempt = e.Attempt, e.Attempt
+	if e.Attempt > 0 && e.Attempt != part.attempt {
+		part.attempt, part.Attempts, step.Attempt = e.Attempt, max(part.Attempts, e.Attempt), e.Attempt
+	}
+	if n := len(part.Steps); e.Kind == journal.AttemptFailed && n > 0 && len(part.Steps[n-1].Remarks) > 0 {
+		// The step before has just given the reasons.
+		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(e.Findings), "finding", "findings"), Text: clip(visible(join("\n", e.Findings...)), maxText)}}
 	}
 	part.Steps = append(part.Steps, step)
 	part.Tone = cmp.Or(step.settles, part.Tone)

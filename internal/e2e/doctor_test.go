@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/internal/config"
+	"ralph/internal/git/gittest"
+	"ralph/internal/standin/ddevsim"
+	"ralph/internal/work"
+)
+
+func TestDoctorPassesASoundProjectAndChangesNothing(t *testing.T) {
+	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{}}, func(t *testing.T, w *World) {
+		w.Story("SHOP-1", "SHOP-2")
+		w.Repo.Write(gittest.Files{".env": "STRIPE_SECRET=made-up-value\n"})
+		before := w.Snapshot("SHOP-1", "SHOP-2")
+
+		result := w.Ralph("doctor").Want(0, "ralph.toml on develop", "ANTHROPIC_API_KEY will be billed", "SHOP-2 can go from",
+			"hubs for SHOP-1", "write rights on github.com/example/shop", "shop is running", "STRIPE_SECRET in .env", "Ready to run")
+
+		Equal(t, "the project", w.Snapshot("SHOP-1", "SHOP-2"), before)
+		Equal(t, "the secret is shown", strings.Contains(result.Output(), "made-up-value"), false)
+	})
+}
+
+func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{DDEV: &ddevsim.Config{DockerDown: true}, Settings: "[implement]\nskills = [\"tdd\"]"})
+	w.Setenv(config.JiraAPIToken, "expired-token")
+	w.Setenv(config.GHToken, "revoked-token")
+	w.Repo.Write(gittest.Files{"notes.txt": "mine"})
+
+	w.Ralph("doctor").Want(work.ExitError, "FAIL  checkout", "FAIL  agent    the skill tdd", "FAIL  github", "FAIL  jira", "FAIL  ddev", "Not ready: 5 failed")
+}
+
+func TestDoctorGoesOnWhenTheEngineIsDown(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	// Any program that fails will do for a dagger that cannot start.
+	w.must(os.Symlink("/usr/bin/false", filepath.Join(w.Bin, "dagger")))
+
+	w.Ralph("doctor", "--runtime", "dagger").Want(work.ExitError, "FAIL  runtime", "once jobs can run", "ok    jira")
+}
+
+const smallPRD = `{"project": "Shop", "branchName": "ralph/cart", "description": "A cart", "userStories": [
+	{"id": "US-1", "title": "Cart", "description": "Build it", "acceptanceCriteria": ["It is built"], "priority": 1, "passes": false}]}`
+
+func TestInitAndDoctorLeadFromAnExistingEnvToAReadyPRD(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{Files: gittest.Files{"dagger.json": `{"name": "own"}`}})
+	w.Repo.Git("rm", "--quiet", "ralph.toml")
+	w.Push(gittest.Files{".env": "SITE=shop"})
+	doctor := []string{"doctor", "--runtime", "host", "--no-pr"}
+	w.Setenv("RALPH_WEBHOOK", "https://example.com/made-up")
+
+	w.Ralph("init", "--gate", "sh tests/run.sh").Want(0, "git add ralph.toml", "git push origin develop")
+	Contains(t, ".env", w.Repo.Read(".env"), "SITE=shop\n", "RALPH_BRIDGE=")
+	Equal(t, "the changes", w.Repo.Git("status", "--porcelain"), "?? ralph.toml")
+	written := w.Repo.Read(".env") + w.Repo.Read("ralph.toml")
+	Equal(t, "a secret is written", strings.Contains(written, "made-up") || strings.Contains(written, ModelKey), false)
+	w.Ralph("init").Want(0, "kept   ralph.toml")
+	Equal(t, "the files after a second init", w.Repo.Read(".env")+w.Repo.Read("ralph.toml"), written)
+
+	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "sh tests/run.sh (not run)", "needs --task or --prd")
+	w.Push(gittest.Files{"prd.json": `{"userStories": [{"id": 1}]}`})
+	w.Ralph(doctor...).Want(work.ExitError, "FAIL  prd      prd.json")
+	w.Push(gittest.Files{"prd.json": smallPRD})
+	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 stories done", "Ready to run")
+}

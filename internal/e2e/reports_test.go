@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ralph/internal/report"
+	"ralph/internal/work"
+)
+
+func (w *World) reportedStatus() report.Status {
+	w.t.Helper()
+	var status report.Status
+	w.must(json.Unmarshal([]byte(w.Ralph("status", "--json").Want(0).Stdout), &status))
+	return status
+}
+
+func (w *World) reportPage(args ...string) string {
+	w.t.Helper()
+	page, err := os.ReadFile(strings.TrimSpace(w.Ralph(append([]string{"report"}, args...)...).Want(0).Stdout))
+	w.must(err)
+	return string(page)
+}
+
+func TestARunCanBeWatchedFromOutsideThroughAKillToItsEnd(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	Equal(t, "the state", w.reportedStatus().State, report.Idle)
+	w.Ralph("logs").Want(work.ExitUsage, "no run has been started")
+	w.Story("SHOP-1", "SHOP-2")
+	held, pause := w.Pause(Honest())
+	w.Script(held)
+
+	run := w.Start("run")
+	pause.Await()
+	status := w.reportedStatus()
+	Equal(t, "the running call", []any{status.State, status.Run.PID, status.Stories[0].Phase}, []any{report.Running, run.Pid, work.PhaseImplement})
+	Contains(t, "the report", w.reportPage(), "has not ended yet")
+	follower := w.Start("logs", "--follow")
+	w.Await("the log", func() bool { return strings.Contains(follower.Output(), "implement") })
+
+	run.End(syscall.SIGKILL)
+	follower.Wait().Want(0, "SHOP-2 planned")
+	w.Ralph("status").Want(0, "Killed before it could finish")
+	out := filepath.Join(t.TempDir(), "new")
+	w.Ralph("artifacts", "--out", out).Want(0, out)
+	prompts, _ := filepath.Glob(filepath.Join(out, "SHOP-1/SHOP-2/*/*/implement/prompt.md"))
+	Equal(t, "the killed call's prompts", len(prompts), 1)
+
+	w.Script(Red("SHOP-2", 0))
+	printed := w.Ralph("run").Want(work.ExitAttention).Stdout
+	Equal(t, "the log", w.Ralph("logs").Want(0).Stdout, printed)
+	Contains(t, "the report", w.reportPage("--all"), "wrong in attempt 3", "FAIL tests/SHOP-2-1_test.sh", ">killed<")
+	w.Repo.Git("-c", "alias.bring-back=!"+w.reportedStatus().Saved[0].Restore, "bring-back")
+	Equal(t, "the last attempt", w.Repo.Read("src/SHOP-2-1.txt"), "wrong in attempt 3\n")
+}
