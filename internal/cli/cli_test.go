@@ -28,7 +28,7 @@ func invoke(t *testing.T, dir string, environ []string, args ...string) outcome 
 func TestWrongUsageGetsOneLineAndExitCodeTwo(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"verison":                `did you mean "ralph version"?`,
+		"versoin":                `did you mean "ralph version"?`,
 		"frobnicate":             `"ralph --help" lists them`,
 		"help frobnicate":        `unknown command "frobnicate"`,
 		"version --budget_usd 1": "did you mean --budget-usd?",

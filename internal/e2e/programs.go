@@ -20,6 +20,7 @@ import (
 	"ralph/internal/standin"
 	"ralph/internal/standin/claudesim"
 	"ralph/internal/standin/ddevsim"
+	"ralph/internal/standin/jirasim"
 	"ralph/internal/standin/mwsim"
 )
 
@@ -31,7 +32,7 @@ func Main(m *testing.M) {
 	guest.Dispatch()
 	programs := standin.Programs{
 		"ralph": cli.Main, bridgedProgram: bridged,
-		"codex": claudesim.CodexMain, "ddev": ddevsim.Main, "mw": mwsim.Main,
+		"codex": claudesim.CodexMain, "acli": jirasim.Main, "ddev": ddevsim.Main, "mw": mwsim.Main,
 	}
 	maps.Copy(programs, demo.Programs())
 	programs.Dispatch()

@@ -122,6 +122,9 @@ func projectFiles(options Options, jiraURL string) gittest.Files {
 }
 
 func (w *World) useRealTools() {
+	if w.options.Bridge && os.Geteuid() == 0 {
+		w.t.Skip("Claude Code refuses a container's permissions to root, and a local guest runs as the test's user; run as another user")
+	}
 	for _, program := range []string{"claude", "gh"} {
 		if _, err := exec.LookPath(program); err != nil {
 			w.t.Fatalf("this test needs the real %s; run `make tools`", program)
