@@ -45,6 +45,7 @@ func TestHubsAsPeopleWriteThemGiveTheSamePlan(t *testing.T) {
 	for name, source := range map[string]string{
 		"plain.html":   htmlHub,
 		"plain.md":     mdHub,
+		"wordy.md":     strings.Replace(mdHub, "Expected", "Expected result (what you must see there)", 1),
 		"by-id.html":   "<SECTION ID=QA-Plan><h2>Abnahme</h2>" + htmlTable + "</SECTION><ul><li>a → b</ul>",
 		"caption.html": strings.Replace(htmlTable, "<table>", "<table><caption>qa-plan</caption>", 1),
 		"bold.html":    "<p><b>QA-Plan:</b></p>" + htmlTable + "<h3>Risks</h3><ul><li>a → b</ul>",

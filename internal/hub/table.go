@@ -45,7 +45,7 @@ var fieldNames = [...][]string{
 var columnNames = func() (patterns [len(fieldNames)][]*regexp.Regexp) {
 	for f, names := range fieldNames {
 		for _, name := range names {
-			patterns[f] = append(patterns[f], regexp.MustCompile(`^(?:`+name+`)(?: \S+){0,2}$`))
+			patterns[f] = append(patterns[f], regexp.MustCompile(`^(?:`+name+`)(?: |$)`))
 		}
 	}
 	return patterns
@@ -58,6 +58,11 @@ type cell struct {
 	spans int
 }
 
+// mayNameColumn keeps a step such as "Result is shown in red" from being taken for a header.
+func (c cell) mayNameColumn() bool {
+	return c.header || !looksLikeURL(c.text) && len(strings.Fields(c.text)) <= 3
+}
+
 // columns holds each field's position in a row, or -1.
 type columns [len(fieldNames)]int
 
@@ -67,7 +72,7 @@ func headerColumns(row []cell) (columns, bool) {
 	for f, names := range columnNames {
 		for _, name := range names {
 			if at[f] < 0 {
-				at[f] = slices.IndexFunc(row, func(c cell) bool { return !strings.HasPrefix(c.text, "/") && name.MatchString(words(c.text)) })
+				at[f] = slices.IndexFunc(row, func(c cell) bool { return c.mayNameColumn() && name.MatchString(words(c.text)) })
 			}
 		}
 	}

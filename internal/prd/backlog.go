@@ -128,12 +128,21 @@ func (b *Backlog) Latest() (d *Document, branch string, err error) {
 	if err != nil || there == "" {
 		return d, "", err
 	}
-	// A squash merge leaves the branch out of the history, but not its PRD.
-	if here, err := text(b.prd.read()); err != nil || here == there {
+	if known, err := b.inHistory(tip); err != nil || known {
 		return d, "", err
 	}
 	d, err = Parse(b.Branch+":"+b.prd.Path, []byte(there))
 	return d, b.Branch, err
+}
+
+// inHistory reports whether HEAD has had the commit's version of the PRD, as it has after a squash merge.
+func (b *Backlog) inHistory(commit string) (bool, error) {
+	blob, err := b.Repo.Resolve(commit + ":" + b.prd.name)
+	if err != nil {
+		return false, err
+	}
+	found, err := b.Repo.Run("log", "-1", "--format=%H", "--find-object="+blob, "HEAD", "--", b.prd.name)
+	return found != "", err
 }
 
 // tip returns the commit of a branch, here or else on the remote, or "".

@@ -151,3 +151,25 @@ func TestTheGoalPolicy(t *testing.T) {
 		equal(t, c.policy, work.KindOf(err), c.kind)
 	}
 }
+
+func TestTheBranchTellsTheTruthUntilItIsMerged(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"prd.json": twoStories})
+	b := loaded(t, repo, "prd.json")
+	wantSource := func(want string) {
+		t.Helper()
+		d, branch, err := b.Latest()
+		must(t, err)
+		equal(t, "the branch", branch, want)
+		equal(t, "the built stories", d.Count(Built), 1)
+	}
+	repo.Git("switch", "-qc", b.Branch)
+	must(t, b.Write(t.Context(), work.Story{}, work.Entry{ID: "1", Task: "A", Verified: []string{"it works"}}))
+	repo.Commit("Build A", nil)
+	repo.Git("switch", "-q", "develop")
+	wantSource(b.Branch)
+	repo.Git("merge", "-q", "--squash", b.Branch)
+	repo.Commit("Squash", nil)
+	repo.Commit("Reword", gittest.Files{"prd.json": strings.Replace(repo.Read("prd.json"), "Title B", "Better B", 1)})
+	wantSource("")
+}
