@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"ralph/internal/config"
 	"ralph/internal/git/gittest"
 	"ralph/internal/standin/claudesim"
 	"ralph/internal/standin/ddevsim"
@@ -165,4 +166,23 @@ func TestNoCredentialIsPrintedStoredOrPosted(t *testing.T) {
 			t.Errorf("the agent's environment holds a token of Jira or GitHub:\n%s", env)
 		}
 	})
+}
+
+func TestOneCommandBuildsATaskInARepositoryWithNoSetUp(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Repo.Git("remote", "remove", "origin")
+	w.Repo.Git("rm", "--quiet", "ralph.toml")
+	w.Repo.Git("commit", "--quiet", "--message=Do without settings")
+	w.Repo.Git("branch", "--move", "main")
+	w.Setenv(config.JiraAPIToken, "")
+	w.Setenv(config.GHToken, "")
+	base := w.Repo.Git("rev-parse", "main")
+
+	w.Ralph("run").Want(2, "jira.url", "--task")
+	w.Ralph("run", "--task", "Add a cart", "--gate", "sh tests/run.sh", "--no-pr").Want(0, "SUBTASK_DONE")
+
+	Equal(t, "the default branch", w.Repo.Git("rev-parse", "main"), base)
+	Contains(t, "the new branch", w.Repo.Git("log", "--branches", "--patch", "^main"), "+built", "prd.json")
+	Equal(t, "the uncommitted files", w.Repo.Git("status", "--porcelain"), "")
 }
