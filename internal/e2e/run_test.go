@@ -179,7 +179,7 @@ func TestOneCommandBuildsATaskInARepositoryWithNoSetUp(t *testing.T) {
 	w.Setenv(config.GHToken, "")
 	base := w.Repo.Git("rev-parse", "main")
 
-	w.Ralph("run").Want(2, "jira.url", "--task")
+	w.Ralph("run", "--no-pr").Want(2, "jira.url", "--task")
 	w.Ralph("run", "--task", "Add a cart", "--gate", "sh tests/run.sh", "--no-pr").Want(0, "SUBTASK_DONE")
 
 	Equal(t, "the default branch", w.Repo.Git("rev-parse", "main"), base)
