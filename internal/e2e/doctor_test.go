@@ -70,3 +70,18 @@ func TestInitAndDoctorLeadFromAnExistingEnvToAReadyPRD(t *testing.T) {
 	w.Push(gittest.Files{"prd.json": smallPRD})
 	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 stories done", "Ready to run")
 }
+
+func TestDoctorLeavesARunAtWorkAlone(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{DDEV: &ddevsim.Config{}})
+	w.Story("SHOP-1", "SHOP-2")
+	held, pause := w.Pause(Honest())
+	w.Script(held)
+	run := w.Start("run")
+	pause.Await()
+
+	w.Ralph("doctor").Want(0, "warn  checkout run ", "shop is running")
+
+	pause.Release()
+	run.Wait().Want(0, "1 delivered")
+}

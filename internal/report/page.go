@@ -112,13 +112,14 @@ func (s Source) page(which Selection) (*page, error) {
 		p.Scope, from = "All runs", 0
 	}
 	var keys []string
+	seen := map[string]bool{"": true}
 	summary := Summary{Run: run.ID, Command: run.Command}
 	err = s.Home.Events(from, func(e journal.Event) error {
 		summary.Add(e)
 		if which.All || e.Run == run.ID {
 			p.tally(e)
-			if e.Story != "" && e.Kind != journal.Skipped && !slices.Contains(keys, e.Story) {
-				keys = append(keys, e.Story)
+			if e.Kind != journal.Skipped && !seen[e.Story] {
+				keys, seen[e.Story] = append(keys, e.Story), true
 			}
 		}
 		return nil
@@ -139,14 +140,11 @@ func (s Source) page(which Selection) (*page, error) {
 // addStories tells each story from its start up to the given run, since a resumed one began earlier.
 func (p *page) addStories(home journal.Home, state journal.State, keys []string, run string) error {
 	files := newShelf(home)
-	for _, key := range keys {
+	p.MoreStories = max(0, len(keys)-maxStories)
+	for _, key := range keys[:len(keys)-p.MoreStories] {
 		events, err := home.History(state, key)
 		if err != nil {
 			return err
-		}
-		if len(p.Stories) == maxStories {
-			p.MoreStories++
-			continue
 		}
 		events = slices.DeleteFunc(events, func(e journal.Event) bool { return e.Run > run })
 		if story := tell(key, events, files); story.Outcome != "" {
@@ -155,6 +153,9 @@ func (p *page) addStories(home journal.Home, state journal.State, keys []string,
 	}
 	return nil
 }
+
+// Taken counts the stories, shown or not.
+func (p *page) Taken() int { return len(p.Stories) + p.MoreStories }
 
 // findRun takes "" for the newest run.
 func findRun(state journal.State, id string) (journal.Run, error) {
