@@ -31,14 +31,17 @@ func (r *Runner) closeKilledCall() error {
 	end.Fault, end.Text = work.Broken, "the run was killed during this call"
 
 	var reply work.Reply
-	data, _ := os.ReadFile(filepath.Join(r.Home.Artifacts(call.Run), call.Dir, replyFile))
-	if json.Unmarshal(data, &reply) == nil {
+	path := filepath.Join(r.Home.Artifacts(call.Run), call.Dir, replyFile)
+	data, _ := os.ReadFile(path)
+	if saved, err := os.Stat(path); err == nil && json.Unmarshal(data, &reply) == nil {
 		end.Reply, end.CostUSD = &reply, counted(reply, call.CostUSD)
 		// The edits are the agent's only if nobody has moved HEAD since.
 		if !call.Phase.Writes() || r.ws.Head().Commit == call.Commit {
 			end.Fault, end.Text = "", ""
 			if call.Phase.Writes() {
-				end.Tree = r.ws.Tree()
+				if end.Tree, err = r.ws.TreeAsOf(call.Tree, saved.ModTime()); err != nil {
+					return err
+				}
 			}
 		}
 	}

@@ -2,7 +2,12 @@ package workspace
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"slices"
+	"time"
+
+	"ralph/internal/git"
 )
 
 func (w *Workspace) ref(kind, object string) string {
@@ -54,3 +59,15 @@ func (w *Workspace) Pin() error {
 
 // PinRef is where Pin keeps the story's work in progress.
 func (w *Workspace) PinRef() string { return path.Join("refs/ralph/work", w.Story) }
+
+// TreeAsOf returns a tree with those of the working tree's changes to it that were made up to a moment.
+func (w *Workspace) TreeAsOf(tree string, moment time.Time) (string, error) {
+	changes, err := w.Checkout.Changes(tree, w.tree)
+	if err != nil {
+		return "", err
+	}
+	return w.Checkout.Apply(tree, slices.DeleteFunc(changes, func(c git.Change) bool {
+		info, err := os.Lstat(w.abs(c.Path))
+		return err == nil && info.ModTime().After(moment)
+	}))
+}
