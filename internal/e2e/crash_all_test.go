@@ -1,0 +1,7 @@
+//go:build crash
+
+package e2e
+
+import "math"
+
+func init() { crashSample = math.MaxInt }
