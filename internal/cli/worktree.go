@@ -22,6 +22,15 @@ func worktreeCommand() command {
 	}
 }
 
+func (a *app) worktrees(ctx context.Context) (*project, *worktree.Set, error) {
+	p, err := a.project(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err := worktree.Open(p.Repo, a.Environ)
+	return p, set, err
+}
+
 type spawnOptions struct{ prompt string }
 
 func spawnCommand() command {
@@ -43,11 +52,7 @@ func spawnCommand() command {
 }
 
 func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
-	set, err := worktree.Open(p.Repo, a.Environ)
+	p, set, err := a.worktrees(ctx)
 	if err != nil {
 		return err
 	}

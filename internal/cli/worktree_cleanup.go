@@ -30,11 +30,7 @@ func cleanupCommand() command {
 }
 
 func runCleanup(ctx context.Context, a *app, key string, o cleanupOptions) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
-	set, err := worktree.Open(p.Repo, a.Environ)
+	p, set, err := a.worktrees(ctx)
 	if err != nil {
 		return err
 	}
