@@ -23,7 +23,9 @@ const (
 	maxPage = 16 << 20
 	// maxMarkdownNesting bounds quotes and lists. The HTML parser has its own limit, of 512 elements.
 	maxMarkdownNesting = 100
-	byteOrderMark      = "\ufeff"
+	// maxBrackets is per paragraph. The time to parse links grows with its square.
+	maxBrackets   = 2000
+	byteOrderMark = "\ufeff"
 )
 
 // page is a file's exact bytes. Its name says whether they are HTML or Markdown.
@@ -83,16 +85,30 @@ var markdown = goldmark.New(
 )
 
 var (
-	deepMarkdown = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, maxMarkdownNesting+1))
-	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	deepMarkdown = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:(?:[ \t]*%[1]s){%[2]d}|[ \t]{%[3]d,}%[1]s)`,
+		`(?:>|[-+*][ \t]|\d+[.)][ \t])`, maxMarkdownNesting+1, 2*maxMarkdownNesting))
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
+
+// checkMarkdown refuses what would keep the parser busy for minutes.
+func checkMarkdown(name, source string) error {
+	if deepMarkdown.MatchString(source) {
+		return unfitf("%s nests lists or quotes more than %d deep", name, maxMarkdownNesting)
+	}
+	for paragraph := range strings.SplitSeq(source, "\n\n") {
+		if strings.Count(paragraph, "[")-strings.Count(paragraph, `\[`) > maxBrackets {
+			return unfitf("%s has more than %d brackets with no empty line between them; put such data in a file of its own", name, maxBrackets)
+		}
+	}
+	return nil
+}
 
 // parse gives HTML and Markdown the same tree, so that one reader serves both.
 func (p page) parse() (*html.Node, error) {
 	source := lineEnds.Replace(strings.TrimPrefix(p.source, byteOrderMark))
 	if p.markdown() {
-		if deepMarkdown.MatchString(source) {
-			return nil, unfitf("%s nests lists or quotes more than %d deep", p.name, maxMarkdownNesting)
+		if err := checkMarkdown(p.name, source); err != nil {
+			return nil, err
 		}
 		var rendered strings.Builder
 		if err := markdown.Convert([]byte(source), &rendered); err != nil {

@@ -98,6 +98,8 @@ func TestAnUnfitHubIsSkippedWithFileAndCause(t *testing.T) {
 		{"SHOP-1-a.html", table(strings.Repeat("<tr><td>/a<td>b<td>c", maxRows+1)), "more than 500 rows"},
 		{"SHOP-1-a.html", strings.Repeat("<div>", 10_000), "512"},
 		{"SHOP-1-a.md", strings.Repeat(">", 10_000), "deep"},
+		{"SHOP-1-a.md", "- a\n" + strings.Repeat("  ", 150) + "- b", "deep"},
+		{"SHOP-1-a.md", strings.Repeat("[a](", 60_000), "brackets"},
 		{"SHOP-1-a.html", strings.Repeat(" ", maxPage+1), "larger than"},
 	} {
 		brief := briefOf(t, map[string]string{c.name: c.source})
