@@ -11,6 +11,7 @@ import (
 	"ralph/internal/jira"
 	"ralph/internal/job"
 	"ralph/internal/mittwald"
+	"ralph/internal/prd"
 	"ralph/internal/setup"
 	"ralph/internal/work"
 )
@@ -103,11 +104,7 @@ func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 
 func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	if p.prdMode() {
-		path := p.Settings.PRD.Path
-		if path != "" {
-			path = a.path(path)
-		}
-		return []setup.Check{setup.PRD(p.Repo, p.Settings, path)}
+		return []setup.Check{setup.PRD(p.Root, p.Settings.PRD, func() (*prd.Backlog, error) { return a.openPRD(p) })}
 	}
 	return []setup.Check{
 		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.aloud()) }),

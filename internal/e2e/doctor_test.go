@@ -48,7 +48,7 @@ func TestDoctorGoesOnWhenTheEngineIsDown(t *testing.T) {
 const smallPRD = `{"project": "Shop", "branchName": "ralph/cart", "description": "A cart", "userStories": [
 	{"id": "US-1", "title": "Cart", "description": "Build it", "acceptanceCriteria": ["It is built"], "priority": 1, "passes": false}]}`
 
-func TestInitAndDoctorLeadFromAnExistingEnvToAReadyPRD(t *testing.T) {
+func TestInitAndDoctorLeadFromAnExistingEnvToABuiltPRD(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{Files: gittest.Files{"dagger.json": `{"name": "own"}`}})
 	w.Repo.Git("rm", "--quiet", "ralph.toml")
@@ -64,11 +64,12 @@ func TestInitAndDoctorLeadFromAnExistingEnvToAReadyPRD(t *testing.T) {
 	w.Ralph("init").Want(0, "kept   ralph.toml")
 	Equal(t, "the files after a second init", w.Repo.Read(".env")+w.Repo.Read("ralph.toml"), written)
 
-	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "sh tests/run.sh (not run)", "needs --task or --prd")
+	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "sh tests/run.sh (not run)", "warn  prd      there is no prd.json")
 	w.Push(gittest.Files{"prd.json": `{"userStories": [{"id": 1}]}`})
 	w.Ralph(doctor...).Want(work.ExitError, "FAIL  prd      prd.json")
 	w.Push(gittest.Files{"prd.json": smallPRD})
 	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 stories done", "Ready to run")
+	w.Ralph("run", "--runtime", "host", "--no-pr").Want(0, "<promise>SUBTASK_DONE:US-1</promise>")
 }
 
 func TestDoctorLeavesARunAtWorkAlone(t *testing.T) {

@@ -4,24 +4,23 @@ import (
 	"context"
 
 	"ralph/internal/config"
-	"ralph/internal/git"
 	"ralph/internal/prd"
 )
 
-// PRD checks the file that a run would work from. path is absolute, or empty to look in the usual places.
-func PRD(repo *git.Repo, settings config.Settings, path string) Check {
+// PRD checks the file that a run would work from. To have none is no failure, since a run can draft one.
+func PRD(root string, settings config.PRD, open func() (*prd.Backlog, error)) Check {
 	return Check{"prd", func(ctx context.Context) []Finding {
-		if settings.PRD.Task != "" {
+		if settings.Task != "" {
 			return Findingf(OK, "the run drafts one from --task")
 		}
-		path, err := findPRD(repo, settings.PRD, path)
+		usual, err := prd.Find(root, settings.Session)
 		if err != nil {
 			return Failed(err)
 		}
-		if path == "" {
-			return Findingf(Warning, "there is no Jira and no prd.json, so a run needs --task or --prd; for Jira, set url and project under [jira]")
+		backlog, err := open()
+		if err != nil && settings.Path == "" && usual == "" {
+			return Findingf(Warning, "%v", err)
 		}
-		backlog, err := prd.Load(path, prd.Options{Repo: repo, Base: settings.Loop.Base, Remote: settings.Loop.Remote})
 		if err == nil {
 			err = backlog.Check(ctx)
 		}
@@ -34,11 +33,4 @@ func PRD(repo *git.Repo, settings config.Settings, path string) Check {
 		}
 		return Findingf(OK, "%s has %d of %d stories done, for the branch %s", backlog.Path(), document.Count(prd.Done), len(document.Stories), backlog.Branch)
 	}}
-}
-
-func findPRD(repo *git.Repo, settings config.PRD, path string) (string, error) {
-	if path != "" {
-		return path, nil
-	}
-	return prd.Find(repo.Dir, settings.Session)
 }
