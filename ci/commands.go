@@ -64,9 +64,6 @@ func (r *Ralph) Story(
 	// Start the story over
 	// +optional
 	restart bool,
-	// Show what would be done, and change nothing
-	// +optional
-	dryRun bool,
 	// Take the work from this PRD instead of Jira
 	// +optional
 	prd string,
@@ -92,7 +89,7 @@ func (r *Ralph) Story(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"story"}.Switch("restart", restart).Switch("dry-run", dryRun).Text("prd", prd).Bool("no-pr", noPr).
+	line := worker.Line{"story"}.Switch("restart", restart).Text("prd", prd).Bool("no-pr", noPr).
 		Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).Text("budget-usd", budgetUsd).Common(image, config, set).
 		Arg(key)
 	return r.call(ctx, call{line: line})
@@ -108,7 +105,7 @@ func (r *Ralph) Phase(
 	// The task (default: the interrupted one, else the working tree's diff)
 	// +optional
 	key string,
-	// Show what would be done, and change nothing
+	// Print the prompt, and call no model
 	// +optional
 	dryRun bool,
 	// Take the work from this PRD instead of Jira
