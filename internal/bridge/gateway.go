@@ -37,6 +37,8 @@ type gateway struct {
 }
 
 func (g *gateway) serve(conn *wire.Conn, hello wire.Hello) error {
+	// A caller that has stopped reading must not hold up the job's end.
+	defer context.AfterFunc(g.ctx, func() { time.AfterFunc(time.Second, func() { _ = conn.Close() }) })()
 	switch {
 	case g.ctx.Err() != nil:
 		return errNoJob
@@ -55,15 +57,13 @@ func (g *gateway) tunnel(conn *wire.Conn, port int) error {
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(g.ctx, func() { _ = target.Close() })()
 	_ = conn.Signal(wire.KindOK) // Splice notices a lost connection, and closes the target
 	conn.Splice(target)
+	_, _ = conn.Next() // the container hangs up first; see call
 	return nil
 }
 
 func (g *gateway) call(conn *wire.Conn) error {
-	// A caller that has stopped reading must not hold up the job's end.
-	defer context.AfterFunc(g.ctx, func() { time.AfterFunc(time.Second, func() { _ = conn.Close() }) })()
 	var call wire.DDEV
 	if err := errors.Join(conn.Signal(wire.KindOK), conn.Expect(wire.KindDDEV, &call)); err != nil {
 		return err
@@ -74,11 +74,15 @@ func (g *gateway) call(conn *wire.Conn) error {
 	if err := g.begin(); err != nil {
 		return err
 	}
-	code, err := g.forward(conn, call)
+	left := make(chan struct{})
+	code, err := g.forward(conn, call, left)
 	if err = errors.Join(err, g.finish(err)); err != nil {
 		return err
 	}
-	return conn.Send(wire.KindExit, wire.Exit{Code: code})
+	err = conn.Send(wire.KindExit, wire.Exit{Code: code})
+	// If the host hung up first, Dagger would drop what the caller has yet to read.
+	<-left
+	return err
 }
 
 func (g *gateway) begin() error {
@@ -113,8 +117,9 @@ func (g *gateway) finish(fault error) error {
 	return err
 }
 
-// forward runs the call until it ends, its caller goes, or the job does. Only a fault of the site is an error.
-func (g *gateway) forward(conn *wire.Conn, call wire.DDEV) (int, error) {
+// forward runs the call until it ends, its caller goes, or the job does. Only a fault
+// of the site is an error. It closes left when the caller is gone.
+func (g *gateway) forward(conn *wire.Conn, call wire.DDEV, left chan<- struct{}) (int, error) {
 	// A real pipe, so that nothing waits for input that the command never asked for.
 	stdin, feed, err := os.Pipe()
 	if err != nil {
@@ -124,6 +129,7 @@ func (g *gateway) forward(conn *wire.Conn, call wire.DDEV) (int, error) {
 	ctx, cancel := context.WithCancel(g.ctx)
 	defer cancel()
 	go func() {
+		defer close(left)
 		defer cancel()
 		_, _ = io.Copy(untroubled{feed}, conn.Stream())
 		_ = feed.Close()

@@ -138,6 +138,7 @@ func get(ctx context.Context, socket string, hello wire.Hello) string {
 	if err != nil {
 		return err.Error()
 	}
+	defer conn.Close()
 	near, far := net.Pipe()
 	go conn.Splice(far)
 	fmt.Fprint(near, "GET / HTTP/1.0\r\n\r\n")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ralph/internal/standin/claudesim"
 )
@@ -85,10 +86,16 @@ func (w engineWorld) startCall(args ...string) *Process {
 	return dagger.Start(append([]string{"call"}, args...)...)
 }
 
-// call waits longer than other commands get, since the first one builds the module, and may build the image.
 func (w engineWorld) call(args ...string) Result {
-	p := w.startCall(args...)
-	<-p.ended
+	return waitLong(w.startCall(args...))
+}
+
+// waitLong allows for a first call, which builds the module and may build the image.
+func waitLong(p *Process) Result {
+	select {
+	case <-p.ended:
+	case <-time.After(10 * time.Minute):
+	}
 	return p.Wait()
 }
 

@@ -138,9 +138,7 @@ func TestEngineShellImageAndDoctor(t *testing.T) {
 func TestEngineRalphHandsOverAndCtrlCKeepsTheEdits(t *testing.T) {
 	w := onEngine(t, Options{})
 	w.Story("SHOP-1", "SHOP-2")
-	dryRun := w.Start("run", "--dry-run")
-	<-dryRun.ended // it builds the module
-	dryRun.Wait().Want(0, "SHOP-1")
+	waitLong(w.Start("run", "--dry-run")).Want(0, "SHOP-1")
 
 	job := w.Start("bridge", "shell", "--command", "trap 'id -un >last.txt; exit' INT; echo ready; while sleep 0.1; do :; done")
 	w.Await("the job", func() bool { return strings.Contains(job.Output(), "ready") })
@@ -154,4 +152,3 @@ func TestEngineTheRepositorysOwnModuleLoads(t *testing.T) {
 	w.must(err)
 	w.call("-m", root, "shell", "--command", "echo $((6 * 7))").Want(0, "42")
 }
-

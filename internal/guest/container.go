@@ -92,6 +92,7 @@ func forward(ctx context.Context, listener net.Listener, port int) {
 		go func() {
 			defer local.Close()
 			if conn, err := dial(ctx, wire.Hello{Role: wire.RoleTunnel, Port: port}); err == nil {
+				defer conn.Close()
 				conn.Splice(local)
 			}
 		}()

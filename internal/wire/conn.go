@@ -101,6 +101,14 @@ func (c *Conn) write(kind Kind, data []byte, flush bool) error {
 
 // Next reads one frame.
 func (c *Conn) Next() (Frame, error) {
+	for {
+		if frame, err := c.read(); err != nil || frame.Kind != kindPing {
+			return frame, err
+		}
+	}
+}
+
+func (c *Conn) read() (Frame, error) {
 	var header [5]byte
 	if _, err := io.ReadFull(c.in, header[:]); err != nil {
 		return Frame{}, lost(err)

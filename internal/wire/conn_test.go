@@ -72,7 +72,7 @@ func FuzzMessages(f *testing.F) {
 		}
 		var again bytes.Buffer
 		in, out := over(bytes.NewBuffer(data)), over(&again)
-		for frame, err := in.Next(); err == nil; frame, err = in.Next() {
+		for frame, err := in.read(); err == nil; frame, err = in.read() {
 			var outcome Outcome
 			for _, message := range []any{&outcome, new(Hello), new(Caller), new(Ticket), new(Request), new(Launch), new(Gone), new(Order), new(DDEV)} {
 				_ = frame.Decode(message)

@@ -71,7 +71,18 @@ func Dial(ctx context.Context, network, address string, hello Hello) (*Conn, err
 		return nil, err
 	}
 	_ = raw.SetDeadline(time.Time{})
+	go conn.ping()
 	return conn, nil
+}
+
+// ping writes until that fails. Dagger does not pass on that the host has closed
+// a connection: only a write that the host refuses ends it on this side.
+func (c *Conn) ping() {
+	for range time.Tick(time.Second) {
+		if c.Signal(kindPing) != nil {
+			return
+		}
+	}
 }
 
 // Accept hands each of the listener's connections to serve, in a goroutine of its own, until the

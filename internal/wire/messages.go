@@ -12,6 +12,7 @@ type Kind byte
 const (
 	KindHello   Kind = 'H' // Hello
 	KindOK      Kind = 'K'
+	kindPing    Kind = '~' // never returned by Next
 	KindFailure Kind = '!' // Failure
 	KindData    Kind = 'd' // a part of a stream
 	KindEnd     Kind = '.' // its end

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"io"
+	"net"
 	"slices"
 )
 
@@ -78,16 +79,25 @@ func (r *streamReader) WriteTo(w io.Writer) (total int64, err error) {
 	return total, r.err
 }
 
-// Splice joins the connection to a plain one until either ends, and closes both.
-func (c *Conn) Splice(other io.ReadWriteCloser) {
-	done := make(chan struct{}, 2)
-	pass := func(to io.Writer, from io.Reader) {
-		_, _ = io.Copy(to, from) // either end's error is the end of the tunnel
-		done <- struct{}{}
+// Splice joins the connection to a plain one, until both directions have ended or
+// one has failed, and closes the plain one. Each direction is a stream, so that its end arrives.
+func (c *Conn) Splice(other net.Conn) {
+	defer other.Close()
+	done := make(chan error, 2)
+	go func() {
+		_, _ = io.Copy(c.Writer(KindData), other) // a reset is an end too
+		done <- c.Signal(KindEnd)
+	}()
+	go func() {
+		_, err := io.Copy(other, c.Stream())
+		if tcp, ok := other.(*net.TCPConn); ok && err == nil {
+			err = tcp.CloseWrite()
+		} else {
+			_ = other.Close()
+		}
+		done <- err
+	}()
+	if <-done == nil {
+		<-done
 	}
-	go pass(other, c.in)
-	go pass(c.raw, other)
-	<-done
-	_ = other.Close()
-	_ = c.Close()
 }

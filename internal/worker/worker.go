@@ -43,7 +43,7 @@ func (w Worker) Run(ctx context.Context, request wire.Request) (int, error) {
 		err = treesync.ReceiveFolder(conn, w.CollectDir)
 	}
 	if errors.Is(err, wire.ErrLost) && ctx.Err() == nil {
-		return 0, errors.New("ralph's bridge ended in the middle of the command; run it again to carry on")
+		return 0, errors.New("ralph's bridge ended in the middle of the command; run it again to carry on. If it crashed, it says why in the .log file beside RALPH_SOCKET")
 	}
 	return code, err
 }
