@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,8 +34,14 @@ func TestMain(m *testing.M) {
 			return 0
 		},
 		"runner": func() int {
-			p := Process{Argv: []string{"sh", "-c", "daemon; sleep 600"}, Env: os.Environ(), StateDir: os.Args[1]}
+			p := Process{Argv: []string{"sh", "-c", os.Args[2]}, Env: os.Environ(), StateDir: os.Args[1]}
 			_, _ = Supervise(context.Background(), p, job.Streams{Stdout: os.Stdout})
+			return 0
+		},
+		"caffeinate": func() int {
+			dir, _ := standin.Dir()
+			_ = os.WriteFile(filepath.Join(dir, "awake"), []byte(strconv.Itoa(os.Getpid())), 0o600)
+			_, _ = io.Copy(io.Discard, os.Stdin)
 			return 0
 		},
 	}.Dispatch()
@@ -100,7 +107,7 @@ func TestNoProcessOutlivesItsJob(t *testing.T) {
 func TestReapEndsOnlyWhatAKilledRunnerLeft(t *testing.T) {
 	t.Parallel()
 	dir, env := programs(t)
-	runner := exec.Command(filepath.Join(dir, "runner"), dir)
+	runner := exec.Command(filepath.Join(dir, "runner"), dir, "daemon; sleep 600")
 	runner.Env = env
 	out, _ := runner.StdoutPipe()
 	stranger := exec.Command("sleep", "600")
@@ -123,6 +130,67 @@ func TestReapEndsOnlyWhatAKilledRunnerLeft(t *testing.T) {
 	}
 	if !alive(t, strconv.Itoa(stranger.Process.Pid)) {
 		t.Error("a process that only has an old job's number was ended")
+	}
+}
+
+func TestAJobDiesWithAKilledRunner(t *testing.T) {
+	t.Parallel()
+	dir, env := programs(t)
+	// The runner has set its watchdog once it has recorded the job's process.
+	runner := exec.Command(filepath.Join(dir, "runner"), dir, `trap "" INT TERM; until grep -q "\"pid\":$$," `+recordsDir(dir)+`/*; do sleep 0.01; done; echo $$; exec sleep 600`)
+	runner.Env = env
+	out, _ := runner.StdoutPipe()
+	if err := runner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	number, _ := bufio.NewReader(out).ReadString('\n')
+	_ = runner.Process.Kill()
+	_ = runner.Wait()
+	eventually(t, "the job's end", func() bool { return !alive(t, number) })
+}
+
+func TestAJobThatIgnoresSignalsIsKilled(t *testing.T) {
+	t.Parallel()
+	finished := make(chan struct{})
+	p := Process{Argv: []string{"sh", "-c", `trap "" INT TERM; echo deaf; sleep 600`}, Env: os.Environ(), Limits: job.Limits{Grace: time.Millisecond}}
+	got, err := Supervise(t.Context(), p, job.Streams{Stdout: closer(finished), Finished: finished})
+	if err != nil || got.ExitCode != 128+int(syscall.SIGKILL) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+// closer is closed by the one write that it gets.
+type closer chan struct{}
+
+func (c closer) Write(p []byte) (int, error) {
+	close(c)
+	return len(p), nil
+}
+
+func TestSleepIsHeldOffUntilTheRelease(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := standin.Install(dir, "caffeinate"); err != nil {
+		t.Fatal(err)
+	}
+	release := KeepAwake([]string{"PATH=" + dir})
+	var number []byte
+	eventually(t, "caffeinate", func() bool {
+		number, _ = os.ReadFile(filepath.Join(dir, "awake"))
+		return len(number) > 0
+	})
+	held := alive(t, string(number))
+	if release(); !held || alive(t, string(number)) {
+		t.Errorf("held = %v; after the release: %v", held, alive(t, string(number)))
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain for %s", what)
+		}
 	}
 }
 
