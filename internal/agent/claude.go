@@ -38,7 +38,11 @@ func (a *Agent) claudeJob(call work.Call) job.Job {
 	if a.opts.Isolated {
 		argv = append(argv, "--permission-mode", "bypassPermissions")
 	} else {
-		argv = append(argv, "--permission-mode", "dontAsk")
+		mode := "dontAsk"
+		if call.Phase.Writes() { // this also lets it move and delete files, within the checkout
+			mode = "acceptEdits"
+		}
+		argv = append(argv, "--permission-mode", mode)
 		for _, rule := range hostRules(call, a.opts.Gate, s.AllowedTools) {
 			argv = append(argv, "--allowedTools", rule)
 		}

@@ -74,6 +74,22 @@ func TestToolsClaudeWorksWithinTheHostsRules(t *testing.T) {
 	}
 }
 
+func TestToolsOnTheHostFilesMoveOnlyWithinTheCheckout(t *testing.T) {
+	t.Parallel()
+	outside := filepath.Join(t.TempDir(), "outside.txt")
+	opts, root, _ := withRealTools(t, sim.Rule{
+		Write: map[string]string{"old.txt": "old", "dead.txt": "dead"}, Shell: []string{"mv old.txt new.txt", "rm dead.txt", "cp new.txt " + outside},
+	})
+
+	got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement})
+
+	outcome{}.check(t, got, err)
+	left, _ := filepath.Glob(filepath.Join(root, "*.txt"))
+	if _, err := os.Stat(outside); err == nil || len(left) != 1 || filepath.Base(left[0]) != "new.txt" {
+		t.Errorf("the checkout holds %q; outside it: %v", left, err)
+	}
+}
+
 func TestToolsClaudeFaults(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[sim.Fault]outcome{
