@@ -132,7 +132,7 @@ func TestEngineShellImageAndDoctor(t *testing.T) {
 	Equal(t, "the shell's file", w.Repo.Read("new.txt"), "made\n")
 	w.must(os.Remove(filepath.Join(w.Repo.Dir, "new.txt")))
 	w.call("image", "file", "--path", "/standins/gh.address", "contents").Want(0, "http://127.0.0.1")
-	w.call("doctor").Want(0, "Jira", "GitHub")
+	w.call("doctor").Want(0, "Ready to run")
 }
 
 func TestEngineRalphHandsOverAndCtrlCKeepsTheEdits(t *testing.T) {

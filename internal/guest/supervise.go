@@ -108,6 +108,8 @@ func run(ctx context.Context, control *wire.Conn, process host.Process, cues *cu
 	})
 	if errors.Is(err, context.Canceled) {
 		err = nil // the bridge knows why it stopped the job
+	} else if err != nil {
+		err = fmt.Errorf("in the job's image (settings image and image-setup): %w", err)
 	}
 	return wire.Outcome{Result: result, Failure: wire.FailureOf(err)}
 }
