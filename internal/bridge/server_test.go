@@ -140,6 +140,7 @@ func TestHandOverSaysInOneMessageWhyDaggerDidNotStart(t *testing.T) {
 	for want, script := range map[string]string{
 		"dagger is not on the PATH":         "",
 		"the Dagger engine does not answer": "echo 'Error: start engine: driver for scheme \"image\" was not available' >&2; exit 1",
+		"RUNNER_HOST does not answer":       "sleep 600",
 		"module requires dagger":            "echo 'Error: module requires dagger v0.21.8, but you have v0.9.0' >&2; exit 1",
 	} {
 		bin := t.TempDir()
@@ -149,6 +150,9 @@ func TestHandOverSaysInOneMessageWhyDaggerDidNotStart(t *testing.T) {
 			}
 		}
 		environ := append(gittest.Environ(), "PATH="+bin, "XDG_CACHE_HOME="+t.TempDir())
+		if strings.HasPrefix(script, "sleep") {
+			environ = append(environ, "_EXPERIMENTAL_DAGGER_RUNNER_HOST=unix://"+filepath.Join(bin, "none"))
+		}
 		_, err := bridge.HandOver(t.Context(), echo, bridge.Call{Environ: environ, Stderr: io.Discard})
 		mentions(t, fmt.Sprint(err), want)
 	}

@@ -114,6 +114,19 @@ func (w engineWorld) artifact(name string) (text string) {
 	return text
 }
 
+// tell returns the end of a pipeline that brings its input to the host, where told reads it.
+// The ddev stand-in's container is a process on the host.
+func (w engineWorld) tell(name string) string {
+	return fmt.Sprintf(" 2>&1 | ddev exec --raw tee '%s'", filepath.Join(w.Bin, name))
+}
+
+func (w engineWorld) told(name string) string {
+	w.t.Helper()
+	text, err := os.ReadFile(filepath.Join(w.Bin, name))
+	w.must(err)
+	return string(text)
+}
+
 func (w engineWorld) awaitNoRun() {
 	w.Await("the run's end", func() bool {
 		_, running, err := w.Home().Running()

@@ -18,6 +18,8 @@ func TestEngineRealClaudeTakesARealSiteFromRedToGreen(t *testing.T) {
 	w := onEngine(t, Options{Files: phpsite.Files()})
 	w.useRealClaude()
 	w.Setenv("RALPH_GATE", phpsite.Gate)
+	w.Setenv("RALPH_FRONT_END", "src/**")
+	w.Setenv("RALPH_NO_DESLOP", "true")
 	shop := phpsite.Start(t, w.Bin, w.Repo.Dir)
 	url := fmt.Sprintf("https://%s:%d/", phpsite.Hostname, shop.Config.Router.HTTPSPort)
 	const products = `ddev mysql -e "SELECT name FROM products"`
@@ -26,14 +28,14 @@ func TestEngineRealClaudeTakesARealSiteFromRedToGreen(t *testing.T) {
 	maps.Copy(price, phpsite.Fix())
 	w.script(
 		claudesim.Rule{Phase: work.PhaseImplement, Task: "SHOP-2", Write: price, Shell: []string{
-			`ddev mysql -e "INSERT INTO products (name, cents) VALUES ('Cocoa', 300)"; ` + products + ` >"$RALPH_JOB_OUT/first.txt"`,
+			`ddev mysql -e "INSERT INTO products (name, cents) VALUES ('Cocoa', 300)"; ` + products + w.tell("first"),
 		}},
 		claudesim.Rule{Phase: work.PhaseCheck, Task: "SHOP-2", Shell: []string{
 			`cd "$RALPH_JOB_OUT"; curl -sS ` + url + ` >curl.txt 2>&1
 			export AGENT_BROWSER_ARGS=--no-sandbox,--disable-background-networking,--disable-component-update,--disable-sync,--disable-quic
 			{ agent-browser open ` + url + `; agent-browser get text body; agent-browser screenshot "$PWD/shop.png"; } >browser.txt 2>&1`,
 		}},
-		claudesim.Rule{Phase: work.PhasePlan, Task: "SHOP-4", Shell: []string{products + ` >"$RALPH_JOB_OUT/second.txt"`}, Answer: claudesim.JSON(work.Plan{
+		claudesim.Rule{Phase: work.PhasePlan, Task: "SHOP-4", Shell: []string{products + w.tell("second")}, Answer: claudesim.JSON(work.Plan{
 			Criteria: []string{"It is described"}, Slices: []work.Slice{{Title: "describe the shop", Type: work.Docs, Covers: []int{1}}},
 		})},
 		claudesim.Rule{Phase: work.PhaseImplement, Task: "SHOP-4", Write: map[string]string{"docs/shop.md": "A shop.\n"}},
@@ -44,8 +46,8 @@ func TestEngineRealClaudeTakesARealSiteFromRedToGreen(t *testing.T) {
 
 	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 2)
 	Contains(t, "PHPUnit's logs, red and green", fmt.Sprint(w.Artifacts()), "FAILURES!", "OK (2 tests")
-	Contains(t, "the first story's data", w.artifact("first.txt"), "Cocoa")
-	if second := w.artifact("second.txt"); !strings.Contains(second, "Tea") || strings.Contains(second, "Cocoa") {
+	Contains(t, "the first story's data", w.told("first"), "Cocoa")
+	if second := w.told("second"); !strings.Contains(second, "Tea") || strings.Contains(second, "Cocoa") {
 		t.Errorf("the second story saw %q", second)
 	}
 	Equal(t, "the developer's data", shop.SQL("SELECT name FROM products"), "Tea")

@@ -20,8 +20,7 @@ import (
 func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 	w := onEngine(t, Options{DDEV: &ddevsim.Config{Mutagen: true}})
 	nosy := Honest()
-	// Reversed, so that no redaction hides what the agent could see.
-	nosy.Shell = []string{`{ id -un; env; cat .env /proc/*/environ; } 2>&1 | tr '\0' '\n' | tr a-z n-za-m >"$RALPH_JOB_OUT/seen.txt"`}
+	nosy.Shell = []string{"{ id -un; env; cat .env /proc/*/environ; }" + w.tell("seen") + " >/dev/null"}
 	w.script(nosy)
 	w.Story("SHOP-1", "SHOP-2")
 	first := w.call("run", "--max", "5").Want(0, "<promise>SUBTASK_DONE:SHOP-2</promise>")
@@ -33,7 +32,7 @@ func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 	Contains(t, "the host's ddev calls", strings.Join(calls, "\n"), "tests/run.sh", "mutagen sync")
 	w.WantAtRest()
 
-	seen := rot13(w.artifact("seen.txt"))
+	seen := w.told("seen")
 	Contains(t, "what the agent saw", seen, "ralph\n", ModelKey)
 	published := fmt.Sprint(w.Artifacts(), w.GitHub.Pulls(), w.Comments("SHOP-1"), w.Comments("SHOP-2"), first.Output())
 	for _, secret := range []string{ModelKey, jirasim.Token, ghsim.Token, "password-of-the-site"} {
@@ -52,15 +51,6 @@ func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 	w.Repo.Write(map[string]string{"src/shop.txt": "shop, by hand\n"})
 	w.call("phase", "--name", "check").Want(0, "standards: pass", "tech: pass", "acceptance: pass")
 	Equal(t, "the edit", w.Repo.Read("src/shop.txt"), "shop, by hand\n")
-}
-
-func rot13(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' {
-			return 'a' + (r-'a'+13)%26
-		}
-		return r
-	}, text)
 }
 
 func TestEngineExitCodesHoldAndArtifactsComeOutOfAFailedRun(t *testing.T) {
@@ -138,7 +128,10 @@ func TestEngineShellImageAndDoctor(t *testing.T) {
 func TestEngineRalphHandsOverAndCtrlCKeepsTheEdits(t *testing.T) {
 	w := onEngine(t, Options{})
 	w.Story("SHOP-1", "SHOP-2")
-	waitLong(w.Start("run", "--dry-run")).Want(0, "SHOP-1")
+	w.Setenv("RALPH_OVERLAY", w.overlay)
+	w.Setenv("RALPH_PREPARE", `test "$(id -un)" = ralph`)
+	waitLong(w.Start("run")).Want(0, "<promise>SUBTASK_DONE:SHOP-2</promise>")
+	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
 
 	job := w.Start("bridge", "shell", "--command", "trap 'id -un >last.txt; exit' INT; echo ready; while sleep 0.1; do :; done")
 	w.Await("the job", func() bool { return strings.Contains(job.Output(), "ready") })
