@@ -51,7 +51,10 @@ jobs:
       - uses: dagger/dagger-for-github@v8.4.1
         with:
           version: "0.21.8"
+      # One test serves a real PHP site from the runner.
+      - run: make tools
       - run: make test-engine
         env:
           # Any image with git, bash and curl. With no RALPH_TEST_IMAGE_FULL, one test builds the real tool image.
           RALPH_TEST_IMAGE: buildpack-deps:bookworm-scm
+          RALPH_TEST_IMAGE_STEPS: all
