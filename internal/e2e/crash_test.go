@@ -207,7 +207,7 @@ func (w *crashWorld) crashAndGoOn(want string) {
 }
 
 // varying finds what differs between any two runs: ports, the time in progress.txt, and the hashes that follow from it.
-var varying = regexp.MustCompile(`127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d \d\d:\d\d|(?m)^index .*$|\b[0-9a-f]{12}\b`)
+var varying = regexp.MustCompile(`127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d \d\d:\d\d|(?m)^index .*$|\b[0-9a-f]{12,16}\b`)
 
 // outcome describes all that must be the same with and without a crash.
 func (w *crashWorld) outcome() string {
