@@ -3,6 +3,7 @@ module ralph
 go 1.26.1
 
 require (
+	al.essio.dev/pkg/shellescape v1.6.1 // indirect
 	dagger.io/dagger v0.21.8 // indirect
 	github.com/99designs/gqlgen v0.17.89 // indirect
 	github.com/BurntSushi/toml v1.6.0 // indirect

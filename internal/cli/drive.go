@@ -6,9 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"ralph/internal/host"
 	"ralph/internal/journal"
@@ -139,16 +140,7 @@ func (n *narrator) conclude(code int, err error) error {
 	return exitCode(code)
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // commandLine is the invocation as a person would type it again.
 func (a *app) commandLine() string {
-	words := []string{"ralph"}
-	for _, arg := range a.Args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
+	return shellescape.QuoteCommand(append([]string{"ralph"}, a.Args...))
 }

@@ -142,9 +142,6 @@ func failed(err error) bool {
 	return ok
 }
 
-// shell returns the call that runs a line of the settings in the web container.
-func shell(line string) call { return call{args: []string{"exec", skipHooks, "--", line}} }
-
 // capped keeps the first maxOutput bytes.
 type capped struct {
 	text bytes.Buffer

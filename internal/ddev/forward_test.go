@@ -22,12 +22,12 @@ func TestTranslate(t *testing.T) {
 	p := policy{verbs: append(config.Defaults().DDEV.Verbs, "phpunit", "delete"), webCommands: []string{"phpunit"}}
 	for line, want := range map[string]string{
 		"exec ls -p":                       "exec --skip-hooks -- ls -p",
-		"exec --raw -s web -d web/a -- -x": "exec --skip-hooks --raw --dir=/var/www/html/web/a -- -x",
-		"drush -p other cr":                "exec --skip-hooks --raw -- drush -p other cr",
-		"mysql -e x":                       "exec --skip-hooks --service=db --raw -- mysql -e x",
-		"npm ci":                           "exec --skip-hooks --dir=/var/www/html/theme --raw -- npm ci",
-		"phpunit -v":                       "exec --skip-hooks --raw -- /mnt/ddev_config/commands/web/phpunit -v",
-		"delete -Oy":                       "exec --skip-hooks --raw -- delete -Oy",
+		"exec --raw -s web -d web/a -- -x": "exec --skip-hooks --dir=/var/www/html/web/a -- -x",
+		"drush -p other cr":                "exec --skip-hooks -- drush -p other cr",
+		"mysql -e x":                       "exec --skip-hooks --service=db -- mysql -e x",
+		"npm ci":                           "exec --skip-hooks --dir=/var/www/html/theme -- npm ci",
+		"phpunit -v":                       "exec --skip-hooks -- /mnt/ddev_config/commands/web/phpunit -v",
+		"delete -Oy":                       "exec --skip-hooks -- delete -Oy",
 		"logs -s db --tail=5 -t":           "logs --skip-hooks --service=db --tail=5 --time",
 		"describe -j":                      "describe --skip-hooks -j",
 
@@ -52,7 +52,7 @@ func TestRandomCallsReachTheHostOnlyWithKnownFlags(t *testing.T) {
 	t.Parallel()
 	p := policy{verbs: config.Defaults().DDEV.Verbs}
 	words := append([]string{"-p", "--project", "other", "--", "-s", "db", "-d", "/", "--raw", "-q", "--tail", "7", "-j", "", "=", "-"}, p.verbs...)
-	known := []string{skipHooks, "--raw", "-q", "-j", "--tail=7", "--service=db"}
+	known := []string{skipHooks, "-q", "-j", "--tail=7", "--service=db"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		args := make([]string, 1+random.IntN(6))
@@ -101,6 +101,20 @@ func TestForwardCarriesStreamsExitCodesAndFiles(t *testing.T) {
 	}
 	if l.forward(site, "drush", "cex", "-y"); l.repo.Read("config/sync/system.site.yml") == "" {
 		t.Error("the exported file did not reach the checkout")
+	}
+}
+
+func TestProgramsGetTheirInputAndTheirArgumentsUnchanged(t *testing.T) {
+	t.Parallel()
+	site := newLaptop(t, ddevsim.Config{}).open()
+	words := []string{"$HOME", "a;b", "it's", "", "`id`", "*", "two\nlines", `\"`}
+	var stdout bytes.Buffer
+	code, err := site.Forward(t.Context(), Request{
+		Args:  append([]string{"exec", "--raw", "sh", "-c", `cat; printf '|%s' "$@"`, "sh"}, words...),
+		Stdin: strings.NewReader("input"), Stdout: &stdout,
+	})
+	if want := "input|" + strings.Join(words, "|"); code != 0 || err != nil || stdout.String() != want {
+		t.Errorf("got %d, %v, %q; want %q", code, err, &stdout, want)
 	}
 }
 

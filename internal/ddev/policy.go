@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // Where the web container finds the checkout and the project's own commands.
@@ -50,26 +52,27 @@ func (p policy) translate(args []string, dir string) ([]string, error) {
 	case "mysql":
 		return inDB(args...), nil
 	case "composer":
-		return append(inWeb("sh", "-c", `cd "${DDEV_COMPOSER_ROOT:-.}" && exec composer "$@"`), args...), nil
+		return execLine(`cd "${DDEV_COMPOSER_ROOT:-.}" && ` + shellescape.QuoteCommand(args)), nil
 	case "npm", "npx", "yarn": // DDEV runs these in the caller's folder, and all others in the site's
-		return append([]string{"exec", skipHooks, "--dir=" + path.Join(webRoot, filepath.ToSlash(dir)), "--raw", "--"}, args...), nil
+		return execLine(shellescape.QuoteCommand(args), "--dir="+path.Join(webRoot, filepath.ToSlash(dir))), nil
 	}
 	if slices.Contains(p.webCommands, verb) {
-		return append(inWeb(path.Join(webCommands, verb)), rest...), nil
+		return inWeb(append([]string{path.Join(webCommands, verb)}, rest...)...), nil
 	}
 	return inWeb(args...), nil
 }
 
-func inWeb(argv ...string) []string {
-	return append([]string{"exec", skipHooks, "--raw", "--"}, argv...)
+// execLine returns the arguments that run a shell line in a container. Programs are run as quoted
+// lines too: under --raw DDEV first asks the container for its PATH, and that call swallows stdin.
+func execLine(line string, flags ...string) []string {
+	return slices.Concat([]string{"exec", skipHooks}, flags, []string{"--", line})
 }
 
-func inDB(argv ...string) []string {
-	return append([]string{"exec", skipHooks, "--service=db", "--raw", "--"}, argv...)
-}
+func inWeb(argv ...string) []string { return execLine(shellescape.QuoteCommand(argv)) }
+func inDB(argv ...string) []string  { return execLine(shellescape.QuoteCommand(argv), "--service=db") }
 
 func translateExec(args []string) ([]string, error) {
-	out := []string{"exec", skipHooks}
+	out, raw := []string{"exec", skipHooks}, false
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		if args[0] == "--" {
 			args = args[1:]
@@ -77,7 +80,9 @@ func translateExec(args []string) ([]string, error) {
 		}
 		name, value, rest := nextFlag(args, "-d", "--dir", "-s", "--service")
 		switch name {
-		case "--raw", "-q", "--quiet":
+		case "--raw":
+			raw = true
+		case "-q", "--quiet":
 			out = append(out, name)
 		case skipHooks:
 		case "-d", "--dir":
@@ -100,6 +105,9 @@ func translateExec(args []string) ([]string, error) {
 	}
 	if len(args) == 0 {
 		return nil, errors.New("exec needs a command")
+	}
+	if raw {
+		args = []string{shellescape.QuoteCommand(args)}
 	}
 	return append(append(out, "--"), args...), nil
 }
