@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/config"
 	"ralph/internal/job"
 	"ralph/internal/redact"
@@ -117,11 +118,11 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	}
 	var end ending
 	runErr := a.write(call.Dir, "transcript.jsonl", func(transcript io.Writer) (err error) {
-		output, stderr := &lines{each: r.line}, &tail{}
+		output, stderr := &lines{each: r.line}, &clip.Tail{Limit: maxTail}
 		streams.Stdout, streams.Stderr = io.MultiWriter(output, transcript), stderr
 		end.Result, err = a.opts.Sandbox.Run(running, j, streams)
 		output.flush()
-		end.limits, end.stderr = j.Limits, strings.TrimSpace(string(stderr.data))
+		end.limits, end.stderr = j.Limits, stderr.Words()
 		return err
 	})
 	reply, err := r.reply(end)

@@ -39,15 +39,6 @@ func (l *lines) flush() {
 	l.partial, l.tooLong = l.partial[:0], false
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ data []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.data = append(t.data, data...)
-	t.data = t.data[max(0, len(t.data)-maxTail):]
-	return len(data), nil
-}
-
 // brief cuts a text to one short line. It cuts between words, so that a
 // credential stays whole for the redactor to find, or is left out.
 func brief(text string) string {

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -11,15 +10,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"ralph/internal/textfile"
 	"ralph/internal/work"
 	"ralph/prompts"
 )
 
 const (
-	maxTemplate = 1 << 20
-	maxPrompt   = 10_000_000 // what Claude Code reads from its input
+	maxTemplateMiB = 1
+	maxPrompt      = 10_000_000 // what Claude Code reads from its input
 )
 
 var (
@@ -44,9 +43,9 @@ func (a *Agent) loadPrompts() error {
 	for _, name := range PromptNames() {
 		named := a.phase(work.Phase(name)).Prompt
 		file := path.Clean(cmp.Or(named, path.Join(a.opts.Settings.Prompts, name+".md")))
-		text, err := readText(a.opts.Files, file)
+		text, err := textfile.Read(a.opts.Files, file, maxTemplateMiB)
 		if named == "" && (a.opts.Settings.Prompts == "" || errors.Is(err, fs.ErrNotExist)) {
-			text, err = readText(prompts.Files, name+".md")
+			text, err = textfile.Read(prompts.Files, name+".md", maxTemplateMiB)
 		}
 		if err == nil && strings.TrimSpace(text) == "" {
 			err = errors.New("it is empty")
@@ -63,33 +62,14 @@ func (a *Agent) loadPrompts() error {
 		a.templates[name] = text
 	}
 	// Claude Code reads AGENTS.md only where there is no CLAUDE.md, or where that imports it.
-	agents, _ := readText(a.opts.Files, "AGENTS.md")
+	agents, _ := textfile.Read(a.opts.Files, "AGENTS.md", maxTemplateMiB)
 	for _, file := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
-		claude, err := readText(a.opts.Files, file)
+		claude, err := textfile.Read(a.opts.Files, file, maxTemplateMiB)
 		if err == nil && agents != "" && claude != agents && !strings.Contains(claude, "@AGENTS.md") {
 			a.instructions = "The project's AGENTS.md, which applies to this work:\n\n" + agents + "\n\n---\n\n"
 		}
 	}
 	return nil
-}
-
-func readText(files fs.FS, name string) (string, error) {
-	if files == nil {
-		return "", fs.ErrNotExist
-	}
-	file, err := files.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxTemplate+1))
-	switch {
-	case len(data) > maxTemplate:
-		return "", errors.New("it is larger than 1 MiB")
-	case !utf8.Valid(data):
-		return "", errors.New("it is not saved as UTF-8")
-	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), err
 }
 
 // inputs returns what a prompt can name, and which of those names are variables too.

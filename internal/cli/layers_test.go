@@ -14,12 +14,12 @@ import (
 
 // layers lists the packages from the bottom up. A package's folders belong to it.
 var layers = [][]string{
-	{"internal", "prompts", "work"},
+	{"internal", "prompts", "work", "clip", "textfile"},
 	{"job", "config", "redact", "git"},
 	{"wire"},
 	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify", "workspace"},
 	{"loop", "ddev", "guest", "report", "wiring"},
-	{"worktree", "bridge", "worker", "setup", "demo", "worktree"},
+	{"worktree", "bridge", "worker", "setup", "demo"},
 	{"cli"},
 	{"cmd", "ci"},
 }

@@ -1,9 +1,9 @@
 package ddev
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/config"
 	"ralph/internal/host"
 	"ralph/internal/work"
@@ -110,8 +111,9 @@ type reply struct{ stdout, stderr string }
 
 // said returns the end of the output, for an error message.
 func (r reply) said() string {
-	text := strings.TrimSpace(r.stdout + "\n" + r.stderr)
-	return strings.ToValidUTF8(text[max(0, len(text)-maxQuoted):], "")
+	end := clip.Tail{Limit: maxQuoted}
+	fmt.Fprint(&end, r.stdout, "\n", r.stderr)
+	return end.Words()
 }
 
 // ask runs one of ralph's own calls. Any exit code but 0 is an exitError.
@@ -123,11 +125,11 @@ func (s *Site) ask(ctx context.Context, c call) (reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
 		work.Faultf(work.SiteDown, "`ddev %s` did not end within %s; try `ddev restart`", c.args[0], limit))
 	defer cancel()
-	var stdout, stderr capped
+	stdout, stderr := clip.Head{Limit: maxOutput}, clip.Head{Limit: maxOutput}
 	c.stdout, c.stderr = &stdout, &stderr
 	code, err := s.run(ctx, c)
-	out := reply{stdout.text.String(), stderr.text.String()}
-	if err == nil && stdout.cut {
+	out := reply{string(stdout.Bytes()), string(stderr.Bytes())}
+	if err == nil && stdout.Cut() {
 		err = &exitError{c.args, "it printed more than 16 MiB"}
 	}
 	if err == nil && code != 0 {
@@ -140,19 +142,6 @@ func (s *Site) ask(ctx context.Context, c call) (reply, error) {
 func failed(err error) bool {
 	_, ok := errors.AsType[*exitError](err)
 	return ok
-}
-
-// capped keeps the first maxOutput bytes.
-type capped struct {
-	text bytes.Buffer
-	cut  bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	room := maxOutput - c.text.Len()
-	c.cut = c.cut || len(p) > room
-	c.text.Write(p[:min(len(p), room)])
-	return len(p), nil
 }
 
 // withoutCredentials matters because web_environment and compose files can pass any variable into the site.

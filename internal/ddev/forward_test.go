@@ -168,7 +168,7 @@ func (f sandboxFunc) Run(ctx context.Context, _ job.Job, _ job.Streams) (job.Res
 	return job.Result{}, f(ctx)
 }
 
-func TestSiteThatGoesDownIsTheJobsError(t *testing.T) {
+func TestASiteThatGoesDownIsTheJobsError(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t, ddevsim.Config{})
 	site := l.open()

@@ -4,7 +4,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"unicode"
+
+	"ralph/internal/clip"
 )
 
 // GitHub finds mentions and references after it has undone Markdown's escapes, so
@@ -34,19 +35,12 @@ func unmention(text string) string {
 	return text
 }
 
-// oneLine turns each run of white space and control characters into a space.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	}), " ")
-}
-
 // escape returns one line of Markdown that shows text as it is, in a paragraph, a list or a table.
 // Of the text's own Markdown only plain code spans keep their meaning.
 func escape(text string) string {
 	var lines []string
 	for line := range strings.Lines(unreference(text)) {
-		line = oneLine(line)
+		line = clip.Line(line)
 		var out strings.Builder
 		done := 0
 		for _, span := range codeSpan.FindAllStringIndex(line, -1) {
@@ -85,17 +79,4 @@ func link(text, address string) string {
 		return text
 	}
 	return "[" + text + "](" + linkBreakers.Replace(u.String()) + ")"
-}
-
-// clip shortens text to at most n characters.
-func clip(text string, n int) string {
-	count, keep := 0, 0
-	for at := range text {
-		if count++; count == n {
-			keep = at
-		} else if count > n {
-			return text[:keep] + "…"
-		}
-	}
-	return text
 }

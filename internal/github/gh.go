@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/job"
 	"ralph/internal/work"
 )
@@ -53,7 +54,7 @@ var (
 
 // run makes one call and returns its output.
 func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	stdout, stderr := &tail{limit: maxReply}, &tail{limit: 8000}
+	stdout, stderr := &clip.Tail{Limit: maxReply}, &clip.Tail{Limit: 8000}
 	result, err := f.opts.Sandbox.Run(ctx, job.Job{
 		Kind: job.Tool, Label: "gh " + args[0], Argv: append([]string{"gh"}, args...), Stdin: stdin,
 		Env: slices.Concat(quietEnv, f.opts.Env), Secrets: []string{f.repo.tokenName()}, Limits: job.Limits{Timeout: ghTimeout},
@@ -66,9 +67,9 @@ func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	case result.Ended != "":
 		return nil, &ghError{text: fmt.Sprintf("gh did not finish in %s", ghTimeout), passing: true}
 	case result.ExitCode != 0:
-		return nil, f.failure(result.ExitCode, f.renderer.redact(strings.TrimSpace(string(stderr.end()))))
+		return nil, f.failure(result.ExitCode, f.renderer.redact(stderr.Words()))
 	}
-	return stdout.end(), nil
+	return stdout.Bytes(), nil
 }
 
 func (f *Forge) failure(exitCode int, stderr string) error {
@@ -175,18 +176,3 @@ func decode(out []byte, into any) error {
 	}
 	return nil
 }
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	limit int
-	data  []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > t.limit+t.limit/4 {
-		t.data = t.data[:copy(t.data, t.end())]
-	}
-	return len(p), nil
-}
-
-func (t *tail) end() []byte { return t.data[max(0, len(t.data)-t.limit):] }

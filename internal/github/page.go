@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/work"
 )
 
@@ -58,7 +59,7 @@ type viewer struct {
 // within redacts first, since a secret that is cut or escaped would not be recognised.
 func (v *viewer) within(text string, chars int) string {
 	text = v.redact(text)
-	short := clip(text, chars)
+	short := clip.Chars(text, chars)
 	v.cut = v.cut || short != text
 	return escape(short)
 }
@@ -79,7 +80,7 @@ func (v *viewer) page(d work.Delivery) page {
 	todo := open(d.Review.Open, criteria)
 	p := page{
 		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
-		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip(v.redact(d.Story.Description), v.chars)),
+		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Chars(v.redact(d.Story.Description), v.chars)),
 		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), Draft: d.Draft,
 		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
 		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),
@@ -131,7 +132,7 @@ func (v *viewer) finding(f work.Finding) findingRow {
 func lead(markdown string) string {
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(markdown), "\n\n") {
 		if !strings.HasPrefix(paragraph, "#") || strings.Contains(paragraph, "\n") {
-			return clip(paragraph, 600)
+			return clip.Chars(paragraph, 600)
 		}
 	}
 	return ""

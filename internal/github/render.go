@@ -2,8 +2,6 @@ package github
 
 import (
 	_ "embed"
-	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"path"
@@ -12,6 +10,8 @@ import (
 	"text/template"
 	"text/template/parse"
 
+	"ralph/internal/clip"
+	"ralph/internal/textfile"
 	"ralph/internal/work"
 )
 
@@ -20,10 +20,10 @@ var builtIn string
 
 const (
 	// maxBody is in bytes, and so under GitHub's 65,536 characters however it counts them.
-	maxBody     = 65000
-	maxTitle    = 250
-	maxComment  = 10000
-	maxTemplate = 1 << 20
+	maxBody        = 65000
+	maxTitle       = 250
+	maxComment     = 10000
+	maxTemplateMiB = 1
 
 	cutNote = "\n\n_Cut to fit GitHub's limit. The run's report and the story hub hold the rest._"
 )
@@ -50,9 +50,9 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 	if name == "" {
 		return r, nil
 	}
-	source, err := readTemplate(files, path.Clean(name))
+	source, err := textfile.Read(files, path.Clean(name), maxTemplateMiB)
 	if err != nil {
-		return nil, work.Faultf(work.Usage, "pr.template: %w; the file must be committed on the base branch", err)
+		return nil, work.Faultf(work.Usage, "pr.template %s: %w; the file must be committed on the base branch", name, err)
 	}
 	// It shares the built-in template's sections, to call or to redefine.
 	if r.template, err = r.template.New(name).Parse(source); err != nil {
@@ -67,22 +67,6 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 		}
 	}
 	return r, nil
-}
-
-func readTemplate(files fs.FS, name string) (string, error) {
-	if files == nil {
-		return "", fmt.Errorf("open %s: %w", name, fs.ErrNotExist)
-	}
-	file, err := files.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxTemplate+1))
-	if len(data) > maxTemplate {
-		return "", fmt.Errorf("%s is larger than 1 MiB", name)
-	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), err
 }
 
 // trials are deliveries that between them take both sides of a template's usual conditions.
@@ -140,14 +124,14 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	if !fits(space) { // the template's own text is too long
 		body = strings.ToValidUTF8(body[:maxBody-len(cutNote)], "") + cutNote
 	}
-	title := strings.TrimSuffix(oneLine(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
-	return Text{Title: clip(unmention(unreference(title)), maxTitle), Body: body}, err
+	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
+	return Text{Title: clip.Chars(unmention(unreference(title)), maxTitle), Body: body}, err
 }
 
 // comment returns text as the body of a comment.
 func (r *Renderer) comment(text string) string {
 	text = r.redact(text)
-	if short := clip(text, maxComment); short != text {
+	if short := clip.Chars(text, maxComment); short != text {
 		return escape(short) + cutNote
 	}
 	return escape(text)

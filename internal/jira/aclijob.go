@@ -1,13 +1,12 @@
 package jira
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strings"
 
+	"ralph/internal/clip"
 	"ralph/internal/config"
 	"ralph/internal/jira/adf"
 	"ralph/internal/job"
@@ -62,9 +61,9 @@ func (a *acli) run(ctx context.Context, body *adf.Node, args ...string) ([]byte,
 		}
 		j.Files = []job.File{{Name: bodyFile, Data: data}}
 	}
-	stdout, stderr := &capped{room: maxReply}, &capped{room: 2000}
+	stdout, stderr := &clip.Head{Limit: maxReply}, &clip.Head{Limit: 2000}
 	result, err := a.opts.Sandbox.Run(ctx, j, job.Streams{Stdout: stdout, Stderr: stderr})
-	message := a.opts.Redact(strings.TrimSpace(stderr.kept.String()))
+	message := a.opts.Redact(stderr.Words())
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -78,20 +77,8 @@ func (a *acli) run(ctx context.Context, body *adf.Node, args ...string) ([]byte,
 		return nil, badLogin(a.host, a.opts.Credentials, message+"; acli takes only tokens without scopes")
 	case result.ExitCode != 0:
 		return nil, classify(message, errUnsure)
-	case stdout.room < 0:
+	case stdout.Cut():
 		return nil, fmt.Errorf("acli printed more than %d MiB", maxReply>>20)
 	}
-	return stdout.kept.Bytes(), nil
-}
-
-// capped keeps the start of what is written to it. Its room is negative once something was dropped.
-type capped struct {
-	kept bytes.Buffer
-	room int
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	c.kept.Write(p[:min(len(p), max(c.room, 0))])
-	c.room -= len(p)
-	return len(p), nil
+	return stdout.Bytes(), nil
 }

@@ -3,7 +3,6 @@
 package mittwald
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/config"
 	"ralph/internal/job"
 	"ralph/internal/work"
@@ -103,7 +103,7 @@ func (p *Production) run(ctx context.Context, label, script string, args []strin
 	if p.settings.SSHUser != "" {
 		j.Env = []string{"MITTWALD_SSH_USER=" + p.settings.SSHUser}
 	}
-	var said firstBytes
+	said := clip.Head{Limit: maxQuoted}
 	result, err := p.sandbox.Run(ctx, j, job.Streams{Stdout: io.Discard, Stderr: &said, OutDir: outDir})
 	switch {
 	case err != nil:
@@ -111,7 +111,7 @@ func (p *Production) run(ctx context.Context, label, script string, args []strin
 	case result.Ended != "":
 		return work.Faultf(work.Broken, "%s: mw did not end within %s", label, limit)
 	case result.ExitCode != 0:
-		return explain(label, result.ExitCode, said.String())
+		return explain(label, result.ExitCode, said.Words())
 	}
 	return nil
 }
@@ -141,20 +141,4 @@ func wholeLines(text string) []byte {
 		}
 	}
 	return lines
-}
-
-// firstBytes keeps enough of a stream for an error message.
-type firstBytes []byte
-
-func (f *firstBytes) Write(p []byte) (int, error) {
-	*f = append(*f, p[:min(len(p), maxQuoted-len(*f))]...)
-	return len(p), nil
-}
-
-// String drops a line that was cut off: half of a secret would get past the redactor.
-func (f firstBytes) String() string {
-	if len(f) == maxQuoted {
-		f = f[:bytes.LastIndexByte(f, '\n')+1]
-	}
-	return strings.TrimSpace(string(f))
 }

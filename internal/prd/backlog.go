@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/git"
 	"ralph/internal/work"
 )
@@ -183,7 +184,7 @@ func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
 	title, _, _ := strings.Cut(strings.TrimSpace(d.Description), "\n")
 	story := work.Story{
 		Key: b.Key, Branch: b.Branch, Description: d.Description,
-		Title: clipped(oneLine(cmp.Or(title, d.Project, d.Stories[0].Title)), 100),
+		Title: clip.Chars(clip.Line(cmp.Or(title, d.Project, d.Stories[0].Title)), 100),
 	}
 	for _, s := range d.Ordered() {
 		if s.State == Done {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/clip"
 	"ralph/internal/config"
 	"ralph/internal/work"
 )
@@ -32,11 +33,11 @@ func Decide(settings config.PRD) (Request, error) {
 		return Request{Task: cmp.Or(settings.Task, settings.Goal), ArtifactOnly: true}, nil
 	}
 	return Request{}, work.Faultf(work.Usage, "a Claude Code /goal is active (%q) and goal-policy is refuse; "+
-		"clear the goal, or pass --goal-policy adopt_existing or artifact_only", clipped(settings.Goal, 80))
+		"clear the goal, or pass --goal-policy adopt_existing or artifact_only", clip.Chars(settings.Goal, 80))
 }
 
 // DraftBranch is the branch of the PRD for a task. The same words give the same branch.
-func DraftBranch(task string) string { return branchFor(task, oneLine(task)) }
+func DraftBranch(task string) string { return branchFor(task, clip.Line(task)) }
 
 // FromDraft makes a PRD of the draft phase's answer, for Open to write. With
 // no name it becomes prd.json, unless that is another PRD's.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/work"
 )
 
@@ -38,7 +39,7 @@ func progressEntry(key string, now time.Time, entry work.Entry, remarks []string
 		}
 		fmt.Fprintf(&out, "\n**%s:**\n", heading)
 		for _, item := range items {
-			fmt.Fprintf(&out, "- %s\n", clipped(oneLine(item), maxLine))
+			fmt.Fprintf(&out, "- %s\n", clip.Chars(clip.Line(item), maxLine))
 		}
 	}
 	list("What was implemented", append([]string{entry.Summary}, remarks...)...)
@@ -64,13 +65,4 @@ func progressNotes(progress string) string {
 		patterns, _, _ = strings.Cut(progress[at:min(at+maxPatterns, len(progress))], "\n## ")
 	}
 	return strings.ToValidUTF8(patterns+"\n[older entries left out]\n"+newer, "")
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func clipped(text string, runes int) string {
-	if cut := fmt.Sprintf("%.*s", runes, text); len(cut) < len(text) {
-		return cut + "…"
-	}
-	return text
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/work"
 )
 
@@ -149,7 +150,7 @@ func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, er
 func (b *Backlog) discover(d *Document, task work.NewTask, during string) string {
 	count := 0
 	for _, s := range d.Stories {
-		if strings.EqualFold(oneLine(s.Title), oneLine(task.Title)) {
+		if strings.EqualFold(clip.Line(s.Title), clip.Line(task.Title)) {
 			return fmt.Sprintf("Discovered %q, which is %s", task.Title, s.ID)
 		}
 		if s.fields.get(discoveredField) != nil {

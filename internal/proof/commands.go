@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ralph/internal/clip"
 	"ralph/internal/job"
 	"ralph/internal/work"
 )
@@ -48,7 +49,7 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 	if err != nil {
 		return Outcome{}, err
 	}
-	var end tail
+	end := clip.Tail{Limit: logTail}
 	var failure string
 	log := p.Redactor.Writer(io.MultiWriter(file, &end))
 	for _, command := range commands {
@@ -70,26 +71,12 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 		err = cmp.Or(p.Bench.Sweep(err), err)
 	}
 	err = errors.Join(err, log.Close(), file.Close())
-	return Outcome{Failure: failure, Log: end.String()}, err
+	return Outcome{Failure: failure, Log: excerpt(&end)}, err
 }
 
-// tail keeps the end of what is written to it.
-type tail struct {
-	data []byte
-	cut  bool
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.data = append(t.data, p...)
-	if over := len(t.data) - logTail; over > 0 {
-		t.data, t.cut = t.data[:copy(t.data, t.data[over:])], true
-	}
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	text := strings.ToValidUTF8(strings.TrimSpace(string(t.data)), "?")
-	if t.cut {
+func excerpt(end *clip.Tail) string {
+	text := strings.ToValidUTF8(strings.TrimSpace(string(end.Bytes())), "?")
+	if end.Cut() {
 		return "[earlier output left out]\n" + text
 	}
 	return text

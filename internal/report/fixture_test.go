@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -146,7 +147,7 @@ func wantAll(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, clip(text, 4000))
+			t.Errorf("%q is missing from:\n%s", part, clip.Chars(text, 4000))
 		}
 	}
 }

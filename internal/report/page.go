@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -80,7 +81,7 @@ func (s Source) WritePage(w io.Writer, which Selection) error {
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"money": money, "span": span, "count": count, "link": webLink, "outcome": outcomeWord,
-		"text":    func(text string) string { return clip(visible(text), maxText) },
+		"text":    func(text string) string { return clip.Chars(visible(text), maxText) },
 		"date":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
 		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", share) },

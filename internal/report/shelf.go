@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/clip"
 	"ralph/internal/journal"
 )
 
@@ -130,7 +131,7 @@ func parseDiff(patch string) *diff {
 			class = "del"
 			d.Removed++
 		}
-		d.Lines = append(d.Lines, diffLine{Class: class, Text: clip(visible(line), maxLine)})
+		d.Lines = append(d.Lines, diffLine{Class: class, Text: clip.Chars(visible(line), maxLine)})
 	}
 	return d
 }

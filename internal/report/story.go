@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ralph/internal/clip"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -93,7 +94,7 @@ func (s *storyView) add(e journal.Event, step *step) {
 	}
 	if n := len(part.Steps); e.Kind == journal.AttemptFailed && n > 0 && len(part.Steps[n-1].Remarks) > 0 {
 		// The step before has just given the reasons.
-		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(e.Findings), "finding", "findings"), Text: clip(visible(join("\n", e.Findings...)), maxText)}}
+		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(e.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", e.Findings...)), maxText)}}
 	}
 	part.Steps = append(part.Steps, step)
 	part.Tone = cmp.Or(step.settles, part.Tone)

@@ -9,6 +9,10 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"ralph/internal/clip"
 )
 
 // maxLine is how many characters of a quoted text one line shows.
@@ -45,17 +49,7 @@ func Plain(text string) string {
 
 // oneLine is Plain on a single line of bounded length.
 func oneLine(text string) string {
-	return Plain(clip(strings.Join(strings.Fields(visible(clip(text, 16*maxLine))), " "), maxLine))
-}
-
-func clip(text string, limit int) string {
-	count := 0
-	for i := range text {
-		if count++; count > limit {
-			return text[:i] + "…"
-		}
-	}
-	return text
+	return Plain(clip.Chars(strings.Join(strings.Fields(visible(clip.Chars(text, 16*maxLine))), " "), maxLine))
 }
 
 func money(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
@@ -93,16 +87,7 @@ func join(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
-var shellWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func quote(word string) string {
-	if shellWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // restoreCommand brings saved work back as a branch of its own, which overwrites nothing.
 func restoreCommand(ref string) string {
-	return "git switch -c " + quote("saved/"+strings.TrimPrefix(ref, "refs/ralph/")) + " " + quote(ref)
+	return shellescape.QuoteCommand([]string{"git", "switch", "-c", "saved/" + strings.TrimPrefix(ref, "refs/ralph/"), ref})
 }

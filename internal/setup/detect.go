@@ -3,21 +3,20 @@
 package setup
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"ralph/internal/textfile"
 	"ralph/internal/work"
 )
 
-// maxManifest bounds composer.json, package.json, go.mod and the Makefile.
-const maxManifest = 4 << 20
+// maxManifestMiB bounds composer.json, package.json, go.mod and the Makefile.
+const maxManifestMiB = 4
 
 // Stack is what a repository is made with, as settings.
 type Stack struct {
@@ -41,10 +40,10 @@ func Detect(files fs.FS) (Stack, error) {
 		if !hasAny(files, kind.manifest) {
 			continue
 		}
-		manifest, err := readManifest(files, kind.manifest)
+		manifest, err := textfile.Read(files, kind.manifest, maxManifestMiB)
 		var stack Stack
 		if err == nil {
-			stack, err = kind.read(files, manifest, ddev)
+			stack, err = kind.read(files, []byte(manifest), ddev)
 		}
 		if err != nil {
 			return Stack{}, work.Faultf(work.Usage, "cannot read %s (%w); mend it, or write ralph.toml yourself", kind.manifest, err)
@@ -55,19 +54,6 @@ func Detect(files fs.FS) (Stack, error) {
 		return stack, nil
 	}
 	return Stack{Name: "an unknown kind of project", DDEV: ddev}, nil
-}
-
-func readManifest(files fs.FS, name string) ([]byte, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxManifest+1))
-	if len(data) > maxManifest {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxManifest>>20)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
 func hasAny(files fs.FS, patterns ...string) bool {

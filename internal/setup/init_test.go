@@ -75,7 +75,7 @@ func TestTheGateFitsTheProject(t *testing.T) {
 func TestAnUnreadableManifestIsNamed(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{
-		"composer.json": `{"require": `, "package.json": strings.Repeat("[", 100_000), "go.mod": strings.Repeat(" ", maxManifest+1),
+		"composer.json": `{"require": `, "package.json": strings.Repeat("[", 100_000), "go.mod": strings.Repeat(" ", maxManifestMiB<<20+1),
 	} {
 		if _, err := Detect(tree(gittest.Files{name: text})); work.KindOf(err) != work.Usage || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)

@@ -2,8 +2,9 @@ package setup
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"ralph/internal/config"
 	"ralph/internal/host"
@@ -86,13 +87,7 @@ func (o Outcome) commitStep() string {
 	if o.Branch != base {
 		step += "\ngit switch " + base
 	}
-	paths := slices.Clone(o.Wrote)
-	for i, path := range paths {
-		if strings.Contains(path, " ") {
-			paths[i] = `"` + path + `"`
-		}
-	}
-	step += "\ngit add " + strings.Join(paths, " ") + "\n" + `git commit -m "Set up ralph"`
+	step += "\ngit add " + shellescape.QuoteCommand(o.Wrote) + "\n" + `git commit -m "Set up ralph"`
 	if o.HasRemote {
 		step += fmt.Sprintf("\ngit push %s %s", o.Settings.Loop.Remote, base)
 	}

@@ -2,15 +2,15 @@ package worktree
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 
 	"go.yaml.in/yaml/v3"
 
+	"ralph/internal/textfile"
 	"ralph/internal/work"
 )
 
-const maxSiteConfig = 1 << 20
+const maxSiteConfigMiB = 1
 
 // checkSiteName refuses files that fix the DDEV project's name. Every checkout would then
 // be the same project; without one, DDEV names each after its folder.
@@ -20,14 +20,14 @@ func checkSiteName(files fs.FS) error {
 		return err
 	}
 	for _, path := range append([]string{".ddev/config.yaml"}, overrides...) {
-		data, err := readSiteConfig(files, path)
-		if err != nil {
+		text, err := textfile.Read(files, path, maxSiteConfigMiB)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return work.Faultf(work.Usage, "%s: %w", path, err)
 		}
 		var settings struct {
 			Name string `yaml:"name"`
 		}
-		if err := yaml.Unmarshal(data, &settings); err != nil {
+		if err := yaml.Unmarshal([]byte(text), &settings); err != nil {
 			return work.Faultf(work.Usage, "%s: %w", path, err)
 		}
 		if settings.Name != "" {
@@ -36,21 +36,4 @@ func checkSiteName(files fs.FS) error {
 		}
 	}
 	return nil
-}
-
-// readSiteConfig returns nothing for a file that is not there.
-func readSiteConfig(files fs.FS, path string) ([]byte, error) {
-	file, err := files.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSiteConfig+1))
-	if len(data) > maxSiteConfig {
-		return nil, errors.New("it is larger than 1 MiB")
-	}
-	return data, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/clip"
 	"ralph/internal/journal"
 	"ralph/internal/report"
 )
@@ -29,9 +30,9 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 	}
 	status := Status{Process: process(holder, running, state.Runs), CostUSD: state.CostUSD}
 	if len(state.Runs) > 0 {
-		var log tail
+		log := clip.Tail{Limit: 4096}
 		err = report.Logs(ctx, &log, t.Home, "", false)
-		status.LastLine = log.lastLine()
+		status.LastLine = lastLine(log.Words())
 	}
 	if t.Missing() {
 		status.Process = "folder gone"
@@ -52,20 +53,7 @@ func process(holder journal.Holder, running bool, runs []journal.Run) string {
 	}
 }
 
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 4096
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(p), nil
-}
-
-func (t *tail) lastLine() string {
-	text := strings.TrimSpace(string(*t))
-	return strings.Join(strings.Fields(text[strings.LastIndexByte(text, '\n')+1:]), " ")
-}
+func lastLine(text string) string { return clip.Line(text[strings.LastIndexByte(text, '\n')+1:]) }
 
 // LiveClaims returns the claims that a checkout still has in Jira.
 func LiveClaims(home journal.Home) ([]journal.Claim, error) {
