@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -110,7 +111,10 @@ func (s *round) keepBlockedWork(ctx context.Context) (string, error) {
 	push := s.Settings.Loop.PushBlocked && s.Forge != nil
 	place := map[bool]string{true: ", pushed to " + code(s.Settings.Loop.Remote) + ".", false: ", in the checkout " + code(s.id) + "."}
 	if push {
-		if err := s.push(ctx, "push", s.head, "refs/heads/"+s.claim.Branch); err != nil {
+		err := s.pushBranch(ctx)
+		if _, overtaken := errors.AsType[withdrawn](err); overtaken {
+			push = false
+		} else if err != nil {
 			return "", err
 		}
 	}
@@ -132,6 +136,9 @@ func (s *round) keepBlockedWork(ctx context.Context) (string, error) {
 
 // handBack moves what the claim has put in progress back to where it waits, except for some tasks.
 func (s *round) handBack(ctx context.Context, except []string) error {
+	if len(s.claim.Feedback) > 0 { // a revise round has moved nothing
+		return nil
+	}
 	for _, t := range s.claim.Story.Tasks {
 		if !slices.Contains(except, t.Key) {
 			if err := s.settle(ctx, "open/"+t.Key, t.Key, work.StatusOpen); err != nil {

@@ -37,7 +37,7 @@ func (s *round) deliver(ctx context.Context, review work.Reviewed) error {
 			return err
 		}
 	}
-	if err := s.push(ctx, "push", s.head, "refs/heads/"+s.claim.Branch); err != nil {
+	if err := s.pushBranch(ctx); err != nil {
 		return err
 	}
 	if end.Pull, err = s.openPull(ctx, delivery); err != nil {
@@ -52,6 +52,21 @@ func (s *round) deliver(ctx context.Context, review work.Reviewed) error {
 		end.Digest = storyDigest(left)
 	}
 	return s.finish(end)
+}
+
+// pushBranch ends the round when somebody else has pushed to the branch meanwhile, since no later try could get past that.
+func (s *round) pushBranch(ctx context.Context) error {
+	refused := s.push(ctx, "push", s.head, "refs/heads/"+s.claim.Branch)
+	if refused == nil {
+		return nil
+	}
+	pushed, _ := s.Checkout.Fetch(ctx, s.Settings.Loop.Remote, s.claim.Branch) // a remote out of reach is told of by refused
+	theirs := pushed[s.claim.Branch]
+	if ours, err := s.Checkout.Contains(s.head, theirs); theirs == "" || ours || err != nil {
+		return refused
+	}
+	s.attention = true
+	return withdrawn("somebody pushed to " + s.claim.Branch + " meanwhile; merge that into the local branch, and run again")
 }
 
 func (s *round) push(ctx context.Context, step, commit, ref string) error {

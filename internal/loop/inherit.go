@@ -2,7 +2,6 @@ package loop
 
 import (
 	"slices"
-	"time"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -36,17 +35,19 @@ func (s *round) inherit(t *task) {
 // handover is the last time that ralph gave a task's work to people in a pull request.
 type handover struct {
 	commit string
-	at     time.Time
 	// done says that the task was moved to done then, so that being open now it was reopened.
 	done bool
+	// commented says that people have written what ralph had not read then.
+	commented bool
 }
 
 func (s *round) lastHandover(t *task) (handover, bool) {
-	earlier := s.history.earlier()
+	earlier, comments := s.history.earlier(), commentsFor(s.claim.Story, t.Key)
 	for i, end := range slices.Backward(earlier) {
 		if end.Kind == journal.Finished && end.Pull != nil {
 			_, done := last(earlier[:i], journal.Effected, func(e journal.Event) bool { return e.Step == doneStep(t.Key) })
-			return handover{commit: end.Commit, at: end.Time, done: done}, true
+			began, read := last(earlier[:i], journal.Claiming, func(e journal.Event) bool { return len(e.Claim.Feedback) == 0 })
+			return handover{commit: end.Commit, done: done, commented: read && digest(commentsFor(began.Claim.Story, t.Key)) != digest(comments)}, true
 		}
 	}
 	// On a CI runner or a colleague's machine the open pull request stands in for the journal.
@@ -54,11 +55,22 @@ func (s *round) lastHandover(t *task) (handover, bool) {
 	if s.claim.Pull.Number > 0 && s.claim.Story.Holder != s.id && !s.PRD {
 		for _, commit := range slices.Backward(s.inherited) {
 			if commit.Trailers[taskTrailer] != "" {
-				return handover{commit: commit.ID, at: commit.Time, done: !s.claim.Pull.Draft}, true
+				commented := slices.ContainsFunc(comments, func(c work.Comment) bool { return c.Time.After(commit.Time) })
+				return handover{commit: commit.ID, done: !s.claim.Pull.Draft, commented: commented}, true
 			}
 		}
 	}
 	return handover{}, false
+}
+
+// commentsFor returns people's comments on a story and on one of its tasks.
+func commentsFor(story work.Story, key string) []work.Comment {
+	for _, t := range story.Tasks {
+		if t.Key == key {
+			return slices.Concat(story.Comments, t.Comments)
+		}
+	}
+	return story.Comments
 }
 
 // countingCommits leaves out what was delivered before a person sent the task back:
@@ -69,8 +81,7 @@ func (s *round) countingCommits(t *task) []git.Commit {
 		return s.inherited
 	}
 	since := s.inherited[slices.IndexFunc(s.inherited, func(c git.Commit) bool { return c.ID == given.commit })+1:]
-	commented := slices.ContainsFunc(slices.Concat(t.Comments, s.claim.Story.Comments), func(c work.Comment) bool { return c.Time.After(given.at) })
-	if given.done || commented || slices.ContainsFunc(since, byPerson) {
+	if given.done || given.commented || slices.ContainsFunc(since, byPerson) {
 		return since
 	}
 	return s.inherited

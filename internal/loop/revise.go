@@ -94,7 +94,7 @@ func (s *round) revise(ctx context.Context) error {
 		}
 	}
 	if green.Holds || s.head != start {
-		if err := s.push(ctx, "push", s.head, "refs/heads/"+s.claim.Branch); err != nil {
+		if err := s.pushBranch(ctx); err != nil {
 			return err
 		}
 	}

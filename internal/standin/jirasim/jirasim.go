@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"ralph/internal/jira/adf"
 	"ralph/internal/standin/mishap"
@@ -64,10 +65,11 @@ type Issue struct {
 
 // Comment is a comment on an issue.
 type Comment struct {
-	ID     string
-	Author string
-	Text   string // the body as Markdown
-	body   adf.Node
+	ID      string
+	Author  string
+	Text    string // the body as Markdown
+	body    adf.Node
+	created time.Time
 }
 
 // Quirks are the ways in which Jira can be awkward. Lost replies and error statuses are planned with Fail.
@@ -176,7 +178,7 @@ func (s *Server) Delete(key string) {
 
 func (s *Server) comment(issue *Issue, author string, body adf.Node) Comment {
 	s.comments++
-	c := Comment{ID: strconv.Itoa(9997 + s.comments), Author: author, Text: adf.Markdown(body), body: body}
+	c := Comment{ID: strconv.Itoa(9997 + s.comments), Author: author, Text: adf.Markdown(body), body: body, created: time.Now()}
 	issue.Comments = append(issue.Comments, c)
 	return c
 }

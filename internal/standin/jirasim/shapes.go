@@ -32,7 +32,7 @@ func userJSON(account, viewer string) object {
 }
 
 func commentJSON(c Comment, viewer string) object {
-	return object{"id": c.ID, "author": userJSON(c.Author, viewer), "body": c.body, "created": "2026-01-05T09:30:00.000+0100"}
+	return object{"id": c.ID, "author": userJSON(c.Author, viewer), "body": c.body, "created": c.created.Format("2006-01-02T15:04:05.000-0700")}
 }
 
 func (s *Server) commentsJSON(issue *Issue, viewer string, start int) object {
