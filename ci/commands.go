@@ -13,7 +13,7 @@ func (r *Ralph) Run(
 	ctx context.Context,
 	// How many stories to take
 	// +optional
-	max *int,
+	max *int, //nolint:revive // the name is that of the flag
 	// Show what would be done, and change nothing
 	// +optional
 	dryRun bool,

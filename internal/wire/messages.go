@@ -129,7 +129,7 @@ const (
 	EnvRoot   = "RALPH_JOB_ROOT"
 )
 
-// GuestArg, as an executable's first argument, makes it the program named by the second.
+// GuestArg is the first argument that makes an executable the guest program named by the second.
 const GuestArg = "ralph-guest"
 
 // The guest's programs.
