@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"ralph/internal/agent"
@@ -24,10 +23,7 @@ func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error
 // requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.
 func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error {
 	const either = config.AnthropicAPIKey + ", or " + config.ClaudeOAuthToken + " from `claude setup-token`"
-	otherProvider := func(name string) bool {
-		return name == "ANTHROPIC_AUTH_TOKEN" || strings.HasPrefix(name, "CLAUDE_CODE_USE_")
-	}
-	paid := p.Credentials.AnthropicAPIKey != "" || p.Credentials.ClaudeOAuthToken != "" || slices.ContainsFunc(p.Settings.PassEnv, otherProvider)
+	paid := p.Credentials.AnthropicAPIKey != "" || p.Credentials.ClaudeOAuthToken != "" || p.Settings.OtherProvider()
 	if isolated {
 		if !paid {
 			return usagef("the agent's container has no credential for the model; set %s", either)

@@ -8,6 +8,8 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/host"
+	"ralph/internal/job"
 	"ralph/internal/journal"
 	"ralph/internal/mittwald"
 	"ralph/internal/redact"
@@ -72,12 +74,13 @@ func (a *app) project(context.Context) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found.settings.DB.Source == "mittwald" {
+	if found.settings.DB.Source == config.SourceMittwald {
 		if a.credentials, err = mittwald.WithKeyFile(a.credentials, found.settings.Mittwald); err != nil {
 			return nil, err
 		}
 	}
-	a.hide(found.settings.Reports.Webhook, a.credentials.MittwaldSSHKey)
+	passedOn := host.LocalEnv(a.Environ, job.Agent, found.settings.PassEnv)
+	a.hide(append(config.SecretsIn(passedOn), found.settings.Reports.Webhook, a.credentials.MittwaldSSHKey)...)
 	a.loaded = &project{
 		Root: repo.Dir, Repo: repo, Home: home, Settings: found.settings,
 		Credentials: a.credentials, Redactor: a.redactor, Base: os.DirFS(repo.Dir), Source: found.source,

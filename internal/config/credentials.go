@@ -27,12 +27,20 @@ type Credentials struct {
 }
 
 // Lookup returns the credential with the given variable's name, or "".
-func (c Credentials) Lookup(name string) string {
+func (c Credentials) Lookup(name string) string { return c.byName()[name] }
+
+// IsCredential reports whether a variable holds one of ralph's credentials.
+func IsCredential(name string) bool {
+	_, known := Credentials{}.byName()[name]
+	return known
+}
+
+func (c Credentials) byName() map[string]string {
 	return map[string]string{
 		AnthropicAPIKey: c.AnthropicAPIKey, ClaudeOAuthToken: c.ClaudeOAuthToken, CodexAPIKey: c.CodexAPIKey,
 		JiraEmail: c.JiraEmail, JiraAPIToken: c.JiraAPIToken, GHToken: c.GHToken, GHEnterpriseToken: c.GHEnterpriseToken,
 		MittwaldAPIToken: c.MittwaldAPIToken, MittwaldSSHKey: c.MittwaldSSHKey,
-	}[name]
+	}
 }
 
 // Secrets returns the values that must never be printed or stored. The Jira account's

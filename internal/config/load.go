@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/sethvargo/go-envconfig"
@@ -89,6 +90,15 @@ func (f *Flags) Register(set *flag.FlagSet) {
 	})
 }
 
+// Args returns flags that give another command the same settings.
+func (f *Flags) Args() []string {
+	var args []string
+	for _, given := range f.given {
+		args = append(args, "--set="+given.name+"="+given.text)
+	}
+	return args
+}
+
 // Layer returns what the parsed flags set.
 func (f *Flags) Layer() (Layer, error) {
 	var layer Layer
@@ -134,7 +144,14 @@ func ReadCredentials(ctx context.Context, environ []string) (Credentials, error)
 }
 
 // Getenv returns a variable of environ. Of two values for one name the later counts.
-func Getenv(environ []string, name string) string { return variablesOf(environ)[name] }
+func Getenv(environ []string, name string) string {
+	for _, pair := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
 
 func variablesOf(environ []string) map[string]string {
 	variables := make(map[string]string, len(environ))

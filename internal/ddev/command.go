@@ -146,13 +146,9 @@ func failed(err error) bool {
 
 // withoutCredentials matters because web_environment and compose files can pass any variable into the site.
 func withoutCredentials(environ []string) []string {
-	credentials := []string{
-		config.AnthropicAPIKey, config.ClaudeOAuthToken, config.CodexAPIKey, config.JiraEmail, config.JiraAPIToken,
-		config.GHToken, config.GHEnterpriseToken, config.MittwaldAPIToken, config.MittwaldSSHKey,
-		"ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "OPENAI_API_KEY",
-	}
+	others := []string{"ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "OPENAI_API_KEY"}
 	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(credentials, name) || strings.HasPrefix(name, "RALPH_")
+		return config.IsCredential(name) || slices.Contains(others, name) || strings.HasPrefix(name, "RALPH_")
 	})
 }

@@ -4,17 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
-)
 
-var (
-	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(^|_)(PASS|KEY|APIKEY|AUTH))($|_)`)
-	// passwordInURL leaves out DDEV's own, which is "db".
-	passwordInURL = regexp.MustCompile(`://[^/:@\s]*:[^/@\s]{5,}@`)
+	"ralph/internal/config"
 )
 
 // ExposedSecrets names, without their values, the secrets that a job can read through `ddev exec`.
@@ -58,7 +53,7 @@ func secretsIn(variables map[string]string, where string) []string {
 		// DDEV's own passwords are "db" and "root". The prefixes are Dagger's references to secrets.
 		harmless := name == "SSH_AUTH_SOCK" || slices.Contains([]string{"", "db", "root"}, value) ||
 			strings.HasPrefix(value, "env://") || strings.HasPrefix(value, "cmd://")
-		if !harmless && (secretName.MatchString(name) || passwordInURL.MatchString(value)) {
+		if !harmless && config.LooksSecret(name, value) {
 			found = append(found, name+" in "+where)
 		}
 	}

@@ -142,13 +142,15 @@ func TestTheGateGoesThroughDDEV(t *testing.T) {
 func TestNoCredentialIsPrintedStoredOrPosted(t *testing.T) {
 	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
 		w.Story("SHOP-1", "SHOP-2")
+		const passedOn = "token-of-a-private-registry"
+		w.Setenv("NPM_TOKEN", passedOn)
 		leaky := Honest()
-		leaky.Say = "The key is " + ModelKey
+		leaky.Say = "The key is " + ModelKey + " and the token " + passedOn
 		leaky.Shell = []string{`echo "$ANTHROPIC_API_KEY" | base64`}
 		leaky.Answer = claudesim.JSON(work.Change{Summary: "Built with " + ModelKey, Notes: []string{ModelKey}})
 		w.Script(leaky)
 
-		result := w.Ralph("run").Want(0)
+		result := w.Ralph("run", "--pass-env", "NPM_TOKEN").Want(0)
 
 		places := w.Artifacts()
 		places["the output"], places["the journal"] = result.Output(), fmt.Sprintf("%+v", w.Events())
@@ -156,7 +158,7 @@ func TestNoCredentialIsPrintedStoredOrPosted(t *testing.T) {
 		places["the commits"] = w.OriginGit("log", "--patch", "feature/SHOP-1")
 		Contains(t, "the commits", places["the commits"], "[redacted]")
 		for place, text := range places {
-			for _, secret := range []string{ModelKey, base64.StdEncoding.EncodeToString([]byte(ModelKey))[:32], jirasim.Token, ghsim.Token} {
+			for _, secret := range []string{ModelKey, base64.StdEncoding.EncodeToString([]byte(ModelKey))[:32], jirasim.Token, ghsim.Token, passedOn} {
 				if strings.Contains(text, secret) {
 					t.Errorf("%s holds %s", place, secret)
 				}

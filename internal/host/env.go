@@ -44,12 +44,6 @@ var local = allowList{
 	job.Tool:  `GH_CONFIG_DIR DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK MITTWALD_SSH_IDENTITY_FILE`,
 }
 
-// credentials reach a job only when it names them, whatever pass-env says.
-var credentials = []string{
-	config.AnthropicAPIKey, config.ClaudeOAuthToken, config.CodexAPIKey, config.JiraEmail, config.JiraAPIToken,
-	config.GHToken, config.GHEnterpriseToken, config.MittwaldAPIToken, config.MittwaldSSHKey,
-}
-
 func (l allowList) patterns(kind job.Kind) []string {
 	return strings.Fields(l[anyKind] + " " + l[kind])
 }
@@ -73,26 +67,18 @@ func keep(environ, patterns []string) []string {
 			ok, _ := path.Match(pattern, name)
 			return ok
 		}
-		if !slices.Contains(credentials, name) && slices.ContainsFunc(patterns, allows) {
+		// A credential reaches a job only when the job names it, whatever pass-env says.
+		if !config.IsCredential(name) && slices.ContainsFunc(patterns, allows) {
 			kept = append(kept, pair)
 		}
 	}
 	return kept
 }
 
-func getenv(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // LookPath finds a program on the PATH in env. It passes over relative
 // folders, which would let a checkout supply the program.
 func LookPath(env []string, name string) (string, error) {
-	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
+	for _, dir := range filepath.SplitList(config.Getenv(env, "PATH")) {
 		file := filepath.Join(dir, name)
 		if info, err := os.Stat(file); filepath.IsAbs(dir) && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return file, nil

@@ -62,7 +62,7 @@ func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, ex
 	env := slices.Concat(LocalEnv(s.Environ, j.Kind, s.PassEnv), j.Env, extra.Env,
 		[]string{"PWD=" + dir, job.EnvIn + "=" + in, job.EnvOut + "=" + out})
 	if extra.PathDir != "" {
-		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+getenv(env, "PATH"))
+		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))
 	}
 	for _, name := range j.Secrets {
 		if value := s.Credentials.Lookup(name); value != "" {

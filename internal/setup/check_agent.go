@@ -74,6 +74,8 @@ func (a Agent) program(ctx context.Context, name, npmPackage string) []Finding {
 func (a Agent) credential(ctx context.Context) []Finding {
 	const mend = "set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
 	switch key, token := a.Credentials.AnthropicAPIKey != "", a.Credentials.ClaudeOAuthToken != ""; {
+	case a.Settings.OtherProvider():
+		return Findingf(OK, "the gateway or cloud provider that pass-env names will be billed, if its variables are set")
 	case key && token:
 		return Findingf(Warning, "ANTHROPIC_API_KEY will be billed, since it wins over CLAUDE_CODE_OAUTH_TOKEN; unset it to use the subscription")
 	case key:
@@ -117,7 +119,7 @@ func (a Agent) skills() []Finding {
 		case strings.Contains(name, ":"):
 			findings = append(findings, Findingf(Warning, "the skill %s belongs to a plugin, which cannot be checked here; a run stops at its first use if it is missing", name)...)
 		default:
-			findings = append(findings, Findingf(Failure, "the skill %s was not found; unless Claude Code ships it, commit .claude/skills/%[1]s/SKILL.md on the base or take it out of ralph.toml", name)...)
+			findings = append(findings, Findingf(Failure, "the skill %s was not found; commit .claude/skills/%[1]s/SKILL.md on the base or take it out of ralph.toml", name)...)
 		}
 	}
 	return findings

@@ -48,6 +48,12 @@ func TestDoctorSaysWhichCredentialIsBilled(t *testing.T) {
 	}
 }
 
+func TestDoctorAcceptsAnotherProviderAsARunDoes(t *testing.T) {
+	a := agentWith(t, "echo 2.1.0")
+	a.Isolated, a.Settings.PassEnv = true, []string{"ANTHROPIC_AUTH_TOKEN"}
+	expect(t, a.Check(), true, "provider that pass-env names")
+}
+
 func TestNamedSkillsMustBeWhereTheJobsSeeThem(t *testing.T) {
 	a := agentWith(t, "echo 2.1.0")
 	a.Credentials.AnthropicAPIKey = "k"
