@@ -4,21 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
-	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/host"
 	"ralph/internal/job"
 )
-
-func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error) {
-	return agent.New(agent.Options{
-		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
-		Isolated: isolated, Files: p.Base, Redact: p.Redactor.Writer,
-	})
-}
 
 // requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.
 func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error {

@@ -89,7 +89,7 @@ func (p *project) mayEdit(backlog *prd.Backlog) error {
 }
 
 func commitHint(backlog *prd.Backlog) string {
-	if backlog.Files()[0].Loose {
+	if backlog.Loose() {
 		return ""
 	}
 	return " Commit the change before the next run."
@@ -130,7 +130,7 @@ func reconcilePRD(_ context.Context, a *app, p *project, backlog *prd.Backlog) e
 	if len(decisions) == 0 {
 		a.println("Every story passes already; `ralph run` has them reviewed.")
 	} else {
-		a.println("The decisions are in " + backlog.Files()[2].Path + "." + commitHint(backlog))
+		a.println("The decisions are in " + backlog.AuditPath() + "." + commitHint(backlog))
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package ddev
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,27 +138,6 @@ func (s *Site) Prepared(ctx context.Context) error {
 	}
 	s.expected = now.Data
 	return s.note(func(l *ledger) { l.Left = now.Data })
-}
-
-func (s *Site) rebuild(ctx context.Context) error {
-	if err := s.flush(ctx); err != nil {
-		return err
-	}
-	line, err := s.siteCommand(ctx, s.opts.DDEV.Rebuild, "drush cr")
-	if err != nil || line == "" {
-		return err
-	}
-	_, err = s.runSiteCode(ctx, line)
-	return err
-}
-
-// runSiteCode runs a line of the settings. It loads the checkout's code, so it is guarded like a job.
-func (s *Site) runSiteCode(ctx context.Context, line string) (out reply, err error) {
-	err = s.guard.during(func() error {
-		out, err = s.ask(ctx, call{args: execLine(line)})
-		return cmp.Or(s.unlessDown(ctx, err), s.flush(ctx))
-	})
-	return out, err
 }
 
 // End gives the developer's database back, also one that a killed run saved, and prunes old snapshots.

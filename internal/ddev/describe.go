@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -144,51 +143,4 @@ func (s *Site) unlessDown(ctx context.Context, err error) error {
 func (s *Site) URL(ctx context.Context) (string, error) {
 	d, err := s.known(ctx)
 	return d.URL, err
-}
-
-var link = regexp.MustCompile(`https?://\S+`)
-
-// LoginLink readies the site for a browser, and returns a one-time login link or "". A browser
-// passes no ddev call, so without this it would see the files and caches of the last red proof.
-func (s *Site) LoginLink(ctx context.Context) (string, error) {
-	line, err := s.siteCommand(ctx, s.opts.DDEV.Login, "drush uli")
-	if err == nil {
-		err = s.rebuild(ctx)
-	}
-	var out reply
-	if err == nil && line != "" {
-		out, err = s.runSiteCode(ctx, line)
-	}
-	if failed(err) && work.KindOf(err) == work.Broken {
-		// The change under test may have broken drush, which is for check to find.
-		s.logf("no login link: %v", err)
-		return "", nil
-	}
-	return link.FindString(out.stdout), err
-}
-
-// siteCommand returns the command that is set, else Drupal's on a Drupal site, else "".
-func (s *Site) siteCommand(ctx context.Context, set, drupal string) (string, error) {
-	d, err := s.known(ctx)
-	switch {
-	case err != nil || !s.exists:
-		return "", err
-	case set == "" && strings.HasPrefix(d.Type, "drupal"):
-		return drupal, nil
-	default:
-		return set, nil
-	}
-}
-
-// flush waits until Mutagen has carried all changes in both directions. `ddev exec` never does.
-func (s *Site) flush(ctx context.Context) error {
-	d, err := s.known(ctx)
-	if err != nil || !d.mutagen {
-		return err
-	}
-	_, err = s.ask(ctx, call{args: []string{"mutagen", "sync", skipHooks}})
-	if failed(err) {
-		return work.Faultf(work.SiteDown, "the site's files are not in sync; try `ddev mutagen reset`. %w", err)
-	}
-	return err
 }

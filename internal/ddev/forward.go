@@ -102,3 +102,16 @@ func (w watched) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 	})
 	return result, err
 }
+
+// flush waits until Mutagen has carried all changes in both directions. `ddev exec` never does.
+func (s *Site) flush(ctx context.Context) error {
+	d, err := s.known(ctx)
+	if err != nil || !d.mutagen {
+		return err
+	}
+	_, err = s.ask(ctx, call{args: []string{"mutagen", "sync", skipHooks}})
+	if failed(err) {
+		return work.Faultf(work.SiteDown, "the site's files are not in sync; try `ddev mutagen reset`. %w", err)
+	}
+	return err
+}

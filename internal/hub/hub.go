@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -144,12 +145,7 @@ func (r *Records) hubs(files fs.FS) (map[string][]string, error) {
 // Keys returns the keys of the stories that have a hub, sorted.
 func (r *Records) Keys(files fs.FS) ([]string, error) {
 	byKey, err := r.hubs(files)
-	keys := make([]string, 0, len(byKey))
-	for key := range byKey {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return keys, err
+	return slices.Sorted(maps.Keys(byKey)), err
 }
 
 func (r *Records) locate(files fs.FS, key string) (string, error) {

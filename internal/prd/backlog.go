@@ -93,6 +93,12 @@ func branchFor(title, unique string) string {
 // Path names the PRD: relative to the checkout, or absolute when it lies outside.
 func (b *Backlog) Path() string { return b.prd.Path }
 
+// Loose reports whether the PRD is updated in place and never committed.
+func (b *Backlog) Loose() bool { return b.prd.Loose }
+
+// AuditPath names the log of the reconciliations, as Path names the PRD.
+func (b *Backlog) AuditPath() string { return b.audit.Path }
+
 // Document reads the working tree's PRD as it is now.
 func (b *Backlog) Document() (*Document, error) {
 	data, err := b.prd.read()

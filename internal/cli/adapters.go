@@ -2,8 +2,10 @@ package cli
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
+	"ralph/internal/agent"
 	"ralph/internal/ddev"
 	"ralph/internal/github"
 	"ralph/internal/jira"
@@ -48,4 +50,11 @@ func (p *project) forge(sandbox job.Sandbox, v voice) (*github.Forge, error) {
 // serverRetryWait is the first pause for Jira and GitHub, which recover sooner than the model's service.
 func (p *project) serverRetryWait() time.Duration {
 	return min(time.Second, p.Settings.Budget.RetryWait)
+}
+
+func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error) {
+	return agent.New(agent.Options{
+		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
+		Isolated: isolated, Files: p.Base, Redact: p.Redactor.Writer,
+	})
 }
