@@ -79,13 +79,13 @@ func survivesLostReplies(t *testing.T, w *world) {
 }
 
 func decorates(t *testing.T, w *world) {
-	w.SetQuirks(ghsim.Quirks{Labels: []string{"by ralph"}})
-	w.pr = config.PR{Labels: []string{"by ralph", "tpyo"}, Reviewers: []string{ghsim.Me, ghsim.Reviewer, "acme/backend"}, Draft: true}
+	w.SetQuirks(ghsim.Quirks{Labels: []string{"by ralph:repo"}})
+	w.pr = config.PR{Labels: []string{"by ralph:repo", "tpyo"}, Reviewers: []string{ghsim.Me, ghsim.Reviewer, "acme/backend"}, Draft: true}
 	d := delivery()
 	d.Draft = false
 	w.deliver(d)
 	got := w.Pulls()[0]
-	if !got.Draft || !slices.Equal(got.Labels, []string{"by ralph"}) || !slices.Equal(got.Reviewers, []string{"backend", ghsim.Reviewer}) || len(w.warnings) != 2 {
+	if !got.Draft || !slices.Equal(got.Labels, []string{"by ralph:repo"}) || !slices.Equal(got.Reviewers, []string{"backend", ghsim.Reviewer}) || len(w.warnings) != 2 {
 		t.Errorf("labels %v, reviewers %v, warnings %q", got.Labels, got.Reviewers, w.warnings)
 	}
 	if rights, err := w.forge().Rights(t.Context()); rights.Account != ghsim.Me || !slices.Equal(rights.UnknownLabels, []string{"tpyo"}) {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/config"
@@ -115,7 +116,7 @@ func (f *Forge) access(ctx context.Context) (Rights, error) {
 // labels sorts pr.labels by whether they exist. Adding an unknown one would create it, typing slip and all.
 func (f *Forge) labels(ctx context.Context) (known, unknown []string, err error) {
 	for _, label := range f.pr.Labels {
-		switch err := f.get(ctx, "labels/"+url.PathEscape(label), &struct{}{}); {
+		switch err := f.get(ctx, "labels/"+escapeLabel(label), &struct{}{}); {
 		case err == nil:
 			known = append(known, label)
 		case statusOf(err) == http.StatusNotFound:
@@ -126,6 +127,9 @@ func (f *Forge) labels(ctx context.Context) (known, unknown []string, err error)
 	}
 	return known, unknown, nil
 }
+
+// escapeLabel also hides colons, since gh takes :owner, :repo and :branch in a path for its placeholders.
+func escapeLabel(label string) string { return strings.ReplaceAll(url.PathEscape(label), ":", "%3A") }
 
 const tries = 4
 
