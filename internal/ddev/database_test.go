@@ -72,6 +72,15 @@ func TestDatabaseThatCannotBeComparedIsAlwaysRestored(t *testing.T) {
 	}
 }
 
+func TestQueryThatNeverArrivesIsNoEmptyDatabase(t *testing.T) {
+	t.Parallel()
+	l := withData(t, config.SourceCurrent)
+	l.configure(ddevsim.Config{LosesStdin: true})
+	if restored, err := l.begin().Reset(t.Context(), false); !restored || err != nil {
+		t.Errorf("Reset = %t, %v", restored, err)
+	}
+}
+
 func TestSnapshotThatOnlyWarnsStopsTheRun(t *testing.T) {
 	t.Parallel()
 	l := withData(t, config.SourceFile)

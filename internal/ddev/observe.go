@@ -53,9 +53,16 @@ func (s *Site) observe(ctx context.Context) (state, error) {
 	return digestRows(rows, s.opts.DB.Volatile), nil
 }
 
+// query first has the server name the database, so that a query which never
+// arrived is not taken for one with no rows, and a full database for an empty one.
 func (s *Site) query(ctx context.Context, sql string) ([]string, error) {
-	out, err := s.ask(ctx, call{args: inDB("mysql", "--batch", "--skip-column-names", "db"), stdin: strings.NewReader(sql)})
-	return strings.FieldsFunc(out.stdout, func(r rune) bool { return r == '\n' }), err
+	c := call{args: inDB("mysql", "--batch", "--skip-column-names", "db"), stdin: strings.NewReader("SELECT DATABASE();" + sql)}
+	out, err := s.ask(ctx, c)
+	_, rows, answered := strings.Cut("\n"+out.stdout, "\ndb\n")
+	if err == nil && !answered {
+		err = &exitError{c.args, "it gave no answer"}
+	}
+	return strings.FieldsFunc(rows, func(r rune) bool { return r == '\n' }), err
 }
 
 func digestRows(rows, volatile []string) state {

@@ -31,10 +31,11 @@ func (p *project) exec(flags *flag.FlagSet, args []string) error {
 	if err := errors.Join(p.requested(strings.Fields(*other)), p.ensureRunning()); err != nil {
 		return err
 	}
-	if *raw {
-		// DDEV first runs `echo $PATH` in the container, with stdin attached, and so loses what was piped in.
+	if *raw || p.config.LosesStdin {
+		// Under --raw DDEV first runs `echo $PATH` in the container, with stdin attached, and so loses what was piped in.
 		os.Stdin, _ = os.Open(os.DevNull)
-	} else {
+	}
+	if !*raw {
 		argv = []string{"sh", "-c", shellLine(argv)}
 	}
 	p.hook("pre-exec")

@@ -107,6 +107,8 @@ func (db tables) execute(sql string) ([]string, error) {
 	}
 	parts := statement.FindStringSubmatch(sql)
 	switch {
+	case sql == "SELECT DATABASE()":
+		return []string{"db"}, nil
 	case sql == "SHOW TABLES":
 		return slices.Sorted(maps.Keys(db)), nil
 	case sql == "" || strings.Contains(sql, " FROM information_schema."):

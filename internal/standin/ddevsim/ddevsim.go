@@ -29,6 +29,8 @@ type Config struct {
 	Stopped bool
 	// DockerDown fails every call. SnapshotFails makes a snapshot warn and exit 0.
 	DockerDown, SnapshotFails bool
+	// LosesStdin has every exec lose what is piped in, as DDEV does only under --raw.
+	LosesStdin bool
 	// OnCall is a shell line that runs before each call, with the call's arguments. If it fails, so does the call.
 	OnCall string
 	// MariaDB is the socket of a real server whose database "db" takes the place of the file.
