@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,22 +81,26 @@ func TestEveryExampleParses(t *testing.T) {
 	root := node{command: rootCommand(), path: "ralph"}
 	for _, n := range append(visibleCommands(root), root) {
 		for _, example := range n.examples {
-			line, _, _ := strings.Cut(example, "  # ")
-			words := shellWord.FindAllString(line, -1)
-			if words[0] != "ralph" {
+			if !strings.HasPrefix(example, "ralph ") {
 				continue
 			}
-			if end := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word[:1], "|<>&") }); end >= 0 {
-				words = words[:end]
-			}
-			for i, word := range words {
-				words[i] = strings.Trim(word, `"'`)
-			}
-			if err := parseOnly(t.Context(), words[1:]); err != nil {
+			if err := parseOnly(t.Context(), argumentsOf(example)); err != nil {
 				t.Errorf("%s: %v", example, err)
 			}
 		}
 	}
+}
+
+// argumentsOf returns what ralph gets of a command line, up to any remark, pipe or redirection.
+func argumentsOf(line string) []string {
+	words := shellWord.FindAllString(line, -1)
+	if end := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word[:1], "#|<>&") }); end >= 0 {
+		words = words[:end]
+	}
+	for i, word := range words {
+		words[i] = strings.Trim(word, `"'`)
+	}
+	return words[1:]
 }
 
 func parseOnly(ctx context.Context, args []string) error {
@@ -107,6 +112,6 @@ func parseOnly(ctx context.Context, args []string) error {
 		}
 		return c
 	}
-	a := &app{Invocation: Invocation{Args: args}}
+	a := &app{Invocation: Invocation{Args: args, Stdout: io.Discard}}
 	return a.dispatch(ctx, disarm(rootCommand()))
 }
