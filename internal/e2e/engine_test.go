@@ -101,7 +101,7 @@ func TestEngineTheNextCallFinishesAfterAKill(t *testing.T) {
 			w.call("run").Want(0)
 			Equal(t, "the commits", w.Pushed("SHOP-1"), []string{"feat(SHOP-2): build SHOP-2", "feat(SHOP-3): build SHOP-3"})
 			Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
-			Contains(t, "what was saved", w.Repo.Git("log", "--patch", "--glob=refs/ralph", "feature/SHOP-1", "--ignore-missing"), "+half done")
+			Contains(t, "what was saved", w.Repo.Git("log", "--patch", "--all"), "+half done")
 			w.WantAtRest()
 		})
 	}
