@@ -29,7 +29,7 @@ func invoke(t *testing.T, dir string, environ []string, args ...string) outcome 
 func TestWrongUsageGetsOneLineAndExitCodeTwo(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"versoin":                `did you mean "ralph version"?`,
+		"versoin":                `did you mean "ralph version"?`, //nolint:misspell // the slip under test
 		"frobnicate":             `"ralph --help" lists them`,
 		"help frobnicate":        `unknown command "frobnicate"`,
 		"version --budget_usd 1": "did you mean --budget-usd?",

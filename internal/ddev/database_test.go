@@ -46,8 +46,8 @@ func TestDatabaseIsLentAndGivenBack(t *testing.T) {
 	must(t, site.End(t.Context()))
 	must(t, site.End(t.Context()))
 	l.wantNodes("mine")
-	if site.Restores() != 3 || l.calls("snapshot restore") != 3 {
-		t.Errorf("counted %d restores and made %d, want 3", site.Restores(), l.calls("snapshot restore"))
+	if made := l.calls("snapshot restore"); made != 3 {
+		t.Errorf("restored %d times, want 3", made)
 	}
 }
 
@@ -58,8 +58,8 @@ func TestUntouchedDatabaseIsNeverRestored(t *testing.T) {
 	_, err := site.Reset(t.Context(), false)
 	must(t, err)
 	must(t, site.End(t.Context()))
-	if site.Restores() != 0 {
-		t.Errorf("restored %d times", site.Restores())
+	if made := l.calls("snapshot restore"); made != 0 {
+		t.Errorf("restored %d times", made)
 	}
 }
 

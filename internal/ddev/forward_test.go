@@ -25,6 +25,7 @@ func TestTranslate(t *testing.T) {
 		"exec --raw -s web -d web/a -- -x": "exec --skip-hooks --dir=/var/www/html/web/a -- -x",
 		"drush -p other cr":                "exec --skip-hooks -- drush -p other cr",
 		"mysql -e x":                       "exec --skip-hooks --service=db -- mysql -e x",
+		"composer require a/b:^1":          `exec --skip-hooks -- cd "${DDEV_COMPOSER_ROOT:-.}" && composer require 'a/b:^1'`,
 		"npm ci":                           "exec --skip-hooks --dir=/var/www/html/theme -- npm ci",
 		"phpunit -v":                       "exec --skip-hooks -- /mnt/ddev_config/commands/web/phpunit -v",
 		"delete -Oy":                       "exec --skip-hooks -- delete -Oy",

@@ -52,7 +52,6 @@ type Site struct {
 	ledger   ledger
 	borrowed bool   // this process knows what has happened to the database since it was saved
 	expected string // the data's digest at which a restore would change nothing
-	restores int
 	blind    sync.Once
 }
 
@@ -98,9 +97,6 @@ func (s *Site) Exists() bool { return s.exists }
 
 // SetDumper sets Options.Dumper, whose sandbox may need the Site first.
 func (s *Site) SetDumper(d Dumper) { s.opts.Dumper = d }
-
-// Restores counts the snapshots that this Site has restored.
-func (s *Site) Restores() int { return s.restores }
 
 // Close lets other runs use the DDEV project.
 func (s *Site) Close() error {

@@ -77,11 +77,8 @@ func (s *Site) snapshots(ctx context.Context) ([]string, error) {
 func (s *Site) restore(ctx context.Context, name string) error {
 	s.logf("restoring the snapshot %s", name)
 	s.expected = ""
-	if _, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}}); err != nil {
-		return s.unlessDown(ctx, err)
-	}
-	s.restores++
-	return nil
+	_, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}})
+	return s.unlessDown(ctx, err)
 }
 
 // prune deletes old snapshots. One that stays is only a waste of room, so nothing here is an error.
