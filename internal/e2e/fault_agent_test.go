@@ -11,6 +11,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/standin/claudesim"
+	"ralph/internal/standin/ddevsim"
 	"ralph/internal/standin/jirasim"
 	"ralph/internal/work"
 )
@@ -29,9 +30,9 @@ func TestSayingDoneWithNoChangeIsNotDone(t *testing.T) {
 
 func TestARedGateFailsTheAttemptAndTheNextReadsItsOutput(t *testing.T) {
 	w := oneStory(t)
-	w.Script(Red("SHOP-2", 1))
+	w.Script(Red("SHOP-2", 1), stopAt(work.PhaseReview))
 
-	w.Ralph("run").Want(0)
+	w.Ralph("run").Want(1, "SUBTASK_DONE:SHOP-2")
 
 	w.wantRefusals("the green proof failed")
 	Contains(t, "the findings", w.lastCall(work.PhaseImplement).Input("FINDINGS"), "FAIL "+sliceTest)
@@ -45,7 +46,7 @@ func TestATestThatIsDeletedRenamedAwayOrGuttedFailsTheAttempt(t *testing.T) {
 
 	w.Ralph("run").Want(3)
 
-	refused := "lines left test files that the plan did not list; put them back (" + old + ")"
+	refused := "lines left test files that the plan did not list, or the gate's test runner changed; put them back (" + old + ")"
 	w.wantRefusals(refused, refused, refused)
 	w.wantCalls(work.PhaseCheck, 0)
 }
@@ -80,9 +81,9 @@ func TestTheAgentCanNeitherDeleteThePRDNorTickIt(t *testing.T) {
 
 func TestATestThatPassesWithoutTheChangeOrNoTestFailsTheAttempt(t *testing.T) {
 	w := oneStory(t)
-	w.Script(inAttempt(1, "echo true >"+sliceTest), inAttempt(2, "rm "+sliceTest))
+	w.Script(inAttempt(1, "echo true >"+sliceTest), inAttempt(2, "rm "+sliceTest), stopAt(work.PhaseReview))
 
-	w.Ralph("run").Want(0)
+	w.Ralph("run").Want(1, "SUBTASK_DONE:SHOP-2")
 
 	w.wantRefusals("the tests pass without the rest of the change", "no test was added")
 	Contains(t, "what check is shown", w.lastCall(work.PhaseCheck).Input("PROOFS"), "FAIL "+sliceTest)
@@ -145,6 +146,18 @@ func TestAMissingInvalidOrPartialAnswerIsNeverAPass(t *testing.T) {
 	w.wantCalls(work.PhaseCheck, 3)
 }
 
+func TestAReviewThatFailsWithNoFindingOrGivesNoAnswerMakesADraft(t *testing.T) {
+	w := oneStory(t)
+	w.Story("SHOP-3", "SHOP-4")
+	w.Script(claudesim.Rule{Phase: work.PhaseReview, Story: "SHOP-1", Answer: claudesim.JSON(work.Review{Verdict: work.Fail})},
+		claudesim.Rule{Phase: work.PhaseReview, Fault: claudesim.NoAnswer})
+
+	w.Ralph("run").Want(3, "2 draft")
+
+	Contains(t, "the first pull request", w.GitHub.Pulls()[0].Body, "named no finding")
+	Contains(t, "the second pull request", w.GitHub.Pulls()[1].Body, "not reviewed")
+}
+
 func TestAQuotedErrorInAGoodCallMeansNothing(t *testing.T) {
 	w := oneStory(t)
 	rule := faulty(Honest(), claudesim.QuotedError)
@@ -171,6 +184,16 @@ func TestASilentAgentIsEndedWithItsChildrenAndKeepsItsEdits(t *testing.T) {
 		Contains(t, "the saved attempt", w.saved(), sliceFile)
 		Equal(t, "whether a process survived", running(w.pidIn(pidFile)) || running(w.lastCall(work.PhaseImplement).PID), false)
 	})
+}
+
+func TestARunningDDEVCallIsNotSilence(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{DDEV: &ddevsim.Config{}})
+	w.Script(only(work.PhaseImplement, "", "ddev exec sleep 4 && echo waited >waited.txt"))
+
+	w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(0)
+
+	Equal(t, "what followed the call", w.Repo.Read("waited.txt"), "waited\n")
 }
 
 func TestAnAgentThatLingersOrLeavesAChildOnItsOutputHasStillAnswered(t *testing.T) {

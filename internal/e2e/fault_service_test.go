@@ -38,7 +38,7 @@ func TestAUsageLimitIsWaitedOutUpToMaxWait(t *testing.T) {
 	limit.ResetsIn = 2 * time.Second
 	w.Script(limit)
 
-	w.Ralph("run").Want(0, "usage limit")
+	w.Ralph("run").Want(0, "usage limit", "waiting until")
 
 	w.wantRefusals()
 	calls := w.Calls(work.PhaseImplement)

@@ -35,8 +35,8 @@ func TestAStoryThatSearchStillShowsIsNotTakenAgain(t *testing.T) {
 func TestStatusesAreResolvedBeforeAnyWork(t *testing.T) {
 	w := oneStory(t)
 	w.Jira.SetQuirks(jirasim.Quirks{German: true, NoWayTo: []string{jirasim.InProgress}})
-	w.Ralph("run", "--jira-status-done", "Erledigt").Want(2, "Erledigt", "Fertig")
-	w.Ralph("run", "--jira-status-done", "Fertig").Want(2, "SHOP-1", "Fertig")
+	w.Ralph("run", "--jira-status-done", "Erledigt").Want(2, "has no such status", "Fertig")
+	w.Ralph("run", "--jira-status-done", "Fertig").Want(2, "move SHOP-1", "change the workflow")
 	Equal(t, "the calls", len(w.Calls()), 0)
 	w.Jira.SetQuirks(jirasim.Quirks{German: true})
 

@@ -52,10 +52,10 @@ func TestAContractRefusedFourTimesBlocksEverySubTask(t *testing.T) {
 func TestAFixAndACleanUpAreCommittedOnlyWhenTheProofsHold(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ fix, deslop, why string }{
-		"they are sound":          {fix: "echo fixed >>" + sliceFile, deslop: "echo tidy >>" + sliceFile},
-		"they break the gate":     {"echo >" + sliceFile, "echo >" + sliceFile, "the green proof failed"},
-		"they gut a test":         {"echo true >tests/shop_test.sh", "echo true >" + sliceTest, "the kept-tests proof failed"},
-		"they touch the settings": {"echo >>ralph.toml", "echo >>ralph.toml", "ralph.toml"},
+		"they are sound":       {fix: "echo fixed >>" + sliceFile, deslop: "echo tidy >>" + sliceFile},
+		"they break the gate":  {"echo >" + sliceFile, "echo >" + sliceFile, "the green proof failed"},
+		"they gut a test":      {"echo true >tests/shop_test.sh", "echo true >" + sliceTest, "the kept-tests proof failed"},
+		"they loosen the gate": {"echo >>ralph.toml", "{ echo 'exit 0'; git show HEAD:tests/run.sh; } >tests/run.sh", "proof failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := oneStory(t)

@@ -69,6 +69,9 @@ func (s *round) review(ctx context.Context) (work.Reviewed, error) {
 // reviewOnce is Jira mode's review: one verdict, and one pass at what is mechanical.
 func (s *round) reviewOnce(ctx context.Context, result *work.Reviewed) (work.Review, error) {
 	review, err := s.askReview(ctx, 1, nil)
+	if review.Verdict != work.Pass && len(review.Findings) == 0 {
+		review.Findings = []work.Finding{{Severity: work.High, Text: "The review failed and named no finding. " + review.Summary}}
+	}
 	result.Rounds, result.Open = 1, review.Findings
 	fixable := slices.DeleteFunc(slices.Clone(review.Findings), func(f work.Finding) bool { return !f.Fixable })
 	if err != nil || len(fixable) == 0 {

@@ -25,7 +25,10 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 		if err != nil {
 			return work.Proof{}, err
 		}
-		if !lost {
+		// A script that the gate starts may be the runner of all other tests, which one added line switches off.
+		// One that is named as a test holds tests itself, and must be free to gain more.
+		runner := Match(p.gateScripts(true), change.Path) && !Match(p.Settings.Tests, path.Base(change.Path))
+		if !lost && (!runner || listed(change.Path)) {
 			continue
 		}
 		// A plan that renames a test may have listed only its new name.
@@ -46,7 +49,7 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 	}
 	proof := work.Proof{Name: work.ProofKeptTests, Holds: len(refused) == 0}
 	if len(refused) > 0 {
-		proof.Note, proof.Paths = "lines left test files that the plan did not list; put them back", refused
+		proof.Note, proof.Paths = "lines left test files that the plan did not list, or the gate's test runner changed; put them back", refused
 	} else if len(allowed) > 0 {
 		proof.Note, proof.Paths = "lines left test files that the plan listed", allowed
 	}

@@ -49,7 +49,7 @@ func Literal(name string) string {
 
 // Patterns returns what is protected, for a prompt.
 func (p *Prover) Patterns() []string {
-	return slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected, gateSettings, p.gateScripts())
+	return slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected, gateSettings, p.gateScripts(false))
 }
 
 // Forbidden returns those of the paths that the story may not change on the base commit.
@@ -68,7 +68,7 @@ func (p *Prover) protects(story, name string, exists func() bool) bool {
 		return false
 	}
 	return matchFolded(slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected), name) ||
-		matchFolded(slices.Concat(gateSettings, p.gateScripts()), name) && exists()
+		matchFolded(slices.Concat(gateSettings, p.gateScripts(false)), name) && exists()
 }
 
 func (p *Prover) allows(story, name string) bool {
@@ -95,21 +95,23 @@ func (p *Prover) gateWords() [][]string {
 	return commands
 }
 
-// gateScripts returns patterns for the scripts that the gate runs, unless they are tests themselves.
-func (p *Prover) gateScripts() []string {
+// gateScripts returns patterns for the scripts that the gate runs: those among the tests, or the others.
+func (p *Prover) gateScripts(tests bool) []string {
 	var scripts []string
 	for _, words := range p.gateWords() {
 		script := words[0]
 		switch {
 		case script == "make":
-			scripts = append(scripts, "{Makefile,GNUmakefile}")
+			if !tests {
+				scripts = append(scripts, "{Makefile,GNUmakefile}")
+			}
 			continue
 		case len(words) > 1 && slices.Contains([]string{"sh", "bash", "php", "node", "python", "python3"}, script):
 			script = words[1]
 		case !strings.Contains(script, "/"):
 			continue
 		}
-		if script = path.Clean(script); !strings.HasPrefix(script, "-") && !Match(p.Settings.Tests, script) {
+		if script = path.Clean(script); !strings.HasPrefix(script, "-") && Match(p.Settings.Tests, script) == tests {
 			scripts = append(scripts, Literal(script))
 		}
 	}
