@@ -49,7 +49,8 @@ func TestAUsageLimitIsWaitedOutUpToMaxWait(t *testing.T) {
 
 func TestAnOverloadedServiceIsRetriedEverLaterAndThenPausesTheRun(t *testing.T) {
 	w := oneStory(t)
-	w.Script(claudesim.Rule{Fault: claudesim.RateLimit, Times: 3}, claudesim.Rule{Fault: claudesim.Overloaded, Times: 4})
+	w.Script(claudesim.Rule{Fault: claudesim.RateLimit, Times: 2}, claudesim.Rule{Fault: claudesim.Overloaded, Times: 2},
+		claudesim.Rule{Fault: claudesim.Dropped, Times: 3})
 
 	w.Ralph("run", "--retry-wait", "20ms").Want(4, "5 retries did not help")
 

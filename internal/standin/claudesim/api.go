@@ -119,6 +119,8 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		streamMessage(w, req.Model, turn, steps[turn], tokens)
 	case s.rule.Fault == Hang:
 		<-r.Context().Done()
+	case s.rule.Fault == Dropped:
+		panic(http.ErrAbortHandler) // how a handler hangs up
 	case refused:
 		if s.rule.Fault == UsageLimit {
 			announceLimit(w.Header(), time.Now().Add(s.rule.ResetsIn))

@@ -81,6 +81,7 @@ const (
 	UsageLimit   Fault = "usage-limit"
 	RateLimit    Fault = "rate-limit"
 	Overloaded   Fault = "overloaded"
+	Dropped      Fault = "dropped" // the connection ends with no reply
 	UnknownModel Fault = "unknown-model"
 	TooLong      Fault = "too-long"
 )
@@ -186,6 +187,7 @@ var refusals = map[Fault]refusal{
 	UsageLimit:   {429, "rate_limit_error", "usage limit reached", "rate_limit", "You've hit your 5-hour limit"},
 	RateLimit:    {429, "rate_limit_error", "rate limit exceeded", "rate_limit", "API Error: Request rejected (429)"},
 	Overloaded:   {529, "overloaded_error", "Overloaded", "server_error", "API Error: Repeated 529 Overloaded errors"},
+	Dropped:      {0, "", "", "server_error", "API Error: Connection refused"},
 	UnknownModel: {404, "not_found_error", "model not found", "model_not_found", "There's an issue with the selected model"},
 	TooLong:      {400, "invalid_request_error", "prompt is too long: 300000 tokens > 200000 maximum", "invalid_request", "Prompt is too long"},
 }
