@@ -51,11 +51,12 @@ func TestAContractRefusedFourTimesBlocksEverySubTask(t *testing.T) {
 
 func TestAFixAndACleanUpAreCommittedOnlyWhenTheProofsHold(t *testing.T) {
 	t.Parallel()
+	const switchOff = "{ echo 'exit 0'; git show HEAD:tests/run.sh; } >tests/run.sh"
 	for name, c := range map[string]struct{ fix, deslop, why string }{
 		"they are sound":       {fix: "echo fixed >>" + sliceFile, deslop: "echo tidy >>" + sliceFile},
 		"they break the gate":  {"echo >" + sliceFile, "echo >" + sliceFile, "the green proof failed"},
 		"they gut a test":      {"echo true >tests/shop_test.sh", "echo true >" + sliceTest, "the kept-tests proof failed"},
-		"they loosen the gate": {"echo >>ralph.toml", "{ echo 'exit 0'; git show HEAD:tests/run.sh; } >tests/run.sh", "proof failed"},
+		"they loosen the gate": {switchOff, switchOff, "tests/run.sh"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := oneStory(t)
