@@ -178,7 +178,7 @@ func (s *round) commitSlice(ctx context.Context, at spot, a *attempt) error {
 		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: evidence(a), Amendments: a.change.Amendments,
 	}
 	entry := work.Entry{
-		ID: s.entryID(at.name), Task: t.Key, Phase: work.PhaseImplement, Summary: a.change.Summary, Files: git.Paths(changes),
+		Task: t.Key, Phase: work.PhaseImplement, Summary: a.change.Summary, Files: git.Paths(changes),
 		Notes: slices.Concat(a.change.Notes, a.check.Notes), Refactorings: a.change.Refactorings,
 		Amendments: a.change.Amendments, Discovered: a.change.Discovered,
 	}
@@ -187,7 +187,7 @@ func (s *round) commitSlice(ctx context.Context, at spot, a *attempt) error {
 	} else if at.slice == len(t.plan.Slices) && !s.inconclusive(t, built) {
 		entry.Verified = append([]string{}, t.active()...)
 	}
-	if err := s.writeRecords(ctx, entry); err != nil {
+	if err := s.writeRecords(ctx, at.name, entry); err != nil {
 		return err
 	}
 	m := message{kind: a.slice.Type, task: t.Task, subject: a.slice.Title, body: a.change.Summary,

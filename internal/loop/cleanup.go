@@ -44,7 +44,7 @@ func (s *round) cleanUp(ctx context.Context, at spot, phase work.Phase, findings
 		return change.Declined == "", nil
 	}
 	if len(change.Notes)+len(change.Refactorings) > 0 {
-		if err := s.writeRecords(ctx, work.Entry{ID: s.entryID(at.name), Phase: work.PhaseReview, Notes: change.Notes, Refactorings: change.Refactorings}); err != nil {
+		if err := s.writeRecords(ctx, at.name, work.Entry{Phase: work.PhaseReview, Notes: change.Notes, Refactorings: change.Refactorings}); err != nil {
 			return false, err
 		}
 	}

@@ -108,13 +108,14 @@ func (s *round) commit(at spot, m message, built *work.Built) error {
 	return s.ws.Advance(s.claim.Branch, commit)
 }
 
-// entryID names a step's entry in the records. It follows from the branch alone, so a repeated run writes the same.
-func (s *round) entryID(step string) string {
-	return digest([]string{s.key, s.headTree, s.tree, step})
-}
-
-// writeRecords adds an entry to the story's records, and so to the round's tree.
-func (s *round) writeRecords(ctx context.Context, entry work.Entry) (err error) {
+// writeRecords adds a step's entry to the story's records, and so to the round's tree. The entry's name follows from the
+// branch alone, so a repeated run writes the same. The branch's length tells apart rounds that changed no tracked file.
+func (s *round) writeRecords(ctx context.Context, step string, entry work.Entry) error {
+	length, err := s.Checkout.Run("rev-list", "--count", s.head, "--")
+	if err != nil {
+		return err
+	}
+	entry.ID = digest([]string{s.key, length, s.headTree, s.tree, step})
 	if err := s.ws.Lay(s.tree); err != nil {
 		return err
 	}

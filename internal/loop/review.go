@@ -173,7 +173,7 @@ func (s *round) recordReview(ctx context.Context, step string, review work.Revie
 	if s.replayCommit(step) || s.history.has(journal.Effected, step) {
 		return nil
 	}
-	entry := work.Entry{ID: s.entryID(step), Phase: work.PhaseReview, Notes: review.Notes, MergeNotes: review.MergeNotes, Refactorings: review.Refactorings}
+	entry := work.Entry{Phase: work.PhaseReview, Notes: review.Notes, MergeNotes: review.MergeNotes, Refactorings: review.Refactorings}
 	for _, t := range reopened {
 		entry.Reopened = append(entry.Reopened, t.Key)
 	}
@@ -185,7 +185,7 @@ func (s *round) recordReview(ctx context.Context, step string, review work.Revie
 	if !s.PRD && len(entry.Notes)+len(entry.MergeNotes)+len(entry.Refactorings) == 0 {
 		return nil
 	}
-	if err := s.writeRecords(ctx, entry); err != nil {
+	if err := s.writeRecords(ctx, step, entry); err != nil {
 		return err
 	}
 	if err := s.commitRecords(step, work.Docs, "record the review"); err != nil {
