@@ -36,7 +36,7 @@ func runDoctor(ctx context.Context, a *app, _ []string) error {
 	}
 	exam := setup.Exam{Out: a.Stdout}
 	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
-		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home), setup.Base(p.Repo, p.Settings.Loop))
+		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop))
 	if a.runtime(p) == config.RuntimeDagger {
 		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
 	}
@@ -87,6 +87,23 @@ func (a *app) projectAsMeant(ctx context.Context) (p *project, uncommitted bool,
 	a.loaded, a.configFile = nil, file
 	p, err = a.project(ctx)
 	return p, true, err
+}
+
+// loosePRD names the PRD's files that a run does not need committed. A PRD that cannot be read is another check's finding.
+func (a *app) loosePRD(p *project) (paths []string) {
+	if !p.prdMode() || (p.Settings.PRD.Task != "" && p.Settings.PRD.Path == "") {
+		return nil
+	}
+	backlog, err := a.openPRD(p)
+	if err != nil {
+		return nil
+	}
+	for _, file := range backlog.Files() {
+		if file.Loose {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/internal/config"
@@ -38,8 +39,8 @@ func judgeGitVersion(output string) []Finding {
 	return Findingf(OK, "%s", output)
 }
 
-// Checkout checks that no run is at work and that the tree is clean.
-func Checkout(repo *git.Repo, home journal.Home) Check {
+// Checkout checks that no run is at work and that the tree is clean, but for the loose files of a PRD.
+func Checkout(repo *git.Repo, home journal.Home, loose ...string) Check {
 	return Check{"checkout", func(context.Context) []Finding {
 		if holder, running, err := home.Running(); err != nil {
 			return Failed(err)
@@ -57,7 +58,7 @@ func Checkout(repo *git.Repo, home journal.Home) Check {
 		if err != nil {
 			return Failed(err)
 		}
-		if len(dirty) > 0 {
+		if dirty = slices.DeleteFunc(dirty, func(path string) bool { return slices.Contains(loose, path) }); len(dirty) > 0 {
 			return Findingf(Failure, "a run refuses uncommitted work; commit, stash or ignore %s", some(dirty))
 		}
 		return Findingf(OK, "the working tree is clean")
@@ -86,8 +87,31 @@ func Base(repo *git.Repo, loop config.Loop) Check {
 		case !strings.Contains(string(tip), "\trefs/heads/"+loop.Base+"\n"):
 			return Findingf(Failure, "%s has no branch %s; push it with `git push -u %[1]s %[2]s`, or set base", loop.Remote, loop.Base)
 		}
+		ahead, err := unpushed(repo, loop, string(tip))
+		if err != nil {
+			return Failed(err)
+		} else if ahead {
+			return Findingf(Failure, "a run refuses commits on %s that %s lacks; push them with `git push %[2]s %[1]s`, or move them to a branch", loop.Base, loop.Remote)
+		}
 		return Findingf(OK, "%s on %s", loop.Base, loop.Remote)
 	}}
+}
+
+// unpushed reports whether the local base has commits of its own, given the remote's listing of that branch.
+// A remote tip that has not been fetched cannot be compared, and the last fetch stands in for it.
+func unpushed(repo *git.Repo, loop config.Loop, listing string) (bool, error) {
+	local, err := repo.Tip(loop.Base)
+	if err != nil || local == "" {
+		return false, err
+	}
+	listing, _, _ = strings.Cut(listing, "\trefs/heads/"+loop.Base+"\n")
+	for _, name := range []string{listing[strings.LastIndexByte(listing, '\n')+1:], "refs/remotes/" + loop.Remote + "/" + loop.Base} {
+		if pushed, _ := repo.Resolve(name + "^{commit}"); pushed != "" {
+			has, err := repo.Contains(pushed, local)
+			return !has, err
+		}
+	}
+	return false, nil
 }
 
 // some names the first few.

@@ -58,6 +58,10 @@ func TestTheRepositoryIsCheckedFromBareToReady(t *testing.T) {
 	origin := repo.AddOrigin()
 	expect(t, Base(repo.Repo, loop), true, "develop on origin")
 	expect(t, Base(repo.Repo, config.Loop{Base: "trunk", Remote: "origin"}), false, "git push -u origin trunk")
+	repo.Commit("Not pushed", gittest.Files{"new.txt": ""})
+	expect(t, Base(repo.Repo, loop), false, "git push origin develop")
+	repo.Git("push", "--quiet", origin, "develop") // by address, so that the remote-tracking branch lags
+	expect(t, Base(repo.Repo, loop), true, "develop on origin")
 	repo.Git("remote", "set-url", "origin", origin+"-gone")
 	expect(t, Base(repo.Repo, loop), false, "cannot read origin")
 

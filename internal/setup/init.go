@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	workflows "ralph/.github"
 	"ralph/internal/config"
@@ -51,7 +52,9 @@ func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
 			outcome.Wrote = append(outcome.Wrote, f.name)
 		}
 	}
-	return outcome, nil
+	dirty, err := repo.Dirty()
+	outcome.Uncommitted = slices.DeleteFunc(dirty, func(name string) bool { return !slices.Contains(outcome.Kept, name) })
+	return outcome, err
 }
 
 // settle decides the settings: from the ralph.toml that is there, else from a look at the project.

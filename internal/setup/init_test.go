@@ -120,6 +120,9 @@ func TestInitNeverOverwritesAndIsSafeToRepeat(t *testing.T) {
 	if skill := repo.Read(want[3]); !strings.HasPrefix(skill, "---\nname: ralph-story\n") {
 		t.Errorf("the skill starts with %.40q", skill)
 	}
+	if again, err := Init(repo.Repo, nil, Extras{}); err != nil || !strings.Contains(again.Text(nil), "git add ralph.toml\n") {
+		t.Errorf("an init before the commit says: %s, %v", again.Text(nil), err)
+	}
 	repo.Commit("Set up ralph", gittest.Files{"ralph.toml": "max = 1"})
 	second, err := Init(repo.Repo, flags(t, "--max=2"), all)
 	if changed := repo.Git("status", "--porcelain"); err != nil || len(second.Wrote) > 0 || !second.Unwritten || changed != "" {

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -21,6 +22,8 @@ type Outcome struct {
 	HasRemote bool
 
 	Wrote, Kept []string
+	// Uncommitted are the kept files that still wait for their commit, as after an earlier init.
+	Uncommitted []string
 	// Wired are the files for Dagger that changed, and Call is how the module is called. Both are empty without Dagger.
 	Wired []string
 	Call  string
@@ -60,7 +63,7 @@ func (o Outcome) steps(environ []string) []string {
 	if len(o.Settings.Proofs.Gate) == 0 {
 		steps = append(steps, "Set gate in ralph.toml to the commands that every commit must pass. No tests were found to go by.")
 	}
-	if len(o.Wrote) > 0 {
+	if len(o.Wrote)+len(o.Uncommitted) > 0 {
 		steps = append(steps, o.commitStep())
 	}
 	if _, err := host.LookPath(environ, "dagger"); err != nil && o.Call != "" {
@@ -87,7 +90,7 @@ func (o Outcome) commitStep() string {
 	if o.Branch != base {
 		step += "\ngit switch " + base
 	}
-	step += "\ngit add " + shellescape.QuoteCommand(o.Wrote) + "\n" + `git commit -m "Set up ralph"`
+	step += "\ngit add " + shellescape.QuoteCommand(slices.Concat(o.Uncommitted, o.Wrote)) + "\n" + `git commit -m "Set up ralph"`
 	if o.HasRemote {
 		step += fmt.Sprintf("\ngit push %s %s", o.Settings.Loop.Remote, base)
 	}
