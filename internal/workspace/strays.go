@@ -63,13 +63,19 @@ func (w *Workspace) putBack(head git.Head, refs map[string]git.Ref) (err error) 
 	}
 	// Git keeps no record of who deleted a ref, so it is saved and not put back.
 	for name, ref := range before {
-		if _, there := w.refs[name]; !there {
+		if _, there := w.refs[name]; !there && !w.pushed(ref.Commit) {
 			if err := w.RescueCommit(ref.Commit, shortName(name)+", which was deleted during a call"); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// pushed reports whether a remote has the commit, as it has when a run in another worktree deletes a delivered branch.
+func (w *Workspace) pushed(commit string) bool {
+	holder, err := w.Checkout.Run("for-each-ref", "--count=1", "--contains", commit, "refs/remotes")
+	return err == nil && holder != ""
 }
 
 // dropStray saves and undoes a ref that the agent has made or moved.

@@ -62,7 +62,11 @@ func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
 	}
 	paths := git.Paths(changes)
 	if after != Commands || slices.ContainsFunc(paths, func(path string) bool { return !w.litter[path] }) {
-		if _, err := w.Rescue("changes made during a step that may not change files: " + List(paths)); err != nil {
+		what := "changes made during a step that may not change files: "
+		if after == Commands {
+			what = "changes made while the gate or prepare ran (if those write them, have git ignore them): "
+		}
+		if _, err := w.Rescue(what + List(paths)); err != nil {
 			return err
 		}
 	}
