@@ -16,7 +16,9 @@ import (
 type errand struct {
 	// noForge and noBacklog spare a single phase the set-up that it does not use.
 	noForge, noBacklog bool
-	do                 func(context.Context, *loop.Runner) error
+	// wholeQueue is set when the backlog, and not a person, chooses the stories.
+	wholeQueue bool
+	do         func(context.Context, *loop.Runner) error
 }
 
 // runner connects the loop to its parts. It refuses bad settings and missing credentials, and

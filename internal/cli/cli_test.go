@@ -38,6 +38,7 @@ func TestWrongUsageGetsOneLineAndExitCodeTwo(t *testing.T) {
 		"version --set max":      "KEY=VALUE",
 		"version now":            `"now" is one argument too many`,
 		"version -- --max":       `"--max" is one argument too many`,
+		"run SHOP-12":            "ralph story KEY",
 		"story":                  "KEY is missing",
 		"phase":                  "--name",
 		"phase --name chekc":     "did you mean check?",

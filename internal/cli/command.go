@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -19,6 +20,8 @@ type command struct {
 	name string
 	// args names the arguments, and so fixes their number: "KEY", "[KEY]", "TEXT...".
 	args string
+	// instead says what somebody who gives one argument too many may have meant.
+	instead string
 	// summary is one line with no full stop, and help says the rest.
 	summary, help string
 	// examples are whole command lines, each with an optional "  # remark".
@@ -137,7 +140,7 @@ func (n node) checkArgs(args []string) error {
 		return usagef("%s is missing; usage: %s", strings.TrimSuffix(names[len(args)], "..."), n.usage())
 	}
 	if len(args) > len(names) && !strings.Contains(n.args, "...") {
-		return usagef("%q is one argument too many; usage: %s", args[len(names)], n.usage())
+		return usagef("%q is one argument too many; %s", args[len(names)], cmp.Or(n.instead, "usage: "+n.usage()))
 	}
 	return nil
 }

@@ -52,7 +52,11 @@ func (a *app) drive(ctx context.Context, e errand) error {
 			}
 			err = a.attempt(ctx, p, r, e)
 		}
-		return n.conclude(r.Finish(ctx, err))
+		err = n.conclude(r.Finish(ctx, err))
+		if s := n.progress.Summary(); err == nil && e.wholeQueue && r.Backlog != nil && len(s.Stories)+len(s.Skips) == 0 && !stop.afterSlice() {
+			a.println(p.emptyQueue())
+		}
+		return err
 	})
 }
 

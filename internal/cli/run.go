@@ -14,6 +14,7 @@ func runCommand() command {
 	var o runOptions
 	return command{
 		name:    "run",
+		instead: `use "ralph story KEY" for one story, --prd FILE for a PRD, or --task "..." for a task in words, in quotes`,
 		summary: "Work through the backlog, one story at a time",
 		help: `Takes the stories that have ready sub-tasks in Jira, or those of a PRD, and opens a pull request for each.
 A run that was stopped or killed is carried on first. The working tree must be clean.`,
@@ -42,7 +43,15 @@ func runRun(ctx context.Context, a *app, o runOptions) error {
 	case o.dryRun:
 		return a.preview(ctx, errand{do: a.showQueue})
 	}
-	return a.drive(ctx, errand{do: func(ctx context.Context, r *loop.Runner) error { return r.Run(ctx) }})
+	return a.drive(ctx, errand{wholeQueue: true, do: func(ctx context.Context, r *loop.Runner) error { return r.Run(ctx) }})
+}
+
+// emptyQueue says why a run found nothing, since a mistyped label looks the same as a finished backlog.
+func (p *project) emptyQueue() string {
+	if p.prdMode() {
+		return "Every story of the PRD is done; `ralph prd status` lists them."
+	}
+	return fmt.Sprintf("No sub-task in %s is ready: none that is neither done nor blocked has the label %s.", p.Settings.Jira.Project, p.Settings.Jira.Label)
 }
 
 func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
@@ -65,6 +74,9 @@ func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
 		for _, task := range c.Story.Tasks {
 			a.println("          " + task.Key + " " + task.Title)
 		}
+	}
+	if len(queue) == 0 {
+		a.println(a.loaded.emptyQueue())
 	}
 	if taken == 0 {
 		a.println("Nothing to do.")

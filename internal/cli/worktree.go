@@ -67,7 +67,7 @@ func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
 	if holder, running, err := tree.Home.Running(); err != nil || running {
 		return cmp.Or(err, work.Faultf(work.Broken, "%s is at work already (process %d); see `ralph worktree list`", key, holder.PID))
 	}
-	a.println("The worktree is " + tree.Dir)
+	a.println("The worktree is " + tree.Dir + ". Run `ralph logs`, `status` and `stop` for it in that folder.")
 	if err := a.bootstrapTree(ctx, p, tree); err != nil {
 		return fmt.Errorf("%w. The worktree stays: spawn it again, or run `ralph worktree cleanup %s`", err, key)
 	}

@@ -68,7 +68,7 @@ func TestATaskInWordsNeedsNoRemoteAndIsPaidForOnce(t *testing.T) {
 	OnBothRuntimes(t, Options{Files: gittest.Files{"ralph.toml": ""}}, func(t *testing.T, w *World) {
 		w.Repo.Git("remote", "remove", "origin")
 		command := []string{"run", "--task", "Add a total", "--gate", "sh tests/run.sh", "--no-pr", "--no-prd"}
-		w.Ralph(command...).Want(0)
+		w.Ralph(command...).Want(0, ": 1 delivered. $", "git diff HEAD..."+prd.DraftBranch("Add a total"))
 		wantStories(t, w.Repo.Git("show", prd.DraftBranch("Add a total")+":prd.json"), "US-001:done")
 		before := w.Snapshot()
 		w.Ralph(command...).Want(0)
@@ -98,7 +98,8 @@ func TestALoosePRDIsUpdatedInPlaceAndNeverCommitted(t *testing.T) {
 			wantStories(t, string(source), "US-1:done")
 			Equal(t, "the attempts", len(w.Calls(work.PhaseImplement)), 2)
 			Equal(t, "the committed files", w.Repo.Git("diff", "--name-only", "develop", cartBranch), "src/US-1-1.txt\ntests/US-1-1_test.sh")
-			w.Ralph("run", "--prd", name, "--no-pr").Want(0)
+			w.Ralph("run", "--prd", name, "--no-pr").Want(0, "Every story of the PRD is done")
+			w.Ralph("doctor", "--prd", name, "--no-pr").Want(0, "the working tree is clean")
 		})
 	}
 }
@@ -216,4 +217,17 @@ func TestPeopleAmendByCommand(t *testing.T) {
 	w.Ralph("prd", "validate").Want(0, "1 open")
 	w.Ralph("prd", "status", "--json").Want(0, `"original": "It has 16 rows"`, `"kind": "superseded"`)
 	w.Ralph("prd", "reconcile").Want(0, "not stale")
+}
+
+func TestAReopenedStoryOfALoosePRDIsDoneAgainWithNoChange(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Repo.Write(gittest.Files{"prd.json": cartPRD})
+	w.runPRD().Want(0)
+	w.Script(claudesim.Rule{Phase: work.PhaseImplement, Answer: claudesim.JSON(work.Change{Summary: "It holds already"})})
+	for _, rows := range []string{"It has 12 rows", "It has 13 rows"} {
+		w.Ralph("prd", "amend", "US-1", "--original", "2", "--replacement", rows, "--reason", "Miscounted", "--evidence", "wc counts them").Want(0)
+		w.runPRD().Want(0, "change empty")
+		wantStories(t, w.Repo.Read("prd.json"), "US-1:done")
+	}
 }

@@ -42,8 +42,11 @@ func Open(dir string, environ []string) (*Repo, error) {
 	r := &Repo{Dir: dir, program: program, env: env}
 	out, err := r.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
 	paths := strings.Split(out, "\n")
+	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") {
+		return nil, work.Faultf(work.Usage, "%s is not in a git checkout; start ralph in your project's folder", dir)
+	}
 	if err != nil || len(paths) != 3 {
-		return nil, work.Faultf(work.Usage, "%s is not in a git checkout; start ralph in your project's folder (%v)", dir, err)
+		return nil, work.Faultf(work.Usage, "git cannot work in %s: %v", dir, err)
 	}
 	r.Dir, r.GitDir, r.CommonDir = paths[0], paths[1], paths[2]
 	return r, nil

@@ -115,6 +115,9 @@ func (s *round) call(ctx context.Context, at spot, step string, phase work.Phase
 	if fault != nil {
 		e.Fault, e.Text = work.KindOf(fault), fault.Error()
 	}
+	if errors.Is(fault, context.Canceled) {
+		e.Text = "the run was stopped"
+	}
 	e, err = s.log(e)
 	return e, cmp.Or(err, fault)
 }

@@ -239,7 +239,7 @@ func (s *round) finish(end journal.Event) error {
 
 // close gives up the claim and leaves the story's branch.
 func (s *round) close(ctx context.Context) error {
-	if len(s.claim.Feedback) == 0 {
+	if len(s.claim.Feedback) == 0 && !s.PRD {
 		if err := s.effect("release", "release the claim", func() error { return s.Backlog.Release(ctx, s.claim.Story, s.id) }); err != nil {
 			return err
 		}

@@ -149,7 +149,9 @@ func (r *Runner) take(ctx context.Context, key string, restart bool) (bool, erro
 		if resumable, err := s.resumable(); err != nil {
 			return false, err
 		} else if resumable {
-			r.note("Going on with " + key)
+			if _, err := s.log(journal.Event{Kind: journal.Note, Title: s.claim.Story.Title, Branch: s.claim.Branch, Text: "going on from the last run"}); err != nil {
+				return false, err
+			}
 			return s.play(ctx)
 		}
 	}

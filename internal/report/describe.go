@@ -25,6 +25,9 @@ func where(story, task string, slice, attempt int) string {
 // own bookkeeping has no headline. The text is not yet safe to print.
 func describe(e journal.Event) (headline string, details []string) {
 	at := where(e.Story, e.Task, e.Slice, e.Attempt)
+	if e.Phase == work.PhaseDraft {
+		at = where("PRD", "", 0, e.Attempt) // it has no key yet that people could use
+	}
 	switch e.Kind {
 	case journal.RunStarted:
 		return fmt.Sprintf("run %s: %s", e.Run, e.Text), nil
@@ -78,7 +81,9 @@ func describeProofs(at string, e journal.Event) (string, []string) {
 	var results, notes []string
 	for _, proof := range e.Proofs {
 		result := "ok"
-		if !proof.Holds {
+		if !proof.Holds && proof.Name == work.ProofChange {
+			result = "empty" // check may yet find the criteria met
+		} else if !proof.Holds {
 			result = "FAILED"
 		}
 		results = append(results, string(proof.Name)+" "+result)

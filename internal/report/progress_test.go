@@ -67,6 +67,18 @@ To carry on from here, run the same command again: ralph run --max 5
 	}
 }
 
+func TestTheSummaryNamesAResumedStoryAndDoesNotRepeatAWrongCommand(t *testing.T) {
+	t.Parallel()
+	var s Summary
+	s.Add(journal.Event{Kind: journal.RunStarted, Text: "ralph run --wrong"})
+	s.Add(journal.Event{Kind: journal.Note, Story: "SHOP-1", Title: "Cart", Branch: "feature/SHOP-1"})
+	s.Add(journal.Event{Kind: journal.RunEnded, Exit: 2, Text: "leave that flag out"})
+	wantAll(t, s.Text(), "unfinished SHOP-1 Cart", "feature/SHOP-1", "leave that flag out")
+	if strings.Contains(s.Text(), "--wrong") {
+		t.Errorf("the summary offers the wrong command again:\n%s", s.Text())
+	}
+}
+
 var dangerous = regexp.MustCompile(`(?im)</?promise|SUBTASK_(DONE|BLOCKED)|##\[|^\s*::`)
 
 func harmful(text string) bool {

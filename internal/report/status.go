@@ -191,7 +191,11 @@ func (s Status) Text(now time.Time) string {
 		fmt.Fprintf(&b, "\nStories (%s over all runs)\n", money(s.CostUSD))
 	}
 	for _, story := range s.Stories[:min(len(s.Stories), maxShown)] {
-		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(string(story.Outcome)), oneLine(story.Key+" "+story.Title), money(story.CostUSD))
+		word := outcomeWord(story.Outcome)
+		if s.State == Running || s.State == Waiting {
+			word = string(story.Outcome)
+		}
+		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(word), oneLine(story.Key+" "+story.Title), money(story.CostUSD))
 		if story.Phase != "" {
 			say(13, fmt.Sprintf("last call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
 		}
@@ -228,7 +232,7 @@ func (s Status) headlines(now time.Time) []string {
 	case Paused:
 		return []string{"Paused: " + run.Command, facts, run.Error, again}
 	case Failed:
-		return []string{"Stopped by an error: " + run.Command, facts, run.Error}
+		return append([]string{"Stopped by an error: " + run.Command, facts}, errorLines(run.Error)...)
 	}
 	return []string{fmt.Sprintf("Finished after %s: %s", span(run.Ended.Sub(run.Started)), run.Command), facts}
 }

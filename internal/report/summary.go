@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -58,13 +60,19 @@ func (s *Summary) Add(e journal.Event) {
 	case journal.Rescued:
 		s.Rescues = slices.DeleteFunc(s.Rescues, func(r journal.Rescue) bool { return r.Ref == e.Ref })
 		s.Rescues = append(s.Rescues, journal.Rescue{Ref: e.Ref, Story: e.Story, What: e.Text, Time: e.Time})
+	case journal.Note:
+		if e.Branch != "" { // a story that an earlier run claimed is taken up
+			story := s.story(e.Story)
+			story.Title, story.Branch = e.Title, e.Branch
+		}
 	case journal.Claiming:
 		story := s.story(e.Story)
 		story.Title, story.Branch, story.Outcome, story.Reason = e.Title, e.Branch, journal.Working, ""
 	case journal.CallEnded:
 		s.CostUSD += e.CostUSD
 		s.Calls++
-		if e.Story != "" {
+		// A draft comes before its story, and has a key only so that it is paid for once.
+		if e.Story != "" && e.Phase != work.PhaseDraft {
 			s.story(e.Story).CostUSD += e.CostUSD
 		}
 	case journal.Finished:
@@ -121,15 +129,21 @@ func outcomeWord(outcome journal.Outcome) string {
 
 // Next says what a person should do now, or "".
 func (s *Summary) Next() string {
+	local := slices.IndexFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Delivered && i.Link == "" })
 	switch {
 	case !s.Ended || s.Exit == work.ExitPaused:
 		return "To carry on from here, run the same command again: " + s.Command
+	case s.Exit == work.ExitUsage:
+		return "" // the command itself may be what is wrong, and the reason says what to do
 	case endState(s.Exit) == Failed:
 		return "Mend that, then run the same command again: " + s.Command
 	case slices.ContainsFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Blocked }):
-		return "A blocked story keeps its branch. Clarify and unblock its sub-task, or mend the branch by hand; the next run goes on from there."
+		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice in a Jira comment or the PRD's notes. " +
+			"In Jira, also move the sub-task out of blocked. Then run again."
 	case s.Exit == work.ExitAttention:
 		return "A draft lists what is open. Settle that before you merge it."
+	case local >= 0:
+		return "The work is on a local branch, for you to review and merge: git diff HEAD..." + shellescape.Quote(s.Stories[local].Branch)
 	}
 	return ""
 }
@@ -157,7 +171,11 @@ func (s *Summary) Text() string {
 		add("saved", rescue.What)
 		add("", restoreCommand(rescue.Ref))
 	}
-	add("reason", s.Error)
+	label := "reason"
+	for _, line := range errorLines(s.Error) {
+		add(label, line)
+		label = ""
+	}
 	return join("\n", append(lines, oneLine(s.Next()))...) + "\n"
 }
 

@@ -52,6 +52,24 @@ func oneLine(text string) string {
 	return Plain(clip.Chars(strings.Join(strings.Fields(visible(clip.Chars(text, 16*maxLine))), " "), maxLine))
 }
 
+// maxOutput is how many lines of a command's output an error shows.
+const maxOutput = 20
+
+// errorLines returns an error's message and the end of the output that follows it, where a failing command says why.
+func errorLines(text string) []string {
+	message, output, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	var lines []string
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, "| "+line)
+		}
+	}
+	if len(lines) > maxOutput {
+		lines = append([]string{"| …"}, lines[len(lines)-maxOutput:]...)
+	}
+	return append([]string{message}, lines...)
+}
+
 func money(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
 
 func span(d time.Duration) string {
