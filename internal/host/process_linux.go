@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
@@ -25,7 +27,15 @@ func processes() ([]process, error) {
 }
 
 func lookup(pid int) (process, bool) {
-	stat, err := os.ReadFile(procPath(pid, "stat"))
+	// This runs for every process after every job, and os.ReadFile makes three times the system calls.
+	file, err := unix.Open(procPath(pid, "stat"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return process{}, false
+	}
+	defer unix.Close(file)
+	var line [1024]byte // what is needed of it ends far earlier
+	n, err := unix.Read(file, line[:])
+	stat := line[:max(n, 0)]
 	// The fields follow the program's name, which may hold anything. See proc_pid_stat(5).
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if err != nil || len(fields) < 20 {
