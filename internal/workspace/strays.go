@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"maps"
 	"strings"
 
 	"ralph/internal/git"
@@ -42,7 +43,11 @@ func (w *Workspace) UndoKilledAgent(was git.Head) error {
 // putBack undoes the agent's own commits, stashes and changes of branch, which led to head and refs.
 // The files stay as they are, to be judged against the slice's base.
 func (w *Workspace) putBack(head git.Head, refs map[string]git.Ref) (err error) {
-	if head.Branch != w.head.Branch || head.Commit != w.head.Commit {
+	moved := head.Branch != w.head.Branch || head.Commit != w.head.Commit
+	if !moved && maps.EqualFunc(refs, w.refs, func(now, was git.Ref) bool { return now.Commit == was.Commit }) {
+		return nil
+	}
+	if moved {
 		if head.Commit != "" && head.Commit != w.head.Commit {
 			if err := w.RescueCommit(head.Commit, "where the agent had moved HEAD"); err != nil {
 				return err

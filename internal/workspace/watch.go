@@ -84,8 +84,14 @@ func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
 
 // look reads the refs and the working tree, and deals with a HEAD that has moved.
 func (w *Workspace) look(after Job) error {
+	// This follows every job, so the two readings run side by side.
+	snapshot := make(chan error)
+	go func() {
+		_, err := w.Take()
+		snapshot <- err
+	}()
 	refs, current, err := w.Checkout.Branches()
-	if err != nil {
+	if err := errors.Join(err, <-snapshot); err != nil {
 		return err
 	}
 	head := git.Head{Branch: strings.TrimPrefix(current, "refs/heads/"), Commit: refs[current].Commit}
@@ -93,9 +99,6 @@ func (w *Workspace) look(after Job) error {
 		if head, err = w.Checkout.Head(); err != nil {
 			return err
 		}
-	}
-	if w.tree, err = w.Checkout.Snapshot(); err != nil {
-		return err
 	}
 	moved := head.Branch != w.head.Branch || head.Commit != w.head.Commit
 	if moved && (after != Agent || w.Isolated || w.Checkout.UserMovedHead()) {
