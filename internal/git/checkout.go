@@ -171,8 +171,12 @@ func (c *Checkout) move(tree string) error {
 	if err := c.sparesKept(tree); err != nil {
 		return err
 	}
+	args := []string{"read-tree", "--reset", "-u", "--no-recurse-submodules"}
+	if c.tree != "" { // told where it comes from, git looks only at the files that differ
+		args = append(args, c.tree)
+	}
 	c.tree = ""
-	if _, err := c.own.Run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree); err != nil {
+	if _, err := c.own.Run(append(args, tree)...); err != nil {
 		return err
 	}
 	c.tree = tree

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -16,14 +18,20 @@ import (
 const maxFile = 64 << 20
 
 // FS reads the files of a commit or tree. A symbolic link reads as its target's name.
-func (r *Repo) FS(rev string) fs.FS { return treeFS{repo: r, rev: rev} }
+// It lists each folder once, so it does not follow a rev that moves.
+func (r *Repo) FS(rev string) fs.FS {
+	return &treeFS{repo: r, rev: rev, folders: map[string][]treeEntry{}}
+}
 
 type treeFS struct {
 	repo *Repo
 	rev  string
+
+	mu      sync.Mutex
+	folders map[string][]treeEntry
 }
 
-func (t treeFS) Open(name string) (fs.File, error) {
+func (t *treeFS) Open(name string) (fs.File, error) {
 	found, err := t.stat(name)
 	if err != nil {
 		return nil, err
@@ -39,27 +47,36 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	return &treeFile{treeEntry: found, Reader: bytes.NewReader(data)}, err
 }
 
-func (t treeFS) Stat(name string) (fs.FileInfo, error) { return t.stat(name) }
+func (t *treeFS) Stat(name string) (fs.FileInfo, error) { return t.stat(name) }
 
-func (t treeFS) stat(name string) (treeEntry, error) {
+func (t *treeFS) stat(name string) (treeEntry, error) {
 	if !fs.ValidPath(name) {
 		return treeEntry{}, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
 	if name == "." {
 		return treeEntry{name: name, mode: fs.ModeDir | 0o755}, nil
 	}
-	entries, err := t.list(name)
-	if err != nil {
-		return treeEntry{}, err
+	entries, err := t.list(path.Dir(name))
+	for _, entry := range entries {
+		if entry.name == path.Base(name) {
+			return entry, nil
+		}
 	}
-	return entries[0], nil
+	return treeEntry{}, cmp.Or(err, notThere(name))
 }
 
-func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
+func notThere(name string) error {
+	return &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
+
+func (t *treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrInvalid}
 	}
-	found, err := t.list(name + "/")
+	found, err := t.list(name)
+	if err == nil && len(found) == 0 && name != "." {
+		err = notThere(name)
+	}
 	entries := make([]fs.DirEntry, len(found))
 	for i, entry := range found {
 		entries[i] = fs.FileInfoToDirEntry(entry)
@@ -68,10 +85,16 @@ func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func (t treeFS) list(pathspec string) ([]treeEntry, error) {
-	out, err := t.repo.Run("ls-tree", "-z", "--long", t.rev, "--", pathspec)
-	if err == nil && out == "" && pathspec != "./" {
-		err = &fs.PathError{Op: "open", Path: strings.TrimSuffix(pathspec, "/"), Err: fs.ErrNotExist}
+// list returns nothing for a folder that is not there.
+func (t *treeFS) list(folder string) ([]treeEntry, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if entries, ok := t.folders[folder]; ok {
+		return entries, nil
+	}
+	out, err := t.repo.Run("ls-tree", "-z", "--long", t.rev, "--", folder+"/")
+	if err != nil {
+		return nil, err
 	}
 	var entries []treeEntry
 	for _, line := range fields(out) {
@@ -84,7 +107,8 @@ func (t treeFS) list(pathspec string) ([]treeEntry, error) {
 		}
 		entries = append(entries, entry)
 	}
-	return entries, err
+	t.folders[folder] = entries
+	return entries, nil
 }
 
 type treeEntry struct {
