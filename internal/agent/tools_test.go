@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http/httptest"
@@ -142,5 +143,29 @@ func TestToolsCheckMayAskWhereScreenshotsGo(t *testing.T) {
 	outcome{}.check(t, got, err)
 	if transcript, _ := os.ReadFile(filepath.Join(call.Dir, "transcript.jsonl")); !strings.Contains(string(transcript), `"permission_denials":[]`) {
 		t.Errorf("the command was denied:\n%s", transcript)
+	}
+}
+
+func TestToolsRequestsStartTheSameBetweenCalls(t *testing.T) {
+	t.Parallel()
+	opts, _, dir := withRealTools(t, sim.Rule{})
+	for i, mark := range []string{"first", "second"} {
+		call := varied("implement", mark, "Gate", "Protected")
+		call.BudgetUSD = float64(8 - i)
+		got, err := ask(t, opts, call)
+		outcome{}.check(t, got, err)
+	}
+	calls, err := sim.Calls(dir)
+	must(t, err)
+	var requests []string
+	for _, call := range calls {
+		var request struct{ Tools, System, Messages json.RawMessage }
+		must(t, json.Unmarshal(call.Request, &request))
+		requests = append(requests, fmt.Sprintf("%s%s%s", request.Tools, request.System, request.Messages)) // the order of the cache
+	}
+	shared := parting(requests[0], requests[1])
+	t.Logf("%d of %d bytes are the same", shared, len(requests[0]))
+	if !strings.Contains(requests[0][:shared], "steady Protected") {
+		t.Errorf("the requests differ before the story's text, at: %.200s", requests[0][max(0, shared-100):])
 	}
 }
