@@ -27,8 +27,9 @@ test-engine:
 test-crash:
 	go test -tags crash -count 1 -timeout 120m -run 'Crash' $(call tagged,crash)
 
+# `make bench ONLY='host|files'` runs some groups of rows.
 bench:
-	go test -tags bench -timeout 60m -p 1 -run '^$$' -bench . ./...
+	go test -tags bench -timeout 60m -run '^$$' -bench 'Targets/($(ONLY))' -benchtime 1x ./internal/bench
 
 # The go command fuzzes one target at a time.
 fuzz:

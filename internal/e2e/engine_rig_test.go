@@ -28,14 +28,7 @@ func onEngine(t *testing.T, options Options) engineWorld {
 		t.Fatal("this test needs dagger on the PATH, an engine, and in RALPH_TEST_IMAGE an image with git, bash and curl")
 	}
 	w := engineWorld{New(t, options), t.TempDir()}
-	for _, pair := range os.Environ() {
-		for _, prefix := range []string{"_EXPERIMENTAL_DAGGER_", "DAGGER_NO_", "DO_NOT_TRACK=", "DOCKER_"} {
-			if strings.HasPrefix(pair, prefix) {
-				w.Env = append(w.Env, pair)
-			}
-		}
-	}
-	w.Setenv("NO_COLOR", "1")
+	w.Env = append(w.Env, EngineEnviron()...)
 	w.Setenv("RALPH_IMAGE", image)
 	// A loopback address in a variable that jobs get is forwarded into their containers.
 	github, err := os.ReadFile(filepath.Join(w.Bin, "gh.address"))

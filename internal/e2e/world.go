@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"ralph/internal/config"
@@ -154,6 +155,19 @@ func (w *World) serve(handler http.Handler) string {
 
 // Setenv sets a variable for the commands that follow. An empty value counts as not set.
 func (w *World) Setenv(name, value string) { w.Env = append(slices.Clip(w.Env), name+"="+value) }
+
+// EngineEnviron returns what dagger needs of this process's environment to find its engine, and turns its colours off.
+func EngineEnviron() []string {
+	environ := []string{"NO_COLOR=1"}
+	for _, pair := range os.Environ() {
+		for _, prefix := range []string{"_EXPERIMENTAL_DAGGER_", "DAGGER_NO_", "DO_NOT_TRACK=", "DOCKER_"} {
+			if strings.HasPrefix(pair, prefix) {
+				environ = append(environ, pair)
+			}
+		}
+	}
+	return environ
+}
 
 // Clone returns a second checkout of the project, as on another machine with the same accounts.
 func (w *World) Clone() *World {
