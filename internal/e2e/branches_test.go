@@ -22,14 +22,14 @@ func TestAReopenedSubTaskGoesOntoTheOpenPullRequestAndAfterItsMergeStartsAfresh(
 	w.Push(gittest.Files{"src/other.txt": "other\n"})
 	// The clone has no journal, like a CI runner.
 	for i, checkout := range []*World{w, w.Clone()} {
-		w.reopen("SHOP-2")
+		w.reopenTask()
 		w.Script(builds([]string{"second", "third"}[i]))
 		checkout.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
 	}
 	Equal(t, "the commits", w.Pushed("SHOP-1"), []string{sliceCommit, "Merge develop into " + storyBranch, sliceCommit, sliceCommit})
 	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
 	w.must(w.GitHub.Merge(1))
-	w.reopen("SHOP-2")
+	w.reopenTask()
 	w.Script(builds("fourth"))
 
 	w.Ralph("run").Want(0)
@@ -47,11 +47,11 @@ func TestABranchThatRalphCannotGoOnFromIsSkippedWithTheReason(t *testing.T) {
 		Equal(t, "all after the skip", w.Snapshot("SHOP-1", "SHOP-2"), before)
 	}
 	w.Repo.Git("branch", storyBranch)
-	w.commitOn(storyBranch, gittest.Files{"theirs.txt": "theirs\n"})
+	w.commitByHand(gittest.Files{"theirs.txt": "theirs\n"})
 	skipped("somebody else's work")
 	w.Repo.Git("branch", "--quiet", "--delete", "--force", storyBranch)
 	w.Ralph("run").Want(0)
-	w.reopen("SHOP-2")
+	w.reopenTask()
 
 	w.Push(gittest.Files{sliceFile: "built otherwise\n"})
 	skipped("conflicts with develop in " + sliceFile)

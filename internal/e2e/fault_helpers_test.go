@@ -164,8 +164,8 @@ func (w *World) letAgentCommit() {
 	w.Repo.Git("config", "user.email", "developer@example.com")
 }
 
-func (w *World) reopen(key string) {
-	w.Jira.Edit(key, func(issue *jirasim.Issue) { issue.Status = jirasim.ToDo })
+func (w *World) reopenTask() {
+	w.Jira.Edit("SHOP-2", func(issue *jirasim.Issue) { issue.Status = jirasim.ToDo })
 }
 
 func (w *World) wantStatus(key, status string) {

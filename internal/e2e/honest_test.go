@@ -53,7 +53,7 @@ func TestAPlanThatNeedsAProtectedPathWaitsForAPersonToAllowIt(t *testing.T) {
 	const allow = `allow = ["SHOP-1:AGENTS.md"]`
 	Contains(t, "the comment", w.Comments("SHOP-2"), allow)
 	w.Push(gittest.Files{"ralph.toml": allow + "\n" + w.Repo.Read("ralph.toml")})
-	w.reopen("SHOP-2")
+	w.reopenTask()
 
 	w.Ralph("run").Want(0)
 

@@ -53,7 +53,7 @@ func TestARevisionKeepsLocalCommitsThatItCouldNotPush(t *testing.T) {
 	w := oneStory(t)
 	w.Ralph("run").Want(0)
 	w.Repo.Git("branch", storyBranch, w.GitHub.Pulls()[0].Head)
-	w.commitOn(storyBranch, gittest.Files{"src/shop.txt": "red, by hand\n"})
+	w.commitByHand(gittest.Files{"src/shop.txt": "red, by hand\n"})
 	w.GitHub.AddThread(1, sliceFile, 1, ghsim.Reviewer, "Please greet.")
 	w.Script(stopAt(work.PhaseImplement))
 	w.Ralph("revise", "SHOP-1").Want(1)

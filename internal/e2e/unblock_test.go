@@ -21,10 +21,10 @@ func (w *World) blockAtSecondSlice(flags ...string) {
 	w.Script(plan)
 }
 
-// commitOn has a person commit files on a branch, and return to the base.
-func (w *World) commitOn(branch string, files gittest.Files) {
+// commitByHand has a person commit files on the story's branch, and return to the base.
+func (w *World) commitByHand(files gittest.Files) {
 	w.t.Helper()
-	w.Repo.Git("switch", "--quiet", branch)
+	w.Repo.Git("switch", "--quiet", storyBranch)
 	w.Repo.Commit("A person's commit", files)
 	w.Repo.Git("switch", "--quiet", "develop")
 }
@@ -35,7 +35,7 @@ func TestAnUnblockedSubTaskGoesOnWithPeoplesCommentsAndTheNewBase(t *testing.T) 
 	before := len(w.Calls())
 	w.Ralph("story", "SHOP-1").Want(0, "SHOP-2 is blocked")
 	w.Jira.Say("SHOP-2", jirasim.Colleague, "Use the price in cents.")
-	w.reopen("SHOP-2")
+	w.reopenTask()
 	w.Push(gittest.Files{"src/other.txt": "other\n"})
 
 	w.Ralph("run").Want(0)
@@ -49,11 +49,11 @@ func TestAnUnblockedSubTaskGoesOnWithPeoplesCommentsAndTheNewBase(t *testing.T) 
 func TestAHandFixIsCheckedAndNoImplementationIsPaidFor(t *testing.T) {
 	w := oneStory(t)
 	w.blockAtSecondSlice()
-	w.commitOn(storyBranch, gittest.Files{"src/shop.txt": "broken\n"})
-	w.reopen("SHOP-2")
+	w.commitByHand(gittest.Files{"src/shop.txt": "broken\n"})
+	w.reopenTask()
 	w.Ralph("run").Want(3, "the gate is red on the commits")
-	w.commitOn(storyBranch, gittest.Files{"src/shop.txt": "shop\n", "src/SHOP-2-2.txt": "by hand\n"})
-	w.reopen("SHOP-2")
+	w.commitByHand(gittest.Files{"src/shop.txt": "shop\n", "src/SHOP-2-2.txt": "by hand\n"})
+	w.reopenTask()
 
 	w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
 
@@ -66,7 +66,7 @@ func TestABlockedStoryIsPushedOnRequestAndRestartsUnderANewName(t *testing.T) {
 	w.blockAtSecondSlice("--push-blocked")
 	Equal(t, "the pushed commits", w.Pushed("SHOP-1"), []string{"feat(SHOP-2): part 1"})
 	Contains(t, "the pushed attempt", w.OriginGit("log", "--patch", "--glob=refs/ralph/attempts"), "wrong in attempt 1")
-	w.reopen("SHOP-2")
+	w.reopenTask()
 	w.Script()
 
 	w.Ralph("story", "SHOP-1", "--restart").Want(0)
