@@ -6,6 +6,7 @@ package treesync
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -22,7 +23,7 @@ type replica struct {
 	list func(dir string) ([]string, error)
 	// kept paths are neither read nor written.
 	kept  func(path string) bool
-	files map[string]record
+	files records
 	// touched says that files has changed.
 	touched bool
 }
@@ -47,7 +48,7 @@ func stampOf(stat *unix.Stat_t) stamp {
 const settleTime = 2 * time.Second
 
 func newReplica(dir string, list func(string) ([]string, error)) *replica {
-	return &replica{dir: dir, list: list, kept: func(string) bool { return false }, files: map[string]record{}}
+	return &replica{dir: dir, list: list, kept: func(string) bool { return false }, files: records{}}
 }
 
 // scan brings the records up to date, and returns the paths that were added, changed or removed.
@@ -68,8 +69,10 @@ func (r *replica) scan() ([]string, error) {
 	defer view.close()
 
 	// A path that counted once goes on counting, whatever .gitignore has come to say.
+	// In order of their names, neighbours find their folder in the kernel's and the processor's caches.
 	var changed []string
-	for name, old := range r.files {
+	for _, name := range slices.Sorted(maps.Keys(r.files)) {
+		old := r.files[name]
 		now, err := view.look(name, old)
 		if err != nil {
 			return nil, err
