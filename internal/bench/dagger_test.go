@@ -21,28 +21,28 @@ func (s *suite) dagger(b *testing.B) {
 	if _, err := exec.LookPath("dagger"); err != nil || os.Getenv("RALPH_TEST_IMAGE") == "" {
 		s.skip(b, "the Dagger rows need dagger on the PATH, an engine, and in RALPH_TEST_IMAGE an image with git and bash")
 	}
-	small := s.project(b, 0, e2e.Options{}).onEngine()
-	bare := small.baselineModule()
+	p := s.project(b, e2e.Options{}).onEngine()
+	bare := p.baselineModule()
 	got, base := inTurns(7,
-		func() time.Duration { return small.build(0, small.command("dagger", "call", "run")).took },
+		func() time.Duration { return p.build(0, p.command("dagger", "call", "run")).took },
 		func() time.Duration { took, _ := bare("nothing"); return took })
 	s.add(row{measure: "Dagger: `dagger call run`, nothing to do (an empty function)", got: ms(got), baseline: ms(base), mostRatio: 1.5})
 
-	large := s.project(b, manyFiles, e2e.Options{}).onEngine()
-	got, base = inTurns(1, func() time.Duration { return median(large.jobs(8)) }, func() time.Duration {
+	p.withFiles(manyFiles)
+	got, base = inTurns(1, func() time.Duration { return median(p.jobs(8)) }, func() time.Duration {
 		_, stamps := bare("execs", "--image", os.Getenv("RALPH_TEST_IMAGE"), "--count", "16")
-		return median(large.between(stamps))
+		return median(p.between(stamps))
 	})
 	s.add(row{measure: "Dagger: a job on 20,000 files (a bare exec)", got: ms(got), baseline: ms(base), mostRatio: 2})
 
-	large.Setenv("RALPH_GATE", trivialGate)
-	large.addPRD(3)
-	whole := large.build(3, large.command("dagger", "call", "run", "--prd", "prd.json", "--no-pr"))
+	p.Setenv("RALPH_GATE", trivialGate)
+	p.addPRD(3)
+	whole := p.build(3, p.command("dagger", "call", "run", "--prd", "prd.json", "--no-pr"))
 	s.add(row{measure: "  time per agent call in a run of 3 tasks, gates included", got: ms(whole.perCall())})
 
-	must(b, ddevsim.Install(large.Bin, ddevsim.Config{}))
-	large.Push(ddevsim.Files("shop"))
-	s.shim(large, "Dagger", "dagger", "call", "shell", "--command", ddevCalls)
+	must(b, ddevsim.Install(p.Bin, ddevsim.Config{}))
+	p.Push(ddevsim.Files("shop"))
+	s.shim(p, "Dagger", "dagger", "call", "shell", "--command", ddevCalls)
 }
 
 // onEngine wires the project for a bare `dagger call`, with the instant agent laid over the image.

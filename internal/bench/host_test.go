@@ -25,7 +25,7 @@ func (s *suite) host(b *testing.B) {
 		{"PRD", func(p *project) run { return p.runPRD(tasks) }},
 		{"Jira", func(p *project) run { return p.runJira(1, tasks) }},
 	} {
-		ours, bare := s.project(b, 0, e2e.Options{}), s.project(b, 0, e2e.Options{})
+		ours, bare := s.project(b, e2e.Options{}), s.project(b, e2e.Options{})
 		var last run
 		got, base := inTurns(7,
 			func() time.Duration { last = mode.run(ours); return last.perCall() },
@@ -67,7 +67,7 @@ func (p *project) gitProcesses(calls int, work func()) figure {
 const ddevCalls = "for n in $(seq 16); do echo $n >lib/0/0/0.php; ddev exec grep -qx $n lib/0/0/0.php || exit; " + stamp + "; done"
 
 func (s *suite) hostShim(b *testing.B) {
-	p := s.project(b, manyFiles, e2e.Options{DDEV: &ddevsim.Config{}})
+	p := s.project(b, e2e.Options{DDEV: &ddevsim.Config{}}).withFiles(manyFiles)
 	s.shim(p, "Host", p.ralph, "bridge", "shell", "--command", ddevCalls)
 }
 

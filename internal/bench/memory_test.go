@@ -20,7 +20,7 @@ const gigabyte = `head -c 70000000 /dev/zero | tr '\0' x; echo
 yes "{\"type\":\"user\",\"text\":\"$(head -c 50000 /dev/zero | tr '\0' x)\"}" | head -n 18600`
 
 func (s *suite) memory(b *testing.B) {
-	p := s.project(b, 0, e2e.Options{})
+	p := s.project(b, e2e.Options{})
 	p.addStories(1, 10)
 	s.add(row{measure: "Peak memory, 10 tasks", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
 

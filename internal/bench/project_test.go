@@ -32,20 +32,30 @@ type project struct {
 	issues int // how many keys are given out
 }
 
-// project makes one with about so many files of 1 KB, in folders of 20.
-func (s *suite) project(b *testing.B, files int, options e2e.Options) *project {
+func (s *suite) project(b *testing.B, options e2e.Options) *project {
 	options.Binary, options.Files = s.ralph, gittest.Files{"tests/shop_test.sh": "test -e src/shop.txt\n"}
-	for n := range files {
-		options.Files[fmt.Sprintf("lib/%d/%d/%d.php", n/400, n/20%20, n%20)] = strings.Repeat(fmt.Sprintf("// %12d\n", n), 64)
-	}
 	p := &project{World: e2e.New(b, options), b: b, ralph: s.ralph}
-	p.Repo.Git("gc", "--quiet")
 	p.Setenv("RALPH_GATE", trivialGate)
 	p.Setenv("RALPH_MAX", "1000")
 	if !options.RealTools {
 		must(b, os.Remove(filepath.Join(p.Bin, "claude")))
 		p.installAgent(p.Bin)
 	}
+	return p
+}
+
+// withFiles commits so many files of 1 KB, in folders of 20.
+func (p *project) withFiles(count int) *project {
+	files := gittest.Files{}
+	for n := range count {
+		files[fmt.Sprintf("lib/%d/%d/%d.php", n/400, n/20%20, n%20)] = strings.Repeat(fmt.Sprintf("// %12d\n", n), 64)
+	}
+	p.Repo.Git("config", "gc.auto", "0") // it would go on in the background
+	p.Push(files)
+	p.Repo.Git("gc", "--quiet")
+	// Git and ralph read a file again for as long as it is too new for its time stamp to be trusted.
+	time.Sleep(2 * time.Second)
+	p.Repo.Git("status", "--porcelain")
 	return p
 }
 

@@ -21,14 +21,14 @@ func (s *suite) tenfold(measure string, turns int, large, small func() run) {
 }
 
 func (s *suite) stories(b *testing.B) {
-	fresh := func() *project { return s.project(b, 0, e2e.Options{}) }
+	fresh := func() *project { return s.project(b, e2e.Options{}) }
 	s.tenfold("50 Jira stories (5)", 3, func() run { return fresh().runJira(50, 1) }, func() run { return fresh().runJira(5, 1) })
 	s.tenfold("a PRD of 100 tasks (10)", 3, func() run { return fresh().runPRD(100) }, func() run { return fresh().runPRD(10) })
 }
 
 func (s *suite) files(b *testing.B) {
 	runIn := func(files int) func() run {
-		p := s.project(b, files, e2e.Options{})
+		p := s.project(b, e2e.Options{}).withFiles(files)
 		return func() run { return p.runPRD(10) }
 	}
 	middle := runIn(manyFiles / 10)
@@ -37,7 +37,7 @@ func (s *suite) files(b *testing.B) {
 }
 
 func (s *suite) journal(b *testing.B) {
-	long, short := s.project(b, 0, e2e.Options{}), s.project(b, 0, e2e.Options{})
+	long, short := s.project(b, e2e.Options{}), s.project(b, e2e.Options{})
 	long.growJournal(100_000)
 	short.growJournal(10_000)
 	status := func() time.Duration {
@@ -83,7 +83,7 @@ func (s *suite) picking(b *testing.B) {
 	const tasksEach, pageSize = 5, 100
 	var requests, pages [2]float64
 	for i, stories := range []int{1000, 100} {
-		p := s.project(b, 0, e2e.Options{})
+		p := s.project(b, e2e.Options{})
 		p.addStories(1, tasksEach)
 		for range stories - 1 {
 			keys := p.keys(1 + tasksEach)

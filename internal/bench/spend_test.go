@@ -27,7 +27,7 @@ func (s *suite) requests(b *testing.B) {
 			s.skip(b, "the request rows need the real claude and gh on the PATH; run `make tools`")
 		}
 	}
-	p := s.project(b, 0, e2e.Options{RealTools: true})
+	p := s.project(b, e2e.Options{RealTools: true})
 	const skill = "Write the test first."
 	p.Push(gittest.Files{".claude/skills/tdd/SKILL.md": "---\nname: tdd\ndescription: " + skill + "\n---\nRed, then green.\n"})
 	p.Script(claudesim.Rule{Phase: work.PhaseReview, Answer: claudesim.JSON(work.Review{
@@ -60,7 +60,7 @@ func (p *project) defaultRequest() int {
 
 // counts reports what a story costs in agent calls and in restores of the database.
 func (s *suite) counts(b *testing.B) {
-	p := s.project(b, 0, e2e.Options{})
+	p := s.project(b, e2e.Options{})
 	s.add(row{measure: "Agent calls for a story of 1 sub-task", got: count(float64(p.runJira(1, 1).calls()))},
 		row{measure: "  of 3 sub-tasks", got: count(float64(p.runJira(1, 3).calls()))})
 
@@ -68,7 +68,7 @@ func (s *suite) counts(b *testing.B) {
 		{"Database restores in a run of 5 stories that only read", `ddev drush sqlq "SELECT * FROM node"`},
 		{"  that each write", `ddev drush sqlq "INSERT INTO node VALUES ('$JIRA_KEY')"`},
 	} {
-		p := s.project(b, 0, e2e.Options{DDEV: &ddevsim.Config{}})
+		p := s.project(b, e2e.Options{DDEV: &ddevsim.Config{}})
 		_, err := ddevsim.SQL(p.Bin, p.Repo.Dir, "CREATE TABLE node; INSERT INTO node VALUES ('first')")
 		must(b, err)
 		p.alsoImplement(agent.line + " >&2 || exit")
