@@ -123,8 +123,10 @@ func (s *round) announce(ctx context.Context, pull work.PullRequest, unfinished 
 	if len(unfinished) > 0 {
 		return s.comment(ctx, s.key, id, drafted)
 	}
-	if err := s.settle(ctx, "in-review", s.key, work.StatusInReview); err != nil {
-		return err
+	if s.Settings.Jira.StatusReview != "" {
+		if err := s.settle(ctx, "in-review", s.key, work.StatusInReview); err != nil {
+			return err
+		}
 	}
 	return s.comment(ctx, s.key, id, text)
 }
