@@ -99,6 +99,18 @@ func TestAStoryWaitsUntilThePullRequestThatItDependsOnIsMerged(t *testing.T) {
 	Equal(t, "what it builds on", w.OriginGit("show", "feature/SHOP-3:"+sliceFile), "built")
 }
 
+func TestAStoryIsNotBuiltOnAPullRequestThatWasClosedUnmerged(t *testing.T) {
+	w := oneStory(t)
+	w.Ralph("run").Want(0)
+	w.GitHub.Close(1)
+	w.Story("SHOP-3", "SHOP-4")
+	w.Jira.Edit("SHOP-4", func(issue *jirasim.Issue) { issue.BlockedBy = []string{"SHOP-2"} })
+
+	w.Ralph("run").Want(0, "depends on SHOP-1, whose pull request was closed unmerged")
+
+	w.wantStatus("SHOP-4", jirasim.ToDo)
+}
+
 func TestALocalBranchIsDeliveredLaterForNothing(t *testing.T) {
 	w := oneStory(t)
 	w.Ralph("run", "--no-pr").Want(0, "SUBTASK_DONE:SHOP-2")
