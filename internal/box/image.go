@@ -18,7 +18,7 @@ const (
 	nodeImage    = "node:24.21.0-bookworm-slim"
 	claudeCode   = "2.1.328"
 	codex        = "0.177.3"
-	agentBrowser = "0.41.2"
+	agentBrowser = "0.27.0"
 	gh           = "2.102.0"
 	mw           = "1.25.0"
 	acli         = "1.3.21-stable"
