@@ -33,6 +33,18 @@ func TestGuardNamesWhatChanged(t *testing.T) {
 	}
 }
 
+func TestGuardSeesAnArgumentForTheModuleThatHasNoPrefix(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t, ddevsim.Config{})
+	site := l.open()
+	for _, line := range []string{"RUN_CONFIG=other.toml", " export overlay=..", "GHTOKEN=file://token"} {
+		_, err := site.Trust()
+		must(t, err)
+		l.repo.Write(gittest.Files{".env": l.repo.Read(".env") + line + "\n"})
+		wantFault(t, site.Verify(), work.Tampered, `".env"`)
+	}
+}
+
 func TestGuardPassesOverWhatToolsRegenerate(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t, ddevsim.Config{})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ralph/internal/config"
 	"ralph/internal/work"
 )
 
@@ -37,8 +38,20 @@ var generatedIfMarked = []string{
 	"traefik/config/*.yaml", "xhprof/xhprof_prepend.php",
 }
 
-// activeEnvLine matches the lines of .env that can name a program for Dagger to run. The rest is the site's.
-var activeEnvLine = regexp.MustCompile(`(?mi)^.*(cmd:|ralph_|dagger|\$).*$`)
+var (
+	activeEnvText = regexp.MustCompile(`(?i)cmd:|ralph_|dagger|\$`)
+	envName       = regexp.MustCompile(`^[^\pL_#]*(?:export[^\pL_]+)*([\pL\w]+)`)
+)
+
+// activeEnvLines returns the lines of .env that can name a program for Dagger to run, or give the module an argument. The rest is the site's.
+func activeEnvLines(data []byte) (lines [][]byte) {
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		if name := envName.FindSubmatch(line); activeEnvText.Match(line) || name != nil && config.IsModuleArgument(string(name[1])) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
 
 // inventory maps each watched file, named from the checkout's root, to a digest.
 type inventory map[string]string
@@ -98,7 +111,7 @@ func (s *scanner) daggerFiles() {
 	env := filepath.Join(s.root, ".env")
 	data, info, err := readStart(env)
 	s.fail(err)
-	if lines := activeEnvLine.FindAll(data, -1); lines != nil || err == nil && info.Size() > maxHashed {
+	if lines := activeEnvLines(data); lines != nil || err == nil && info.Size() > maxHashed {
 		s.record(env, fmt.Sprintf("%x %t", sha256.Sum256(bytes.Join(lines, []byte("\n"))), info.Size() > maxHashed))
 	}
 }
