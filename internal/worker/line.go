@@ -61,5 +61,8 @@ func (l Line) Arg(value string) Line {
 	if value == "" {
 		return l
 	}
-	return append(l, "--", value)
+	if strings.HasPrefix(value, "-") {
+		l = append(l, "--")
+	}
+	return append(l, value)
 }

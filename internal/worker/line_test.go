@@ -13,6 +13,7 @@ func TestOnlyWhatWasGivenIsPassedOn(t *testing.T) {
 		{Line{"run"}.Int("max", nil).Bool("no-pr", nil).Switch("dry-run", false).Common("", "", nil).Arg(""), Line{"run"}},
 		{Line{}.Int("max", new(0)).Bool("no-pr", new(false)).Switch("dry-run", true), Line{"--max=0", "--no-pr=false", "--dry-run"}},
 		{Line{}.Text("task", "--rm $(it)").Arg("-KEY"), Line{"--task=--rm $(it)", "--", "-KEY"}},
+		{Line{"story"}.Arg("SHOP-1"), Line{"story", "SHOP-1"}},
 		{Line{}.Set([]string{"max=1", "jira.label=x"}), Line{"--set=max=1", "--set=jira.label=x"}},
 		{Line{}.Set([]string{"tests=*.{js", "ts}", "gate=cut -f1", "2 A=b"}), Line{"--set=tests=*.{js,ts}", "--set=gate=cut -f1,2 A=b"}},
 	} {
