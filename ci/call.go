@@ -55,7 +55,7 @@ func (r *Ralph) call(ctx context.Context, c call) (string, error) {
 // reach fills in what the constructor was given.
 func (r *Ralph) reach(ctx context.Context, engine *box.Engine, w *worker.Worker, request *wire.Request) error {
 	if r.Bridge == nil || r.Socket == nil || r.Token == nil {
-		return work.Faultf(work.Usage, "no .env with RALPH_BRIDGE, RALPH_SOCKET and RALPH_TOKEN was found; run `ralph bridge install` in the project")
+		return work.Faultf(work.Usage, "no .env with RALPH_BRIDGE, RALPH_SOCKET and RALPH_TOKEN was found; Dagger reads the nearest one, so call from the project's root, or run `ralph bridge install` there")
 	}
 	ctx, end := box.Quietly(ctx)
 	defer end()

@@ -159,6 +159,12 @@ func (r *Ralph) Revise(
 // +cache="session"
 func (r *Ralph) Doctor(
 	ctx context.Context,
+	// Check for a run from this PRD instead of Jira
+	// +optional
+	prd string,
+	// Check for a run that stops at a local branch
+	// +optional
+	noPr *bool,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -169,6 +175,6 @@ func (r *Ralph) Doctor(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"doctor"}.Common(image, config, set)
+	line := worker.Line{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }

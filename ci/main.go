@@ -82,7 +82,7 @@ func New(
 	return r
 }
 
-// A run's prompts, transcripts, diffs, logs and report, also after a failure
+// A run's prompts, transcripts, diffs, logs and report, also after a failure. Export them outside the checkout
 //
 // +cache="session"
 func (r *Ralph) Artifacts(

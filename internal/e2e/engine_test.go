@@ -48,6 +48,12 @@ func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 		t.Errorf("a call with nothing to do said:\n%s", idle.Stdout)
 	}
 
+	thread := w.GitHub.AddThread(1, sliceFile, 1, ghsim.Reviewer, "Please greet.")
+	w.script(builds("greeting"))
+	w.call("revise", "--key", "SHOP-1").Want(0)
+	Equal(t, "the revised file", w.OriginGit("show", storyBranch+":src/greeting.txt") != "", true)
+	Contains(t, "the answer to "+thread, fmt.Sprint(w.GitHub.Pulls()[0].Threads[0].Comments), "Done in ")
+
 	w.Repo.Write(map[string]string{"src/shop.txt": "shop, by hand\n"})
 	w.call("phase", "--name", "check").Want(0, "standards: pass", "tech: pass", "acceptance: pass")
 	Equal(t, "the edit", w.Repo.Read("src/shop.txt"), "shop, by hand\n")
@@ -110,6 +116,7 @@ func TestEngineTheNextCallFinishesAfterAKill(t *testing.T) {
 func TestEngineBuildsAPRD(t *testing.T) {
 	w := onEngine(t, Options{Files: map[string]string{"prd.json": `{"project": "Shop", "branchName": "ralph/cart", "description": "A cart",
 		"userStories": [{"id": "US-1", "title": "Cart", "description": "Build it", "acceptanceCriteria": ["It is built"], "priority": 1, "passes": false}]}`}})
+	w.call("doctor", "--prd", "prd.json", "--no-pr").Want(0, "ok    prd")
 	w.call("run", "--prd", "prd.json", "--no-pr").Want(0, "<promise>SUBTASK_DONE:US-1</promise>")
 	Equal(t, "the code", w.Repo.Git("show", "ralph/cart:src/US-1-1.txt"), "built")
 	Contains(t, "the PRD", w.Repo.Git("show", "ralph/cart:prd.json"), `"passes": true`)
