@@ -45,7 +45,11 @@ func installBridge(_ context.Context, a *app, _ []string) error {
 	if len(changed) > 0 {
 		a.println("Wrote " + strings.Join(changed, ", ") + ".")
 	}
-	if err == nil {
+	warnings := plan.Warnings(a.Environ)
+	for _, warning := range warnings {
+		a.println(warning + ".")
+	}
+	if err == nil && len(warnings) == 0 {
 		a.println("Ready for: " + plan.Command() + " run")
 	}
 	return err

@@ -56,7 +56,7 @@ func (a *app) initialise(extras setup.Extras) error {
 			outcome.Wired, err = plan.Install()
 		}
 		if err == nil {
-			outcome.Call = plan.Command()
+			outcome.Call, outcome.Warnings = plan.Command(), plan.Warnings(a.Environ)
 		}
 	}
 	_, printErr := io.WriteString(a.Stdout, outcome.Text(a.Environ))

@@ -26,6 +26,9 @@ func Dagger(repo *git.Repo, environ []string) Check {
 		for _, problem := range problems {
 			findings = append(findings, Failed(problem)...)
 		}
+		for _, warning := range plan.Warnings(environ) {
+			findings = append(findings, Findingf(Warning, "%s", warning)...)
+		}
 		if len(problems) == 0 {
 			findings = append(findings, Findingf(OK, "`%s run` is wired to this ralph's module", plan.Command())...)
 		}

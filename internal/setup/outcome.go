@@ -27,6 +27,8 @@ type Outcome struct {
 	// Wired are the files for Dagger that changed, and Call is how the module is called. Both are empty without Dagger.
 	Wired []string
 	Call  string
+	// Warnings are about lines of the project's .env.
+	Warnings []string
 }
 
 // Text tells what was done, and what the user must do next.
@@ -68,6 +70,9 @@ func (o Outcome) steps(environ []string) []string {
 	}
 	if _, err := host.LookPath(environ, "dagger"); err != nil && o.Call != "" {
 		steps = append(steps, fmt.Sprintf(`Install Dagger %s, or set runtime = "host" in ralph.toml to run without containers.`, wiring.DaggerVersion))
+	}
+	for _, warning := range o.Warnings {
+		steps = append(steps, warning+".")
 	}
 	var local string
 	if !o.HasRemote {
