@@ -79,7 +79,7 @@ func (f *Forge) failure(exitCode int, stderr string) error {
 	}
 	switch {
 	case exitCode == exitNoLogin:
-		return work.Faultf(work.Usage, "%s is not set, and gh has no login of its own for %s: export a token, or use --no-pr",
+		return work.Faultf(work.Usage, "%s is not set, and gh has no login for %s where it runs (a container never has yours): export %[1]s=$(gh auth token --hostname %[2]s), or use --no-pr",
 			f.repo.tokenName(), f.repo.Host)
 	case failed.status == http.StatusUnauthorized:
 		return work.Faultf(work.Credential, "%s does not accept the credential (%s): set %s to a valid token",
