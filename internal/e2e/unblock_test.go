@@ -61,6 +61,21 @@ func TestAHandFixIsCheckedAndNoImplementationIsPaidFor(t *testing.T) {
 	Contains(t, "what check is shown", w.lastCall(work.PhaseCheck).Input("DIFF"), "+by hand")
 }
 
+func TestAdviceInAPRDsNotesIsNotTakenForAFix(t *testing.T) {
+	t.Parallel()
+	const prd = `{"branchName": "feature/SHOP-1", "userStories": [{"id": "US-1", "title": "Cart", "acceptanceCriteria": ["It shows"], "notes": %q}]}`
+	w := New(t, Options{Files: gittest.Files{"prd.json": fmt.Sprintf(prd, "")}})
+	w.Script(Red("US-1", 0))
+	w.Ralph("run", "--prd", "prd.json", "--attempts", "1").Want(3)
+	w.commitByHand(gittest.Files{"prd.json": fmt.Sprintf(prd, "Mind the tax.")})
+	w.Script()
+
+	w.Ralph("run", "--prd", "prd.json").Want(0)
+
+	w.wantCalls(work.PhaseImplement, 2)
+	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "Mind the tax.")
+}
+
 func TestABlockedStoryIsPushedOnRequestAndRestartsUnderANewName(t *testing.T) {
 	w := oneStory(t)
 	w.blockAtSecondSlice("--push-blocked")

@@ -135,37 +135,6 @@ func (s *round) modelFor(grade string) string {
 	return map[string]string{"low": settings.ModelLow, "medium": settings.ModelMedium, "high": settings.ModelHigh}[grade]
 }
 
-// checkHandFix asks check first when a person's commits end the branch, as they may have done the slice's
-// work. If they have, it commits the record of that. Otherwise it returns what is missing.
-func (s *round) checkHandFix(ctx context.Context, at spot, t *task) ([]string, error) {
-	base, byHand := s.claim.Base, false
-	for _, commit := range s.inherited {
-		if commit.Trailers[taskTrailer] != "" {
-			base, byHand = commit.ID, false
-		} else if byPerson(commit) {
-			byHand = true
-		}
-	}
-	_, building := last(s.history.round(), journal.Committed, func(e journal.Event) bool { return e.Built != nil })
-	if !byHand || building || len(s.claim.Feedback) > 0 || len(t.findings) > 0 {
-		return nil, nil
-	}
-	green, err := s.headIsGreen(ctx, "inherited")
-	if err != nil {
-		return nil, err
-	}
-	a := &attempt{spot: at, task: t, slice: t.plan.Slices[t.done], base: base, byHand: true, proofs: []work.Proof{green}}
-	a.name = at.step("by-hand")
-	failed, err := s.check(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	if failed != nil {
-		return failed.findings, nil
-	}
-	return nil, s.commitSlice(ctx, at, a)
-}
-
 // commitSlice commits the proven tree, with the runner's own records added.
 func (s *round) commitSlice(ctx context.Context, at spot, a *attempt) error {
 	changes, err := s.Checkout.Changes(s.headTree, s.tree)
