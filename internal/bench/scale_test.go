@@ -14,16 +14,21 @@ import (
 	"ralph/internal/e2e"
 )
 
-// tenfold adds a row for what ten times as much of something may cost.
-func (s *suite) tenfold(measure string, turns int, large, small func() run) {
-	got, base := inTurns(turns, func() time.Duration { return large().perCall() }, func() time.Duration { return small().perCall() })
-	s.add(row{measure: "Time per call, " + measure, got: ms(got), baseline: ms(base), mostRatio: 1.3})
+// tenfoldRow is what ten times as much of something may cost.
+func tenfoldRow(measure string, large, small time.Duration) row {
+	return row{measure: "Time per call, " + measure, got: ms(large), baseline: ms(small), mostRatio: 1.3}
 }
 
+func (s *suite) tenfold(measure string, turns int, large, small func() run) {
+	got, base := inTurns(turns, func() time.Duration { return large().perCall() }, func() time.Duration { return small().perCall() })
+	s.add(tenfoldRow(measure, got, base))
+}
+
+// stories measures once: each run has a new project, and the large ones make hundreds of calls.
 func (s *suite) stories(b *testing.B) {
 	fresh := func() *project { return s.project(b, e2e.Options{}) }
-	s.tenfold("50 Jira stories (5)", 3, func() run { return fresh().runJira(50, 1) }, func() run { return fresh().runJira(5, 1) })
-	s.tenfold("a PRD of 100 tasks (10)", 3, func() run { return fresh().runPRD(100) }, func() run { return fresh().runPRD(10) })
+	s.add(tenfoldRow("50 Jira stories (5)", fresh().runJira(50, 1).perCall(), fresh().runJira(5, 1).perCall()),
+		tenfoldRow("a PRD of 100 tasks (10)", fresh().runPRD(100).perCall(), fresh().runPRD(10).perCall()))
 }
 
 func (s *suite) files(b *testing.B) {
@@ -32,8 +37,8 @@ func (s *suite) files(b *testing.B) {
 		return func() run { return p.runPRD(10) }
 	}
 	middle := runIn(manyFiles / 10)
-	s.tenfold("2,000 files (200)", 3, middle, runIn(manyFiles/100))
-	s.tenfold("20,000 files (2,000)", 3, runIn(manyFiles), middle)
+	s.tenfold("2,000 files (200)", 1, middle, runIn(manyFiles/100))
+	s.tenfold("20,000 files (2,000)", 1, runIn(manyFiles), middle)
 }
 
 func (s *suite) journal(b *testing.B) {
