@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ralph/internal/standin/jirasim"
 )
@@ -47,7 +48,7 @@ func TestStoryTakesTasksAndSkips(t *testing.T) {
 
 func TestStoryHasPeoplesCommentsEvenFromRalphsAccount(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s, began := newSite(t), time.Now().Truncate(time.Second)
 	s.SetQuirks(jirasim.Quirks{PageSize: 2})
 	s.Say("SHOP-1", jirasim.Colleague, "first")
 	s.Say("SHOP-1", jirasim.Me, "- use `net_price`")
@@ -58,9 +59,12 @@ func TestStoryHasPeoplesCommentsEvenFromRalphsAccount(t *testing.T) {
 	s.ok(err)
 	var got []string
 	for _, c := range story.Comments {
-		got = append(got, fmt.Sprint(c.Author, " ", c.Time.UTC().Hour(), " ", c.Text))
+		got = append(got, fmt.Sprint(c.Author, " ", c.Text))
+		if c.Time.Before(began) || c.Time.After(time.Now()) {
+			t.Errorf("%q was written after %s, and is dated %s", c.Text, began, c.Time)
+		}
 	}
-	if want := []string{"colleague 8 first", "developer 8 - use `net_price`", "developer 8 last"}; !slices.Equal(got, want) {
+	if want := []string{"colleague first", "developer - use `net_price`", "developer last"}; !slices.Equal(got, want) {
 		t.Errorf("comments = %q", got)
 	}
 	if story.Key != "SHOP-1" || story.Holder != laptop || story.Description != "As a **buyer**" || story.URL != s.cfg.URL+"/browse/SHOP-1" {
