@@ -114,7 +114,10 @@ func scramble(t *testing.T, random *rand.Rand, dir string) {
 		case 5:
 			_ = root.Rename(old, filepath.Join(filepath.Dir(old), strings.ToUpper(filepath.Base(old))))
 		case 6:
-			_ = root.Chmod(old, []fs.FileMode{0o644, 0o755}[random.IntN(2)])
+			// Through a link this could lock a folder against anyone but root.
+			if info, err := root.Lstat(old); err == nil && info.Mode().IsRegular() {
+				_ = root.Chmod(old, []fs.FileMode{0o644, 0o755}[random.IntN(2)])
+			}
 		case 7:
 			// The same size within the same tick of the clock.
 			_ = root.WriteFile(old, fmt.Appendf(nil, "%09d\n", random.IntN(1e9)), 0o644)
