@@ -104,6 +104,7 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		r = &claudeReader{call: call, model: a.model(call), skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
 	}
 	j.Kind, j.Label, j.Stdin = job.Agent, strings.TrimSpace(string(call.Phase)+" "+call.Inputs.TaskKey), []byte(prompt)
+	j = withAttachments(j, call.Attachments)
 	// The committer's name tells the agent's stray commits from a person's.
 	j.Env = slices.Concat(j.Env, variables(call), []string{"GIT_COMMITTER_NAME=ralph-agent"})
 	j.Limits = job.Limits{Timeout: a.opts.Settings.PhaseTimeout, Idle: a.opts.Settings.IdleTimeout, Grace: grace}

@@ -48,8 +48,16 @@ func (a *Agent) claudeJob(call work.Call) job.Job {
 		}
 	}
 	argv = append(argv, a.phase(call.Phase).Flags...)
-	if call.Browser && !a.opts.Isolated { // to look at its screenshots; only the job knows where they are
-		argv = append([]string{"sh", "-c", `exec "$@" --add-dir "$` + job.EnvOut + `"`, "sh"}, argv...)
+	// Only the job knows where its folders are, so a shell adds the options that name them.
+	var late string
+	if call.Browser && !a.opts.Isolated { // to look at its screenshots
+		late += ` --add-dir "$` + job.EnvOut + `"`
+	}
+	if slices.ContainsFunc(call.Attachments, given) {
+		late += ` --add-dir "` + jobIn + "/" + attachmentsDir + `"`
+	}
+	if late != "" {
+		argv = append([]string{"sh", "-c", `exec "$@"` + late, "sh"}, argv...)
 	}
 	// A gate may take far longer than the two minutes that a command gets by default.
 	patience := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()

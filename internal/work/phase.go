@@ -35,6 +35,8 @@ func (p Phase) Writes() bool {
 type Call struct {
 	Phase  Phase
 	Inputs Inputs
+	// Attachments are listed at the end of the prompt, whatever its template.
+	Attachments []Attachment
 	// Model overrides the phase's own, for a graded slice or a large review.
 	Model string
 	// Critic chooses the reviewer in PRD mode: architect, critic or codex. It is empty otherwise.
@@ -47,6 +49,16 @@ type Call struct {
 	Dir string
 	// Activity, if set, hears in one short line each thing that the agent does.
 	Activity func(line string)
+}
+
+// Attachment is a file on an issue: an image or a text that the agent can read, or only a name.
+type Attachment struct {
+	Issue string // the key of the issue that holds it
+	// Name is the file's name there, and may be any text. Claude Code knows an image by its extension.
+	Name string
+	Data []byte
+	// LeftOut says why the agent does not get the file, such as "larger than 5 MB". Data is empty then.
+	LeftOut string
 }
 
 // Inputs are the texts that a prompt can name as ${NAME}. Those marked env are
