@@ -71,20 +71,32 @@ func (p *project) inContainer(dir string, argv []string) error {
 	}
 	cmd := exec.Command("/bin/sh", args...)
 	cmd.Dir = cmp.Or(local.Replace(dir), web)
-	cmd.Env = []string{
-		"PATH=" + filepath.Join(web, "vendor", "bin") + ":" + p.home.path("bin") + ":" + os.Getenv("PATH"),
-		"HOME=" + p.path(), "IS_DDEV_PROJECT=true", "DDEV_SITENAME=" + p.Name, "DDEV_PRIMARY_URL=" + p.url(),
-		"DDEV_COMPOSER_ROOT=" + web, "PGPASSWORD=db", "DB_SOCKET=" + p.config.MariaDB,
-	}
-	for _, pair := range p.WebEnvironment {
-		cmd.Env = append(cmd.Env, os.ExpandEnv(pair))
-	}
+	cmd.Env = p.environment()
 	return passThrough(cmd)
+}
+
+// environment is the web container's. As in DDEV, it has neither SIMPLETEST_DB nor SIMPLETEST_BASE_URL.
+func (p *project) environment() []string {
+	composerRoot := filepath.Join(p.webRoot(), p.ComposerRoot)
+	environ := append([]string{
+		"PATH=" + filepath.Join(composerRoot, "vendor", "bin") + ":" + p.home.path("bin") + ":" + os.Getenv("PATH"),
+		"HOME=" + p.path(), "IS_DDEV_PROJECT=true", "DDEV_SITENAME=" + p.Name, "DDEV_PROJECT=" + p.Name, "DDEV_PROJECT_TYPE=" + p.Type,
+		"DDEV_HOSTNAME=" + p.hostname(), "DDEV_PRIMARY_URL=" + p.url(), "DRUSH_OPTIONS_URI=" + p.url(),
+		"DDEV_APPROOT=" + p.webRoot(), "DDEV_COMPOSER_ROOT=" + composerRoot, "DDEV_DOCROOT=" + p.Docroot, "DOCROOT=" + p.Docroot,
+		"DDEV_DATABASE=mariadb:10.11", "DDEV_DATABASE_FAMILY=mysql", "PGPASSWORD=db", "DB_SOCKET=" + p.config.MariaDB,
+	}, p.config.Env...)
+	for _, pair := range p.WebEnvironment {
+		environ = append(environ, os.ExpandEnv(pair))
+	}
+	return environ
 }
 
 func (p *project) containerProgram(name string, args []string) error {
 	switch name {
 	case "mysql":
+		if len(args) > 0 && strings.HasPrefix(args[0], "--defaults-") { // drush brings its own connection
+			return passThrough(exec.Command("mariadb", args...))
+		}
 		if i := slices.Index(args, "-e"); i >= 0 && i+1 < len(args) {
 			return p.database().run(strings.NewReader(args[i+1]), os.Stdout)
 		}

@@ -35,6 +35,8 @@ type Config struct {
 	OnCall string
 	// MariaDB is the socket of a real server whose database "db" takes the place of the file.
 	MariaDB string
+	// Env is added to the container's environment.
+	Env []string
 	// Router is where the site is served, if it is.
 	Router Endpoint
 }

@@ -18,6 +18,7 @@ type settings struct {
 	Name           string                         `yaml:"name"`
 	Type           string                         `yaml:"type"`
 	Docroot        string                         `yaml:"docroot"`
+	ComposerRoot   string                         `yaml:"composer_root"`
 	WebEnvironment []string                       `yaml:"web_environment"`
 	Hooks          map[string][]map[string]string `yaml:"hooks"`
 }

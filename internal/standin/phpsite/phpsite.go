@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ralph/internal/standin/ddevsim"
+	"ralph/internal/standin/servers"
 )
 
 // The DDEV project, and the command that tests it.
@@ -75,10 +76,10 @@ type Site struct {
 // The test's executable must dispatch "ddev" to ddevsim.Main.
 func Start(t testing.TB, binDir, root string) *Site {
 	t.Helper()
-	s := &Site{Config: ddevsim.Config{Mutagen: true, MariaDB: startMariaDB(t)}, t: t, binDir: binDir, root: root}
+	s := &Site{Config: ddevsim.Config{Mutagen: true, MariaDB: servers.MariaDB(t, "")}, t: t, binDir: binDir, root: root}
 	must(t, ddevsim.Install(binDir, s.Config))
 	s.SQL(Schema)
-	address := startPHP(t, filepath.Join(ddevsim.WebRoot(binDir, Name), "web"), s.Config.MariaDB)
+	address := servers.PHP(t, filepath.Join(ddevsim.WebRoot(binDir, Name), "web"), "127.0.0.1:0", []string{"DB_SOCKET=" + s.Config.MariaDB})
 	router, err := ddevsim.StartRouter(Name, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}))
 	must(t, err)
 	t.Cleanup(func() { router.Close() })

@@ -1,4 +1,5 @@
-package phpsite
+// Package servers starts a real MariaDB and PHP's own web server for the length of a test.
+package servers
 
 import (
 	"bufio"
@@ -14,28 +15,36 @@ import (
 
 const (
 	startLimit = 5 * time.Minute
-	needs      = "the sample site needs php-cli, php-mysql, phpunit and mariadb-server"
+	needs      = "this test needs PHP and MariaDB, which `make tools` installs"
+	// account is the one that DDEV gives a site.
+	account = "CREATE DATABASE db;\nCREATE USER db IDENTIFIED BY 'db';\nGRANT ALL ON db.* TO db;\n"
 )
 
-// startMariaDB returns the socket of a new server with an empty database "db". It opens no port.
-func startMariaDB(t testing.TB) string {
+// MariaDB returns the socket of a new server with an empty database "db". On the socket, root needs no password.
+// If ip is not empty, the server also listens on its port 3306, for the user db with the password db.
+func MariaDB(t testing.TB, ip string) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "db") // a test's own folder may be too long for a socket's path
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	socket, data := filepath.Join(dir, "socket"), filepath.Join(dir, "data")
+	socket, firstSQL := filepath.Join(dir, "socket"), filepath.Join(dir, "first.sql")
+	must(t, os.WriteFile(firstSQL, []byte(account), 0o600))
 	args := []string{
-		"--no-defaults", "--datadir=" + data, "--tmpdir=" + dir,
+		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir, "--skip-name-resolve",
 		"--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--user=root")
 	}
-	if out, err := exec.Command("mariadb-install-db", append(args, "--skip-test-db")...).CombinedOutput(); err != nil {
+	install := exec.Command("mariadb-install-db", append(args, "--skip-test-db", "--auth-root-authentication-method=normal")...)
+	if out, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("mariadb-install-db: %v; %s\n%s", err, needs, out)
 	}
-	must(t, os.Mkdir(filepath.Join(data, "db"), 0o700))
-	args = append(args, "--socket="+socket, "--skip-networking", "--skip-grant-tables")
+	network := "--skip-networking"
+	if ip != "" {
+		network = "--bind-address=" + ip
+	}
+	args = append(args, "--socket="+socket, "--init-file="+firstSQL, network, "--debug-no-sync", "--transaction-isolation=READ-COMMITTED")
 	program, err := exec.LookPath("mariadbd")
 	if err != nil {
 		program = "/usr/sbin/mariadbd" // not on the PATH of Debian's ordinary users
@@ -44,11 +53,11 @@ func startMariaDB(t testing.TB) string {
 	return socket
 }
 
-// startPHP returns the address of a web server for docroot.
-func startPHP(t testing.TB, docroot, socket string) string {
+// PHP serves docroot at listen, whose port may be 0, and returns the address. args may name a router script.
+func PHP(t testing.TB, docroot, listen string, environ []string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command("php", "-d", "opcache.enable=0", "-S", "127.0.0.1:0", "-t", docroot)
-	cmd.Env = []string{"DB_SOCKET=" + socket}
+	cmd := exec.Command("php", append([]string{"-d", "opcache.enable=0", "-S", listen}, args...)...)
+	cmd.Dir, cmd.Env = docroot, environ
 	return serve(t, cmd, regexp.MustCompile(`http://([\d.:]+)\) started`))
 }
 
@@ -77,4 +86,11 @@ func serve(t testing.TB, cmd *exec.Cmd, ready *regexp.Regexp) string {
 	}
 	t.Fatalf("%s did not start:\n%s", cmd.Path, &said)
 	return ""
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
