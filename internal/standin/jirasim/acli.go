@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -63,7 +64,8 @@ func runACLI(args []string) error {
 		{"jira workitem search", "jql fields limit", "paginate json", a.search},
 		{"jira workitem view", "fields", "json", a.view},
 		{"jira workitem transition", "key status", "yes json", a.bulk(a.transition)},
-		{"jira workitem assign", "key assignee", "yes json", a.bulk(a.assign)},
+		{"jira workitem assign", "key assignee", "remove-assignee yes json", a.bulk(a.assign)},
+		{"jira workitem edit", "key labels", "yes json", a.bulk(a.edit)},
 		{"jira workitem comment create", "key body-file", "json", a.bulk(func() error { return a.comment("POST", "body-file") })},
 		{"jira workitem comment update", "key id body-adf", "", func() error { return a.comment("PUT", "body-adf") }},
 		{"jira workitem comment delete", "key id", "", func() error { return a.call("DELETE", a.path("comment/"+a.flag("id")), nil, nil) }},
@@ -174,10 +176,21 @@ func (a *acli) transition() error {
 			return a.call("POST", a.path("transitions"), object{"transition": object{"id": t.ID}}, nil)
 		}
 	}
-	return errors.New("no allowed transitions found for given status")
+	return errors.New("No allowed transitions found for given status") //nolint:staticcheck // the real program's words
+}
+
+func (a *acli) edit() error {
+	var labels []object
+	for label := range strings.SplitSeq(a.flag("labels"), ",") {
+		labels = append(labels, object{"add": label})
+	}
+	return a.call("PUT", "issue/"+a.flag("key"), object{"update": object{"labels": labels}}, nil)
 }
 
 func (a *acli) assign() error {
+	if a.flag("remove-assignee") == "true" {
+		return a.call("PUT", a.path("assignee"), object{"accountId": nil}, nil)
+	}
 	return a.call("PUT", a.path("assignee"), object{"accountId": strings.TrimSuffix(strings.Replace(a.flag("assignee"), "@me", a.Email, 1), domain)}, nil)
 }
 
@@ -198,6 +211,9 @@ func (a *acli) call(method, path string, body object, into any) error {
 	if err != nil {
 		return err
 	}
+	if body == nil {
+		data = nil
+	}
 	req, err := http.NewRequest(method, a.address+"/rest/api/3/"+path, bytes.NewReader(data))
 	if err != nil {
 		return err
@@ -209,9 +225,12 @@ func (a *acli) call(method, path string, body object, into any) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusBadRequest {
-		var reply struct{ ErrorMessages []string }
+		var reply struct {
+			ErrorMessages []string
+			Errors        map[string]string
+		}
 		_ = json.NewDecoder(resp.Body).Decode(&reply) // the status is enough
-		return errors.New(cmp.Or(strings.Join(reply.ErrorMessages, "; "), "unexpected status "+resp.Status))
+		return errors.New(cmp.Or(strings.Join(slices.AppendSeq(reply.ErrorMessages, maps.Values(reply.Errors)), "; "), "unexpected status "+resp.Status))
 	}
 	if into == nil {
 		return nil

@@ -3,6 +3,7 @@ package jirasim
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -21,22 +22,34 @@ type call struct {
 	account string // empty for an anonymous request
 	issue   *Issue
 	body    []byte
+	reply   http.Header
 }
 
 // ServeHTTP serves the site, and the gateway for scoped tokens.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// The front end refuses a GET with a body. Over HTTP/2 even an empty one shows, as one of unknown length.
+	if r.Method == http.MethodGet && r.ContentLength != 0 {
+		http.Error(w, "The request could not be satisfied. Bad request.", http.StatusForbidden)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
 
 func (s *Server) route() {
 	s.mux = http.NewServeMux()
 	s.mux.HandleFunc("GET /_edge/tenant_info", func(w http.ResponseWriter, _ *http.Request) {
 		ok(object{"cloudId": cloudID}).Send(w)
 	})
+	s.mux.HandleFunc("GET /file/{id}/binary", s.serveMedia)
 	for _, r := range []struct {
 		method, path, kind string
 		handle             func(call) mishap.Reply
 	}{
 		{"GET", "myself", "myself", myself},
 		{"GET", "project/{project}/statuses", "statuses", s.listStatuses},
+		{"GET", "field", "fields", s.listFields},
+		{"GET", "attachment/content/{id}", "attachment", s.redirectToMedia},
+		{"PUT", "issue/{key}", "edit", s.editIssue},
 		{"GET", "search/jql", "search", s.search},
 		{"GET", "issue/{key}", "issue", s.getIssue},
 		{"GET", "issue/{key}/comment", "comments", s.listComments},
@@ -62,7 +75,7 @@ func (s *Server) endpoint(kind string, gateway bool, handle func(call) mishap.Re
 		s.Serve(w, mishap.Request{Kind: kind, Target: key, Writes: r.Method != http.MethodGet}, func() mishap.Reply {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			c := call{Request: r, issue: s.byKey[key], body: body}
+			c := call{Request: r, issue: s.byKey[key], body: body, reply: w.Header()}
 			email, token, _ := r.BasicAuth()
 			if (email == Email || email == ColleagueEmail) && token == Token && !s.quirks.Expired && gateway == s.quirks.Scoped {
 				c.account = strings.TrimSuffix(email, domain)
@@ -95,21 +108,13 @@ func myself(c call) mishap.Reply {
 	return ok(userJSON(c.account, c.account))
 }
 
-func (s *Server) listStatuses(c call) mishap.Reply {
-	if c.account == "" || c.PathValue("project") != s.project {
-		return refuse(http.StatusNotFound, "No project could be found with this key.")
-	}
-	var all []object
-	for _, st := range statuses {
-		entry := s.statusJSON(st)
-		entry["untranslatedName"] = st.name
-		all = append(all, entry)
-	}
-	return ok([]object{{"name": "Story", "subtask": false, "statuses": all}, {"name": "Sub-task", "subtask": true, "statuses": all}})
-}
-
 func (s *Server) getIssue(c call) mishap.Reply {
-	return ok(s.issueJSON(c.issue, c.account, strings.Split(c.FormValue("fields"), ",")...))
+	names := strings.Split(c.FormValue("fields"), ",")
+	if names[0] == "*all" {
+		names = strings.Fields("summary description status issuetype assignee labels parent subtasks issuelinks comment attachment")
+		names = slices.AppendSeq(names, maps.Keys(fieldNames))
+	}
+	return ok(s.issueJSON(c.issue, c.account, names...))
 }
 
 func (s *Server) listComments(c call) mishap.Reply {
@@ -117,42 +122,10 @@ func (s *Server) listComments(c call) mishap.Reply {
 	return ok(s.commentsJSON(c.issue, c.account, start))
 }
 
-// ways returns where the issue can go, by the transitions' ids.
-func (s *Server) ways(issue *Issue, yield func(id string, to status)) {
-	for i, to := range statuses {
-		if to != statusCalled(issue.Status) && !slices.Contains(s.quirks.NoWayTo, to.name) {
-			yield(strconv.Itoa(11+10*i), to)
-		}
-	}
-}
-
-func (s *Server) listTransitions(c call) mishap.Reply {
-	all := []object{}
-	s.ways(c.issue, func(id string, to status) {
-		all = append(all, object{"id": id, "name": to.transition, "to": s.statusJSON(to)})
-	})
-	return ok(object{"transitions": all})
-}
-
-func (s *Server) transition(c call) mishap.Reply {
-	var req struct{ Transition struct{ ID string } }
-	_ = json.Unmarshal(c.body, &req) // no id matches no transition
-	target := ""
-	s.ways(c.issue, func(id string, to status) {
-		if id == req.Transition.ID {
-			target = to.name
-		}
-	})
-	if target == "" {
-		return refuse(http.StatusBadRequest, "Transition id '"+req.Transition.ID+"' is not valid for this issue.")
-	}
-	c.issue.Status = target
-	return noContent
-}
-
 func assign(c call) mishap.Reply {
 	var req struct{ AccountID string }
-	if json.Unmarshal(c.body, &req) != nil || req.AccountID != Me && req.AccountID != Colleague {
+	nobody := string(c.body) == `{"accountId":null}`
+	if json.Unmarshal(c.body, &req) != nil || req.AccountID != Me && req.AccountID != Colleague && !nobody {
 		return refuse(http.StatusBadRequest, "The user does not exist.")
 	}
 	c.issue.Assignee = req.AccountID
@@ -181,6 +154,9 @@ func changeComment(c call) mishap.Reply {
 	body, problem := commentBody(c.body)
 	if problem != "" {
 		return refuse(http.StatusBadRequest, problem)
+	}
+	if c.FormValue("notifyUsers") != "false" {
+		c.issue.Notified++
 	}
 	c.issue.Comments[at].body, c.issue.Comments[at].Text = body, adf.Markdown(body)
 	return ok(commentJSON(c.issue.Comments[at], c.account))

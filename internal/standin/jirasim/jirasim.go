@@ -4,6 +4,7 @@ package jirasim
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -26,28 +27,6 @@ const (
 	cloudID = "stand-in-cloud"
 )
 
-// The project's statuses, by their untranslated names.
-const (
-	ToDo       = "To Do"
-	InProgress = "In Progress"
-	Blocked    = "Blocked"
-	InReview   = "In Review"
-	Done       = "Done"
-	WontDo     = "Won't Do"
-)
-
-type status struct{ id, name, german, category, transition string }
-
-// Only stock statuses are translated, and no transition is named like its target.
-var statuses = []status{
-	{"10004", Blocked, Blocked, "new", "Hold"},
-	{"10000", ToDo, "Zu erledigen", "new", "Put back"},
-	{"3", InProgress, "In Arbeit", "indeterminate", "Start work"},
-	{"10002", InReview, InReview, "indeterminate", "Hand over"},
-	{"10001", Done, "Fertig", "done", "Finish"},
-	{"10005", WontDo, WontDo, "done", "Done"},
-}
-
 // Issue is a story, or a sub-task when it has a Parent.
 type Issue struct {
 	Key         string
@@ -58,6 +37,20 @@ type Issue struct {
 	Status      string // default: ToDo
 	Assignee    string // Me, Colleague or ""
 	BlockedBy   []string
+	// DependsOn is a link of the type Dependency, whose waiting side is the outward one.
+	DependsOn  []string
+	Epic       bool
+	Flagged    bool
+	Resolution string
+	// Fields holds the custom fields' text by their ids.
+	Fields      map[string]string
+	Attachments []Attachment
+	// NoWayTo names statuses that a condition in the workflow keeps this issue from.
+	NoWayTo []string
+	// History lists the statuses to which requests have moved the issue.
+	History []string
+	// Notified counts the edits of comments that its watchers were told of.
+	Notified int
 	// Rank orders issues. Those of equal rank keep the order in which they were added.
 	Rank     int
 	Comments []Comment
@@ -65,9 +58,14 @@ type Issue struct {
 
 // Comment is a comment on an issue.
 type Comment struct {
-	ID      string
-	Author  string
-	Text    string // the body as Markdown
+	ID     string
+	Author string
+	Text   string // the body as Markdown
+	// Role restricts the comment to those who have it. Internal hides it from a service desk's customers.
+	Role     string
+	Internal bool
+	// Shows names an attachment that a seeded comment embeds.
+	Shows   string
 	body    adf.Node
 	created time.Time
 }
@@ -87,14 +85,24 @@ type Quirks struct {
 	// Scoped makes the token valid only through the gateway, which this server plays too.
 	Scoped bool
 	// Forbidden names the kinds of write that the account has no right to:
-	// assign, comment, edit-comment, delete-comment.
+	// assign, edit, comment, edit-comment, delete-comment.
 	Forbidden []string
 	// NoWayTo names statuses to which no transition leads.
 	NoWayTo []string
+	// TeamManaged leaves the project only To Do, In Progress and Done, as a new one has.
+	TeamManaged bool
+	// Workflow says where each status leads, and so which there are (default: each leads to all).
+	Workflow map[string][]string
+	// Required names, for a status, the fields that the screen of a transition to it requires.
+	Required map[string][]string
+	// NoFlag takes the Flagged field from the site. With FlagOffScreen it is there, but cannot be set.
+	NoFlag, FlagOffScreen bool
+	// MediaHost is a second address of this server, to which downloads are redirected (default: the same).
+	MediaHost string
 }
 
-// Server is one Jira site. Its kinds of request are myself, statuses, search, issue,
-// comments and transitions, and the writes transition and those under Quirks.Forbidden.
+// Server is one Jira site. Its kinds of request are myself, statuses, fields, search, issue, comments,
+// transitions, attachment and media, and the writes transition and those under Quirks.Forbidden.
 type Server struct {
 	mishap.Plan
 	mux *http.ServeMux
@@ -135,7 +143,14 @@ func (s *Server) Add(issues ...Issue) {
 		issue := seed.clone()
 		issue.Status, issue.Comments = cmp.Or(seed.Status, ToDo), nil
 		for _, c := range seed.Comments {
-			s.comment(&issue, cmp.Or(c.Author, Colleague), adf.Doc(adf.FromMarkdown(c.Text)...))
+			body := adf.FromMarkdown(c.Text)
+			if c.Shows != "" {
+				media := adf.Node{Type: "media", Attrs: adf.Attrs{Alt: adf.Value(strconv.Quote(c.Shows))}}
+				body = append(body, adf.Node{Type: "mediaSingle", Content: []adf.Node{media}})
+			}
+			s.comment(&issue, cmp.Or(c.Author, Colleague), adf.Doc(body...))
+			added := &issue.Comments[len(issue.Comments)-1]
+			added.Role, added.Internal = c.Role, c.Internal
 		}
 		s.issues, s.byKey[issue.Key] = append(s.issues, &issue), &issue
 	}
@@ -186,14 +201,6 @@ func (s *Server) comment(issue *Issue, author string, body adf.Node) Comment {
 func (i *Issue) clone() Issue {
 	c := *i
 	c.Labels, c.BlockedBy, c.Comments = slices.Clone(i.Labels), slices.Clone(i.BlockedBy), slices.Clone(i.Comments)
+	c.Fields, c.History = maps.Clone(i.Fields), slices.Clone(i.History)
 	return c
-}
-
-func statusCalled(name string) status {
-	for _, s := range statuses {
-		if s.name == name || s.german == name {
-			return s
-		}
-	}
-	panic("jirasim: no status " + name)
 }

@@ -11,12 +11,25 @@ type object map[string]any
 
 func (s *Server) pageSize() int { return cmp.Or(s.quirks.PageSize, 100) }
 
-func (s *Server) statusJSON(st status) object {
-	name := st.name
+func (s *Server) translated(english, german string) string {
 	if s.quirks.German {
-		name = st.german
+		return german
 	}
-	return object{"id": st.id, "name": name, "statusCategory": object{"key": st.category}}
+	return english
+}
+
+func (s *Server) statusJSON(st status) object {
+	return object{"id": st.id, "name": s.translated(st.name, st.german), "statusCategory": object{"key": st.category}}
+}
+
+func typeJSON(issue *Issue) object {
+	switch {
+	case issue.Parent != "":
+		return object{"id": "10003", "subtask": true, "hierarchyLevel": -1}
+	case issue.Epic:
+		return object{"id": "10000", "subtask": false, "hierarchyLevel": 1}
+	}
+	return object{"id": "10001", "subtask": false, "hierarchyLevel": 0}
 }
 
 // userJSON shows an address only to its owner.
@@ -32,7 +45,14 @@ func userJSON(account, viewer string) object {
 }
 
 func commentJSON(c Comment, viewer string) object {
-	return object{"id": c.ID, "author": userJSON(c.Author, viewer), "body": c.body, "created": c.created.Format("2006-01-02T15:04:05.000-0700")}
+	entry := object{
+		"id": c.ID, "author": userJSON(c.Author, viewer), "body": c.body,
+		"created": c.created.Format("2006-01-02T15:04:05.000-0700"), "jsdPublic": !c.Internal,
+	}
+	if c.Role != "" {
+		entry["visibility"] = object{"type": "role", "value": c.Role, "identifier": c.Role}
+	}
+	return entry
 }
 
 func (s *Server) commentsJSON(issue *Issue, viewer string, start int) object {
@@ -70,7 +90,7 @@ func (s *Server) field(issue *Issue, viewer, name string) any {
 	case "status":
 		return s.statusJSON(statusCalled(issue.Status))
 	case "issuetype":
-		return object{"subtask": issue.Parent != ""}
+		return typeJSON(issue)
 	case "assignee":
 		return userJSON(issue.Assignee, viewer)
 	case "labels":
@@ -92,25 +112,29 @@ func (s *Server) field(issue *Issue, viewer, name string) any {
 		return s.linksJSON(issue)
 	case "comment":
 		return s.commentsJSON(issue, viewer, 0)
+	case "attachment":
+		return s.attachmentsJSON(issue)
 	}
-	return nil
+	return s.customJSON(issue, name)
 }
 
 // linksJSON shows each link from both of its ends.
 func (s *Server) linksJSON(issue *Issue) []object {
-	blocks := object{"name": "Blocks", "inward": "is blocked by", "outward": "blocks"}
-	if s.quirks.German {
-		blocks["inward"], blocks["outward"] = "wird blockiert von", "blockiert"
-	}
+	blocks := object{"name": "Blocks", "inward": s.translated("is blocked by", "wird blockiert von"), "outward": s.translated("blocks", "blockiert")}
+	dependency := object{"name": "Dependency", "inward": "is depended on by", "outward": "depends on"}
 	links := []object{}
-	for _, other := range s.issues {
-		for _, key := range other.BlockedBy {
-			if blocker := s.byKey[key]; other == issue && blocker != nil {
-				links = append(links, object{"type": blocks, "inwardIssue": s.nested(blocker)})
+	add := func(kind object, waiting *Issue, awaited []string, waitingSide, otherSide string) {
+		for _, key := range awaited {
+			if blocker := s.byKey[key]; waiting == issue && blocker != nil {
+				links = append(links, object{"type": kind, waitingSide: s.nested(blocker)})
 			} else if key == issue.Key {
-				links = append(links, object{"type": blocks, "outwardIssue": s.nested(other)})
+				links = append(links, object{"type": kind, otherSide: s.nested(waiting)})
 			}
 		}
+	}
+	for _, other := range s.issues {
+		add(blocks, other, other.BlockedBy, "inwardIssue", "outwardIssue")
+		add(dependency, other, other.DependsOn, "outwardIssue", "inwardIssue")
 	}
 	return links
 }
