@@ -47,7 +47,7 @@ var rules = map[string]rule{
 }
 
 // mayBeUnset names the settings that have a default and still mean something at zero or empty.
-var mayBeUnset = []string{"max-wait", "max-discovered", "keep-runs", "keep-for", "branch-prefix"}
+var mayBeUnset = []string{"max-wait", "max-discovered", "keep-runs", "keep-for", "branch-prefix", "jira.status-blocked"}
 
 // check refuses a value that the key cannot mean. The message continues the key's name.
 func (k Key) check(value reflect.Value) error {

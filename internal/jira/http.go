@@ -1,7 +1,6 @@
 package jira
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -107,13 +106,17 @@ func (r *rest) write(ctx context.Context, method, path string, body any) error {
 }
 
 func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, address string, body []byte) ([]byte, error) {
-	req, err := retryablehttp.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	req, err := retryablehttp.NewRequestWithContext(ctx, method, address, nil)
+	// Over HTTP/2 even an empty body is sent as one, and Jira Cloud's front end refuses a GET that has one.
+	if err == nil && len(body) > 0 {
+		req.Header.Set("Content-Type", "application/json")
+		err = req.SetBody(body)
+	}
 	if err != nil {
 		return nil, err
 	}
 	req.SetBasicAuth(strings.TrimSpace(r.creds.JiraEmail), strings.TrimSpace(r.creds.JiraAPIToken))
 	req.Header.Set("Accept", "application/json")
-	req.Header.Set("Content-Type", "application/json")
 	resp, err := client.Do(req)
 	var data []byte
 	if err == nil {

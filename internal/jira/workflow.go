@@ -78,7 +78,10 @@ func resolve(cfg config.Jira, all statusSet) (*workflow, error) {
 		{"status-review", cfg.StatusReview, &flow.review},
 	} {
 		*role.set = all.where(func(s Status) bool { return s.called(role.name) })
-		if optional := role.set == &flow.review && role.name == ""; len(*role.set) == 0 && !optional {
+		// Many projects have no status for blocked work, so only a name other than the default must exist.
+		optional := role.set == &flow.review && role.name == "" ||
+			role.set == &flow.blocked && (role.name == "" || role.name == config.Defaults().Jira.StatusBlocked)
+		if len(*role.set) == 0 && !optional {
 			return nil, work.Faultf(work.Usage, "jira.%s is %q, but project %s has no such status; it has: %s",
 				role.setting, role.name, cfg.Project, all)
 		}
