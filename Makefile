@@ -38,6 +38,7 @@ fuzz:
 	done
 
 lint:
+	go mod tidy -diff
 	go vet -tags $(TAGS) ./...
 	env golangci-lint run ./...
 	ci/vet golangci-lint
