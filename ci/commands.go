@@ -165,6 +165,9 @@ func (r *Ralph) Doctor(
 	// Check for a run that stops at a local branch
 	// +optional
 	noPr *bool,
+	// Really run prepare and the gate
+	// +optional
+	gate bool,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -175,6 +178,6 @@ func (r *Ralph) Doctor(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Common(image, config, set)
+	line := worker.Line{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }

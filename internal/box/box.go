@@ -35,13 +35,19 @@ type Engine struct {
 
 	guest func() (*dagger.File, error)
 	mu    sync.Mutex
-	ready map[string]*dagger.Container
+	ready map[string]base
+}
+
+// A base is all of a job's container that is the same for the next job.
+type base struct {
+	container   *dagger.Container
+	description string
 }
 
 // Connect joins the session that the module runs in.
 func Connect(ctx context.Context) (*Engine, error) {
 	dag, err := dagger.Connect(ctx)
-	e := &Engine{dag: dag, ready: map[string]*dagger.Container{}}
+	e := &Engine{dag: dag, ready: map[string]base{}}
 	e.guest = sync.OnceValues(e.copyExecutable)
 	return e, err
 }
@@ -70,19 +76,19 @@ func (e *Engine) withGuest(c *dagger.Container) (*dagger.Container, error) {
 	return c.WithMountedFile(guestPath, guest), nil
 }
 
-// base returns all of a job's container that is the same for the next job.
-func (e *Engine) base(ctx context.Context, image config.Image) (*dagger.Container, error) {
+func (e *Engine) base(ctx context.Context, image config.Image) (base, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	key := fmt.Sprintf("%q", image)
-	if c := e.ready[key]; c != nil {
-		return c, nil
+	if b, ok := e.ready[key]; ok {
+		return b, nil
 	}
 	ctx, end := fold(ctx, "make the jobs' image", uiEncapsulate)
 	defer end()
-	c, err := e.withGuest(e.image(image, ""))
+	tools := e.image(image, "")
+	c, err := e.withGuest(tools)
 	if err != nil {
-		return nil, err
+		return base{}, err
 	}
 	// The guest starts as root, and is no longer root when it starts the job.
 	c, err = c.WithUser("0").
@@ -90,18 +96,24 @@ func (e *Engine) base(ctx context.Context, image config.Image) (*dagger.Containe
 		WithEnvVariable(wire.EnvSocket, socketPath).
 		Sync(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("make the image (settings image, image-base and image-setup): %w", explain(err))
+		return base{}, fmt.Errorf("make the image (settings image, image-base and image-setup): %w", explain(err))
 	}
-	e.ready[key] = c
-	return c, nil
+	description, err := e.describe(ctx, image, tools)
+	if err != nil {
+		return base{}, fmt.Errorf("read the image's digest and versions: %w", explain(err))
+	}
+	e.ready[key] = base{c, description}
+	return e.ready[key], nil
 }
 
 // Launch runs one job's container. The token is new each time, so nothing comes from Dagger's cache.
-func (e *Engine) Launch(ctx context.Context, launch wire.Launch) error {
-	c, err := e.base(ctx, launch.Image)
+func (e *Engine) Launch(ctx context.Context, launch wire.Launch, describe func(image string)) error {
+	b, err := e.base(ctx, launch.Image)
 	if err != nil {
 		return err
 	}
+	describe(b.description)
+	c := b.container
 	ctx, end := Quietly(ctx)
 	defer end()
 	if launch.Volume != "" {

@@ -38,6 +38,8 @@ type Setup struct {
 	// StateDir gets a container's work that has no place in the checkout, and Warn hears of it.
 	StateDir string
 	Warn     func(string)
+	// Image, if set, is told the digests and versions of the image when the first container starts.
+	Image func(description string)
 }
 
 // Site is the developer's DDEV site, as jobs use it.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"ralph/internal/bridge/bridgetest"
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
 	"ralph/internal/job"
@@ -159,4 +160,19 @@ func TestOutputThatCannotBeKeptEndsTheJob(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	equal(t, "the edit", r.Read("new"), "edit\n")
+}
+
+func TestTheImageIsDescribedOnce(t *testing.T) {
+	r := newRig(t, readme)
+	var described []string
+	r.setup.Image = func(description string) { described = append(described, description) }
+	err := r.call(t.Context(), func(ctx context.Context, s job.Sandbox) {
+		for range 2 {
+			if _, err := s.Run(ctx, r.job("true"), job.Streams{}); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	equal(t, "error", err, nil)
+	equal(t, "the descriptions", strings.Join(described, ""), bridgetest.Image)
 }

@@ -29,6 +29,7 @@ type run struct {
 	life    *lifetime
 	streams job.Streams
 	warn    func(string)
+	image   func(description string)
 	// checkout is nil for a tool job, which has no files connection either.
 	checkout       *treesync.Host
 	rescue         treesync.Rescue
@@ -41,7 +42,7 @@ func (r *run) execute(s *session, launch wire.Launch, order wire.Order, site Sit
 	door := newDoor(r.gateway.serve)
 	defer door.close()
 	defer s.desk.admit(launch.Token, door.serve)()
-	gone, err := s.launch(launch)
+	gone, err := s.launch(launch, r.image)
 	if err != nil {
 		return job.Result{}, err
 	}

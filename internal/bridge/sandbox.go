@@ -23,8 +23,9 @@ import (
 // sandbox runs jobs in containers that a session's module starts.
 type sandbox struct {
 	Setup
-	session *session
-	environ []string
+	session   *session
+	environ   []string
+	described sync.Once
 
 	// mu holds jobs that use the checkout to one at a time.
 	mu       sync.Mutex
@@ -49,7 +50,7 @@ func (s *sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.
 		return job.Result{}, err
 	}
 	order, launch := s.order(j), wire.Launch{Token: rand.Text(), Kind: j.Kind, Label: j.Label, Image: s.Settings.Image}
-	r := &run{life: begin(ctx), streams: streams, warn: s.Warn}
+	r := &run{life: begin(ctx), streams: streams, warn: s.Warn, image: s.describe}
 	defer r.life.cancel()
 	var site Site
 	if j.Kind != job.Tool {
@@ -74,6 +75,13 @@ func (s *sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.
 		s.Warn(saved)
 	}
 	return result, err
+}
+
+// describe passes on the first container's description. All of a sandbox's containers have the same image.
+func (s *sandbox) describe(image string) {
+	if s.Image != nil {
+		s.described.Do(func() { s.Image(image) })
+	}
 }
 
 // order gives the job its share of the environment, and no secrets but its own.

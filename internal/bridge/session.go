@@ -28,6 +28,8 @@ type session struct {
 type ending struct {
 	done chan struct{}
 	err  error
+	// image hears what the container is made from, before it starts.
+	image func(description string)
 }
 
 var errCallEnded = work.Faultf(work.Paused, "`dagger call` has ended, and with it the containers; run it again to carry on")
@@ -74,16 +76,13 @@ func (s *session) serve(ctx context.Context, command Command, caller wire.Caller
 	return err
 }
 
-// listen hears of containers that have ended, until the module is gone.
+// listen hears of containers that start and end, until the module is gone.
 func (s *session) listen(cancel func()) {
 	for {
-		var gone wire.Gone
-		if s.conn.Expect(wire.KindGone, &gone) != nil {
+		frame, err := s.conn.Next()
+		if err != nil || s.hear(frame) != nil {
 			break
 		}
-		s.mu.Lock()
-		s.end(gone.Token, gone.Failure.Err())
-		s.mu.Unlock()
 	}
 	cancel()
 	s.mu.Lock()
@@ -94,6 +93,30 @@ func (s *session) listen(cancel func()) {
 	}
 }
 
+func (s *session) hear(frame wire.Frame) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch frame.Kind {
+	case wire.KindImage:
+		var image wire.Image
+		if err := frame.Decode(&image); err != nil {
+			return err
+		}
+		if e := s.launched[image.Token]; e != nil {
+			e.image(image.Description)
+		}
+		return nil
+	case wire.KindGone:
+		var gone wire.Gone
+		if err := frame.Decode(&gone); err != nil {
+			return err
+		}
+		s.end(gone.Token, gone.Failure.Err())
+		return nil
+	}
+	return frame.Unexpected()
+}
+
 func (s *session) end(token string, err error) {
 	if e := s.launched[token]; e != nil {
 		delete(s.launched, token)
@@ -102,8 +125,8 @@ func (s *session) end(token string, err error) {
 	}
 }
 
-func (s *session) launch(launch wire.Launch) (*ending, error) {
-	e := &ending{done: make(chan struct{})}
+func (s *session) launch(launch wire.Launch, image func(description string)) (*ending, error) {
+	e := &ending{done: make(chan struct{}), image: image}
 	s.mu.Lock()
 	lost := s.lost
 	s.launched[launch.Token] = e

@@ -13,7 +13,11 @@ import (
 )
 
 // voice is where the parts say what they do and what went wrong without stopping them.
-type voice struct{ note, warn func(string) }
+type voice struct {
+	note, warn func(string)
+	// image keeps the description of the containers' image. It is nil where there is no run to keep it with.
+	image func(string)
+}
 
 // aloud is the voice of a command that keeps no journal.
 func (a *app) aloud() voice {

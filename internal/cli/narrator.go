@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -51,7 +52,20 @@ func (n *narrator) voice() voice {
 			n.observe(event)
 		}
 	}
-	return voice{note: say(journal.Note), warn: say(journal.Warning)}
+	return voice{note: say(journal.Note), warn: say(journal.Warning), image: func(description string) {
+		if err := n.keep("image.txt", description); err != nil {
+			say(journal.Warning)("this run keeps no record of its image: " + err.Error())
+		}
+	}}
+}
+
+// keep adds a file to the run's artifacts.
+func (n *narrator) keep(name, text string) error {
+	dir := n.log.Artifacts()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
 }
 
 // conclude returns what is left to say after the summary.

@@ -59,7 +59,7 @@ func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voi
 	if a.Sandbox != nil {
 		sandbox = a.Sandbox(bridge.Setup{
 			Repo: p.Repo, Kept: kept, Site: reachable, Settings: p.Settings, Credentials: p.Credentials,
-			StateDir: p.Home.Path(), Warn: v.warn,
+			StateDir: p.Home.Path(), Warn: v.warn, Image: v.image,
 		})
 	} else {
 		sandbox = bridge.Local(host.Sandbox{

@@ -74,9 +74,13 @@ func (w engineWorld) useRealClaude() {
 }
 
 func (w engineWorld) startCall(args ...string) *Process {
+	return w.startDagger(append([]string{"call"}, args...)...)
+}
+
+func (w engineWorld) startDagger(args ...string) *Process {
 	dagger := *w.World
 	dagger.options.Binary = "dagger"
-	return dagger.Start(append([]string{"call"}, args...)...)
+	return dagger.Start(args...)
 }
 
 func (w engineWorld) call(args ...string) Result {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +18,8 @@ import (
 	"ralph/internal/standin/jirasim"
 	"ralph/internal/work"
 )
+
+var describesAnImage = regexp.MustCompile(`(?s)^from: \S+@sha256:[0-9a-f]{64}\nfiles: sha256:[0-9a-f]{64}\n.*\ngit: git version \d`)
 
 func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 	w := onEngine(t, Options{DDEV: &ddevsim.Config{Mutagen: true}})
@@ -31,6 +35,9 @@ func TestEngineABareCallDeliversAndTheNextDoesNewWork(t *testing.T) {
 	w.must(err)
 	Contains(t, "the host's ddev calls", strings.Join(calls, "\n"), "tests/run.sh", "mutagen sync")
 	w.WantAtRest()
+	if image := w.artifact("image.txt"); !describesAnImage.MatchString(image) {
+		t.Errorf("the run's image.txt is:\n%s", image)
+	}
 
 	seen := w.told("seen")
 	Contains(t, "what the agent saw", seen, "ralph\n", ModelKey)
@@ -151,4 +158,24 @@ func TestEngineTheRepositorysOwnModuleLoads(t *testing.T) {
 	root, err := filepath.Abs("../..")
 	w.must(err)
 	w.call("-m", root, "shell", "--command", "echo $((6 * 7))").Want(0, "42")
+}
+
+// Dagger runs `go get` and `go mod tidy` on each machine's first build. Whatever they add is not pinned.
+func TestEngineTheModulesFirstBuildChoosesNoVersion(t *testing.T) {
+	w := onEngine(t, Options{})
+	pinned := w.Repo.Read(".ralph/dagger/ci/go.mod")
+	waitLong(w.startDagger("develop", "-m", ".ralph/dagger")).Want(0)
+	Contains(t, "the generated client", w.Repo.Read(".ralph/dagger/ci/dagger.gen.go"), "github.com/dagger/otel-go")
+	Equal(t, "the modules that were built with", modules(t, w.Repo.Read(".ralph/dagger/ci/go.mod")), modules(t, pinned))
+}
+
+// modules lists a go.mod's required and replacing modules with their versions.
+func modules(t *testing.T, goMod string) []string {
+	t.Helper()
+	found := regexp.MustCompile(`\S+ v\d\S+`).FindAllString(goMod, -1)
+	if len(found) == 0 {
+		t.Fatalf("this go.mod names no module:\n%s", goMod)
+	}
+	slices.Sort(found)
+	return found
 }

@@ -28,6 +28,7 @@ const (
 	KindRequest Kind = 'Q' // Request
 	KindLaunch  Kind = 'L' // Launch
 	KindAbort   Kind = 'A' // the Token of a Launch
+	KindImage   Kind = 'I' // Image
 	KindGone    Kind = 'G' // Gone
 )
 
@@ -86,6 +87,13 @@ type Launch struct {
 	Volume string `json:"volume,omitempty"`
 	// Hosts are names that must lead to the container's own loopback address.
 	Hosts []string `json:"hosts,omitempty"`
+}
+
+// Image says what a Launch's container is made from.
+type Image struct {
+	Token string `json:"token"`
+	// Description has the image's digests and its tools' versions, for people to read.
+	Description string `json:"description"`
 }
 
 // Gone says that a Launch's container has ended, or never started.

@@ -15,7 +15,8 @@ import (
 )
 
 // Launcher runs the guest for one job, and returns when that has ended.
-type Launcher func(ctx context.Context, launch wire.Launch) error
+// Before it starts the guest, it hands describe the image's digests and versions.
+type Launcher func(ctx context.Context, launch wire.Launch, describe func(image string)) error
 
 // Worker serves one command.
 type Worker struct {
@@ -120,8 +121,11 @@ func (l *launches) start(ctx context.Context, frame wire.Frame) error {
 	l.aborts[launch.Token] = cancel
 	l.running.Go(func() {
 		defer cancel()
-		failure := wire.FailureOf(l.launch(ctx, launch))
-		_ = l.conn.Send(wire.KindGone, wire.Gone{Token: launch.Token, Failure: failure}) // serve notices a lost bridge
+		// serve notices a lost bridge.
+		err := l.launch(ctx, launch, func(image string) {
+			_ = l.conn.Send(wire.KindImage, wire.Image{Token: launch.Token, Description: image})
+		})
+		_ = l.conn.Send(wire.KindGone, wire.Gone{Token: launch.Token, Failure: wire.FailureOf(err)})
 	})
 	return nil
 }

@@ -58,9 +58,13 @@ func Run(ctx context.Context, dir string, command bridge.Command, call bridge.Ca
 	}.Run(ctx, wire.Request{Args: call.Args})
 }
 
+// Image is the description of every local guest's image.
+const Image = "from: this machine\n"
+
 // Launcher starts guests whose image is this machine, as environ describes it.
 func Launcher(dir, socket string, environ []string) worker.Launcher {
-	return func(ctx context.Context, launch wire.Launch) error {
+	return func(ctx context.Context, launch wire.Launch, describe func(string)) error {
+		describe(Image)
 		self, err := os.Executable()
 		if err != nil {
 			return err
