@@ -6,7 +6,6 @@ import (
 	"flag"
 	"io"
 
-	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/setup"
 	"ralph/internal/wiring"
@@ -17,8 +16,9 @@ func initCommand() command {
 	return command{
 		name:    "init",
 		summary: "Set this repository up for ralph",
-		help: `Writes a ralph.toml with a gate that fits the project (Drupal, PHP, Go, Node), with any settings
-that you give as flags, and wires Dagger so that a bare "dagger call run" works here.
+		help: `Writes a ralph.toml with a gate that fits the project (Drupal, PHP, Go, Rust, Maven, Gradle, Python,
+Node), with any settings that you give as flags. Where Dagger is installed, it wires the checkout
+so that a bare "dagger call run" works here.
 It overwrites nothing, writes no secret, and is safe to run again.`,
 		examples: []string{
 			"ralph init",
@@ -50,7 +50,7 @@ func (a *app) initialise(extras setup.Extras) error {
 	if err != nil {
 		return err
 	}
-	if outcome.Settings.Runtime != config.RuntimeHost {
+	if outcome.WantsDagger(repo.Dir, a.Environ) {
 		var plan wiring.Wiring
 		if plan, err = wiring.Plan(repo, a.Environ); err == nil {
 			outcome.Wired, err = plan.Install()

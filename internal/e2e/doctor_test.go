@@ -55,6 +55,7 @@ func TestInitAndDoctorLeadFromAnExistingEnvToABuiltPRD(t *testing.T) {
 	w.Push(gittest.Files{".env": "SITE=shop"})
 	doctor := []string{"doctor", "--runtime", "host", "--no-pr"}
 	w.Setenv("RALPH_WEBHOOK", "https://example.com/made-up")
+	w.must(os.Symlink("/usr/bin/false", filepath.Join(w.Bin, "dagger"))) // init only looks whether it is there
 
 	w.Ralph("init", "--gate", "sh tests/run.sh").Want(0, "git add ralph.toml", "git push origin develop")
 	Contains(t, ".env", w.Repo.Read(".env"), "SITE=shop\n", "RALPH_BRIDGE=")

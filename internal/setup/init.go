@@ -1,3 +1,5 @@
+// Package setup owns the way to a first run: `ralph init` fits ralph to a
+// repository, and `ralph doctor` checks all that a run needs without spending.
 package setup
 
 import (
@@ -10,11 +12,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	workflows "ralph/.github"
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/hub"
+	"ralph/internal/setup/stack"
 )
 
 //go:embed files
@@ -32,7 +36,7 @@ func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer root.Close()
-	outcome, err := settle(repo, given)
+	outcome, err := chooseSettings(repo, given)
 	if err != nil {
 		return outcome, err
 	}
@@ -57,17 +61,17 @@ func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
 	return outcome, err
 }
 
-// settle decides the settings: from the ralph.toml that is there, else from a look at the project.
-func settle(repo *git.Repo, given config.Layer) (Outcome, error) {
+// chooseSettings decides the settings: from the ralph.toml that is there, else from a look at the project.
+func chooseSettings(repo *git.Repo, given config.Layer) (Outcome, error) {
 	var outcome Outcome
 	existing, err := os.Open(filepath.Join(repo.Dir, config.FileName))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		stack, err := Detect(os.DirFS(repo.Dir))
+		found, err := guess(repo)
 		if err != nil {
 			return outcome, err
 		}
-		outcome.Stack, outcome.Settings = &stack, stack.fill(config.Merge(given))
+		outcome.Stack, outcome.Settings = &found, fill(config.Merge(given), found)
 	case err != nil:
 		return outcome, err
 	default:
@@ -89,6 +93,19 @@ func settle(repo *git.Repo, given config.Layer) (Outcome, error) {
 	address, _ := repo.RemoteURL(loop.Remote) // a repository may have no remote yet
 	outcome.Branch, outcome.HasRemote = head.Branch, address != ""
 	return outcome, err
+}
+
+// guess looks at the files that git tracks or would add, and so not at installed dependencies.
+func guess(repo *git.Repo) (stack.Stack, error) {
+	listed, err := repo.Run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	if err != nil {
+		return stack.Stack{}, err
+	}
+	files := os.DirFS(repo.Dir)
+	return stack.Guess(files, slices.DeleteFunc(strings.Split(listed, "\x00"), func(name string) bool {
+		info, err := fs.Stat(files, name) // git also lists deleted files and submodules
+		return err != nil || info.IsDir()
+	}))
 }
 
 func (e Extras) files(memory config.Memory) []file {

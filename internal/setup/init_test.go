@@ -36,50 +36,36 @@ func flags(t *testing.T, args ...string) config.Layer {
 	return layer
 }
 
-func TestTheGateFitsTheProject(t *testing.T) {
+func TestInitGoesByWhatGitWouldCommit(t *testing.T) {
 	t.Parallel()
-	const drupal = `{"require": {"drupal/core-recommended": "^11"}, "require-dev": {"drupal/core-dev": "^11"}, "extra": {"drupal-scaffold": {"locations": {"web-root": "docroot/"}}}}`
-	for _, c := range []struct {
-		files               gittest.Files
-		name, gate, prepare string
-	}{
-		{
-			gittest.Files{"composer.json": drupal, ".ddev/config.yaml": "", "phpcs.xml.dist": "", "phpunit.xml": "", "config/sync/core.extension.yml": "", "package.json": "{}"},
-			"Drupal with DDEV", "ddev exec vendor/bin/phpcs; ddev exec vendor/bin/phpunit", "ddev composer install; ddev drush deploy -y",
-		},
-		{
-			gittest.Files{"composer.json": drupal, ".ddev/config.yaml": ""},
-			"Drupal with DDEV", "ddev exec vendor/bin/phpunit -c docroot/core docroot/modules/custom", "ddev composer install; ddev drush updatedb -y",
-		},
-		{
-			gittest.Files{"composer.json": `{"require": [], "extra": []}`, "phpstan.dist.neon": "", "phpunit.dist.xml": ""},
-			"PHP", "vendor/bin/phpstan analyse --no-progress; vendor/bin/phpunit", "composer install",
-		},
-		{gittest.Files{"go.mod": "module shop\r\n\r\ngo 1.26.1\r\n", "Makefile": "test:"}, "Go", "go vet ./...; go test ./...", ""},
-		{
-			gittest.Files{"package.json": "\ufeff{\r\n\"scripts\": {\"lint\": \"eslint\", \"test\": \"vitest run\"}}", "package-lock.json": ""},
-			"Node", "npm run lint; npm test", "npm ci",
-		},
-		{gittest.Files{"package.json": `{"scripts": {"test": "jest"}}`, "pnpm-lock.yaml": ""}, "Node", "pnpm test", "pnpm install --frozen-lockfile"},
-		{gittest.Files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "Node", "", "npm install --no-package-lock"},
-		{gittest.Files{"Makefile": "test := 1\ncheck: build\n"}, "a Makefile", "make check", ""},
-		{gittest.Files{"README.md": ""}, "an unknown kind of project", "", ""},
-	} {
-		got, err := Detect(tree(c.files))
-		if err != nil || got.Name != c.name || strings.Join(got.Gate, "; ") != c.gate || strings.Join(got.Prepare, "; ") != c.prepare {
-			t.Errorf("%q: got %+v, %v", c.files, got, err)
-		}
+	repo := gittest.New(t, gittest.Files{".gitignore": "Cargo.lock\n/web/\n", "pom.xml": ""})
+	repo.Write(gittest.Files{"Cargo.toml": "", "Cargo.lock": "", "web/go.mod": ""})
+	if err := os.Remove(filepath.Join(repo.Dir, "pom.xml")); err != nil {
+		t.Fatal(err)
+	}
+	outcome, err := Init(repo.Repo, nil, Extras{})
+	if want := []string{"cargo test --workspace"}; err != nil || !slices.Equal(outcome.Settings.Proofs.Gate, want) {
+		t.Errorf("%q, %v", outcome.Settings.Proofs.Gate, err)
 	}
 }
 
-func TestAnUnreadableManifestIsNamed(t *testing.T) {
+func TestDaggerIsWiredOnlyWhereItIsInstalledOrAskedFor(t *testing.T) {
 	t.Parallel()
-	for name, text := range map[string]string{
-		"composer.json": `{"require": `, "package.json": strings.Repeat("[", 100_000), "go.mod": strings.Repeat(" ", maxManifestMiB<<20+1),
-	} {
-		if _, err := Detect(tree(gittest.Files{name: text})); work.KindOf(err) != work.Usage || !strings.Contains(err.Error(), name) {
-			t.Errorf("%s: %v", name, err)
+	bin := t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "dagger"), nil, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		runtime, path string
+		want          bool
+	}{{"", bin, true}, {"", "", false}, {config.RuntimeDagger, "", true}, {config.RuntimeHost, bin, false}} {
+		outcome, environ := Outcome{Settings: config.Settings{Runtime: c.runtime}}, []string{"PATH=" + c.path}
+		if outcome.WantsDagger(t.TempDir(), environ) != c.want {
+			t.Errorf("%+v", c)
 		}
+	}
+	if text := (Outcome{}).Text(nil); !strings.Contains(text, "Dagger is not installed") || strings.Contains(text, "dagger call") {
+		t.Errorf("without Dagger, init says:\n%s", text)
 	}
 }
 
@@ -89,7 +75,7 @@ func TestTheWrittenSettingsReadBackAsTheyWereMeant(t *testing.T) {
 	full := flags(t, "--base=main", "--max=2", "--runtime=dagger", "--gate="+gate, "--jira-url=https://example.atlassian.net",
 		"--jira-status-review=In Prüfung", "--pr-labels=ralph", "--check-model=opus", "--db-source=none", "--phase-timeout=1h")
 	for _, given := range []config.Layer{nil, full} {
-		for _, files := range []gittest.Files{{"README.md": ""}, {"go.mod": "go 1.26"}, {"composer.json": "{}", "phpunit.xml": "", ".ddev/config.yaml": ""}} {
+		for _, files := range []gittest.Files{{"README.md": ""}, {"go.mod": "go 1.26"}, {"composer.json": "{}", ".ddev/config.yaml": "type: drupal11"}, {"api/manage.py": "", "api/shop/tests.py": "", "ui/pom.xml": "", "ui/mvnw": ""}} {
 			repo := gittest.New(t, files)
 			outcome, err := Init(repo.Repo, given, Extras{})
 			if err != nil {

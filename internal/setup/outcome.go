@@ -9,13 +9,14 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/host"
+	"ralph/internal/setup/stack"
 	"ralph/internal/wiring"
 )
 
 // Outcome is what init found and did. Paths are relative to the repository's root.
 type Outcome struct {
 	// Stack is nil when there was a ralph.toml already. Unwritten says that the given settings differ from that one.
-	Stack     *Stack
+	Stack     *stack.Stack
 	Unwritten bool
 	Settings  config.Settings
 	Branch    string
@@ -65,11 +66,19 @@ func (o Outcome) steps(environ []string) []string {
 	if len(o.Settings.Proofs.Gate) == 0 {
 		steps = append(steps, "Set gate in ralph.toml to the commands that every commit must pass. No tests were found to go by.")
 	}
+	if o.Stack != nil {
+		steps = append(steps, o.Stack.Notes...)
+	}
 	if len(o.Wrote)+len(o.Uncommitted) > 0 {
 		steps = append(steps, o.commitStep())
 	}
-	if _, err := host.LookPath(environ, "dagger"); err != nil && o.Call != "" {
+	switch {
+	case o.Settings.Runtime == config.RuntimeHost || hasDagger(environ):
+	case o.Call != "":
 		steps = append(steps, fmt.Sprintf(`Install Dagger %s, or set runtime = "host" in ralph.toml to run without containers.`, wiring.DaggerVersion))
+	default:
+		steps = append(steps, "Dagger is not installed, so jobs will run on this machine, where the agent is not isolated.\n"+
+			"For containers, install Dagger "+wiring.DaggerVersion+" and run `ralph init` again.")
 	}
 	for _, warning := range o.Warnings {
 		steps = append(steps, warning+".")
@@ -87,6 +96,20 @@ func (o Outcome) steps(environ []string) []string {
 		return append(steps, "Fill in [jira] in ralph.toml, or build something without it:\n"+`ralph run --task "Say what you want"`+local)
 	}
 	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run"+local+"\n"+run+" --max 1"+local)
+}
+
+// WantsDagger reports whether the checkout should be wired. Wiring makes Dagger the default
+// runtime, so where Dagger is missing it is done only on request, or to keep an earlier wiring current.
+func (o Outcome) WantsDagger(root string, environ []string) bool {
+	if o.Settings.Runtime != "" {
+		return o.Settings.Runtime == config.RuntimeDagger
+	}
+	return hasDagger(environ) || wiring.Installed(root)
+}
+
+func hasDagger(environ []string) bool {
+	_, err := host.LookPath(environ, "dagger")
+	return err == nil
 }
 
 func (o Outcome) commitStep() string {

@@ -1,58 +1,80 @@
 package setup
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
+	"github.com/BurntSushi/toml"
+
 	"ralph/internal/config"
+	"ralph/internal/setup/stack"
 	"ralph/internal/work"
 )
 
-// fill adds the stack's settings where the user gave none.
-func (s Stack) fill(settings config.Settings) config.Settings {
-	unlessGiven := func(given *[]string, found []string) {
+// fill adds the guessed settings where the user gave none.
+func fill(settings config.Settings, found stack.Stack) config.Settings {
+	unlessGiven := func(given *[]string, guessed []string) {
 		if len(*given) == 0 {
-			*given = found
+			*given = guessed
 		}
 	}
-	// The tests of a gate that was guessed say nothing about one that was given.
-	if len(settings.Proofs.Gate) == 0 && !slices.Equal(s.Test, s.Gate) {
-		unlessGiven(&settings.Proofs.Test, s.Test)
+	// The guessed test commands are part of the guessed gate, so they do not go with a gate that was given.
+	if len(settings.Proofs.Gate) == 0 && !slices.Equal(found.Test, found.Gate) {
+		unlessGiven(&settings.Proofs.Test, found.Test)
 	}
-	unlessGiven(&settings.Proofs.Gate, s.Gate)
-	unlessGiven(&settings.Loop.Prepare, s.Prepare)
-	if settings.Runtime != config.RuntimeHost && settings.Image.Ref == "" {
-		unlessGiven(&settings.Image.Setup, s.ImageSetup)
-		if s.ImageBase != "" && settings.Image.Base == config.Defaults().Image.Base {
-			settings.Image.Base = s.ImageBase
-		}
+	unlessGiven(&settings.Proofs.Gate, found.Gate)
+	unlessGiven(&settings.Proofs.Protected, found.Protected)
+	unlessGiven(&settings.Loop.Prepare, found.Prepare)
+	defaults := config.Defaults()
+	if slices.Equal(settings.Proofs.Tests, defaults.Proofs.Tests) {
+		settings.Proofs.Tests = slices.Concat(defaults.Proofs.Tests, found.Tests)
+	}
+	if settings.Runtime != config.RuntimeHost && settings.Image.Ref == "" && !found.DDEV {
+		unlessGiven(&settings.Image.Setup, found.ImageSetup)
+		settings.Image.Base = cmp.Or(settings.Image.Base, found.ImageBase)
 	}
 	return settings
 }
 
-// sheet hands out each setting's line once: those that the template explains, then the rest that differ from their defaults.
-type sheet struct {
-	settings config.Settings
-	left     []config.Key
+// maxLine is the length past which a list is written with one item on each line.
+const maxLine = 120
+
+// settingLines gives the template each setting once: first those that it names, then the others that differ from their defaults.
+type settingLines struct {
+	settings  config.Settings
+	unwritten []config.Key
 }
 
-func (s *sheet) line(path string) string {
-	at := slices.IndexFunc(s.left, func(k config.Key) bool { return k.Path() == path })
-	key := s.left[at]
-	s.left = slices.Delete(s.left, at, at+1)
-	if value := key.Show(s.settings); value != "" {
-		return key.Name + " = " + value
+// line returns "" for a setting that is not set.
+func (s *settingLines) line(path string) string {
+	at := slices.IndexFunc(s.unwritten, func(k config.Key) bool { return k.Path() == path })
+	key := s.unwritten[at]
+	s.unwritten = slices.Delete(s.unwritten, at, at+1)
+	value := key.Show(s.settings)
+	if value == "" {
+		return ""
 	}
-	return ""
+	var list struct{ Items []string }
+	if _, err := toml.Decode("Items = "+value, &list); err == nil && len(value) > maxLine {
+		value = "[\n"
+		for _, item := range list.Items {
+			value += "  " + strconv.Quote(item) + ",\n"
+		}
+		value += "]"
+	}
+	return key.Name + " = " + value
 }
 
-func (s *sheet) changed() []config.Key {
+func (s *settingLines) changed() []config.Key {
 	defaults := config.Defaults()
-	return slices.DeleteFunc(slices.Clone(s.left), func(k config.Key) bool { return k.Show(s.settings) == k.Show(defaults) })
+	return slices.DeleteFunc(slices.Clone(s.unwritten), func(k config.Key) bool { return k.Show(s.settings) == k.Show(defaults) })
 }
 
-func (s *sheet) rest(table string) []string {
+// rest returns a table's other changed settings, each under its help text.
+func (s *settingLines) rest(table string) []string {
 	var lines []string
 	for _, key := range s.changed() {
 		if key.Table == table {
@@ -62,7 +84,8 @@ func (s *sheet) rest(table string) []string {
 	return lines
 }
 
-func (s *sheet) tables() []string {
+// tables returns those that still have changed settings.
+func (s *settingLines) tables() []string {
 	var tables []string
 	for _, key := range s.changed() {
 		tables = append(tables, key.Table)
@@ -71,11 +94,11 @@ func (s *sheet) tables() []string {
 }
 
 // settingsText is the ralph.toml that init writes.
-func settingsText(settings config.Settings, stack Stack) (string, error) {
+func settingsText(settings config.Settings, found stack.Stack) (string, error) {
 	if settings.Reports.Webhook != "" {
 		return "", work.Faultf(work.Usage, "the webhook's address is a secret and ralph.toml gets committed; leave out --webhook, and set RALPH_WEBHOOK for your runs")
 	}
-	s := &sheet{settings: settings, left: config.Keys()}
+	s := &settingLines{settings: settings, unwritten: config.Keys()}
 	layout, err := template.New("ralph.toml.tmpl").
 		Funcs(template.FuncMap{"line": s.line, "rest": s.rest, "tables": s.tables}).
 		ParseFS(embedded, "files/ralph.toml.tmpl")
@@ -83,6 +106,6 @@ func settingsText(settings config.Settings, stack Stack) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
-	err = layout.Execute(&text, stack)
+	err = layout.Execute(&text, found)
 	return text.String(), err
 }
