@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/github"
@@ -16,31 +18,59 @@ import (
 	"ralph/internal/work"
 )
 
+// gateFlag is doctor's --gate. Alone it asks for the gate to be run. With a command it sets the gate, as it does for a run.
+type gateFlag struct {
+	set        *flag.FlagSet
+	alone, run bool
+}
+
+// IsBoolFlag is asked once the flag itself has left the arguments, so it can see whether a command follows.
+func (g *gateFlag) IsBoolFlag() bool {
+	g.alone = g.set.NArg() == 0 || strings.HasPrefix(g.set.Arg(0), "-")
+	return g.alone
+}
+
+func (g *gateFlag) String() string { return "" }
+
+func (g *gateFlag) Set(value string) error {
+	if g.alone && (value == "true" || value == "false") {
+		g.run = value == "true"
+		return nil
+	}
+	return g.set.Set("set", "gate="+value)
+}
+
 func doctorCommand() command {
+	var gate gateFlag
 	return command{
 		name:    "doctor",
 		summary: "Check all that a run needs, without spending",
 		help: `Checks git, the settings, Dagger, the agent and which credential it would bill, Jira, GitHub, DDEV
 and mittwald, and says how to mend each failure. It calls no model and changes nothing.
+With --gate it also runs prepare and the gate, and then puts your files and your database back.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
-		examples: []string{"ralph doctor", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
+		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
 		settings: []string{"runtime", "prd", "no-pr"},
-		run:      runDoctor,
+		flags: func(set *flag.FlagSet) {
+			gate.set = set
+			set.Var(&gate, "gate", "also run prepare and the gate; followed by a command, it sets the gate instead")
+		},
+		run: func(ctx context.Context, a *app, _ []string) error { return runDoctor(ctx, a, gate.run) },
 	}
 }
 
-func runDoctor(ctx context.Context, a *app, _ []string) error {
-	p, uncommitted, err := a.projectAsMeant(ctx)
+func runDoctor(ctx context.Context, a *app, runGate bool) error {
+	p, uncommitted, err := a.projectOrUncommitted(ctx)
 	if err != nil {
 		return err
 	}
-	exam := setup.Exam{Out: a.Stdout}
+	exam := setup.Exam{Out: a.Stdout, RanGate: runGate}
 	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
 		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop))
 	if a.runtime(p) == config.RuntimeDagger {
 		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
 	}
-	site, err := a.site(p, voice{note: func(string) {}, warn: a.warn})
+	site, err := a.site(p, a.aloud())
 	if err != nil {
 		return err
 	}
@@ -51,8 +81,15 @@ func runDoctor(ctx context.Context, a *app, _ []string) error {
 		working := a.sandbox(p, site, nil, a.aloud())
 		if exam.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
 			sandbox = working
+			hasGate := exam.Run(ctx, setup.Gate(sandbox, p.Settings, a.Sandbox != nil))
 			exam.Run(ctx, a.jobChecks(p, sandbox)...)
 			exam.Run(ctx, a.backlogChecks(p, sandbox)...)
+			if runGate && hasGate {
+				exam.Run(ctx, setup.GateTrial{
+					Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
+					Settings: p.Settings, Redactor: p.Redactor, Say: a.aloud().note,
+				}.Check())
+			}
 		}
 		return nil
 	})
@@ -75,8 +112,8 @@ func runDoctor(ctx context.Context, a *app, _ []string) error {
 	return nil
 }
 
-// projectAsMeant falls back on a ralph.toml that is not committed yet, so that doctor is of use straight after init.
-func (a *app) projectAsMeant(ctx context.Context) (p *project, uncommitted bool, err error) {
+// projectOrUncommitted falls back on a ralph.toml that is not committed yet, so that doctor is of use straight after init.
+func (a *app) projectOrUncommitted(ctx context.Context) (p *project, uncommitted bool, err error) {
 	if p, err = a.project(ctx); err != nil || p.Source != "" {
 		return p, false, err
 	}
@@ -109,7 +146,7 @@ func (a *app) loosePRD(p *project) (paths []string) {
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	isolated := a.Sandbox != nil
 	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Credentials: p.Credentials, Base: p.Base, Environ: a.Environ}
-	checks := []setup.Check{setup.Gate(sandbox, p.Settings, isolated), agent.Check()}
+	checks := []setup.Check{agent.Check()}
 	if !p.Settings.Loop.NoPR {
 		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))
 	}

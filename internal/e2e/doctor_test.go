@@ -26,6 +26,20 @@ func TestDoctorPassesASoundProjectAndChangesNothing(t *testing.T) {
 	})
 }
 
+func TestDoctorRunsTheGateAndPutsFilesAndDatabaseBack(t *testing.T) {
+	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{}}, func(t *testing.T, w *World) {
+		w.Story("SHOP-1", "SHOP-2")
+		w.Setenv("RALPH_PREPARE", `ddev mysql -e "CREATE TABLE prepared (id INT)"`)
+
+		w.Ralph("doctor", "--gate", "false").Want(0, "are there: false", "Ready to run if the gate passes")
+		w.Ralph("doctor", "--gate", "--gate", "echo x >report.xml").Want(0, "the gate pass", "report.xml", "your database is back", "Ready to run:")
+		// prepare would fail now if its table had stayed.
+		w.Ralph("doctor", "--gate=echo broken; exit 3", "--gate=true").Want(work.ExitError, "the gate fails", "exited 3", "Not ready: 1 failed")
+
+		Equal(t, "the changes", w.Repo.Git("status", "--porcelain"), "")
+	})
+}
+
 func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{DDEV: &ddevsim.Config{DockerDown: true}, Settings: "[implement]\nskills = [\"tdd\"]"})
@@ -65,7 +79,7 @@ func TestInitAndDoctorLeadFromAnExistingEnvToABuiltPRD(t *testing.T) {
 	w.Ralph("init").Want(0, "kept   ralph.toml")
 	Equal(t, "the files after a second init", w.Repo.Read(".env")+w.Repo.Read("ralph.toml"), written)
 
-	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "sh tests/run.sh (not run)", "warn  prd      there is no prd.json")
+	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "are there: sh tests/run.sh", "warn  prd      there is no prd.json")
 	w.Push(gittest.Files{"prd.json": `{"userStories": [{"id": 1}]}`})
 	w.Ralph(doctor...).Want(work.ExitError, "FAIL  prd      prd.json")
 	w.Push(gittest.Files{"prd.json": smallPRD})

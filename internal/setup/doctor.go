@@ -47,7 +47,9 @@ func Known(name string, findings []Finding) Check {
 
 // Exam prints each finding as it comes, and counts those that matter.
 type Exam struct {
-	Out                io.Writer
+	Out io.Writer
+	// RanGate says that the gate was run, and not only looked at.
+	RanGate            bool
 	failures, warnings int
 }
 
@@ -56,7 +58,7 @@ func (e *Exam) Run(ctx context.Context, checks ...Check) bool {
 	before := e.failures
 	for _, check := range checks {
 		findings := check.Look(ctx)
-		if ctx.Err() != nil {
+		if ctx.Err() != nil { // what an interrupted check found is of no use
 			return false
 		}
 		for _, finding := range findings {
@@ -75,9 +77,11 @@ func (e *Exam) Run(ctx context.Context, checks ...Check) bool {
 
 // Conclude prints the verdict, and reports whether a run could start.
 func (e *Exam) Conclude() bool {
-	verdict := "Ready to run"
+	verdict := "Ready to run if the gate passes, which `ralph doctor --gate` tries"
 	if e.failures > 0 {
 		verdict = "Not ready"
+	} else if e.RanGate {
+		verdict = "Ready to run"
 	}
 	fmt.Fprintf(e.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, e.failures, e.warnings)
 	return e.failures == 0

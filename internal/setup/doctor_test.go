@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,11 +27,15 @@ func TestVersionsAreJudged(t *testing.T) {
 	}
 }
 
-func TestTheProgramsOfACommandLineAreNamed(t *testing.T) {
+func TestTheFirstProgramOfACommandLineIsNamed(t *testing.T) {
 	t.Parallel()
-	got := programs([]string{"go vet ./...", "go test", " CI=1 npm test", "vendor/bin/phpunit", "./check.sh", "ddev exec phpcs", `"$TOOL" x`, "A=$B", "make"})
-	if want := []string{"go", "npm", "make"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	for line, want := range map[string]string{
+		"go vet ./...": "go", ` CI="a b" npm test`: "npm", "cd 'my app' && uv run pytest": "uv", "(cd ui; yarn test) | tee log": "yarn",
+		". .venv/bin/activate && pytest": ".", `"$TOOL" x`: "", "A=$B": "", "PATH=bin:$PATH lint": "", "export PATH=bin && lint": "", "f() { x; }; f": "",
+	} {
+		if got, err := firstProgram(line); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", line, got, err)
+		}
 	}
 }
 
@@ -86,8 +89,10 @@ func TestTheGatesProgramsAreLookedForAndNotRun(t *testing.T) {
 	settings := config.Defaults()
 	expect(t, Gate(sandbox, settings, false), false, "there is no gate")
 	settings.Proofs.Gate = []string{"false"}
-	expect(t, Gate(sandbox, settings, false), true, "false (not run)")
+	expect(t, Gate(sandbox, settings, false), true, "Ready to run if the gate passes")
 	settings.Loop.Prepare = []string{"no-such-program install"}
 	expect(t, Gate(sandbox, settings, false), false, "no-such-program is not on your PATH")
 	expect(t, Gate(sandbox, settings, true), false, "image-setup")
+	settings.Proofs.Gate = []string{`echo "unclosed`}
+	expect(t, Gate(sandbox, settings, false), false, "the shell cannot read")
 }

@@ -87,7 +87,7 @@ func (o Outcome) steps(environ []string) []string {
 	if !o.HasRemote {
 		local = " --no-pr"
 	}
-	steps = append(steps, "Check that a run has all it needs:\nralph doctor"+local)
+	steps = append(steps, "Check that a run has all it needs, and that the gate passes:\nralph doctor --gate"+local)
 	run := "ralph run"
 	if o.Call != "" {
 		run = o.Call + " run"

@@ -32,7 +32,7 @@ func fill(settings config.Settings, found stack.Stack) config.Settings {
 	if slices.Equal(settings.Proofs.Tests, defaults.Proofs.Tests) {
 		settings.Proofs.Tests = slices.Concat(defaults.Proofs.Tests, found.Tests)
 	}
-	if settings.Runtime != config.RuntimeHost && settings.Image.Ref == "" && !found.DDEV {
+	if settings.Runtime != config.RuntimeHost && settings.Image.Ref == "" {
 		unlessGiven(&settings.Image.Setup, found.ImageSetup)
 		settings.Image.Base = cmp.Or(settings.Image.Base, found.ImageBase)
 	}

@@ -151,6 +151,9 @@ func (f folder) local(command string) string {
 	if strings.HasPrefix(dir, "-") {
 		dir = "./" + dir
 	}
+	if strings.Contains(command, "||") { // which would also catch a failure of cd
+		command = "(" + command + ")"
+	}
 	return "cd " + shellescape.Quote(dir) + " && " + command
 }
 

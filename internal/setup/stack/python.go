@@ -67,7 +67,8 @@ const (
 
 // pythonEnv says how a project's packages are installed, and how a module is run with them.
 type pythonEnv struct {
-	tool, install, python string
+	tool, python string
+	install      []string
 }
 
 func python(f folder) (part, error) {
@@ -83,9 +84,12 @@ func python(f folder) (part, error) {
 	env := manifest.environment(f, pytest)
 	version, err := f.pinned("python")
 	p := part{
-		Stack:    Stack{Name: "Python with " + env.tool, Prepare: []string{f.local(env.install)}},
+		Stack:    Stack{Name: "Python with " + env.tool},
 		base:     "python:" + cmp.Or(version, manifest.newestPython(), "3"),
 		packages: []string{"build-essential", "python3-dev", "python3-pip", "python3-venv"},
+	}
+	for _, command := range env.install {
+		p.Prepare = append(p.Prepare, f.local(command))
 	}
 	if env.tool != "pip" {
 		p.ImageSetup = []string{"PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install " + env.tool}
@@ -110,7 +114,7 @@ func pythonTest(f folder, python string, pytest bool) string {
 	case f.has("manage.py"):
 		return python + " manage.py test --noinput"
 	case pytest && !f.has("*/**/pyproject.toml"): // pytest exits 5 until there is a first test
-		return "{ " + python + " -m pytest || test $? -eq 5; }"
+		return python + " -m pytest || test $? -eq 5"
 	case len(tests) == 0:
 		return ""
 	}
@@ -133,11 +137,12 @@ func (m pyproject) environment(f folder, pytest bool) pythonEnv {
 	switch {
 	case locked && f.has("pyproject.toml"):
 		options := " --frozen" + option("--group", group) + option("--extra", extra)
-		return pythonEnv{"uv", "uv sync" + options, "uv run" + options + " python"}
+		return pythonEnv{"uv", "uv run" + options + " python", []string{"uv sync" + options}}
 	case m.Tool.Poetry != nil || f.has("poetry.lock"):
-		return pythonEnv{"poetry", "poetry install --no-interaction" + option("--with", m.optionalPoetryGroup()) + option("--extras", extra), "poetry run python"}
+		install := "poetry install --no-interaction" + option("--with", m.optionalPoetryGroup()) + option("--extras", extra)
+		return pythonEnv{"poetry", "poetry run python", []string{install}}
 	}
-	return pythonEnv{"pip", m.pipInstall(f, extra, group, pytest), ".venv/bin/python"}
+	return pythonEnv{"pip", ".venv/bin/python", m.pipInstall(f, extra, group, pytest)}
 }
 
 func (m pyproject) optionalPoetryGroup() string {
@@ -154,11 +159,11 @@ func (m pyproject) optionalPoetryGroup() string {
 	return forTests(lists)
 }
 
-func (m pyproject) pipInstall(f folder, extra, group string, pytest bool) string {
-	const pip = " && .venv/bin/python -m pip install --quiet"
-	line := `{ test -d .venv || { python3 -m venv .venv && echo '*' >.venv/.gitignore; }; }`
+func (m pyproject) pipInstall(f folder, extra, group string, pytest bool) []string {
+	const pip = ".venv/bin/python -m pip install --quiet"
+	commands := []string{`test -d .venv || { python3 -m venv .venv && echo '*' >.venv/.gitignore; }`}
 	if group != "" { // pip has --group since 25.1
-		line += pip + " 'pip>=25.1'"
+		commands = append(commands, pip+" 'pip>=25.1'")
 	}
 	arguments := option("--group", group)
 	for _, file := range f.find(requirementFiles) {
@@ -173,9 +178,9 @@ func (m pyproject) pipInstall(f folder, extra, group string, pytest bool) string
 		arguments += " pytest"
 	}
 	if arguments == "" {
-		return line
+		return commands
 	}
-	return line + pip + arguments
+	return append(commands, pip+arguments)
 }
 
 func option(flag, value string) string {
