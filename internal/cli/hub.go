@@ -46,7 +46,7 @@ func runHubCheck(ctx context.Context, a *app, args []string) error {
 		if args, err = records.Keys(files); err != nil {
 			return err
 		} else if len(args) == 0 {
-			a.println("There is no hub in " + p.Settings.Memory.Hubs + ".")
+			a.println("There is no hub in " + p.Settings.Memory.Hubs + ". `ralph run --dry-run` says which descriptions lack a QA plan.")
 		}
 	}
 	var outcome error

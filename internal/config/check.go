@@ -26,6 +26,7 @@ var rules = map[string]rule{
 	"runtime":          oneOf(RuntimeDagger, RuntimeHost),
 	"critic":           oneOf("architect", "critic", "codex"),
 	"goal-policy":      oneOf("refuse", "adopt_existing", "artifact_only"),
+	"qa-plan":          oneOf(QAPlanRequired, QAPlanOptional),
 	"jira.driver":      oneOf("rest", "acli"),
 	"db.source":        oneOf("mittwald", "file", "current", "none"),
 	"tests":            pattern,

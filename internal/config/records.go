@@ -3,12 +3,19 @@ package config
 // Memory says where a project keeps its hubs and what ralph adds to.
 type Memory struct {
 	Hubs        string `key:"hubs" help:"the folder of the story hubs"`
+	QAPlan      string `key:"qa-plan" help:"required skips a story with no QA plan in its hub or description; optional builds it"`
 	Pool        string `key:"refactoring-pool" help:"the page that collects finds outside a story's scope"`
 	Calibration string `key:"calibration" help:"the page with the reviewers' examples and lessons"`
 }
 
+// The values of the qa-plan setting.
+const (
+	QAPlanRequired = "required"
+	QAPlanOptional = "optional"
+)
+
 func defaultMemory() Memory {
-	return Memory{Hubs: "docs/stories", Pool: "docs/refactoring-pool.html", Calibration: "docs/agents/reviewer-calibration.html"}
+	return Memory{Hubs: "docs/stories", QAPlan: QAPlanRequired, Pool: "docs/refactoring-pool.html", Calibration: "docs/agents/reviewer-calibration.html"}
 }
 
 // PRD steers a run that takes its work from a file.

@@ -30,7 +30,8 @@ type page struct {
 	Amendments []amendmentRow
 	Cost       string
 
-	QAPlan []qaRow
+	QAPlan   []qaRow
+	QASource string // the hub's path, or words for the description
 
 	// The counts hold also when a list is cut.
 	Passed, Total, OpenCount, QACount int
@@ -81,7 +82,7 @@ func (v *viewer) page(d work.Delivery) page {
 	p := page{
 		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
 		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Chars(v.redact(d.Story.Description), v.chars)),
-		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), Draft: d.Draft,
+		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), QASource: v.text(cmp.Or(d.QASource, d.HubPath)), Draft: d.Draft,
 		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
 		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),
 

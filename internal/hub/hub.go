@@ -59,22 +59,46 @@ type Hub struct {
 	QAPlan []work.QARow
 	// Ignored says, for each row that is not in QAPlan, why.
 	Ignored []string
-	// Unfit says why a story cannot start from this hub.
+	// Unfit says why the hub gives no QA plan.
 	Unfit string
 
-	text, notes string
+	fault hubFault
+	text  string
+	notes []string
 }
 
-// Brief reads the story's hub and the calibration from files.
+// hubFault is the kind of thing that makes a hub unfit.
+type hubFault int
+
+const (
+	unreadable   hubFault = iota + 1
+	noPlan                // there is no hub, or it has no such section
+	unusablePlan          // the section has no row to follow, or too many
+)
+
+// Brief reads the story's QA plan, its hub, its notes and the calibration. The plan is the hub's, or else the description's.
 func (r *Records) Brief(files fs.FS, story work.Story) (work.Brief, error) {
 	hub, err := r.Find(files, story.Key)
 	if err != nil {
 		return work.Brief{}, err
 	}
-	calibration, err := Calibration(files, r.paths)
-	return work.Brief{
-		Skip: hub.Unfit, HubPath: hub.Path, Hub: hub.text, QAPlan: hub.QAPlan, Notes: hub.notes, Calibration: calibration,
-	}, err
+	notes, err := r.separateNotes(files, story.Key)
+	if err != nil {
+		return work.Brief{}, err
+	}
+	brief := work.Brief{
+		Skip: hub.Unfit, HubPath: hub.Path, Hub: hub.text, QAPlan: hub.QAPlan, QASource: hub.Path,
+		Notes: newest(append(notes, hub.notes...), maxNotesText),
+	}
+	if hub.fault == noPlan {
+		rows, cause := planFromDescription(story)
+		brief.QAPlan, brief.QASource, brief.Skip = rows, descriptionName(story.Key), hub.Unfit+"; "+cause
+	}
+	if len(brief.QAPlan) > 0 || hub.fault != unreadable && r.paths.QAPlan == config.QAPlanOptional {
+		brief.Skip = ""
+	}
+	brief.Calibration, err = Calibration(files, r.paths)
+	return brief, err
 }
 
 // Find reads the hub of the story with the given key. What its author must mend is in Hub.Unfit, not an error.
@@ -82,6 +106,9 @@ func (r *Records) Find(files fs.FS, key string) (Hub, error) {
 	name, err := r.locate(files, key)
 	if err != nil {
 		return unfitHub("", err)
+	}
+	if name == "" {
+		return Hub{Unfit: fmt.Sprintf("there is no hub %s-*.html or .md", path.Join(r.paths.Hubs, key)), fault: noPlan}, nil
 	}
 	return Read(files, name)
 }
@@ -99,10 +126,13 @@ func Read(files fs.FS, name string) (Hub, error) {
 	plan := readPlan(own)
 	hub := Hub{
 		Path: name, QAPlan: plan.rows, Ignored: plan.ignored,
-		text: shortened(plainText(own), maxHubText), notes: newest(notes, maxNotesText),
+		text: shortened(plainText(own), maxHubText), notes: notes,
 	}
 	if cause := plan.cause(); cause != "" {
-		hub.QAPlan, hub.Unfit = nil, name+": "+cause
+		hub.QAPlan, hub.Unfit, hub.fault = nil, name+": "+cause, unusablePlan
+	}
+	if !plan.found {
+		hub.fault = noPlan
 	}
 	return hub, nil
 }
@@ -118,7 +148,7 @@ func unfitf(format string, args ...any) error {
 
 func unfitHub(name string, err error) (Hub, error) {
 	if cause, ok := errors.AsType[unfit](err); ok {
-		return Hub{Path: name, Unfit: string(cause)}, nil
+		return Hub{Path: name, Unfit: string(cause), fault: unreadable}, nil
 	}
 	return Hub{}, err
 }
@@ -148,14 +178,13 @@ func (r *Records) Keys(files fs.FS) ([]string, error) {
 	return slices.Sorted(maps.Keys(byKey)), err
 }
 
+// locate returns the path of the story's hub, or "" when it has none.
 func (r *Records) locate(files fs.FS, key string) (string, error) {
 	byKey, err := r.hubs(files)
 	names := byKey[strings.ToUpper(key)]
 	switch {
-	case err != nil:
+	case err != nil || len(names) == 0:
 		return "", err
-	case len(names) == 0:
-		return "", unfitf("there is no hub %s-*.html or .md", path.Join(r.paths.Hubs, key))
 	case len(names) > 1:
 		return "", unfitf("%s has more than one hub: %s; keep one", key, strings.Join(names, " and "))
 	}

@@ -46,12 +46,35 @@ func (p *plan) item(li *html.Node) {
 	if p.labelled(li) {
 		return
 	}
-	p.flush()
-	if row, ok := divided(strings.Join(parts, "\n"), firstLink(li)); ok {
-		p.add(row)
-	} else {
-		p.ignore(strings.Join(parts, " "), `does not read as "URL → action → expected result"`)
+	if p.open && li.DataAtom == atom.Li {
+		p.extend(strings.Join(parts, " "), "; ")
+		p.steps = append(p.steps, li)
+		return
 	}
+	p.flush()
+	switch row, ok := divided(strings.Join(parts, "\n"), firstLink(li)); {
+	case !ok:
+		p.ignore(strings.Join(parts, " "), `does not read as "URL → action → expected result"`)
+	case p.past && !wholeRow(li):
+		p.ignore(strings.Join(parts, " "), "stands under a later title, and lacks a URL or an action")
+	default:
+		p.add(row)
+	}
+}
+
+// extend adds text to the field that the last label named.
+func (p *plan) extend(text, separator string) {
+	if value := p.last.of(&p.pending); *value == "" {
+		*value = text
+	} else if len(*value) <= maxPlanText { // a longer one is refused anyway
+		*value += separator + text
+	}
+}
+
+// isLabel reports whether a line is nothing but a field's name.
+func isLabel(line string) bool {
+	line = strings.TrimSuffix(line, ":") + ":"
+	return label.FindString(line) == line
 }
 
 func nestedItems(li *html.Node) []*html.Node {
@@ -112,8 +135,8 @@ func withAddress(row work.QARow, link string) work.QARow {
 func (p *plan) labelled(n *html.Node) bool {
 	var text string
 	for _, line := range lines(n) {
-		if n.DataAtom == atom.Dl && label.FindString(line+":") == line+":" {
-			line += ":"
+		if n.DataAtom != atom.Li && isLabel(line) {
+			line = strings.TrimSuffix(line, ":") + ":"
 		}
 		text += line + " "
 	}
@@ -144,6 +167,7 @@ func (p *plan) labelled(n *html.Node) bool {
 			value.link = firstLink(n)
 		}
 		*f.of(&p.pending) = value.url()
+		p.last, p.open = f, value.url() == ""
 	}
 	if len(matches) > 1 && p.pending.Expected != "" && n.DataAtom == atom.Li {
 		p.flush()
@@ -161,6 +185,13 @@ func labelField(match []int) field {
 }
 
 func (p *plan) flush() {
-	p.add(withAddress(p.pending, ""))
-	p.pending = work.QARow{}
+	row, steps := p.pending, p.steps
+	p.pending, p.open, p.steps = work.QARow{}, false, nil
+	if len(steps) == 0 || row.Expected != "" && cmp.Or(row.URL, row.Action) != "" {
+		p.add(withAddress(row, ""))
+		return
+	}
+	for _, li := range steps {
+		p.item(li)
+	}
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	rendering "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 )
 
 const (
@@ -50,10 +52,34 @@ func readPage(files fs.FS, name string) (page, error) {
 	if err != nil {
 		return page{}, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	if !utf8.Valid(source) || bytes.IndexByte(source, 0) >= 0 {
+	p := page{name, string(source)}
+	if bytes.IndexByte(source, 0) >= 0 || !utf8.Valid(source) && (p.markdown() || legacyEncoding(p.source) == nil) {
 		return page{}, unfitf("%s is not UTF-8 text; save it as UTF-8", name)
 	}
-	return page{name, string(source)}, nil
+	return p, nil
+}
+
+var declaresCharset = regexp.MustCompile(`(?i)<meta[^>]+charset`)
+
+// legacyEncoding returns the encoding that HTML declares when it is not UTF-8, such as Word's windows-1252. Else it returns nil.
+func legacyEncoding(source string) encoding.Encoding {
+	if utf8.ValidString(source) || !declaresCharset.MatchString(source) {
+		return nil
+	}
+	if _, name, _ := charset.DetermineEncoding([]byte(source), ""); !strings.HasPrefix(name, "utf-") {
+		found, _ := charset.Lookup(name)
+		return found
+	}
+	return nil
+}
+
+// text returns the source as UTF-8.
+func (p page) text() string {
+	if legacy := legacyEncoding(p.source); legacy != nil {
+		text, _ := legacy.NewDecoder().String(p.source) // a byte with no meaning becomes U+FFFD
+		return text
+	}
+	return p.source
 }
 
 // edit replaces a file of the checkout, in one step, by what change makes of it. A missing file starts as fresh.
@@ -104,35 +130,51 @@ func checkMarkdown(name, source string) error {
 }
 
 // parse gives HTML and Markdown the same tree, so that one reader serves both.
-func (p page) parse() (*html.Node, error) {
-	source := lineEnds.Replace(strings.TrimPrefix(p.source, byteOrderMark))
+func (p page) parse() (tree *html.Node, err error) {
+	source := lineEnds.Replace(strings.TrimPrefix(p.text(), byteOrderMark))
 	if p.markdown() {
-		if err := checkMarkdown(p.name, source); err != nil {
+		if source, err = renderMarkdown(markdown, p.name, source); err != nil {
 			return nil, err
 		}
-		var rendered strings.Builder
-		if err := markdown.Convert([]byte(source), &rendered); err != nil {
-			return nil, unfitf("%s: %v", p.name, err)
-		}
-		source = rendered.String()
 	}
+	return parseHTML(p.name, source)
+}
+
+func renderMarkdown(dialect goldmark.Markdown, name, source string) (string, error) {
+	if err := checkMarkdown(name, source); err != nil {
+		return "", err
+	}
+	var rendered strings.Builder
+	if err := dialect.Convert([]byte(source), &rendered); err != nil {
+		return "", unfitf("%s: %v", name, err)
+	}
+	return rendered.String(), nil
+}
+
+// parseHTML returns the page as a reader understands it: without what is struck through, and with its lists as lists.
+func parseHTML(name, source string) (*html.Node, error) {
 	tree, err := html.Parse(strings.NewReader(source))
 	if err != nil {
-		return nil, unfitf("%s: %v", p.name, err)
+		return nil, unfitf("%s: %v", name, err)
 	}
+	if err := dropStruck(name, tree); err != nil {
+		return nil, err
+	}
+	reshape(tree, false)
 	return tree, nil
 }
 
 // split parses the page without ralph's notes, and returns those as text, oldest first.
 // Kept apart, nothing that an agent noted can pass for a row of the QA plan.
 func (p page) split() (own *html.Node, notes []string, err error) {
-	for _, block := range noteBlock.FindAllString(p.source, -1) {
+	text := p.text()
+	for _, block := range noteBlock.FindAllString(text, -1) {
 		tree, err := page{p.name, block}.parse()
 		if err != nil {
 			return nil, nil, err
 		}
 		notes = append(notes, plainText(tree))
 	}
-	own, err = page{p.name, noteBlock.ReplaceAllString(p.source, "")}.parse()
+	own, err = page{p.name, noteBlock.ReplaceAllString(text, "")}.parse()
 	return own, notes, err
 }

@@ -41,6 +41,14 @@ type plan struct {
 	under int
 	// pending is a row of labelled lines that may still get more of them.
 	pending work.QARow
+	// last is the field that the newest label named. Open says that its text follows the label's line.
+	last field
+	open bool
+	// steps are the list items that pending took as its text. They are rows of their own if it gets no expected result.
+	steps []*html.Node
+	// grouped says that bold lines divide the plan. Without that, a bold line after the rows of a plan whose title is
+	// no real heading probably starts another topic, and past says so.
+	grouped, past bool
 }
 
 func readPlan(tree *html.Node) plan {
@@ -57,10 +65,12 @@ func (p *plan) walk(n *html.Node, inside bool) {
 	}
 	named := planTitle.MatchString(words(attribute(n.Attr, "id")))
 	if level := headingLevel(n.DataAtom); level > 0 {
-		p.heading(level, named || isPlanTitle(n))
+		if p.under == 0 || level <= p.under || !isLabel(strings.Join(lines(n), " ")) || !p.labelled(n) {
+			p.heading(level, named || isPlanTitle(n))
+		}
 		return
 	}
-	if !inside && p.under == 0 && looksLikeHeading(n) && isPlanTitle(n) {
+	if !inside && (p.under == 0 || p.past) && looksLikeHeading(n) && isPlanTitle(n) {
 		p.heading(minorHeading, true)
 		return
 	}
@@ -82,7 +92,7 @@ func (p *plan) walk(n *html.Node, inside bool) {
 func (p *plan) heading(level int, titled bool) {
 	p.flush()
 	if level <= p.under {
-		p.under = 0
+		p.under, p.grouped, p.past = 0, false, false
 	}
 	if titled && p.under == 0 {
 		p.found, p.under = true, level
@@ -97,7 +107,9 @@ func (p *plan) content(n *html.Node) bool {
 		p.table(n)
 	case atom.Li:
 		p.item(n)
-	case atom.P, atom.Dl:
+	case atom.P:
+		p.paragraph(n)
+	case atom.Dl:
 		p.labelled(n)
 	default:
 		return false
@@ -105,14 +117,34 @@ func (p *plan) content(n *html.Node) bool {
 	return true
 }
 
+// paragraph reads a line with labels, more text for the last label, or a whole row.
+func (p *plan) paragraph(n *html.Node) {
+	text := strings.Join(lines(n), " ")
+	switch {
+	case text == "" || p.labelled(n):
+	case wholeRow(n) && looksLikeURL(text):
+		p.item(n)
+	case looksLikeHeading(n) && (isBold(n) || strings.HasSuffix(text, ":")):
+		if p.open {
+			p.flush()
+		}
+		p.grouped = p.grouped || len(p.rows) == 0 && p.pending == work.QARow{}
+		p.past = p.under == minorHeading && !p.grouped
+	case p.open || attribute(n.Attr, continues) != "" && p.pending != work.QARow{}:
+		p.extend(text, " ")
+	}
+}
+
 func isPlanTitle(n *html.Node) bool {
 	return planTitle.MatchString(words(strings.Join(lines(n), " ")))
 }
 
+// looksLikeHeading passes over the lines of a table of contents, which link to a place on the page.
 func looksLikeHeading(n *html.Node) bool {
 	const mostWords = 4
 	return (n.DataAtom == atom.Summary || n.DataAtom == atom.P || n.DataAtom == atom.B || n.DataAtom == atom.Strong) &&
-		!hasAncestor(n, atom.Li, atom.Nav, atom.Td, atom.P) && len(strings.Fields(strings.Join(lines(n), " "))) <= mostWords
+		!hasAncestor(n, atom.Li, atom.Nav, atom.Td, atom.P) && len(strings.Fields(strings.Join(lines(n), " "))) <= mostWords &&
+		!strings.Contains(plainText(n), " (#")
 }
 
 func hasAncestor(n *html.Node, tags ...atom.Atom) bool {

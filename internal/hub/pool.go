@@ -61,7 +61,7 @@ func (r *Records) addFinds(root *os.Root, story work.Story, entry work.Entry) er
 		return nil
 	}
 	name := path.Join(poolFolder(r.paths.Pool), url.PathEscape(story.Key)+path.Ext(r.paths.Pool))
-	fresh := freshPage(name, strings.TrimSuffix(story.Key+": "+oneLine(story.Title), ": "))
+	fresh := freshPage(name, storyTitle(story))
 	if err := edit(root, name, fresh, func(p page) string { return findsSection.add(p, finds) }); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (s section) append(p page, addition string) string {
 	return insert(p.source, at, addition)
 }
 
-// insert puts whole lines into source, with the line ends that it has.
+// insert puts whole lines into source, with the line ends and the encoding that it has.
 func insert(source string, at int, addition string) string {
 	if indented := strings.TrimRight(source[:at], " \t"); strings.HasSuffix(indented, "\n") {
 		at = len(indented)
@@ -69,6 +69,9 @@ func insert(source string, at int, addition string) string {
 	}
 	if strings.Contains(source, "\r\n") {
 		addition = strings.ReplaceAll(addition, "\n", "\r\n")
+	}
+	if legacy := legacyEncoding(source); legacy != nil {
+		addition, _ = legacy.NewEncoder().String(addition) // a character that it lacks becomes an entity
 	}
 	return source[:at] + addition + source[at:]
 }

@@ -90,7 +90,7 @@ func (p *plan) table(n *html.Node) {
 	case start >= 0:
 		header = rows[start]
 		at, _ = headerColumns(header)
-	case len(rows[0]) != len(at) || rows[0][0].header || !looksLikeURL(rows[0][0].url()):
+	case len(rows[0]) != len(at) || !looksLikeURL(rows[0][0].url()):
 		p.ignore(rowText(rows[0]), "does not name the columns URL, Action and Expected result (or URL, Aktion and Erwartetes Ergebnis)")
 		return
 	}
@@ -178,8 +178,8 @@ func span(td *html.Node, name string) int {
 
 func firstLink(n *html.Node) string {
 	for d := range n.Descendants() {
-		if d.DataAtom == atom.A {
-			return oneLine(attribute(d.Attr, "href"))
+		if link := target(d); link != "" && link[0] != '#' { // a footnote or a comment is no page to test
+			return link
 		}
 	}
 	return ""

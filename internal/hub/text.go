@@ -1,7 +1,9 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -11,7 +13,7 @@ import (
 )
 
 var (
-	unseen = []atom.Atom{atom.Head, atom.Script, atom.Style, atom.Template, atom.Svg, atom.Del, atom.S, atom.Strike}
+	unseen = []atom.Atom{atom.Head, atom.Script, atom.Style, atom.Template, atom.Svg}
 	blocks = []atom.Atom{
 		atom.P, atom.Div, atom.Section, atom.Article, atom.Ul, atom.Ol, atom.Dl, atom.Dt, atom.Dd, atom.Table, atom.Tr,
 		atom.Caption, atom.Pre, atom.Blockquote, atom.Details, atom.Summary, atom.Header, atom.Footer, atom.Br, atom.Hr,
@@ -29,6 +31,38 @@ func attribute(attributes []html.Attribute, name string) string {
 		}
 	}
 	return ""
+}
+
+// target returns where a link with words in it leads, or "". Google Docs wraps each address in a redirect of its own.
+func target(n *html.Node) string {
+	if n.DataAtom != atom.A || !hasText(n) {
+		return ""
+	}
+	href := oneLine(attribute(n.Attr, "href"))
+	if query, ok := strings.CutPrefix(href, "https://www.google.com/url?"); ok {
+		values, _ := url.ParseQuery(query) // what can be read of it is enough
+		return cmp.Or(values.Get("q"), href)
+	}
+	return href
+}
+
+func hasText(n *html.Node) bool {
+	for d := range n.Descendants() {
+		if d.Type == html.TextNode && strings.TrimSpace(d.Data) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// isBold reports whether all the words under n are bold.
+func isBold(n *html.Node) bool {
+	for d := range n.Descendants() {
+		if d.Type == html.TextNode && words(d.Data) != "" && !hasAncestor(d, atom.B, atom.Strong) {
+			return false
+		}
+	}
+	return hasText(n)
 }
 
 // textWriter turns a tree into the lines that a reader sees.
@@ -82,7 +116,7 @@ func (w *textWriter) frame(n *html.Node) (before, after string) {
 	switch level := headingLevel(n.DataAtom); {
 	case level > 0:
 		return "\n" + mark(strings.Repeat("#", level)+" "), "\n"
-	case n.DataAtom == atom.Li:
+	case n.DataAtom == atom.Li && hasText(n):
 		return "\n" + mark("- "), "\n"
 	case n.DataAtom == atom.P && n.Parent != nil && n.Parent.DataAtom == atom.Li:
 		return "", "\n"
@@ -90,8 +124,8 @@ func (w *textWriter) frame(n *html.Node) (before, after string) {
 		return "\n", "\n"
 	case n.DataAtom == atom.Td || n.DataAtom == atom.Th:
 		return "", " " + mark("| ")
-	case n.DataAtom == atom.A && attribute(n.Attr, "href") != "":
-		return "", mark(" (" + attribute(n.Attr, "href") + ")")
+	case target(n) != "":
+		return "", mark(" (" + target(n) + ")")
 	case n.Type == html.ElementNode && n.DataAtom == 0 && !strings.ContainsAny(n.Data, "-:"):
 		// No such element exists: the author wrote /node/<nid> and meant text.
 		words := []string{n.Data}

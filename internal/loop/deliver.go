@@ -189,7 +189,7 @@ func (s *round) delivery(ctx context.Context, review work.Reviewed) (work.Delive
 	if err != nil {
 		return d, err
 	}
-	d.HubPath, d.QAPlan = brief.HubPath, brief.QAPlan
+	d.HubPath, d.QAPlan, d.QASource = brief.HubPath, brief.QAPlan, brief.QASource
 	d.SiteURL, _ = s.Site.URL(ctx) // without it the QA plan's paths are no links, which is no reason to hold proven work back
 	return d, nil
 }

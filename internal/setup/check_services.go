@@ -38,15 +38,17 @@ func Jira(open func() (*jira.Backlog, error)) Check {
 	}}
 }
 
-// Hubs checks the story hubs on the base. Without a usable one a story is skipped, which stops no run.
+// Hubs checks the story hubs on the base. A story can do without one.
 func Hubs(records *hub.Records, base fs.FS, memory config.Memory) Check {
 	return Check{"hubs", func(context.Context) []Finding {
 		keys, err := records.Keys(base)
 		switch {
 		case err != nil:
 			return Failed(err)
+		case len(keys) == 0 && memory.QAPlan == config.QAPlanOptional:
+			return Findingf(OK, "%s has no story hub on the base; a story's description may hold a QA plan", memory.Hubs)
 		case len(keys) == 0:
-			return Findingf(Warning, "%s has no story hub on the base, so every story would be skipped; `ralph init --hub-template` adds one to copy", memory.Hubs)
+			return Findingf(OK, `%s has no story hub on the base, so each story needs a "QA Plan" in its description, unless qa-plan = "optional"`, memory.Hubs)
 		}
 		return Findingf(OK, "%s has hubs for %s; `ralph hub check` reads their QA plans", memory.Hubs, some(keys))
 	}}

@@ -77,6 +77,7 @@ type Delivery struct {
 	HubPath    string
 	SiteURL    string // the local site, which the QA plan's paths belong to
 	QAPlan     []QARow
+	QASource   string // as in Brief
 	// Draft is set when a severe finding or an inconclusive criterion is left.
 	Draft    bool
 	CostUSD  float64

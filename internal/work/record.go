@@ -8,6 +8,7 @@ type Brief struct {
 	HubPath     string
 	Hub         string
 	QAPlan      []QARow
+	QASource    string // where QAPlan was read: the hub's path, or words for the story's description
 	Notes       string
 	Calibration string
 }

@@ -35,6 +35,7 @@ type Attrs struct {
 	Timestamp Value `json:"timestamp,omitempty"`
 	PanelType Value `json:"panelType,omitempty"`
 	Colspan   Value `json:"colspan,omitempty"`
+	Rowspan   Value `json:"rowspan,omitempty"`
 }
 
 // Value is an attribute as JSON. Editors and apps disagree on its type, such as a

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	tooDeep    = "[nested too deeply to show]"
-	maxColspan = 50
+	tooDeep = "[nested too deeply to show]"
+	maxSpan = 50
 )
 
 // Markdown renders a document. Text is not escaped, since a model reads it and
@@ -34,7 +34,7 @@ func block(n Node, depth int) string {
 	case "blockquote":
 		return indent(inner(), "> ", "> ")
 	case "panel":
-		return indent("**"+cmp.Or(str(n.Attrs.PanelType), "note")+":** "+inner(), "> ", "> ")
+		return indent("**"+cmp.Or(str(n.Attrs.PanelType), "note")+":**\n\n"+inner(), "> ", "> ")
 	case "expand", "nestedExpand":
 		return strings.TrimSpace(wrap(str(n.Attrs.Title), "**", "**") + "\n\n" + inner())
 	case "rule":
@@ -163,12 +163,23 @@ var cellText = strings.NewReplacer("|", `\|`, "\n\n", "<br>", "\n", "<br>")
 func table(n Node, depth int) string {
 	var rows [][]string
 	width := 0
-	for _, row := range n.Content {
+	lastRow := map[int]int{} // by column: how far down its newest cell reaches. Markdown can only repeat such a cell.
+	for i, row := range n.Content {
 		var cells []string
-		for _, cell := range row.Content {
-			cells = append(cells, cellText.Replace(block(cell, depth+2)))
-			cells = append(cells, make([]string, number(cell.Attrs.Colspan, 1, maxColspan)-1)...)
+		repeat := func() {
+			for i > 0 && lastRow[len(cells)] >= i && len(cells) < len(rows[i-1]) {
+				cells = append(cells, rows[i-1][len(cells)])
+			}
 		}
+		for _, cell := range row.Content {
+			repeat()
+			text := cellText.Replace(block(cell, depth+2))
+			for range number(cell.Attrs.Colspan, 1, maxSpan) {
+				lastRow[len(cells)] = i + number(cell.Attrs.Rowspan, 1, maxSpan) - 1
+				cells, text = append(cells, text), ""
+			}
+		}
+		repeat()
 		rows, width = append(rows, cells), max(width, len(cells))
 	}
 	if width == 0 {
