@@ -66,7 +66,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	}
 	exam := setup.Exam{Out: a.Stdout, RanGate: runGate}
 	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
-		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop))
+		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop), setup.Delivery(p.Repo, p.Settings))
 	if a.runtime(p) == config.RuntimeDagger {
 		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
 	}

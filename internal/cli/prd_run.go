@@ -69,6 +69,9 @@ func (a *app) prdFor(ctx context.Context, p *project, r *loop.Runner, request pr
 	case r.Journal == nil:
 		return prd.OnBranch(prd.DraftBranch(request.Task), p.prdOptions())
 	}
+	if err := r.CheckDelivery(ctx, prd.DraftBranch(request.Task)); err != nil {
+		return nil, err
+	}
 	draft, err := r.Draft(ctx, request.Task)
 	if err != nil {
 		return nil, err

@@ -37,9 +37,14 @@ func (r *Runner) Revise(ctx context.Context, key string) error {
 		if len(claim.Feedback) == 0 {
 			return s.skip(ctx, Candidate{Story: story, Skip: claim.Pull.URL + " has no open review thread and no failed check"})
 		}
+		if err := r.CheckDelivery(ctx, claim.Branch); err != nil {
+			return err
+		}
 		if err := s.begin(claim); err != nil {
 			return err
 		}
+	} else if err := r.CheckDelivery(ctx, s.claim.Branch); err != nil {
+		return err
 	}
 	_, err = s.play(ctx)
 	return err

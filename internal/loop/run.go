@@ -135,6 +135,18 @@ func (r *Runner) checkForge(ctx context.Context) error {
 	return r.Forge.Check(ctx)
 }
 
+// CheckDelivery finds a signer that cannot sign, and a remote that refuses the branch, before a call is paid for.
+func (r *Runner) CheckDelivery(ctx context.Context, branch string) error {
+	if _, err := r.Checkout.CheckSigning(ctx); err != nil || r.Forge == nil {
+		return err
+	}
+	warning, err := r.Checkout.CheckPush(ctx, r.Settings.Loop.Remote, r.Settings.Loop.Base, branch)
+	if warning != "" {
+		r.warn(warning)
+	}
+	return err
+}
+
 // take resumes a story or picks it, and works on it. It reports whether the story counts towards max.
 func (r *Runner) take(ctx context.Context, key string, restart bool) (bool, error) {
 	past, err := r.historyOf(key)
@@ -149,6 +161,9 @@ func (r *Runner) take(ctx context.Context, key string, restart bool) (bool, erro
 		if resumable, err := s.resumable(); err != nil {
 			return false, err
 		} else if resumable {
+			if err := r.CheckDelivery(ctx, s.claim.Branch); err != nil {
+				return false, err
+			}
 			if _, err := s.log(journal.Event{Kind: journal.Note, Title: s.claim.Story.Title, Branch: s.claim.Branch, Text: "going on from the last run"}); err != nil {
 				return false, err
 			}
@@ -163,6 +178,9 @@ func (r *Runner) take(ctx context.Context, key string, restart bool) (bool, erro
 		return false, s.skip(ctx, choice)
 	}
 	if err := r.breaker(past, choice.claim); err != nil {
+		return false, err
+	}
+	if err := r.CheckDelivery(ctx, choice.claim.Branch); err != nil {
 		return false, err
 	}
 	if err := r.proveBase(ctx, choice.claim.Base); err != nil {
