@@ -102,7 +102,7 @@ func (d drupalSite) phpunit() ([]string, error) {
 		// Core's settings fail a test on any deprecation, also in code that the project does not own.
 		line, config = line+" SYMFONY_DEPRECATIONS_HELPER=disabled", d.path("core")
 	}
-	line += " " + d.composer.bin("phpunit") + " -c " + shellescape.Quote(config) + " --do-not-cache-result"
+	line += " " + d.composer.bin("phpunit") + " -c " + absolute(config) + " --do-not-cache-result"
 	// PHPUnit fails on a folder that is missing, and git removes modules/custom with its last file.
 	command := func(dir, argument string) string {
 		return d.run("mkdir -p " + d.word("modules/custom") + " && " + line + d.withoutBrowser(dir) + argument)
@@ -112,10 +112,13 @@ func (d drupalSite) phpunit() ([]string, error) {
 	}
 	var commands []string
 	for _, dir := range d.testedFolders() { // PHPUnit 9 takes one path
-		commands = append(commands, command(dir, " "+d.word(dir)))
+		commands = append(commands, command(dir, " "+absolute(d.path(dir))))
 	}
 	return commands, nil
 }
+
+// absolute is for PHPUnit's paths, some of which it resolves after Drupal's bootstrap has changed to the docroot.
+func absolute(name string) string { return `"$PWD"/` + shellescape.Quote(name) }
 
 // testVariables sets what kernel and functional tests need, unless the site has set it.
 func (d drupalSite) testVariables() string {

@@ -153,12 +153,12 @@ func ranInContainer(t *testing.T, line string) string {
 		t.Fatal(err)
 	}
 	cmd := exec.Command("sh", "-c", `chmod +x "$0"; `+ddev+line, filepath.Join(dir, "vendor/bin/phpunit"))
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "PWD=" + dir}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", line, err, out)
 	}
-	return strings.TrimSpace(strings.ReplaceAll(string(out), " --do-not-cache-result", ""))
+	return strings.TrimSpace(strings.NewReplacer(" --do-not-cache-result", "", dir+"/", "").Replace(string(out)))
 }
 
 func TestDrupalsTestsGetTheSiteAndTheProjectsOwnCode(t *testing.T) {
