@@ -58,16 +58,25 @@ jobs:
       GIT_CONFIG_KEY_1: credential.${{ github.server_url }}.helper
       GIT_CONFIG_VALUE_1: '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'
     steps:
-      # A new checkout would wipe an interrupted attempt and the database's snapshots.
-      - name: Keep the checkout of an earlier run
-        id: earlier
-        run: if [ -e .git ]; then echo kept=true >>"$GITHUB_OUTPUT"; fi
-
-      - uses: actions/checkout@v7
-        if: steps.earlier.outputs.kept != 'true'
-        with:
-          fetch-depth: 0
-          persist-credentials: false
+      # A self-hosted runner's workspace is shared with the repository's other workflows, whose checkout would
+      # wipe an interrupted attempt and the database's snapshots. So ralph keeps a checkout of its own there.
+      - name: Check out
+        id: checkout
+        env:
+          GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
+        run: |
+          dir=$HOME/ralph-checkouts/$GITHUB_REPOSITORY-ralph
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ]; then
+            dir=$GITHUB_WORKSPACE
+          elif [ ! -e "$dir" ] && [ -e "$GITHUB_WORKSPACE/.git/ralph-checkout" ]; then
+            echo "::warning::ralph goes on in $GITHUB_WORKSPACE, which other workflows share. Once no story is unfinished, run 'ddev stop --unlist' there and empty that folder."
+            dir=$GITHUB_WORKSPACE
+          fi
+          echo "dir=$dir" >>"$GITHUB_OUTPUT"
+          if [ ! -e "$dir/.git" ]; then
+            git clone --quiet --branch="$GITHUB_REF_NAME" -- "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$dir"
+            if [ -e "$dir/.ddev/config.yaml" ]; then echo new-site=true >>"$GITHUB_OUTPUT"; fi
+          fi
 
       - uses: actions/setup-go@v7
         if: vars.RALPH_SOURCE != ''
@@ -93,18 +102,20 @@ jobs:
           version: "0.21.8"
 
       - name: Install DDEV
-        if: runner.environment == 'github-hosted' && hashFiles('.ddev/config.yaml') != ''
+        if: runner.environment == 'github-hosted' && steps.checkout.outputs.new-site == 'true'
         uses: ddev/github-action-setup-ddev@v1
         with:
           autostart: false
 
       # Only in a new checkout: in a kept one, ralph must first see whether the agent has changed .ddev/.
       - name: Start DDEV
-        if: steps.earlier.outputs.kept != 'true' && hashFiles('.ddev/config.yaml') != ''
-        run: ddev start
+        if: steps.checkout.outputs.new-site == 'true'
+        working-directory: ${{ steps.checkout.outputs.dir }}
+        run: ddev start -y
 
       - name: Prepare
         id: prepare
+        working-directory: ${{ steps.checkout.outputs.dir }}
         env:
           GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
         run: |
@@ -122,6 +133,7 @@ jobs:
           echo "last-run=$(ralph artifacts 2>/dev/null || true)" >>"$GITHUB_OUTPUT"
 
       - name: Run ralph
+        working-directory: ${{ steps.checkout.outputs.dir }}
         env:
           MAX: ${{ inputs.max }}
           STORY: ${{ inputs.story }}
@@ -145,6 +157,7 @@ jobs:
 
       - name: Collect the artifacts
         if: always() && steps.prepare.outcome == 'success'
+        working-directory: ${{ steps.checkout.outputs.dir }}
         env:
           LAST_RUN: ${{ steps.prepare.outputs.last-run }}
         run: |

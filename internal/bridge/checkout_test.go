@@ -89,6 +89,17 @@ func TestDependenciesCanBeReadButDoNotComeBack(t *testing.T) {
 	equal(t, "a tracked file in a listed folder", r.Read("web/core/tracked.php"), "edit\n")
 }
 
+func TestDependenciesArriveBesideTrackedFiles(t *testing.T) {
+	r := newRig(t, gittest.Files{".gitignore": "/vendor/*\n!.gitkeep\n!/vendor/patched\n", "vendor/.gitkeep": "", "vendor/patched/a.php": "a\n"})
+	r.Write(gittest.Files{"vendor/autoload.php": "autoload\n", "vendor/old/Old.php": "old\n"})
+	r.setup.Site = shellSite{root: r.Dir}
+	s := r.sandbox()
+	equal(t, "at first", r.sh(s, "cat vendor/autoload.php vendor/old/Old.php vendor/patched/a.php; git status --short"), "autoload\nold\na")
+	equal(t, "after composer", r.sh(s, `ddev exec 'rm -r vendor/old; mkdir vendor/new; echo new >vendor/new/New.php'
+		ls vendor; echo edit >vendor/autoload.php; echo b >vendor/patched/b.php`), "autoload.php\nnew\npatched")
+	equal(t, "the host's files", r.Read("vendor/autoload.php")+r.Read("vendor/patched/b.php"), "autoload\nb\n")
+}
+
 func TestAPersonsEditIsNeverOverwritten(t *testing.T) {
 	r := newRig(t, gittest.Files{"both": "0\n", "removed": "0\n", "theirs": "0\n"})
 	_, err := r.sandbox().Run(t.Context(), r.job("echo ready; trap '' INT; await edited; echo agent >both; echo agent >agents; rm removed"), job.Streams{

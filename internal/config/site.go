@@ -5,7 +5,7 @@ import "time"
 // DDEV says what jobs may do with the site.
 type DDEV struct {
 	Verbs        []string `key:"verbs" help:"the ddev commands that jobs may call"`
-	Dependencies []string `key:"dependencies" help:"git-ignored folders that containers can read"`
+	Dependencies []string `key:"dependencies" help:"git-ignored folders that containers can read; the default ones follow DDEV's docroot and composer_root"`
 	Rebuild      string   `key:"rebuild" help:"the command in the web container that rebuilds the caches (default for Drupal: drush cr)"`
 	Login        string   `key:"login" help:"the command in the web container that prints a login link (default for Drupal: drush uli)"`
 }
@@ -32,14 +32,18 @@ type DB struct {
 	MaxAge     time.Duration `key:"max-age" help:"reuse a baseline that is younger than this"`
 	Sanitize   []string      `key:"sanitize" help:"commands in the web container that remove personal data from an imported dump"`
 	NoSanitize bool          `key:"no-sanitize" help:"use an imported dump as it is"`
+	KeepUsers  []string      `key:"keep-users" help:"Drupal accounts whose names sanitising leaves, for tests that log in by name"`
+	Timeout    time.Duration `key:"timeout" help:"the time limit of one import, snapshot, restore or sanitising command"`
 	Volatile   []string      `key:"volatile" help:"tables whose change alone is not worth a restore"`
 	Snapshot   string        `key:"snapshot" help:"the snapshot that bootstrap restores (default: the newest baseline)"`
 }
 
 func defaultDB() DB {
 	return DB{
-		Sanitize: []string{"drush sql:sanitize -y"},
-		Volatile: []string{"cache", "cache_*", "cachetags", "semaphore", "sessions", "watchdog"},
+		Sanitize:  []string{"drush sql:sanitize -y"},
+		KeepUsers: []string{"admin"},
+		Timeout:   2 * time.Hour,
+		Volatile:  []string{"cache", "cache_*", "cachetags", "semaphore", "sessions", "watchdog"},
 	}
 }
 

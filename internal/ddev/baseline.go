@@ -2,6 +2,7 @@ package ddev
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,17 +13,13 @@ import (
 	"ralph/internal/work"
 )
 
-// chooseBaseline leaves the database borrowed, and a baseline in the ledger.
+// chooseBaseline saves the developer's database, and records the snapshot that stories start from.
 func (s *Site) chooseBaseline(ctx context.Context) error {
-	// A killed run may have left a dump.
-	if err := os.RemoveAll(s.dumpDir()); err != nil {
-		return err
-	}
 	if s.opts.DB.Source == config.SourceCurrent {
 		if err := s.borrow(ctx); err != nil {
 			return err
 		}
-		return s.note(func(l *ledger) { l.Baseline, l.Recipe = l.Own, config.SourceCurrent })
+		return s.update(func(r *record) { r.Baseline, r.Recipe = r.Own, config.SourceCurrent })
 	}
 	recipe, err := s.recipe()
 	if err != nil {
@@ -32,8 +29,8 @@ func (s *Site) chooseBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if reusable(s.ledger, recipe, names, s.opts.DB.MaxAge, time.Now()) {
-		s.logf("reusing the baseline %s", s.ledger.Baseline.Name)
+	if reusable(s.record, recipe, names, s.opts.DB.MaxAge, time.Now()) {
+		s.logf("reusing the baseline %s", s.record.Baseline.Name)
 		return s.borrow(ctx)
 	}
 	return s.importBaseline(ctx, recipe)
@@ -42,7 +39,10 @@ func (s *Site) chooseBaseline(ctx context.Context) error {
 // recipe describes everything that went into a baseline.
 func (s *Site) recipe() (string, error) {
 	db := s.opts.DB
-	recipe := fmt.Sprintf("%s, sanitised by %q, volatile %q", db.Source, s.sanitizers(), db.Volatile)
+	recipe := fmt.Sprintf("%s, volatile %q", db.Source, db.Volatile)
+	if !db.NoSanitize {
+		recipe += fmt.Sprintf(", sanitised by %q, then without %q and the names of all but %q", db.Sanitize, emptiedTables, db.KeepUsers)
+	}
 	if db.Source == config.SourceMittwald {
 		if s.opts.Dumper == nil {
 			return "", work.Faultf(work.Usage, "db.source is \"mittwald\"; set mittwald.app-id")
@@ -58,34 +58,24 @@ func (s *Site) recipe() (string, error) {
 
 // reusable reports whether the last baseline serves this run. One that an interrupted run took
 // does at any age, since the commits on the story's branch were proven against it.
-func reusable(l ledger, recipe string, snapshots []string, maxAge time.Duration, now time.Time) bool {
-	if l.Recipe != recipe || !slices.Contains(snapshots, l.Baseline.Name) {
+func reusable(r record, recipe string, snapshots []string, maxAge time.Duration, now time.Time) bool {
+	if r.Recipe != recipe || !slices.Contains(snapshots, r.Baseline.Name) {
 		return false
 	}
-	interrupted := l.Own.Name != "" && !l.Baseline.Taken.Before(l.Own.Taken)
-	age := now.Sub(l.Baseline.Taken)
+	interrupted := r.Own.Name != "" && !r.Baseline.Taken.Before(r.Own.Taken)
+	age := now.Sub(r.Baseline.Taken)
 	return interrupted || age >= 0 && age < maxAge
 }
 
 func (s *Site) importBaseline(ctx context.Context, recipe string) error {
-	defer os.RemoveAll(s.dumpDir())
-	dump, err := s.fetchDump(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.borrow(ctx); err != nil {
-		return err
-	}
-	s.logf("importing the dump")
-	if _, err := s.alter(ctx, call{args: []string{"import-db", skipHooks, "--no-progress", "--file=" + dump}}); err != nil {
+	if err := errors.Join(s.importDump(ctx), s.removeRawData()); err != nil {
 		return err
 	}
 	if err := s.flush(ctx); err != nil {
 		return err
 	}
-	for _, line := range s.sanitizers() {
-		s.logf("sanitising: %s", line)
-		if _, err := s.runSiteCode(ctx, line); err != nil {
+	if !s.opts.DB.NoSanitize {
+		if err := s.sanitize(ctx); err != nil {
 			return fmt.Errorf("the dump was not sanitised, so it is not used; mend db.sanitize, or set db.no-sanitize if it holds no personal data: %w", err)
 		}
 	}
@@ -97,7 +87,30 @@ func (s *Site) importBaseline(ctx context.Context, recipe string) error {
 	if err != nil {
 		return err
 	}
-	return s.note(func(l *ledger) { l.Baseline, l.Recipe = baseline, recipe })
+	return s.update(func(r *record) { r.Baseline, r.Recipe, r.Unsanitized = baseline, recipe, false })
+}
+
+func (s *Site) importDump(ctx context.Context) error {
+	dump, err := s.fetchDump(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.borrow(ctx); err != nil {
+		return err
+	}
+	sanitizing := !s.opts.DB.NoSanitize
+	// A new checkout has no drush yet. If this fails, db.sanitize may still have its own way to install it.
+	if sanitizing {
+		if err := s.adviseOn(s.installDependencies(ctx), "sanitising may lack its tools"); err != nil {
+			return err
+		}
+	}
+	if err := s.update(func(r *record) { r.Unsanitized = sanitizing }); err != nil {
+		return err
+	}
+	s.logf("importing the dump")
+	_, err = s.alter(ctx, call{args: []string{"import-db", skipHooks, "--no-progress", "--file=" + dump}})
+	return err
 }
 
 // fetchDump returns a verified dump in a private folder, named so that DDEV takes it for gzip.
@@ -119,13 +132,6 @@ func (s *Site) fetchDump(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("nothing was imported from %s: %w", origin, err)
 	}
 	return dump, nil
-}
-
-func (s *Site) sanitizers() []string {
-	if s.opts.DB.NoSanitize {
-		return nil
-	}
-	return s.opts.DB.Sanitize
 }
 
 func (s *Site) dumpDir() string  { return filepath.Join(s.opts.StateDir, "dump") }

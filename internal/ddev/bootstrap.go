@@ -30,7 +30,7 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 	if err := s.acquire(ctx); err != nil {
 		return false, err
 	}
-	if s.ledger.Own.Name != "" {
+	if s.record.Own.Name != "" {
 		return false, work.Faultf(work.Broken, "an interrupted run still owes you your database; run `ralph site restore` or `ralph site keep` first")
 	}
 	before, err := s.known(ctx)
@@ -45,9 +45,9 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	done := s.ledger.Bootstrapped && !setup.Again
+	done := s.record.Bootstrapped && !setup.Again
 	var name string
-	if !done || now.Empty { // after `ddev delete` the ledger outlives the database
+	if !done || now.Empty { // after `ddev delete` the record outlives the database
 		if name, err = s.seed(ctx, setup.From); err != nil {
 			return false, err
 		}
@@ -68,7 +68,7 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 			return false, err
 		}
 	}
-	return true, s.note(func(l *ledger) { l.Bootstrapped = true })
+	return true, s.update(func(r *record) { r.Bootstrapped = true })
 }
 
 func (s *Site) replaceWith(ctx context.Context, name string, now state) error {
@@ -154,7 +154,7 @@ func (s *Site) Delete(ctx context.Context, other *Site) error {
 	if err := os.RemoveAll(s.spareDir()); err != nil {
 		return err
 	}
-	return s.note(func(l *ledger) { *l = ledger{} })
+	return s.update(func(r *record) { *r = record{} })
 }
 
 // Distinct returns an error when both checkouts would be the same DDEV project.

@@ -1,6 +1,7 @@
 package ddev
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,8 +22,7 @@ import (
 const (
 	// skipHooks goes with every call, since an exec-host hook may run a script that a job has edited.
 	skipHooks = "--skip-hooks"
-	// DDEV's wait for a restored database has no bound of its own.
-	slowCallLimit  = time.Hour
+	// A call whose time depends on the size of the database gets db.timeout instead.
 	quickCallLimit = 10 * time.Minute
 	stopGrace      = 3 * time.Second
 	maxOutput      = 16 << 20
@@ -36,6 +36,10 @@ type call struct {
 	stdout, stderr io.Writer
 	// hold is a locked file that stays open for as long as the call runs, even if ralph is killed.
 	hold *os.File
+	// limit replaces quickCallLimit.
+	limit time.Duration
+	// tagged is for a command that may go on in its container after the call was ended.
+	tagged bool
 }
 
 // run returns ddev's exit code. It always starts in the checkout's root: DDEV takes the
@@ -55,7 +59,7 @@ func (s *Site) run(ctx context.Context, c call) (int, error) {
 		cmd.ExtraFiles = []*os.File{c.hold}
 	}
 	cmd.Dir = s.opts.Root
-	cmd.Env = append(slices.Clone(s.opts.Environ), "PWD="+s.opts.Root, "DDEV_NONINTERACTIVE=true", "NO_COLOR=1")
+	cmd.Env = append(slices.Clone(s.opts.Environ), "PWD="+s.opts.Root, "DDEV_NONINTERACTIVE=true", "DDEV_NO_INSTRUMENTATION=true", "NO_COLOR=1")
 	cmd.Stdout, cmd.Stderr = c.stdout, c.stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
@@ -118,16 +122,19 @@ func (r reply) said() string {
 
 // ask runs one of ralph's own calls. Any exit code but 0 is an exitError.
 func (s *Site) ask(ctx context.Context, c call) (reply, error) {
-	limit := quickCallLimit
-	if c.hold != nil {
-		limit = slowCallLimit
+	limit, advice := cmp.Or(c.limit, quickCallLimit), "try `ddev restart`"
+	if c.limit == s.opts.DB.Timeout {
+		advice += ", or raise db.timeout"
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit,
-		work.Faultf(work.SiteDown, "`ddev %s` did not end within %s; try `ddev restart`", c.args[0], limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, work.Faultf(work.SiteDown, "`ddev %s` did not end within %s; %s", c.args[0], limit, advice))
 	defer cancel()
 	stdout, stderr := clip.Head{Limit: maxOutput}, clip.Head{Limit: maxOutput}
 	c.stdout, c.stderr = &stdout, &stderr
-	code, err := s.run(ctx, c)
+	run := s.run
+	if c.tagged {
+		run = s.runTagged
+	}
+	code, err := run(ctx, c)
 	out := reply{string(stdout.Bytes()), string(stderr.Bytes())}
 	if err == nil && stdout.Cut() {
 		err = &exitError{c.args, "it printed more than 16 MiB"}

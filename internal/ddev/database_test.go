@@ -207,19 +207,19 @@ func TestReusable(t *testing.T) {
 	now := time.Now()
 	base := snapshot{Name: "base", Taken: now.Add(-2 * time.Hour)}
 	for name, c := range map[string]struct {
-		ledger ledger
+		record record
 		maxAge time.Duration
 		want   bool
 	}{
-		"young":                  {ledger{Baseline: base, Recipe: "r"}, 3 * time.Hour, true},
-		"old":                    {ledger{Baseline: base, Recipe: "r"}, time.Hour, false},
-		"made in another way":    {ledger{Baseline: base, Recipe: "unsanitised"}, 3 * time.Hour, false},
-		"deleted":                {ledger{Baseline: snapshot{Name: "gone", Taken: now}, Recipe: "r"}, time.Hour, false},
-		"an interrupted run's":   {ledger{Baseline: base, Recipe: "r", Own: snapshot{Name: "own", Taken: now.Add(-3 * time.Hour)}}, 0, true},
-		"from before that run":   {ledger{Baseline: base, Recipe: "r", Own: snapshot{Name: "own", Taken: now}}, 0, false},
-		"the clock was set back": {ledger{Baseline: snapshot{Name: "base", Taken: now.Add(time.Hour)}, Recipe: "r"}, time.Hour, false},
+		"young":                  {record{Baseline: base, Recipe: "r"}, 3 * time.Hour, true},
+		"old":                    {record{Baseline: base, Recipe: "r"}, time.Hour, false},
+		"made in another way":    {record{Baseline: base, Recipe: "unsanitised"}, 3 * time.Hour, false},
+		"deleted":                {record{Baseline: snapshot{Name: "gone", Taken: now}, Recipe: "r"}, time.Hour, false},
+		"an interrupted run's":   {record{Baseline: base, Recipe: "r", Own: snapshot{Name: "own", Taken: now.Add(-3 * time.Hour)}}, 0, true},
+		"from before that run":   {record{Baseline: base, Recipe: "r", Own: snapshot{Name: "own", Taken: now}}, 0, false},
+		"the clock was set back": {record{Baseline: snapshot{Name: "base", Taken: now.Add(time.Hour)}, Recipe: "r"}, time.Hour, false},
 	} {
-		if got := reusable(c.ledger, "r", []string{"base"}, c.maxAge, now); got != c.want {
+		if got := reusable(c.record, "r", []string{"base"}, c.maxAge, now); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -26,7 +26,7 @@ type Description struct {
 	// CA is the PEM certificate that signed the site's, never its key. It is empty without HTTPS.
 	CA []byte
 
-	running, mutagen, complete bool
+	running, mutagen, postgres, complete bool
 }
 
 // Describe returns the site's description, which is empty in a project without DDEV.
@@ -65,7 +65,11 @@ func (s *Site) describe(ctx context.Context) (Description, error) {
 	if !s.exists {
 		return Description{}, nil
 	}
-	out, err := s.ask(ctx, call{args: []string{"describe", skipHooks, "-j"}})
+	var out reply
+	_, err := s.checkVersion(ctx)
+	if err == nil {
+		out, err = s.ask(ctx, call{args: []string{"describe", skipHooks, "-j"}})
+	}
 	if failed(err) {
 		return Description{}, work.Faultf(work.SiteDown, "DDEV does not answer; start Docker, then run `ddev start`. %w", err)
 	}
@@ -84,6 +88,7 @@ func parseDescription(output string) (Description, error) {
 	raw, err := rawOf[struct {
 		Name      string   `json:"name"`
 		Type      string   `json:"type"`
+		Database  string   `json:"database_type"`
 		Status    string   `json:"status"`
 		Hostnames []string `json:"hostnames"`
 		URL       string   `json:"primary_url"`
@@ -95,7 +100,7 @@ func parseDescription(output string) (Description, error) {
 	httpsPort, _ := strconv.Atoi(raw.HTTPSPort)
 	return Description{
 		Name: raw.Name, Type: raw.Type, Hostnames: raw.Hostnames, URL: raw.URL, HTTPPort: httpPort, HTTPSPort: httpsPort,
-		running: raw.Status == "running", mutagen: raw.Mutagen,
+		running: raw.Status == "running", mutagen: raw.Mutagen, postgres: raw.Database == "postgres",
 	}, err
 }
 

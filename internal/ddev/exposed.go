@@ -28,7 +28,12 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 		variables[name] = value
 	}
 	found := secretsIn(variables, "the web container's environment")
-	for _, file := range []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"} {
+	layout, _ := ReadLayout(s.opts.Root)
+	files := []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"}
+	if dir := filepath.Clean(layout.ComposerRoot); dir != "." {
+		files = append(files, filepath.Join(dir, ".env"), filepath.Join(dir, ".env.local"))
+	}
+	for _, file := range files {
 		data, _, _ := readStart(filepath.Join(s.opts.Root, file)) // most are not there
 		if variables, err := godotenv.UnmarshalBytes(data); err == nil {
 			found = append(found, secretsIn(variables, file)...)
@@ -36,7 +41,7 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 			found = append(found, file+" (its variables could not be read)")
 		}
 	}
-	if _, err := os.Stat(filepath.Join(s.opts.Root, "auth.json")); err == nil {
+	if _, err := os.Stat(filepath.Join(s.opts.Root, layout.ComposerRoot, "auth.json")); err == nil {
 		found = append(found, "auth.json (Composer's credentials)")
 	}
 	if _, err = s.ask(ctx, call{args: inWeb("ssh-add", "-l")}); err == nil {

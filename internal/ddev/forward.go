@@ -63,7 +63,7 @@ func (s *Site) forward(ctx context.Context, c call) (int, error) {
 	if err := s.flush(ctx); err != nil {
 		return 0, err
 	}
-	code, err := s.run(ctx, c)
+	code, err := s.runTagged(ctx, c)
 	if err == nil && code == 1 {
 		// DDEV reports its own failures with 1 too, and those must not count against the story.
 		err = s.Healthy(ctx)

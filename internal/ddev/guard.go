@@ -192,7 +192,7 @@ func tampered(changes []string) error {
 }
 
 // writeJSON replaces a state file in one step.
-func writeJSON[T inventory | ledger](path string, value T) error {
+func writeJSON[T inventory | record](path string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err

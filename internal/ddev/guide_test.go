@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"mvdan.cc/sh/v3/shell"
+
 	"ralph/internal/config"
 )
 
@@ -21,7 +23,9 @@ func TestTheGuidesSettingsLoadAndItsCommandsAreAllowed(t *testing.T) {
 		t.Fatalf("the source is %q, %v, and the gate %q", from, err, settings.Proofs.Gate)
 	}
 	for _, line := range append(settings.Proofs.Gate, settings.Loop.Prepare...) {
-		if _, err := (policy{verbs: settings.DDEV.Verbs}).translate(strings.Fields(line)[1:], ""); err != nil {
+		words, err := shell.Fields(line, nil)
+		must(t, err)
+		if _, err := (policy{verbs: settings.DDEV.Verbs}).translate(words[1:], ""); err != nil {
 			t.Errorf("%s: %v", line, err)
 		}
 	}

@@ -50,9 +50,14 @@ func oneStory(ctx context.Context, site *Site) error {
 // killAt kills the runner at the nth of its calls that match a shell pattern, and lets that call go on as an orphan or not.
 func killAt(l *laptop, pattern string, n int, orphan bool) (killed bool) {
 	l.Helper()
-	l.configure(ddevsim.Config{OnCall: fmt.Sprintf(
+	return runUntilKilled(l, ddevsim.Config{OnCall: fmt.Sprintf(
 		`case "$*" in %s) ;; *) exit 0;; esac; echo >>%[2]q; [ "$(wc -l <%[2]q)" -eq %d ] || exit 0; kill -9 "$RUNNER"; %t`,
 		pattern, filepath.Join(l.TempDir(), "count"), n, orphan)})
+}
+
+func runUntilKilled(l *laptop, sim ddevsim.Config) (killed bool) {
+	l.Helper()
+	l.configure(sim)
 	must(l.T, standin.Install(l.bin, "runner"))
 	cmd := exec.Command(filepath.Join(l.bin, "runner"), l.opts.Root, l.opts.StateDir, l.opts.LockDir, l.opts.DB.Source, l.opts.DB.File)
 	cmd.Env = l.opts.Environ
@@ -68,9 +73,10 @@ func wantRecovery(l *laptop) {
 	l.Helper()
 	must(l.T, oneStory(l.Context(), l.open()))
 	l.wantNodes("mine")
-	if left, _ := filepath.Glob(filepath.Join(l.opts.StateDir, "*", "*")); left != nil {
-		l.Errorf("left behind: %v", left)
+	if left, _ := filepath.Glob(filepath.Join(l.opts.StateDir, "[do]*", "*")); left != nil {
+		l.Errorf("a dump or a copy of the developer's database was left behind: %v", left)
 	}
+	wantNoRawData(l)
 }
 
 func TestKillAtTheStepsThatReplaceData(t *testing.T) {

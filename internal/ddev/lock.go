@@ -18,7 +18,7 @@ import (
 
 const busyPoll = 100 * time.Millisecond
 
-// acquire takes the DDEV project for this process until Close, and reads the ledger.
+// acquire takes the DDEV project for this process until Close, clears up after a killed import, and reads the record.
 func (s *Site) acquire(ctx context.Context) error {
 	if s.lock != nil {
 		return nil
@@ -46,7 +46,10 @@ func (s *Site) acquire(ctx context.Context) error {
 		err = s.awaitOrphans(ctx)
 	}
 	if err == nil {
-		s.ledger, err = readLedger(s.opts.StateDir)
+		err = s.removeRawData()
+	}
+	if err == nil {
+		s.record, err = readRecord(s.opts.StateDir)
 	}
 	if err != nil {
 		return errors.Join(err, s.Close())
@@ -62,7 +65,7 @@ func (s *Site) alter(ctx context.Context, c call) (reply, error) {
 		return reply{}, err
 	}
 	defer busy.Close()
-	c.hold = busy
+	c.hold, c.limit = busy, s.opts.DB.Timeout
 	return s.ask(ctx, c)
 }
 
@@ -79,7 +82,7 @@ func (s *Site) markBusy(ctx context.Context) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, slowCallLimit,
+	ctx, cancel := context.WithTimeoutCause(ctx, s.opts.DB.Timeout,
 		work.Faultf(work.SiteDown, "a ddev command of an earlier run is still changing the database; end it, then run ralph again"))
 	defer cancel()
 	for polls := 0; ; polls++ {

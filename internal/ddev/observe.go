@@ -20,7 +20,7 @@ type state struct {
 // same reports whether two digests are known and equal. In doubt, a restore is never skipped.
 func same(a, b string) bool { return a != "" && a == b }
 
-// Each row starts with the name of its table. CHECKSUM TABLE sees rows alone, so these see the rest.
+// Each row starts with the name of its table. CHECKSUM TABLE covers only rows, and these cover the schema.
 const schemaQuery = `
 SELECT table_name, column_name, ordinal_position, column_type, is_nullable, column_default FROM information_schema.columns WHERE table_schema = DATABASE();
 SELECT table_name, index_name, seq_in_index, column_name, non_unique FROM information_schema.statistics WHERE table_schema = DATABASE();
@@ -39,12 +39,12 @@ func (s *Site) observe(ctx context.Context) (state, error) {
 	}
 	if err == nil {
 		for i, table := range rows {
-			rows[i] = "`" + strings.ReplaceAll(table, "`", "``") + "`"
+			rows[i] = quoteTable(table)
 		}
 		rows, err = s.query(ctx, "CHECKSUM TABLE "+strings.Join(rows, ", ")+";"+schemaQuery)
 	}
 	if failed(err) {
-		s.blind.Do(func() { s.logf("the database cannot be compared, so no restore is skipped: %v", err) })
+		s.warnOnce.Do(func() { s.logf("the database cannot be compared, so no restore is skipped: %v", err) })
 		return state{}, s.Healthy(ctx)
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *Site) observe(ctx context.Context) (state, error) {
 // query first has the server name the database, so that a query which never
 // arrived is not taken for one with no rows, and a full database for an empty one.
 func (s *Site) query(ctx context.Context, sql string) ([]string, error) {
-	c := call{args: inDB("mysql", "--batch", "--skip-column-names", "db"), stdin: strings.NewReader("SELECT DATABASE();" + sql)}
+	c := call{args: inDB("mysql", "--batch", "--skip-column-names", "db"), stdin: strings.NewReader("SELECT DATABASE();" + sql), limit: s.opts.DB.Timeout}
 	out, err := s.ask(ctx, c)
 	_, rows, answered := strings.Cut("\n"+out.stdout, "\ndb\n")
 	if err == nil && !answered {
@@ -70,12 +70,18 @@ func digestRows(rows, volatile []string) state {
 	for _, row := range slices.Sorted(slices.Values(rows)) {
 		table, _, _ := strings.Cut(strings.TrimPrefix(row, "db."), "\t")
 		fmt.Fprintln(all, row)
-		if !slices.ContainsFunc(volatile, func(pattern string) bool {
-			matched, _ := path.Match(pattern, table) // a broken pattern costs restores, never data
-			return matched
-		}) {
+		if !matchesAny(volatile, table) {
 			fmt.Fprintln(data, row)
 		}
 	}
 	return state{All: fmt.Sprintf("%x", all.Sum(nil)), Data: fmt.Sprintf("%x", data.Sum(nil))}
 }
+
+func matchesAny(patterns []string, table string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, table) // a broken pattern matches nothing
+		return matched
+	})
+}
+
+func quoteTable(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

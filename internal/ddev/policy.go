@@ -52,7 +52,7 @@ func (p policy) translate(args []string, dir string) ([]string, error) {
 	case "mysql":
 		return inDB(args...), nil
 	case "composer":
-		return execLine(`cd "${DDEV_COMPOSER_ROOT:-.}" && ` + shellescape.QuoteCommand(args)), nil
+		return execLine(inComposerRoot + shellescape.QuoteCommand(args)), nil
 	case "npm", "npx", "yarn": // DDEV runs these in the caller's folder, and all others in the site's
 		return execLine(shellescape.QuoteCommand(args), "--dir="+path.Join(webRoot, filepath.ToSlash(dir))), nil
 	}
@@ -69,7 +69,7 @@ func execLine(line string, flags ...string) []string {
 }
 
 func inWeb(argv ...string) []string { return execLine(shellescape.QuoteCommand(argv)) }
-func inDB(argv ...string) []string  { return execLine(shellescape.QuoteCommand(argv), "--service=db") }
+func inDB(argv ...string) []string  { return execLine(shellescape.QuoteCommand(argv), dbService) }
 
 func translateExec(args []string) ([]string, error) {
 	out, raw := []string{"exec", skipHooks}, false

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
@@ -44,15 +45,17 @@ type Site struct {
 	exists bool
 	guard  *guard
 
+	version atomic.Pointer[string]
+
 	mu        sync.Mutex
 	described *Description
 	jobFault  error // what Forward met during the present job
 
 	lock     *flock.Flock
-	ledger   ledger
-	borrowed bool   // this process knows what has happened to the database since it was saved
-	expected string // the data's digest at which a restore would change nothing
-	blind    sync.Once
+	record   record
+	borrowed bool      // this process has saved the developer's database, or taken over the copy of a killed run
+	expected string    // the data's digest at which a restore would change nothing
+	warnOnce sync.Once // that the database cannot be compared
 }
 
 // Open checks the settings. It neither calls ddev nor writes anything.

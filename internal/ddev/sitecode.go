@@ -58,7 +58,7 @@ func (s *Site) rebuild(ctx context.Context) error {
 // runSiteCode runs a line of the settings. It loads the checkout's code, so it is guarded like a job.
 func (s *Site) runSiteCode(ctx context.Context, line string) (out reply, err error) {
 	err = s.guard.during(func() error {
-		out, err = s.ask(ctx, call{args: execLine(line)})
+		out, err = s.ask(ctx, call{args: execLine(line), limit: s.opts.DB.Timeout, tagged: true})
 		return cmp.Or(s.unlessDown(ctx, err), s.flush(ctx))
 	})
 	return out, err

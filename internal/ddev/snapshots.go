@@ -18,11 +18,12 @@ import (
 	"ralph/internal/work"
 )
 
-// The kinds of snapshot that ralph takes. Those with keptPrefix are never pruned.
+// The kinds of snapshot that ralph takes. Only the first two are ever pruned.
 const (
 	ownPrefix  = "ralph-own-"
 	basePrefix = "ralph-base-"
 	keptPrefix = "ralph-kept-"
+	rawPrefix  = "ralph-unsanitised-"
 
 	ownKept     = 3
 	snapshotDir = ".ddev/db_snapshots"
@@ -77,14 +78,16 @@ func (s *Site) snapshots(ctx context.Context) ([]string, error) {
 func (s *Site) restore(ctx context.Context, name string) error {
 	s.logf("restoring the snapshot %s", name)
 	s.expected = ""
-	_, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}})
-	return s.unlessDown(ctx, err)
+	if _, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}}); err != nil {
+		return s.unlessDown(ctx, err)
+	}
+	return s.update(func(r *record) { r.Unsanitized = false })
 }
 
 // prune deletes old snapshots. One that stays is only a waste of room, so nothing here is an error.
 func (s *Site) prune(ctx context.Context) {
 	names, err := s.snapshots(ctx)
-	for _, name := range stale(names, s.ledger.Baseline.Name, s.opts.DB.Snapshot) {
+	for _, name := range stale(names, s.record.Baseline.Name, s.opts.DB.Snapshot) {
 		err = errors.Join(err, s.discard(ctx, name))
 	}
 	if err != nil {

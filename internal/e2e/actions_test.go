@@ -16,14 +16,13 @@ import (
 	workflows "ralph/.github"
 )
 
-// actionsJob plays the site's workflow as a runner would. It runs the shell steps for real,
-// and of the actions it plays only the checkout.
+// actionsJob plays the site's workflow as a runner would. It runs the shell steps for real, and none of the actions.
 type actionsJob struct {
 	t *testing.T
 	// context holds what expressions can name. A name under inputs, vars or secrets may be missing.
-	context           map[string]string
-	environ           []string
-	origin, workspace string
+	context   map[string]string
+	environ   []string
+	workspace string
 
 	temp, log string
 	failed    bool
@@ -34,6 +33,7 @@ type actionsJob struct {
 type actionsStep struct {
 	ID, Name, If, Uses, Run string
 	Env                     map[string]string
+	Dir                     string `yaml:"working-directory"`
 }
 
 func siteJob(t *testing.T) (env map[string]string, steps []actionsStep) {
@@ -62,9 +62,6 @@ func (j *actionsJob) play() {
 		if strings.Contains(step.Run, "${{") {
 			j.t.Errorf("%s pastes an expression into its script", step.Name)
 		}
-		if strings.HasPrefix(step.Uses, "actions/checkout@") {
-			step.Run, step.Env = `git clone --quiet "$ORIGIN" .`, map[string]string{"ORIGIN": j.origin}
-		}
 		if step.Run != "" {
 			env := maps.Clone(jobEnv)
 			maps.Copy(env, step.Env)
@@ -78,8 +75,10 @@ var actionsExpression = regexp.MustCompile(`\$\{\{ (.*?) \}\}`)
 func (j *actionsJob) shell(step actionsStep, env map[string]string) {
 	outputs := filepath.Join(j.t.TempDir(), "outputs")
 	cmd := exec.CommandContext(j.t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
-	cmd.Dir = j.workspace
-	cmd.Env = append(slices.Clone(j.environ), "RUNNER_TEMP="+j.temp, "GITHUB_OUTPUT="+outputs,
+	if cmd.Dir = j.workspace; step.Dir != "" {
+		cmd.Dir = j.evaluate(strings.Trim(step.Dir, "${} "))
+	}
+	cmd.Env = append(slices.Clone(j.environ), "RUNNER_TEMP="+j.temp, "GITHUB_WORKSPACE="+j.workspace, "GITHUB_OUTPUT="+outputs,
 		"GITHUB_PATH="+filepath.Join(j.temp, "path"), "GITHUB_STEP_SUMMARY="+filepath.Join(j.temp, "summary"))
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+actionsExpression.ReplaceAllStringFunc(value, func(expression string) string {

@@ -18,8 +18,8 @@ import (
 // dispatch plays one job on a self-hosted runner, which has no credential and no git identity of its own.
 func (w *World) dispatch(t *testing.T, workspace string, given map[string]string) *actionsJob {
 	t.Helper()
-	job := &actionsJob{t: t, origin: w.Origin, workspace: workspace, context: map[string]string{
-		"runner.environment": "self-hosted", "hashFiles('.ddev/config.yaml')": "", "vars.RALPH_RUNTIME": "host",
+	job := &actionsJob{t: t, workspace: workspace, context: map[string]string{
+		"runner.environment": "self-hosted", "vars.RALPH_RUNTIME": "host",
 		"github.server_url": "https://example.com", "github.token": ghsim.Token, "inputs.dry-run": "false",
 		"secrets.ANTHROPIC_API_KEY": ModelKey, "secrets.JIRA_EMAIL": jirasim.Email, "secrets.JIRA_API_TOKEN": jirasim.Token,
 	}}
@@ -29,6 +29,8 @@ func (w *World) dispatch(t *testing.T, workspace string, given map[string]string
 		return slices.Contains([]string{config.AnthropicAPIKey, config.JiraEmail, config.JiraAPIToken, config.GHToken}, name) ||
 			strings.HasPrefix(name, "GIT_AUTHOR") || strings.HasPrefix(name, "GIT_COMMITTER")
 	})
+	job.environ = append(job.environ, "RUNNER_ENVIRONMENT=self-hosted", "GITHUB_REF_NAME=develop",
+		"GITHUB_SERVER_URL="+filepath.Dir(w.Origin), "GITHUB_REPOSITORY="+filepath.Base(w.Origin))
 	job.play()
 	return job
 }
@@ -57,7 +59,10 @@ func TestTheWorkflowsShellStepsDriveRalph(t *testing.T) {
 	wantJob(t, job, false, "1 delivered", w.GitHub.Pulls()[0].URL)
 	Contains(t, "the report", job.read("ralph-artifacts/report.html"), "Story SHOP-1")
 	Equal(t, "the committer", w.OriginGit("log", "-1", "--format=%cn", "feature/SHOP-1"), "github-actions[bot]")
-	Equal(t, "the checkout is made again", slices.Contains(job.ran, "actions/checkout@v7"), false)
+	shared, err := os.ReadDir(workspace)
+	w.must(err)
+	Equal(t, "the files in the workspace that other workflows share", len(shared), 0)
+	Contains(t, "ralph's own checkout", job.context["steps.checkout.outputs.dir"], "/ralph-checkouts/")
 
 	w.Script(Red("SHOP-6", 0))
 	job = w.dispatch(t, workspace, map[string]string{"inputs.story": "SHOP-5"})
@@ -86,4 +91,16 @@ func TestTheWorkflowsInputsStayText(t *testing.T) {
 	if _, err := os.Stat(marker); err == nil || len(w.Calls()) > 0 {
 		t.Errorf("an input was obeyed; the model had %d calls", len(w.Calls()))
 	}
+}
+
+func TestTheWorkflowGoesOnInAWorkspaceThatRalphHasUsed(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Repo.Write(map[string]string{".git/ralph-checkout": "runner\n"})
+
+	job := w.dispatch(t, w.Repo.Dir, map[string]string{"inputs.dry-run": "true"})
+
+	wantJob(t, job, false, "No run was started")
+	Equal(t, "the checkout", job.context["steps.checkout.outputs.dir"], w.Repo.Dir)
+	Contains(t, "the log", job.log, "::warning::")
 }

@@ -97,7 +97,7 @@ func (r *Runner) Finish(ctx context.Context, err error) (int, error) {
 		err = work.Faultf(work.Paused, "stopped; the work so far is kept, and the same command goes on from here")
 	}
 	if work.KindOf(err) != work.Tampered {
-		err = errors.Join(err, r.leaveSite(ctx, err == nil))
+		err = errors.Join(err, r.leaveSite(ctx))
 	}
 	end := journal.Event{Kind: journal.RunEnded, Exit: work.ExitCode(err), Fault: work.KindOf(err)}
 	if err != nil {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -17,6 +18,8 @@ type siteState struct {
 	greenBase, baseTree string
 	// prepared is the tree for which the prepare commands last ran.
 	prepared string
+	// worked says that a job has run since, and may have installed or removed packages.
+	worked bool
 }
 
 // pending is what must happen before the round's next job. It waits until
@@ -34,6 +37,7 @@ type pending struct {
 func (s *round) ready(ctx context.Context) error {
 	todo := s.pending
 	s.pending = pending{}
+	defer func() { s.site.worked = true }()
 	if todo.hold {
 		if err := s.stillOurs(ctx); err != nil {
 			return err
@@ -100,7 +104,7 @@ func (r *Runner) prepareSite(ctx context.Context, newBranch, onBase bool) (proof
 }
 
 func (r *Runner) runPrepare(ctx context.Context, onBase bool) (proof.Outcome, error) {
-	r.site.prepared = r.ws.Tree()
+	r.site.prepared, r.site.worked = r.ws.Tree(), false
 	if len(r.Settings.Loop.Prepare) == 0 {
 		return proof.Outcome{}, nil
 	}
@@ -175,12 +179,43 @@ func (s *round) proveResumed(ctx context.Context) error {
 	return err
 }
 
-// leaveSite gives the developer's database back. After a finished run the dependencies match the base again first.
-func (r *Runner) leaveSite(ctx context.Context, finished bool) error {
-	if finished && r.site.prepared != "" && r.site.prepared != r.ws.Tree() {
-		if failed, err := r.runPrepare(ctx, true); err != nil || failed.Failure != "" {
-			r.warn("prepare failed after the return to " + r.Settings.Loop.Base + "; see prepare.log in the run's artifacts")
-		}
+// leaveSite makes the dependencies match what is checked out, and hands the site back.
+// After Ctrl-C no job can run any more, and only Site.End sees to the dependencies.
+func (r *Runner) leaveSite(ctx context.Context) error {
+	var err error
+	ranPrepare := r.site.prepared != "" && len(r.Settings.Loop.Prepare) > 0
+	if ranPrepare && ctx.Err() == nil && (r.site.worked || r.site.prepared != r.ws.Tree()) {
+		err = r.prepareForDeveloper(ctx)
+	}
+	if work.KindOf(err) == work.Tampered {
+		return err
+	}
+	if err != nil {
+		r.warn("the dependencies may not match the checkout; run the prepare commands yourself: " + err.Error())
 	}
 	return r.Site.End(context.WithoutCancel(ctx))
+}
+
+// prepareForDeveloper runs while the database is still the run's, since prepare may change it.
+func (r *Runner) prepareForDeveloper(ctx context.Context) error {
+	head, headErr := r.Checkout.Head()
+	tree, err := r.Checkout.Snapshot()
+	if err := errors.Join(headErr, err); err != nil {
+		return err
+	}
+	if left := r.ws.Head(); tree != r.ws.Tree() || head.Branch != left.Branch || head.Commit != left.Commit {
+		return errors.New("somebody is at work in it")
+	}
+	outcome, err := r.runPrepare(ctx, true)
+	if err == nil && outcome.Failure != "" {
+		// The last story's data may not fit this code.
+		var restored bool
+		if restored, err = r.Site.Reset(ctx, false); restored {
+			outcome, err = r.runPrepare(ctx, true)
+		}
+	}
+	if err == nil && outcome.Failure != "" {
+		return errors.New(outcome.Failure + "; see prepare.log in the run's artifacts")
+	}
+	return err
 }

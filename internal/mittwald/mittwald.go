@@ -68,12 +68,14 @@ func (p *Production) Origin() string {
 
 // Dump writes the gzipped dump into dir and returns its path. The caller verifies it.
 func (p *Production) Dump(ctx context.Context, dir string) (string, error) {
+	const file = `"$RALPH_JOB_OUT/` + dumpName + `"`
 	// Without -q, mw prints a status line in front of the dump.
-	args := p.exec(cmp.Or(p.settings.DumpCommand, defaultDumpCommand))
+	script, args := `exec mw "$@" >`+file, p.exec(cmp.Or(p.settings.DumpCommand, defaultDumpCommand))
 	if p.settings.DatabaseID != "" {
-		args = []string{"database", "mysql", "dump", p.settings.DatabaseID, "-q", "--gzip", "-o", "-"}
+		// With CI=true this command adds a line break to its output, so it writes the file itself.
+		script, args = `exec mw "$@" -o `+file, []string{"database", "mysql", "dump", p.settings.DatabaseID, "-q", "--gzip"}
 	}
-	err := p.run(ctx, "dump production", `exec mw "$@" >"$RALPH_JOB_OUT/`+dumpName+`"`, args, dumpLimit, dir)
+	err := p.run(ctx, "dump production", script, args, dumpLimit, dir)
 	return filepath.Join(dir, dumpName), err
 }
 

@@ -75,7 +75,7 @@ func sandbox(t *testing.T, sim mwsim.Config, credentials config.Credentials) hos
 	if err := mwsim.Install(bin, sim); err != nil {
 		t.Fatal(err)
 	}
-	return host.Sandbox{Root: t.TempDir(), Environ: []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, Credentials: credentials}
+	return host.Sandbox{Root: t.TempDir(), Environ: []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "CI=true"}, PassEnv: []string{"CI"}, Credentials: credentials}
 }
 
 func TestWithKeyFile(t *testing.T) {

@@ -126,7 +126,7 @@ func (c *clone) resetIndex() error {
 func (c *clone) exclude(folders []string) error {
 	var rules strings.Builder
 	for _, folder := range folders {
-		fmt.Fprintf(&rules, "/%s/\n", folder)
+		fmt.Fprintf(&rules, "/%s\n", folder)
 	}
 	return errors.Join(write(c.gitDir, "info/exclude", rules.String()), write(c.listerDir, "info/exclude", rules.String()))
 }

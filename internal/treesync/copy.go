@@ -106,6 +106,9 @@ func (c *Copy) follow(conn *wire.Conn, p plan) error {
 // receive takes a batch of the checkout's files, and the dependencies if those have changed.
 func (c *Copy) receive(conn *wire.Conn, p plan, how policy) error {
 	if !slices.Equal(c.memo.Folders, p.Folders) {
+		if err := c.removeAllBut(p.Folders); err != nil {
+			return err
+		}
 		c.memo.Folders = p.Folders
 		c.tree.forgetKept()
 	}
@@ -130,6 +133,21 @@ func (c *Copy) receive(conn *wire.Conn, p plan, how policy) error {
 	}
 	c.memo.Dependencies = p.Dependencies
 	return c.store("dependencies", deps.files)
+}
+
+// removeAllBut deletes the dependency folders that the host no longer has.
+func (c *Copy) removeAllBut(folders []string) error {
+	root, err := os.OpenRoot(c.clone.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, folder := range c.memo.Folders {
+		if !slices.Contains(folders, folder) {
+			err = errors.Join(err, root.RemoveAll(folder))
+		}
+	}
+	return err
 }
 
 // Serve answers the host's pulls and pushes, and returns after the last.

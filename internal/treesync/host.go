@@ -81,9 +81,8 @@ func (h *Host) findDependencies() (err error) {
 			folders = append(folders, folder)
 		}
 	}
-	// A folder that holds files of the project's own travels with those.
-	for name := range h.tree.files {
-		folders = slices.DeleteFunc(folders, func(folder string) bool { return within(folder, name) })
+	if folders, err = h.withoutOwnFiles(folders); err != nil {
+		return err
 	}
 	if !slices.Equal(folders, h.plan.Folders) {
 		clear(h.deps.files)
@@ -91,6 +90,35 @@ func (h *Host) findDependencies() (err error) {
 	h.plan.Folders, h.deps.list = folders, walkList(h.repo.Dir, folders)
 	h.plan.Dependencies, err = fingerprint(h.repo.Dir, folders)
 	return err
+}
+
+// withoutOwnFiles replaces each folder that holds files of the project's own, such as a .gitkeep
+// or a patched package, by those of its entries that hold none. The rest travels with the checkout.
+func (h *Host) withoutOwnFiles(folders []string) ([]string, error) {
+	var paths []string
+	for _, folder := range folders {
+		own := map[string]bool{}
+		for name := range h.tree.files {
+			if within(folder, name) {
+				child, _, _ := strings.Cut(strings.TrimPrefix(name, folder+"/"), "/")
+				own[child] = true
+			}
+		}
+		if len(own) == 0 {
+			paths = append(paths, folder)
+			continue
+		}
+		entries, err := os.ReadDir(filepath.Join(h.repo.Dir, folder))
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if child := path.Join(folder, entry.Name()); !own[entry.Name()] && checkPath(child) == nil {
+				paths = append(paths, child)
+			}
+		}
+	}
+	return paths, nil
 }
 
 // Open makes the container's copy equal to the checkout as Prepare found it.

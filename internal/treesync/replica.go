@@ -173,6 +173,8 @@ func (r *replica) forgetKept() {
 	}
 }
 
+// within reports whether name is the folder itself, or lies below it.
 func within(folder, name string) bool {
-	return strings.HasPrefix(name, folder) && strings.HasPrefix(name[len(folder):], "/")
+	rest, ok := strings.CutPrefix(name, folder)
+	return ok && (rest == "" || rest[0] == '/')
 }

@@ -9,8 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 )
 
 // containerVerb is how the container's drush and mysql call back into this program.
@@ -36,7 +39,7 @@ func (p *project) exec(flags *flag.FlagSet, args []string) error {
 		os.Stdin, _ = os.Open(os.DevNull)
 	}
 	if !*raw {
-		argv = []string{"sh", "-c", shellLine(argv)}
+		argv = []string{"sh", "-c", "set -eu && ( " + shellLine(argv) + ")"}
 	}
 	p.hook("pre-exec")
 	err := p.inContainer(*dir, argv)
@@ -72,7 +75,15 @@ func (p *project) inContainer(dir string, argv []string) error {
 	cmd := exec.Command("/bin/sh", args...)
 	cmd.Dir = cmp.Or(local.Replace(dir), web)
 	cmd.Env = p.environment()
-	return passThrough(cmd)
+	// As under Docker, the command goes on when ddev is ended, and does not hold the caller's output open.
+	// Only Linux has the /proc through which a caller can end it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: runtime.GOOS == "linux"}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, io.MultiWriter(os.Stdout), io.MultiWriter(os.Stderr)
+	cmd.WaitDelay = 2 * time.Second
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return withExitCode(err)
+	}
+	return nil
 }
 
 // environment is the web container's. As in DDEV, it has neither SIMPLETEST_DB nor SIMPLETEST_BASE_URL.

@@ -17,12 +17,15 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/standin"
 )
 
 // Config sets the stand-in up. The zero value is a healthy DDEV that needs no other program than sh.
 type Config struct {
+	// Version replaces v1.25.3. After a change of it, a start without -y powers off all other projects.
+	Version string
 	// Mutagen gives the container a copy of the project, which follows only on a sync.
 	Mutagen bool
 	// Stopped has a new project wait for its first start.
@@ -33,6 +36,8 @@ type Config struct {
 	LosesStdin bool
 	// OnCall is a shell line that runs before each call, with the call's arguments. If it fails, so does the call.
 	OnCall string
+	// OnImport is a shell line that runs while a dump lies unpacked in .ddev/.
+	OnImport string
 	// MariaDB is the socket of a real server whose database "db" takes the place of the file.
 	MariaDB string
 	// Env is added to the container's environment.
@@ -50,8 +55,12 @@ func Install(binDir string, config Config) error {
 	if err := os.MkdirAll(h.path("bin"), 0o755); err != nil {
 		return err
 	}
+	self, err := syntax.Quote(filepath.Join(binDir, "ddev"), syntax.LangPOSIX)
+	if err != nil {
+		return err
+	}
 	for _, name := range []string{"drush", "mysql", "ssh-add"} {
-		script := fmt.Sprintf("#!/bin/sh\nexec '%s' %s %s \"$@\"\n", filepath.Join(binDir, "ddev"), containerVerb, name)
+		script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s \"$@\"\n", self, containerVerb, name)
 		if err := os.WriteFile(h.path("bin", name), []byte(script), 0o755); err != nil {
 			return err
 		}
@@ -72,7 +81,7 @@ func Files(name string) map[string]string {
 	}
 	return map[string]string{
 		".ddev/config.yaml": config,
-		".ddev/.gitignore":  "#ddev-generated\n/.ddev-docker-*.yaml\n/config.local.y*ml\n/config.*.local.y*ml\n/db_snapshots\n",
+		".ddev/.gitignore":  "#ddev-generated\n/.ddev-docker-*.yaml\n/config.local.y*ml\n/config.*.local.y*ml\n/db_snapshots\n/.importdb*\n",
 	}
 }
 

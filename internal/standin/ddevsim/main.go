@@ -1,6 +1,7 @@
 package ddevsim
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -51,6 +52,10 @@ func run(args []string) error {
 	if err := p.announce(args); err != nil {
 		return err
 	}
+	if args[0] == "--version" {
+		_, err := fmt.Println("ddev version", cmp.Or(p.config.Version, "v1.25.3"))
+		return err
+	}
 	if p.config.DockerDown {
 		return errors.New("Docker error: Cannot connect to the Docker daemon") //nolint:staticcheck // as ddev words it
 	}
@@ -86,7 +91,7 @@ func (p *project) dispatch(verb string, args []string) error {
 	case "describe":
 		return p.simple(flags, args, func() error { return p.describe(*asJSON) })
 	case "start":
-		boolFlag(flags, "y", "skip-confirmation")
+		flags.BoolVar(&p.skipPrompts, "y", false, "")
 		return p.simple(flags, args, p.start)
 	case "stop":
 		return p.simple(flags, args, func() error { return p.setRunning(false) })
@@ -187,7 +192,10 @@ func printRaw[T any](raw T) error {
 
 func passThrough(cmd *exec.Cmd) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err := cmd.Run()
+	return withExitCode(cmd.Run())
+}
+
+func withExitCode(err error) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exitCode(exit.ExitCode())
 	}

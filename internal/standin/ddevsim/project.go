@@ -31,9 +31,9 @@ type record struct {
 
 // project is the one that a call is about.
 type project struct {
-	home      home
-	config    Config
-	skipHooks bool
+	home                   home
+	config                 Config
+	skipHooks, skipPrompts bool
 	settings
 	record
 }
@@ -101,7 +101,29 @@ func (p *project) ensureRunning() error {
 	return p.start()
 }
 
+// upgradeCheck powers off all projects at the first start after an upgrade, as DDEV after 1.25.3 does when it has no terminal.
+func (p *project) upgradeCheck() error {
+	var last string
+	if err := load(p.home.path("version.json"), &last); err != nil || last == p.config.Version {
+		return err
+	}
+	err := save(p.home.path("version.json"), p.config.Version)
+	if p.skipPrompts {
+		return err
+	}
+	files, _ := filepath.Glob(p.home.path("projects", "*", "project.json"))
+	for _, file := range files {
+		var other record
+		err = errors.Join(err, load(file, &other))
+		err = errors.Join(err, save(file, record{Root: other.Root}))
+	}
+	return err
+}
+
 func (p *project) start() error {
+	if err := p.upgradeCheck(); err != nil {
+		return err
+	}
 	compose := fmt.Sprintf("#ddev-generated\n# %s\n", time.Now())
 	err := errors.Join(os.WriteFile(filepath.Join(p.Root, ".ddev", ".ddev-docker-compose-full.yaml"), []byte(compose), 0o644),
 		p.setRunning(true), p.sync())

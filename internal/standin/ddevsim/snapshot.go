@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -96,7 +97,16 @@ func (p *project) importDB(flags *flag.FlagSet, args []string) error {
 	file := stringFlag(flags, "f", "file")
 	boolFlag(flags, "no-progress")
 	return p.simple(flags, args, func() error {
-		err := errors.Join(p.ensureRunning(), p.replaceDB(*file))
+		// As in DDEV, a signal leaves this copy behind.
+		unpacked, err := os.MkdirTemp(filepath.Join(p.Root, ".ddev"), ".importdb")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(unpacked)
+		err = errors.Join(p.ensureRunning(), exec.Command("cp", *file, unpacked).Run(), p.replaceDB(*file))
+		if p.config.OnImport != "" {
+			err = errors.Join(err, exec.Command("sh", "-c", p.config.OnImport).Run())
+		}
 		p.hook("post-import-db")
 		return err
 	})

@@ -1,6 +1,6 @@
 // Package mwsim stands in for mittwald's mw command. As with the real one, the token alone
-// does not open SSH, a status line spoils the output unless -q is given, and the remote
-// command's exit code is lost.
+// does not open SSH, a status line spoils the output unless -q is given, a database's dump gains a line
+// break on standard output with CI=true, and the remote command's exit code is lost.
 package mwsim
 
 import (
@@ -82,7 +82,7 @@ func run(args []string) error {
 		return errors.New("request failed with status code 401")
 	}
 	flags := flag.NewFlagSet("mw", flag.ContinueOnError)
-	quiet := flags.Bool("q", false, "")
+	quiet, out := flags.Bool("q", false, ""), os.Stdout
 	switch {
 	case len(args) > 2 && slices.Equal(args[:2], []string{"app", "exec"}):
 		app := flags.String("i", "", "")
@@ -97,16 +97,25 @@ func run(args []string) error {
 		}
 	case len(args) > 4 && slices.Equal(args[:3], []string{"database", "mysql", "dump"}):
 		output, zip := flags.String("o", "", ""), flags.Bool("gzip", false, "")
-		if err := flags.Parse(args[4:]); err != nil || *output != "-" || !*zip {
-			return errors.New("mwsim dumps only with -o - --gzip")
+		if err := flags.Parse(args[4:]); err != nil || *output == "" || !*zip {
+			return errors.New("mwsim dumps only with -o and --gzip")
 		}
 		if err := config.connect(args[3] == DatabaseID, *quiet); err != nil {
 			return err
 		}
+		if os.Getenv("CI") == "true" {
+			defer fmt.Println()
+		}
+		if *output != "-" {
+			if out, err = os.Create(*output); err != nil {
+				return err
+			}
+			defer out.Close()
+		}
 	default:
 		return fmt.Errorf("mwsim does not know the command %q", args)
 	}
-	if _, err := os.Stdout.Write(config.Dump); err != nil || !config.Fails {
+	if _, err := out.Write(config.Dump); err != nil || !config.Fails {
 		return err
 	}
 	return errors.New("command failed with exit code 1")

@@ -11,21 +11,30 @@ import (
 	"ralph/internal/work"
 )
 
-const ledgerFile = "database.json"
+const recordFile = "database.json"
 
-// ledger is what outlives a run. Each change is on disk before the step that relies on it.
-type ledger struct {
+// record is what ralph stores about a site between runs. Each change is on disk before the step that relies on it.
+type record struct {
 	// Own is the developer's database. It is set from before the first change until it is back.
 	Own snapshot `json:"own,omitzero"`
 	// Baseline is the data that stories start from, and Recipe says how it was made.
 	Baseline snapshot `json:"baseline,omitzero"`
 	Recipe   string   `json:"recipe,omitempty"`
-	// Left is the last state of the data that is known to hold nothing of a person's.
+	// Left is the digest of the data as a run last left it. Data with this digest holds no work of the developer's.
 	Left string `json:"left,omitempty"`
 	// Rescued names the snapshots that the developer is reminded of when Own is back.
 	Rescued      []string `json:"rescued,omitempty"`
 	Bootstrapped bool     `json:"bootstrapped,omitempty"`
+	// Unsanitized is set from before an import until that data is sanitised or replaced.
+	Unsanitized bool `json:"unsanitized,omitempty"`
+	// InUse is set from a run's beginning until its commands are ended and the caches are rebuilt.
+	InUse bool `json:"in_use,omitempty"`
+	// StartedBy is the version of DDEV that last ran `ddev start` for ralph.
+	StartedBy string `json:"started_by,omitempty"`
 }
+
+// unfinished reports whether a run has begun on the site and End has not followed yet.
+func (r record) unfinished() bool { return r.InUse || r.Own.Name != "" }
 
 // snapshot is one of DDEV's snapshots, with the state that it holds.
 type snapshot struct {
@@ -34,9 +43,9 @@ type snapshot struct {
 	State state     `json:"state"`
 }
 
-func readLedger(dir string) (ledger, error) {
-	var l ledger
-	path := filepath.Join(dir, ledgerFile)
+func readRecord(dir string) (record, error) {
+	var l record
+	path := filepath.Join(dir, recordFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return l, nil
@@ -51,13 +60,13 @@ func readLedger(dir string) (ledger, error) {
 	return l, nil
 }
 
-// note changes the ledger, on disk first.
-func (s *Site) note(change func(*ledger)) error {
-	next := s.ledger
+// update changes the record, on disk first.
+func (s *Site) update(change func(*record)) error {
+	next := s.record
 	change(&next)
-	if err := writeJSON(filepath.Join(s.opts.StateDir, ledgerFile), next); err != nil {
+	if err := writeJSON(filepath.Join(s.opts.StateDir, recordFile), next); err != nil {
 		return err
 	}
-	s.ledger = next
+	s.record = next
 	return nil
 }
