@@ -35,6 +35,8 @@ func TestExportsOfWordProcessorsGiveTheSamePlan(t *testing.T) {
 			filteredItem(deeper, "o", "Größe wählen") + filteredItem(deeper, "o", "Total is 4,50 €") + filteredItem("", "\uf0b7", second),
 		"Word's own encoding": "<meta http-equiv=Content-Type content='text/html; charset=windows-1252'>" + title +
 			wordItem("1", "\xb7", "/cart \x96 Gr\xf6\xdfe w\xe4hlen \x96 Total is 4,50 \x80") + wordItem("1", "\xb7", strings.ReplaceAll(second, "→", "&#8594;")),
+		"Word's arrows": title + strings.ReplaceAll(wordItem("1", "·", first)+wordItem("1", "·", second), "→",
+			"<span style='font-family:Wingdings;mso-char-type:symbol'><span style='mso-symbol-font-family:Wingdings'>à</span></span>"),
 		"Word's character style": "<style><!--\n@list l0:level1 {mso-level-text:\\F0B7;}\np.Old, span.Old\n\t{mso-style-name:\"A; b\"; text-decoration:line-through;}\n--></style>" +
 			title + wordItem("1", "·", first) + wordItem("1", "·", "<span class=Old>"+gone+"</span>") + wordItem("1", "·", second),
 		"Google Docs": `<style>@import url(a.css);.lst-kix_a-0>li:before{content:"\0025cf  "}.c1{text-decoration:none}.c2{color:#000;text-decoration:line-through}</style>` + title +

@@ -27,7 +27,9 @@ var (
 	wordLevel   = regexp.MustCompile(`level(\d)`)
 	googleLevel = regexp.MustCompile(`\blst-kix_\S+-(\d)\b`)
 	length      = regexp.MustCompile(`^([\d.]+)([a-z]+)$`)
-	points      = map[string]float64{"pt": 1, "px": 0.75, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
+	// Word turns a typed --> or ==> into a letter that only the font Wingdings shows as an arrow.
+	wingdingsArrows = strings.NewReplacer("à", "→", "è", "→", "\uf0e0", "→", "\uf0e8", "→")
+	points          = map[string]float64{"pt": 1, "px": 0.75, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
 )
 
 func element(tag atom.Atom) *html.Node {
@@ -39,6 +41,9 @@ func isList(n *html.Node) bool { return n.DataAtom == atom.Ul || n.DataAtom == a
 // reshape rebuilds the lists under n. Inside a list item or a table's cell, lines and typed bullets stay as they are.
 func reshape(n *html.Node, inItem bool) {
 	inItem = inItem || n.DataAtom == atom.Li || n.DataAtom == atom.Td || n.DataAtom == atom.Th
+	if text := n.FirstChild; text != nil && text.Type == html.TextNode && strings.Contains(strings.ToLower(attribute(n.Attr, "style")+attribute(n.Attr, "face")), "wingdings") {
+		text.Data = wingdingsArrows.Replace(text.Data)
+	}
 	var open nesting
 	for child := n.FirstChild; child != nil; {
 		if child.DataAtom == atom.P && !inItem {
