@@ -50,7 +50,11 @@ func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest, trust 
 		if answered(comments, id) || slices.ContainsFunc(found, func(have work.Feedback) bool { return have.ID == id }) {
 			continue
 		}
-		found = append(found, work.Feedback{ID: id, Title: check.Name, URL: check.URL, Text: f.renderer.redact(f.log(ctx, check))})
+		log, err := f.log(ctx, check)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, work.Feedback{ID: id, Title: check.Name, URL: check.URL, Text: f.renderer.redact(log)})
 	}
 	return found, ctx.Err()
 }
@@ -91,7 +95,7 @@ func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, er
 }
 
 // log returns the end of an Actions job's log. Other checks, and expired logs, have only their summary.
-func (f *Forge) log(ctx context.Context, check checkRun) string {
+func (f *Forge) log(ctx context.Context, check checkRun) (string, error) {
 	text := strings.TrimSpace(check.Output.Title + "\n" + check.Output.Summary + "\n" + check.Output.Text)
 	if check.App.Slug == "github-actions" {
 		err := f.retry(ctx, func() error {
@@ -104,11 +108,13 @@ func (f *Forge) log(ctx context.Context, check checkRun) string {
 			text = cmp.Or(string(out), text)
 			return err
 		})
-		if err != nil {
+		if work.KindOf(err) == work.Limit { // the log is there, and worth a later run
+			return "", err
+		} else if err != nil {
 			text += "\nThe log could not be read: " + err.Error()
 		}
 	}
-	return cmp.Or(failureEnd(text), "The check failed and left no log.")
+	return cmp.Or(failureEnd(text), "The check failed and left no log."), nil
 }
 
 var logNoise = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z]|\r`)

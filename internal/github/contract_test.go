@@ -26,6 +26,8 @@ func contract(t *testing.T, connect func(*world)) {
 		"names what is wrong with the access":       explainsAccess,
 		"hears only people with write access":       hearsWriters,
 		"reports a failed check once":               reportsChecks,
+		"waits out a limit on any request":          waitsAtEveryRequest,
+		"waits as asked, within bounds":             waitsAsAsked,
 		"serves an enterprise host":                 servesEnterprise,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,12 +1,15 @@
 package github
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/textproto"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,6 +39,8 @@ type ghError struct {
 	status int // the HTTP status, where gh names one
 	// passing marks a failure that says nothing of whether a write happened, and may not recur.
 	passing bool
+	// limited marks a reply that asked for a pause.
+	limited bool
 }
 
 func (e *ghError) Error() string { return e.text }
@@ -49,16 +54,41 @@ func statusOf(err error) int {
 
 var (
 	httpStatus   = regexp.MustCompile(`\bHTTP (\d{3})\b`)
-	passingWords = regexp.MustCompile(`(?i)rate limit|submitted too quickly|something went wrong|\bEOF\b|timeout|connection|error connecting|dial |stream error|unexpected end of JSON`)
+	passingWords = regexp.MustCompile(`(?i)something went wrong|\bEOF\b|timeout|connection|error connecting|dial |stream error|unexpected end of JSON`)
 )
 
-// run makes one call and returns its output.
+// response takes the output of `gh api --include`: a status line, the header, an empty line and the body.
+type response struct {
+	head   []byte
+	inBody bool
+	body   clip.Tail
+}
+
+func (r *response) Write(p []byte) (int, error) {
+	rest := p
+	if !r.inBody {
+		r.head, rest, r.inBody = bytes.Cut(append(r.head, p...), []byte("\n\r\n"))
+	}
+	_, err := r.body.Write(rest)
+	return len(p), err
+}
+
+func (r *response) header() http.Header {
+	_, fields, _ := strings.Cut(string(r.head), "\n")
+	header, _ := textproto.NewReader(bufio.NewReader(strings.NewReader(fields + "\n\n"))).ReadMIMEHeader() // what precedes a bad line still counts
+	return http.Header(header)
+}
+
+// run makes one request and returns the reply's body. Every request is a `gh api`, the only command that shows the reply's header.
 func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	stdout, stderr := &clip.Tail{Limit: maxReply}, &clip.Tail{Limit: 8000}
+	if err := f.awaitLimit(ctx); err != nil {
+		return nil, err
+	}
+	reply, stderr := &response{body: clip.Tail{Limit: maxReply}}, &clip.Tail{Limit: 8000}
 	result, err := f.opts.Sandbox.Run(ctx, job.Job{
-		Kind: job.Tool, Label: "gh " + args[0], Argv: append([]string{"gh"}, args...), Stdin: stdin,
+		Kind: job.Tool, Label: "gh api", Argv: append([]string{"gh", "api", "--include"}, args...), Stdin: stdin,
 		Env: slices.Concat(quietEnv, f.opts.Env), Secrets: []string{f.repo.tokenName()}, Limits: job.Limits{Timeout: ghTimeout},
-	}, job.Streams{Stdout: stdout, Stderr: stderr})
+	}, job.Streams{Stdout: reply, Stderr: stderr})
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -67,12 +97,13 @@ func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	case result.Ended != "":
 		return nil, &ghError{text: fmt.Sprintf("gh did not finish in %s", ghTimeout), passing: true}
 	case result.ExitCode != 0:
-		return nil, f.failure(result.ExitCode, f.renderer.redact(stderr.Words()))
+		return nil, f.failure(result.ExitCode, f.renderer.redact(stderr.Words()), reply.header())
 	}
-	return stdout.Bytes(), nil
+	f.limit.inARow = 0
+	return reply.body.Bytes(), nil
 }
 
-func (f *Forge) failure(exitCode int, stderr string) error {
+func (f *Forge) failure(exitCode int, stderr string, header http.Header) error {
 	failed := &ghError{text: cmp.Or(stderr, fmt.Sprintf("gh exited with %d", exitCode))}
 	if m := httpStatus.FindStringSubmatch(stderr); m != nil {
 		failed.status, _ = strconv.Atoi(m[1])
@@ -87,14 +118,14 @@ func (f *Forge) failure(exitCode int, stderr string) error {
 	case strings.Contains(stderr, "Could not resolve to a Repository"):
 		return work.Faultf(work.Usage, "the repository does not exist, or %s cannot see it: check github.repo", f.repo.tokenName())
 	}
-	failed.passing = failed.status >= http.StatusInternalServerError || failed.status == http.StatusTooManyRequests ||
-		passingWords.MatchString(stderr)
+	failed.passing = failed.status >= http.StatusInternalServerError || passingWords.MatchString(stderr)
+	f.noteLimit(failed, header)
 	return failed
 }
 
 // api makes one request. A body goes as JSON on stdin, so that no text passes through gh's own field syntax.
 func (f *Forge) api(ctx context.Context, method, path string, body any, flags ...string) ([]byte, error) {
-	args := append([]string{"api", "--hostname", f.repo.Host, "--method", method}, flags...)
+	args := append([]string{"--hostname", f.repo.Host, "--method", method}, flags...)
 	if body == nil {
 		return f.run(ctx, nil, append(args, path)...)
 	}
@@ -126,6 +157,11 @@ type variables struct {
 	After  string `json:"after,omitempty"`
 	Thread string `json:"thread,omitempty"`
 	Body   string `json:"body,omitempty"`
+	// ID is a repository's or a pull request's.
+	ID    string `json:"id,omitempty"`
+	Base  string `json:"base,omitempty"`
+	Title string `json:"title,omitempty"`
+	Draft bool   `json:"draft,omitempty"`
 }
 
 func (f *Forge) graphQL(ctx context.Context, document string, vars variables) ([]byte, error) {

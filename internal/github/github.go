@@ -32,16 +32,19 @@ type Options struct {
 	Warn func(string)
 	// Env holds further NAME=value pairs for gh.
 	Env []string
-	// RetryWait is the first pause between tries (default: two seconds).
+	// RetryWait is the first pause between tries (default: one second). A rate limit that names no time takes sixty of them.
 	RetryWait time.Duration
+	// Sleep waits. It is set only by tests.
+	Sleep func(context.Context, time.Duration) error
 }
 
-// Forge is one repository on GitHub.
+// Forge is one repository on GitHub. It makes one request at a time.
 type Forge struct {
 	repo     Repo
 	pr       config.PR
 	opts     Options
 	renderer *Renderer
+	limit    rateLimit
 }
 
 // New validates the settings and the template. It makes no request.
@@ -57,7 +60,10 @@ func New(cfg config.GitHub, pr config.PR, opts Options) (*Forge, error) {
 	if opts.Warn == nil {
 		opts.Warn = func(string) {}
 	}
-	opts.RetryWait = cmp.Or(opts.RetryWait, 2*time.Second)
+	if opts.Sleep == nil {
+		opts.Sleep = sleep
+	}
+	opts.RetryWait = cmp.Or(opts.RetryWait, time.Second)
 	return &Forge{repo: repo, pr: pr, opts: opts, renderer: renderer}, nil
 }
 
@@ -77,8 +83,9 @@ func (f *Forge) Check(ctx context.Context) error {
 	return err
 }
 
-// Rights is Check with the details, and a look at the labels.
+// Rights is Check with the details, and a look at the labels. A person is waiting for it, so it waits out only a short rate limit.
 func (f *Forge) Rights(ctx context.Context) (Rights, error) {
+	f.limit.waited = maxLimitWait - 10*time.Second
 	rights, err := f.access(ctx)
 	if err == nil {
 		_, rights.UnknownLabels, err = f.labels(ctx)
@@ -137,16 +144,20 @@ const tries = 4
 func (f *Forge) retry(ctx context.Context, step func() error) error {
 	for try := 0; ; try++ {
 		err := step()
-		if failed, ok := errors.AsType[*ghError](err); !ok || !failed.passing {
+		failed, ok := errors.AsType[*ghError](err)
+		// The last try's error is no longer a ghError, so that an outer retry does not multiply the tries.
+		switch {
+		case !ok || !failed.passing:
 			return err
-		} else if try == tries-1 {
-			// No longer a ghError, so that an outer retry does not multiply the tries.
+		case try == tries-1 && failed.limited:
+			return f.limitFault()
+		case try == tries-1:
 			return work.Faultf(work.Broken, "%s gave no reliable reply in %d tries (%s): run again later", f.repo.Host, tries, failed.text)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(f.opts.RetryWait << (2 * try)):
+		case failed.limited: // the next request waits by itself
+		default:
+			if err := f.opts.Sleep(ctx, f.opts.RetryWait<<(2*try)); err != nil {
+				return err
+			}
 		}
 	}
 }

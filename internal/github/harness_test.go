@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"context"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -39,6 +40,7 @@ type world struct {
 	sandbox  host.Sandbox
 	env      []string
 	warnings []string
+	slept    []time.Duration
 }
 
 func newWorld(t *testing.T) *world {
@@ -70,7 +72,11 @@ func (w *world) push(text string) string {
 func (w *world) forge() *github.Forge {
 	w.t.Helper()
 	forge, err := github.New(config.GitHub{}, w.pr, github.Options{
-		Sandbox: w.sandbox, RemoteURL: w.remote, Redact: redact, Env: w.env, RetryWait: time.Microsecond,
+		Sandbox: w.sandbox, RemoteURL: w.remote, Redact: redact, Env: w.env,
+		Sleep: func(_ context.Context, d time.Duration) error {
+			w.slept = append(w.slept, d.Round(time.Second))
+			return nil
+		},
 		Warn: func(text string) { w.warnings = append(w.warnings, text) },
 	})
 	w.ok(err)

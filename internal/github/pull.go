@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"ralph/internal/work"
@@ -14,7 +13,7 @@ import (
 const findQuery = `query BranchPulls($owner: String!, $name: String!, $branch: String!, $after: String) {
 	repository(owner: $owner, name: $name) {
 		pullRequests(headRefName: $branch, first: 100, after: $after, orderBy: {field: CREATED_AT, direction: DESC}) {
-			nodes { number url state isDraft headRefOid isCrossRepository viewerDidAuthor }
+			nodes { id number url state isDraft headRefOid isCrossRepository viewerDidAuthor }
 			pageInfo { hasNextPage endCursor }
 		}
 	}
@@ -22,34 +21,45 @@ const findQuery = `query BranchPulls($owner: String!, $name: String!, $branch: S
 
 type pullNode struct {
 	Number                                      int
-	URL, State, HeadRefOid                      string
+	ID, URL, State, HeadRefOid                  string
 	IsDraft, IsCrossRepository, ViewerDidAuthor bool
+}
+
+// found is a pull request with the id by which a mutation names it.
+type found struct {
+	work.PullRequest
+	id string
 }
 
 // Find returns the branch's open pull request, else its newest, else the zero value.
 func (f *Forge) Find(ctx context.Context, branch string) (work.PullRequest, error) {
+	pull, err := f.find(ctx, branch)
+	return pull.PullRequest, err
+}
+
+func (f *Forge) find(ctx context.Context, branch string) (found, error) {
 	type reply struct {
 		Repository struct{ PullRequests connection[pullNode] }
 	}
 	nodes, err := all(ctx, f, findQuery, variables{Branch: branch}, func(r reply) connection[pullNode] { return r.Repository.PullRequests })
 	if err != nil {
-		return work.PullRequest{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.repo, err)
+		return found{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.repo, err)
 	}
-	var found work.PullRequest
+	var newest found
 	for _, n := range nodes {
-		pull := work.PullRequest{
+		pull := found{id: n.ID, PullRequest: work.PullRequest{
 			Number: n.Number, URL: n.URL, State: work.PullState(strings.ToLower(n.State)),
 			Draft: n.IsDraft, Head: n.HeadRefOid, Mine: n.ViewerDidAuthor,
-		}
+		}}
 		switch {
 		case n.IsCrossRepository: // a fork's branch of the same name
 		case pull.State == work.PullOpen:
 			return pull, nil
-		case found.Number == 0:
-			found = pull
+		case newest.Number == 0:
+			newest = pull
 		}
 	}
-	return found, nil
+	return newest, nil
 }
 
 // Deliver opens the pull request for a pushed branch, or updates the open one.
@@ -59,12 +69,13 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 		return work.PullRequest{}, err
 	}
 	var pull work.PullRequest
-	err = f.retry(ctx, func() (err error) {
-		if pull, err = f.Find(ctx, delivery.Branch); err != nil {
+	err = f.retry(ctx, func() error {
+		existing, err := f.find(ctx, delivery.Branch)
+		if err != nil {
 			return err
 		}
-		if pull.State == work.PullOpen {
-			pull, err = f.update(ctx, pull, delivery.Draft, text)
+		if existing.State == work.PullOpen {
+			pull, err = f.update(ctx, existing, delivery.Draft, text)
 		} else {
 			pull, err = f.create(ctx, delivery, text)
 		}
@@ -77,16 +88,25 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 	return pull, ctx.Err()
 }
 
+const (
+	idQuery = `query RepositoryID($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }`
+
+	createMutation = `mutation Create($id: ID!, $base: String!, $branch: String!, $title: String!, $body: String, $draft: Boolean = false) {
+	createPullRequest(input: {repositoryId: $id, baseRefName: $base, headRefName: $branch, title: $title, body: $body, draft: $draft}) { pullRequest { id } }
+}`
+	readyMutation = `mutation Ready($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { id } } }`
+	draftMutation = `mutation Draft($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { id } } }`
+)
+
 func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (work.PullRequest, error) {
-	args := []string{
-		"pr", "create", "-R", f.repo.String(), "--base=" + delivery.Base, "--head=" + delivery.Branch,
-		"--title=" + text.Title, "--body-file", "-",
+	var reply struct{ Repository struct{ ID string } }
+	if err := f.query(ctx, idQuery, variables{}, &reply); err != nil {
+		return work.PullRequest{}, err
 	}
-	if delivery.Draft || f.pr.Draft {
-		args = append(args, "--draft")
-	}
-	// gh can fail with the pull request made, so its exit code does not decide.
-	_, createErr := f.run(ctx, []byte(text.Body), args...)
+	// The request can fail with the pull request made, so its reply does not decide.
+	_, createErr := f.graphQL(ctx, createMutation, variables{
+		ID: reply.Repository.ID, Base: delivery.Base, Branch: delivery.Branch, Title: text.Title, Body: text.Body, Draft: delivery.Draft || f.pr.Draft,
+	})
 	pull, err := f.Find(ctx, delivery.Branch)
 	switch {
 	case err != nil || pull.State == work.PullOpen:
@@ -99,20 +119,20 @@ func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (
 	return pull, createErr
 }
 
-func (f *Forge) update(ctx context.Context, pull work.PullRequest, draft bool, text Text) (work.PullRequest, error) {
-	number := strconv.Itoa(pull.Number)
-	if _, err := f.api(ctx, http.MethodPatch, f.path("pulls/"+number), text); err != nil {
+func (f *Forge) update(ctx context.Context, existing found, draft bool, text Text) (work.PullRequest, error) {
+	pull := existing.PullRequest
+	if _, err := f.api(ctx, http.MethodPatch, f.path(fmt.Sprintf("pulls/%d", pull.Number)), text); err != nil {
 		return pull, err
 	}
 	// With pr.draft it is for a person to call the pull request ready.
 	if draft == pull.Draft || !draft && f.pr.Draft {
 		return pull, nil
 	}
-	args := []string{"pr", "ready", "-R", f.repo.String()}
+	mutation := readyMutation
 	if draft {
-		args = append(args, "--undo")
+		mutation = draftMutation
 	}
-	_, err := f.run(ctx, nil, append(args, number)...)
+	_, err := f.graphQL(ctx, mutation, variables{ID: existing.id})
 	pull.Draft = draft
 	return pull, err
 }

@@ -91,6 +91,7 @@ type Server struct {
 
 	mu     sync.Mutex
 	quirks Quirks
+	limit  RateLimit
 	pulls  []*Pull
 	checks []Check
 	ids    int

@@ -36,16 +36,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusUnauthorized, "Bad credentials").Send(w)
 		return
 	}
-	s.mux.ServeHTTP(w, r)
+	if !s.limited(w, r) {
+		s.mux.ServeHTTP(w, r)
+	}
 }
 
 func (s *Server) route() {
 	s.mux = http.NewServeMux()
 	s.mux.HandleFunc("POST /graphql", s.graphQL)
 	s.mux.HandleFunc("POST /api/graphql", s.graphQL)
-	s.mux.HandleFunc("GET /api/v3/meta", func(w http.ResponseWriter, _ *http.Request) {
-		ok(object{"installed_version": "3.19.0"}).Send(w)
-	})
 	for _, r := range []struct {
 		method, path, kind string
 		handle             func(call) mishap.Reply

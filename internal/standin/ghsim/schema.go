@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const repositoryID = "R_1"
+
 // apiError holds GitHub's own words, capitals and all.
 type apiError string
 
@@ -22,19 +24,14 @@ func (s *Server) queryRoot() object {
 			}
 			return s.repository()
 		}),
-		// gh asks an enterprise server which fields it has.
-		"__type": object{"fields": []object{}},
 	}
 }
 
 func user(login string) object { return object{"id": "U_" + login, "login": login, "name": login} }
 
 func (s *Server) repository() object {
-	owner, name, _ := strings.Cut(s.repo, "/")
 	return object{
-		"id": "R_1", "databaseId": 1, "name": name, "owner": user(owner), "description": "", "parent": nil, "isArchived": false,
-		"sshUrl": "", "hasIssuesEnabled": true, "hasWikiEnabled": false, "defaultBranchRef": object{"name": "main"},
-		"mergeCommitAllowed": true, "rebaseMergeAllowed": true, "squashMergeAllowed": true,
+		"id": repositoryID, "isArchived": false,
 		"viewerPermission": cmp.Or(s.quirks.Permission, "WRITE"),
 		"pullRequest": resolver(func(args object) any {
 			if p := s.pull(args.text("number")); p != nil {
@@ -129,6 +126,8 @@ func (s *Server) createPull(args object) any {
 	p := Pull{Base: in.text("baseRefName"), Branch: in.text("headRefName"), Title: in.text("title"), Body: in.text("body"), Draft: in["draft"] == true}
 	ahead, err := s.git("rev-list", "--count", fmt.Sprintf("refs/heads/%s..refs/heads/%s", p.Base, p.Branch))
 	switch {
+	case in.text("repositoryId") != repositoryID:
+		return apiError("Could not resolve to a node.")
 	case err != nil:
 		return apiError("Head sha can't be blank, Base sha can't be blank, Head ref must be a branch")
 	case ahead == "0":
