@@ -23,9 +23,11 @@ var readme = gittest.Files{"README": "shop\n"}
 
 func TestAJobGetsItsInputsAndGivesItsOutputs(t *testing.T) {
 	r := newRig(t, readme)
-	j := r.job(`ls -A; wc -c | tr -d ' '; cat "$RALPH_JOB_IN/schema.json" >&2
+	j := r.job(`ls -A; wc -c | tr -d ' '; cat "$RALPH_JOB_IN/schema.json" >&2; wc -c <"$RALPH_JOB_IN/large.png" | tr -d ' '
 		mkdir "$RALPH_JOB_OUT/db"; head -c 9000000 /dev/zero >"$RALPH_JOB_OUT/db/dump"; ln -s /etc/passwd "$RALPH_JOB_OUT/link"; exit 7`)
-	j.Kind, j.Stdin, j.Files = job.Tool, make([]byte, 2*wire.MaxFrame), []job.File{{Name: "schema.json", Data: []byte("{}")}}
+	j.Kind, j.Stdin, j.Files = job.Tool, make([]byte, 2*wire.MaxFrame), []job.File{
+		{Name: "empty"}, {Name: "large.png", Data: make([]byte, 2*wire.MaxFrame)}, {Name: "schema.json", Data: []byte("{}")},
+	}
 	var stdout, stderr bytes.Buffer
 	out := t.TempDir()
 	result, err := r.sandbox().Run(t.Context(), j, job.Streams{Stdout: &stdout, Stderr: &stderr, OutDir: out})
@@ -33,7 +35,7 @@ func TestAJobGetsItsInputsAndGivesItsOutputs(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "exit code", result.ExitCode, 7)
-	equal(t, "stdout, from an empty folder", stdout.String(), fmt.Sprintln(2*wire.MaxFrame))
+	equal(t, "stdout, from an empty folder", stdout.String(), fmt.Sprintf("%d\n%[1]d\n", 2*wire.MaxFrame))
 	equal(t, "stderr", stderr.String(), "{}")
 	if dump, err := os.Stat(filepath.Join(out, "db", "dump")); err != nil || dump.Size() != 9000000 || dump.Mode() != 0o600 {
 		t.Errorf("the dump is %+v, %v", dump, err)

@@ -76,15 +76,7 @@ func (r *run) start(door *door, gone *ending, order wire.Order) (err error) {
 	if r.control, err = door.await(wire.RoleJob, gone); err != nil {
 		return err
 	}
-	stdin := order.Job.Stdin
-	order.Job.Stdin = nil
-	if err := r.control.Send(wire.KindOrder, order); err != nil {
-		return err
-	}
-	if _, err := r.control.Writer(wire.KindData).Write(stdin); err != nil {
-		return err
-	}
-	if err := r.control.Signal(wire.KindEnd); err != nil || r.checkout == nil {
+	if err := r.control.SendOrder(order); err != nil || r.checkout == nil {
 		return err
 	}
 	if r.files, err = door.await(wire.RoleFiles, gone); err != nil {

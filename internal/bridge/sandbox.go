@@ -86,8 +86,8 @@ func (s *sandbox) describe(image string) {
 
 // order gives the job its share of the environment, and no secrets but its own.
 func (s *sandbox) order(j job.Job) wire.Order {
-	passed := host.PortableEnv(s.environ, j.Kind, s.Settings.PassEnv)
-	j.Env = slices.Concat(passed, j.Env)
+	passed := append(host.PortableEnv(s.Credentials.Withhold(s.environ), j.Kind, s.Settings.PassEnv), j.Login...)
+	j.Env, j.Login = slices.Concat(passed, j.Env), nil
 	for _, name := range j.Secrets {
 		if value := s.Credentials.Lookup(name); value != "" {
 			j.Env = append(j.Env, name+"="+value)

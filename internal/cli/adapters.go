@@ -28,7 +28,7 @@ func (a *app) aloud() voice {
 func (a *app) site(p *project, v voice) (*ddev.Site, error) {
 	return ddev.Open(ddev.Options{
 		Root: p.Root, StateDir: p.Home.Path("site"), LockDir: filepath.Join(filepath.Dir(string(p.Home)), "sites"),
-		Environ: a.Environ, DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: v.note,
+		Environ: p.Credentials.Withhold(a.Environ), DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: v.note,
 	})
 }
 

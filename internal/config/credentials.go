@@ -1,9 +1,17 @@
 package config
 
+import (
+	"slices"
+	"strings"
+)
+
 // The variables that hold credentials. A job names those that it needs.
 const (
 	AnthropicAPIKey   = "ANTHROPIC_API_KEY"
 	ClaudeOAuthToken  = "CLAUDE_CODE_OAUTH_TOKEN"
+	GatewayToken      = "ANTHROPIC_AUTH_TOKEN"
+	BedrockToken      = "AWS_BEARER_TOKEN_BEDROCK"
+	FoundryAPIKey     = "ANTHROPIC_FOUNDRY_API_KEY"
 	CodexAPIKey       = "CODEX_API_KEY"
 	JiraEmail         = "JIRA_EMAIL"
 	JiraAPIToken      = "JIRA_API_TOKEN"
@@ -17,6 +25,9 @@ const (
 type Credentials struct {
 	AnthropicAPIKey   string `env:"ANTHROPIC_API_KEY"`
 	ClaudeOAuthToken  string `env:"CLAUDE_CODE_OAUTH_TOKEN"`
+	GatewayToken      string `env:"ANTHROPIC_AUTH_TOKEN"`
+	BedrockToken      string `env:"AWS_BEARER_TOKEN_BEDROCK"`
+	FoundryAPIKey     string `env:"ANTHROPIC_FOUNDRY_API_KEY"`
 	CodexAPIKey       string `env:"CODEX_API_KEY"`
 	JiraEmail         string `env:"JIRA_EMAIL"`
 	JiraAPIToken      string `env:"JIRA_API_TOKEN"`
@@ -24,6 +35,18 @@ type Credentials struct {
 	GHEnterpriseToken string `env:"GH_ENTERPRISE_TOKEN"`
 	MittwaldAPIToken  string `env:"MITTWALD_API_TOKEN"`
 	MittwaldSSHKey    string `env:"MITTWALD_SSH_KEY"`
+
+	// OfModel names the further variables that log the agent in. They depend on its provider:
+	// AWS_SECRET_ACCESS_KEY is among them with Bedrock, and is otherwise the project's own affair.
+	OfModel []string
+}
+
+// Withhold returns environ without the variables that hold credentials.
+func (c Credentials) Withhold(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return IsCredential(name) || slices.Contains(c.OfModel, name)
+	})
 }
 
 // Lookup returns the credential with the given variable's name, or "".
@@ -38,6 +61,7 @@ func IsCredential(name string) bool {
 func (c Credentials) byName() map[string]string {
 	return map[string]string{
 		AnthropicAPIKey: c.AnthropicAPIKey, ClaudeOAuthToken: c.ClaudeOAuthToken, CodexAPIKey: c.CodexAPIKey,
+		GatewayToken: c.GatewayToken, BedrockToken: c.BedrockToken, FoundryAPIKey: c.FoundryAPIKey,
 		JiraEmail: c.JiraEmail, JiraAPIToken: c.JiraAPIToken, GHToken: c.GHToken, GHEnterpriseToken: c.GHEnterpriseToken,
 		MittwaldAPIToken: c.MittwaldAPIToken, MittwaldSSHKey: c.MittwaldSSHKey,
 	}
@@ -47,8 +71,8 @@ func (c Credentials) byName() map[string]string {
 // address is secret only as half of a Basic header.
 func (c Credentials) Secrets() []string {
 	secrets := []string{
-		c.AnthropicAPIKey, c.ClaudeOAuthToken, c.CodexAPIKey, c.JiraAPIToken,
-		c.GHToken, c.GHEnterpriseToken, c.MittwaldAPIToken, c.MittwaldSSHKey,
+		c.AnthropicAPIKey, c.ClaudeOAuthToken, c.GatewayToken, c.BedrockToken, c.FoundryAPIKey, c.CodexAPIKey,
+		c.JiraAPIToken, c.GHToken, c.GHEnterpriseToken, c.MittwaldAPIToken, c.MittwaldSSHKey,
 	}
 	if c.JiraEmail != "" && c.JiraAPIToken != "" {
 		secrets = append(secrets, c.JiraEmail+":"+c.JiraAPIToken)

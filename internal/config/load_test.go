@@ -132,8 +132,9 @@ func TestCredentialsAreTakenLiterallyAndAllAreSecret(t *testing.T) {
 	t.Parallel()
 	var environ, names []string
 	for field := range reflect.TypeFor[Credentials]().Fields() {
-		name := field.Tag.Get("env")
-		names, environ = append(names, name), append(environ, name+"=$"+name+"\n")
+		if name := field.Tag.Get("env"); name != "" {
+			names, environ = append(names, name), append(environ, name+"=$"+name+"\n")
+		}
 	}
 	credentials, err := ReadCredentials(t.Context(), environ)
 	if err != nil {

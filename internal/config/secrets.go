@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(^|_)(PASS|KEY|APIKEY|AUTH))($|_)`)
+	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(^|_)(PASS|PAT|KEY|APIKEY|AUTH))($|_)`)
 	// loginInURL leaves out DDEV's own, whose password is "db".
 	loginInURL = regexp.MustCompile(`://([^/:@\s]*:[^/@\s]{5,})@`)
 )

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"os/exec"
@@ -34,11 +33,7 @@ func supervise(ctx context.Context, mode string) error {
 }
 
 func serveOrder(ctx context.Context, control *wire.Conn, mode string) error {
-	var order wire.Order
-	err := control.Expect(wire.KindOrder, &order)
-	if err == nil {
-		order.Job.Stdin, err = io.ReadAll(control.Stream())
-	}
+	order, err := control.ReceiveOrder()
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, ex
 		dir = empty
 	}
 
-	env := slices.Concat(LocalEnv(s.Environ, j.Kind, s.PassEnv), j.Env, extra.Env,
+	env := slices.Concat(LocalEnv(s.Credentials.Withhold(s.Environ), j.Kind, s.PassEnv), j.Login, j.Env, extra.Env,
 		[]string{"PWD=" + dir, job.EnvIn + "=" + in, job.EnvOut + "=" + out})
 	if extra.PathDir != "" {
 		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))

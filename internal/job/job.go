@@ -45,11 +45,13 @@ type Job struct {
 	Env []string `json:"env,omitempty"`
 	// Secrets names the credentials that the job gets as variables. One that is not set is left out.
 	Secrets []string `json:"secrets,omitempty"`
-	Files   []File   `json:"files,omitempty"`
-	Limits  Limits   `json:"limits"`
+	// Login holds the NAME=value pairs with which an agent reaches its model. They may be secret.
+	Login  []string `json:"login,omitempty"`
+	Files  []File   `json:"files,omitempty"`
+	Limits Limits   `json:"limits"`
 }
 
-// File is a small input, readable by the job's user alone.
+// File is an input, readable by the job's user alone.
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`

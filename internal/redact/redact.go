@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // Mask stands in for a secret. It needs no escaping in JSON, HTML or Markdown.
@@ -13,22 +14,39 @@ const Mask = "[redacted]"
 
 // Redactor replaces secrets. It is safe for concurrent use, and a nil one changes nothing.
 type Redactor struct {
+	mu    sync.RWMutex
 	forms [][]byte
 }
 
 // New returns a Redactor for the secrets. For Basic authentication pass "user:token" as well.
 // A value of fewer than six bytes is left alone: it is a placeholder, and would mangle ordinary text.
 func New(secrets ...string) *Redactor {
-	var texts []string
-	for _, secret := range secrets {
-		texts = append(texts, formsOf(secret)...)
-	}
-	slices.Sort(texts)
 	r := &Redactor{}
-	for _, text := range slices.Compact(texts) {
-		r.forms = append(r.forms, []byte(text))
-	}
+	r.Add(secrets...)
 	return r
+}
+
+// Add masks further secrets from now on, such as a token that was renewed. The Redactor must not be nil.
+func (r *Redactor) Add(secrets ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	forms := slices.Clone(r.forms)
+	for _, secret := range secrets {
+		for _, text := range formsOf(secret) {
+			forms = append(forms, []byte(text))
+		}
+	}
+	slices.SortFunc(forms, bytes.Compare)
+	r.forms = slices.CompactFunc(forms, bytes.Equal)
+}
+
+func (r *Redactor) known() [][]byte {
+	if r == nil {
+		return nil
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.forms
 }
 
 // String returns text without the secrets.
@@ -79,11 +97,8 @@ func (r *Redactor) mask(data []byte, masked, upTo int) (out []byte, beyond int) 
 }
 
 func (r *Redactor) find(data []byte) []span {
-	if r == nil {
-		return nil
-	}
 	var spans []span
-	for _, form := range r.forms {
+	for _, form := range r.known() {
 		for at := 0; ; at++ {
 			skip := bytes.Index(data[at:], form)
 			if skip < 0 {

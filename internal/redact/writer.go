@@ -57,10 +57,7 @@ func (w *writer) release(upTo int) error {
 // undecided returns where the longest ending of data starts that more bytes could make a secret.
 func (r *Redactor) undecided(data []byte) int {
 	first := len(data)
-	if r == nil {
-		return first
-	}
-	for _, form := range r.forms {
+	for _, form := range r.known() {
 		for at := max(0, len(data)-len(form)+1); at < first; at++ {
 			if data[at] == form[0] && bytes.HasPrefix(form, data[at:]) {
 				first = at
