@@ -1,11 +1,13 @@
 package jira
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/jira/adf"
@@ -80,6 +82,14 @@ func (a *acli) search(ctx context.Context, jql string) ([]string, error) {
 	return unique(keys), err
 }
 
+func (a *acli) first(ctx context.Context, jql string) (string, error) {
+	found, err := a.find(ctx, jql, "--limit", "1")
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0].Key, err
+}
+
 // parents takes two calls a story, because acli's search refuses the parent field.
 func (a *acli) parents(ctx context.Context, jql string) ([]string, error) {
 	keys, err := a.search(ctx, jql)
@@ -109,29 +119,49 @@ func (a *acli) parents(ctx context.Context, jql string) ([]string, error) {
 	return unique(parents), nil
 }
 
-func (a *acli) issue(ctx context.Context, key string) (issue, error) {
-	var found issue
-	err := a.read(ctx, &found, "view", key, "--fields", issueFields, "--json")
+func (a *acli) issue(ctx context.Context, key string, more []string) (issue, error) {
+	var found issueWithValues
+	err := a.read(ctx, &found, "view", key, "--fields", fieldList(more), "--json")
 	// A claim could hide among the rest, and acli's own list of comments loses their structure.
 	if page := found.Fields.Comment; err == nil && len(page.Comments) < page.Total {
 		err = work.Faultf(work.Usage, "acli shows only %d of its %d comments: set jira.driver to rest", len(page.Comments), page.Total)
 	}
-	return found, err
+	return found.issue, err
 }
 
-func (*acli) reachable(context.Context, string) ([]Status, error) { return nil, errors.ErrUnsupported }
+func (*acli) listsTransitions() bool { return false }
 
-func (a *acli) move(ctx context.Context, key string, to []Status) (err error) {
-	for _, status := range to {
-		if err = a.write(ctx, nil, "transition", "--key", key, "--status="+status.Name, "--yes", "--json"); !errors.Is(err, errRefused) {
-			break
-		}
+func (*acli) transitions(context.Context, string) ([]transition, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (*acli) fields(context.Context) ([]field, error) { return nil, errors.ErrUnsupported }
+
+func (*acli) flag(context.Context, string, string) error { return errors.ErrUnsupported }
+
+func (*acli) download(context.Context, string, int) ([]byte, error) {
+	return nil, errors.New("acli cannot download attachments: set jira.driver to rest")
+}
+
+func (a *acli) move(ctx context.Context, key string, by transition) error {
+	err := a.write(ctx, nil, "transition", "--key", key, "--status="+by.To.Name, "--yes", "--json")
+	if err != nil && noWayWords.MatchString(err.Error()) {
+		return errNoWay
 	}
 	return err
 }
 
-func (a *acli) assign(ctx context.Context, key string, _ user) error {
-	return a.write(ctx, nil, "assign", "--key", key, "--assignee", "@me", "--yes", "--json")
+func (a *acli) assign(ctx context.Context, key string, to *user) error {
+	whom := "--remove-assignee"
+	if to != nil {
+		whom = "--assignee=" + cmp.Or(to.ID, "@me")
+	}
+	return a.write(ctx, nil, "assign", "--key", key, whom, "--yes", "--json")
+}
+
+// label names the present labels too, since acli's manual leaves open whether it adds or replaces.
+func (a *acli) label(ctx context.Context, key string, present []string, added string) error {
+	return a.write(ctx, nil, "edit", "--key", key, "--labels="+strings.Join(append(present, added), ","), "--yes", "--json")
 }
 
 func (a *acli) addComment(ctx context.Context, key string, body adf.Node) error {

@@ -32,7 +32,8 @@ const (
 var (
 	passingWords  = regexp.MustCompile(`(?i)\b(status|code|HTTP):? (5\d\d|429)\b|too many requests|rate limit|unavailable|gateway|server error|timeout|connection|dial |\bEOF\b`)
 	notFoundWords = regexp.MustCompile(`(?i)does not exist|not found|can ?not find|no project could be found`)
-	refusalWords  = regexp.MustCompile(`(?i)permission|forbidden|not allowed`)
+	refusalWords  = regexp.MustCompile(`(?i)permission|forbidden|not allowed|error in the JQL`)
+	noWayWords    = regexp.MustCompile(`(?i)no allowed transitions`)
 )
 
 func classify(message string, otherwise error) error {

@@ -1,9 +1,11 @@
 package jira
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"ralph/internal/work"
@@ -16,7 +18,7 @@ func (b *Backlog) Claimed(ctx context.Context, checkout string) ([]string, error
 		return nil, err
 	}
 	b.checkout = checkout
-	found, err := b.jira.search(ctx, b.inProject("comment ~ "+quote(searchWord(checkout))+" ORDER BY Rank ASC"))
+	found, err := b.jira.search(ctx, b.inProject("comment ~ "+quote(searchWord(checkout))+byRank))
 	if err != nil {
 		return nil, fmt.Errorf("search %s for this checkout's claims: %w", b.cfg.Project, err)
 	}
@@ -33,16 +35,44 @@ func (b *Backlog) Claimed(ctx context.Context, checkout string) ([]string, error
 	return keys, nil
 }
 
+// Startable says why the workflow is sure to refuse a claim on the story, or returns "". It changes nothing.
+func (b *Backlog) Startable(ctx context.Context, story work.Story) (string, error) {
+	if !b.jira.listsTransitions() {
+		return "", nil
+	}
+	for _, key := range issueKeys(story) {
+		now, err := b.read(ctx, key)
+		if err == nil && b.mustMove(story, now) {
+			err = b.foresee(ctx, now, b.flow.toStart())
+		}
+		if isStuck(err) {
+			return cannotStart(err).Error(), nil
+		} else if err != nil && !errors.Is(err, errNotFound) {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func cannotStart(why error) error {
+	return work.Faultf(work.Usage, "%w: %w; change the issue, the workflow or jira.status-in-progress", work.ErrCannotStart, why)
+}
+
 // Claim takes the story for the checkout, assigns it and its tasks, and moves them to
 // in-progress. Of several checkouts that try at once exactly one gets true.
+// When the workflow refuses, all is put back and the error wraps work.ErrCannotStart.
 func (b *Backlog) Claim(ctx context.Context, story work.Story, checkout string) (bool, error) {
 	c, won, err := b.contend(ctx, story, checkout)
 	if err == nil && won {
 		err = b.start(ctx, story, c)
 	}
-	// A workflow that refuses will refuse again, and must not keep the story from others.
-	if err == nil && !won || errors.Is(err, errRefused) && len(c.Started) == 0 {
-		err = errors.Join(err, b.drop(ctx, story.Key, checkout))
+	if isStuck(err) {
+		stuck := cannotStart(err)
+		if err = b.retreat(ctx, story, checkout); err == nil {
+			return false, stuck
+		}
+	} else if err == nil && !won {
+		err = b.drop(ctx, story.Key, checkout)
 	}
 	if err != nil {
 		return false, fmt.Errorf("claim %s: %w", story.Key, err)
@@ -66,29 +96,52 @@ func (b *Backlog) contend(ctx context.Context, story work.Story, checkout string
 	if err != nil || c.Checkout != "" && c.Checkout != checkout {
 		return claim{}, false, err
 	}
-	if len(c.Started) > 0 {
-		return c, true, nil
-	}
 	// Another checkout may have finished or blocked the story since it was read. These
 	// reads also give a rival's older comment the time to show before the deciding one.
-	for _, task := range story.Tasks {
-		now, err := b.read(ctx, task.Key)
-		if err != nil && !errors.Is(err, errNotFound) {
+	fresh, was := len(c.Started) == 0 && len(c.Was) == 0, map[string]earlier{}
+	for _, key := range slices.Backward(issueKeys(story)) {
+		now, err := b.read(ctx, key)
+		if err != nil && (key == story.Key || !errors.Is(err, errNotFound)) {
 			return claim{}, false, err
 		}
-		if !b.ready(now) || now.foreign(b.me) {
+		if fresh && !b.takeable(story, key, now) {
 			return claim{}, false, nil
 		}
+		if key == story.Key {
+			c = holder(now)
+		}
+		was[key] = b.asItIs(now)
 	}
-	now, err := b.read(ctx, story.Key)
-	c = holder(now)
-	return c, c.Checkout == checkout, err
+	if c.Checkout != checkout {
+		return claim{}, false, nil
+	}
+	maps.DeleteFunc(was, func(key string, _ earlier) bool { return slices.Contains(c.Started, key) })
+	maps.Copy(was, c.Was)
+	c.Was = was
+	return c, true, b.record(ctx, story.Key, checkout, func(c *claim) { c.Was = was })
+}
+
+func (b *Backlog) asItIs(now issue) earlier {
+	was := earlier{Status: Status{ID: now.Fields.Status.ID, Name: now.Fields.Status.Name}, Mine: b.me.is(now.Fields.Assignee)}
+	if now.foreign(b.me) {
+		was.Assignee = now.Fields.Assignee.ID
+	}
+	return was
+}
+
+// takeable reports whether an issue of the story is still as pickable as when the story was read.
+func (b *Backlog) takeable(story work.Story, key string, now issue) bool {
+	if !isTask(story, key) {
+		return b.flagged(now) == ""
+	}
+	return b.ready(now) && (key == story.Key || !now.foreign(b.me))
 }
 
 // start takes up the issues that the claim has not started yet, or has itself put back.
 // The others stay as people have left them.
 func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
-	var started, assigned []string
+	var started, assigned, stuck []string
+	var refusal error
 	for _, key := range issueKeys(story) {
 		settled := slices.Contains(c.Settled, key)
 		if slices.Contains(c.Started, key) && !settled {
@@ -96,18 +149,21 @@ func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 		}
 		var mine, moved bool
 		err := b.change(ctx, key, func(now issue) (err error) {
-			if b.flow.closed(now.Fields.Status) || settled && !b.flow.open.has(now.Fields.Status) ||
-				key != story.Key && (!b.ready(now) || now.foreign(b.me)) {
+			putBack := slices.Concat(b.flow.open, b.flow.inProgress, c.Via[key], statusSet{c.Was[key].Status})
+			if b.flow.closed(now.Fields.Status) || settled && !putBack.has(now.Fields.Status) || !b.takeable(story, key, now) {
 				return nil
 			}
-			// The move comes first, so that a workflow which refuses it leaves nothing to undo.
-			if moved, err = b.begin(ctx, now); err != nil {
+			// The move comes first, so that a workflow which refuses it leaves less to undo.
+			if moved, err = b.begin(ctx, story, now, c.Checkout); err != nil {
 				return err
 			}
 			mine, err = b.assign(ctx, now)
 			return err
 		})
-		if err != nil {
+		if isStuck(err) {
+			stuck, refusal = []string{key}, err
+			break
+		} else if err != nil {
 			return err
 		}
 		if moved {
@@ -117,23 +173,36 @@ func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 			assigned = append(assigned, key)
 		}
 	}
-	return b.record(ctx, story.Key, c.Checkout, func(c *claim) {
+	return cmp.Or(b.record(ctx, story.Key, c.Checkout, func(c *claim) {
 		c.Started, c.Assigned = unique(append(c.Started, started...)), unique(append(c.Assigned, assigned...))
 		c.Settled = slices.DeleteFunc(c.Settled, func(key string) bool { return slices.Contains(started, key) })
-	})
+		c.Settled = unique(append(c.Settled, stuck...)) // a walk that was cut off may have left it on the way
+	}), refusal)
+}
+
+// mustMove reports whether work cannot start unless the issue is moved. A story in review that gets more work need not have a way back.
+func (b *Backlog) mustMove(story work.Story, now issue) bool {
+	return !b.flow.inProgress.has(now.Fields.Status) && (isTask(story, now.Key) || now.Fields.Status.Category.Key == "new")
 }
 
 // begin reports whether the issue is in progress afterwards.
-func (b *Backlog) begin(ctx context.Context, now issue) (bool, error) {
-	if b.flow.inProgress.has(now.Fields.Status) {
-		return true, nil
-	}
-	err := b.move(ctx, now, b.flow.inProgress)
-	// A story in review that gets more work need not have a way back.
-	if errors.Is(err, errRefused) && !now.Fields.Type.Subtask && now.Fields.Status.Category.Key != "new" {
+func (b *Backlog) begin(ctx context.Context, story work.Story, now issue, checkout string) (bool, error) {
+	err := b.walk(ctx, now, b.flow.toStart(), b.notePassing(ctx, now, checkout))
+	if isStuck(err) && !b.mustMove(story, now) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// retreat undoes a claim that the workflow has refused.
+func (b *Backlog) retreat(ctx context.Context, story work.Story, checkout string) error {
+	b.held[story.Key] = checkout
+	for _, key := range slices.Backward(issueKeys(story)) {
+		if err := b.Settle(ctx, key, work.StatusOpen); err != nil {
+			return err
+		}
+	}
+	return b.Release(ctx, story, checkout)
 }
 
 // assign reports whether the issue is this account's afterwards. The claim holds without it.
@@ -141,7 +210,7 @@ func (b *Backlog) assign(ctx context.Context, now issue) (bool, error) {
 	if b.me.is(now.Fields.Assignee) {
 		return true, nil
 	}
-	err := b.jira.assign(ctx, now.Key, b.me)
+	err := b.jira.assign(ctx, now.Key, &b.me)
 	if errors.Is(err, errRefused) {
 		b.opts.Warn(fmt.Sprintf("%s could not be assigned to %s: %v", now.Key, b.me, err))
 		return false, nil
@@ -160,11 +229,15 @@ func (b *Backlog) Release(ctx context.Context, story work.Story, checkout string
 	return nil
 }
 
-// issueKeys returns the story's key and then its tasks'.
+// issueKeys returns the story's key and then its tasks', each once.
 func issueKeys(story work.Story) []string {
 	keys := []string{story.Key}
 	for _, task := range story.Tasks {
 		keys = append(keys, task.Key)
 	}
-	return keys
+	return unique(keys)
+}
+
+func isTask(story work.Story, key string) bool {
+	return slices.ContainsFunc(story.Tasks, func(t work.Task) bool { return t.Key == key })
 }

@@ -56,11 +56,11 @@ func (c comment) marker() string {
 	return ""
 }
 
-// remarks returns what people wrote on the issue, oldest first.
+// remarks returns what people wrote on the issue for all to read, oldest first.
 func remarks(i issue) []work.Comment {
 	var found []work.Comment
 	for _, c := range i.Fields.Comment.Comments {
-		if c.marker() != "" || c.frees() {
+		if c.marker() != "" || c.frees() || c.restricted() {
 			continue
 		}
 		created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time

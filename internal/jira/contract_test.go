@@ -19,7 +19,10 @@ func TestAStoryGoesFromReadyToDoneInGerman(t *testing.T) {
 		s.Add(jirasim.Issue{Key: "SHOP-8", Status: jirasim.Done}, jirasim.Issue{Key: "SHOP-9", Status: jirasim.InProgress, Assignee: jirasim.Me})
 		s.cfg.StatusDone, s.cfg.StatusInProgress, s.cfg.StatusReview = "FERTIG", "in progress", "In Review"
 		b, story := s.claimed()
-		var backlog loop.Backlog = b
+		var backlog interface {
+			loop.Backlog
+			loop.Tracker
+		} = b
 		s.statuses(jirasim.InProgress, jirasim.InProgress, jirasim.InProgress, jirasim.ToDo)
 		if s.Issue("SHOP-1").Assignee != jirasim.Me || s.Issue("SHOP-3").Assignee != jirasim.Me || s.Issue("SHOP-4").Assignee != "" {
 			t.Error("the story and its ready sub-tasks, and only those, should be assigned")

@@ -34,7 +34,7 @@ type rest struct {
 	base    string // the site, or its address behind the gateway
 	creds   config.Credentials
 
-	reads, writes *retryablehttp.Client
+	reads, writes, downloads *retryablehttp.Client
 }
 
 func newREST(site *url.URL, opts Options) (*rest, error) {
@@ -45,9 +45,11 @@ func newREST(site *url.URL, opts Options) (*rest, error) {
 	throttled := func(ctx context.Context, resp *http.Response, err error) (bool, error) {
 		return err == nil && resp.StatusCode == http.StatusTooManyRequests, ctx.Err()
 	}
+	downloads := newClient(opts.RetryWait, retryablehttp.DefaultRetryPolicy)
+	downloads.HTTPClient.CheckRedirect = toMediaHost
 	return &rest{
 		site: site.String(), base: site.String(), gateway: gatewayFor(site, opts.Gateway), creds: opts.Credentials,
-		reads: newClient(opts.RetryWait, retryablehttp.DefaultRetryPolicy), writes: newClient(opts.RetryWait, throttled),
+		reads: newClient(opts.RetryWait, retryablehttp.DefaultRetryPolicy), writes: newClient(opts.RetryWait, throttled), downloads: downloads,
 	}, nil
 }
 
@@ -115,7 +117,7 @@ func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, a
 	if err != nil {
 		return nil, err
 	}
-	req.SetBasicAuth(strings.TrimSpace(r.creds.JiraEmail), strings.TrimSpace(r.creds.JiraAPIToken))
+	r.authorize(req)
 	req.Header.Set("Accept", "application/json")
 	resp, err := client.Do(req)
 	var data []byte
@@ -132,6 +134,10 @@ func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, a
 		return nil, fmt.Errorf("the reply from %s is larger than %d MiB", r.site, maxReply>>20)
 	}
 	return data, r.judge(resp, data)
+}
+
+func (r *rest) authorize(req *retryablehttp.Request) {
+	req.SetBasicAuth(strings.TrimSpace(r.creds.JiraEmail), strings.TrimSpace(r.creds.JiraAPIToken))
 }
 
 func (r *rest) judge(resp *http.Response, body []byte) error {

@@ -40,10 +40,13 @@ type Backlog struct {
 	opts Options
 	site string
 	jira driver
+	// filter is jira.jql in brackets, or "".
+	filter string
 
 	// Check sets these.
-	me   user
-	flow *workflow
+	me     user
+	flow   *workflow
+	custom customFields
 
 	queued map[string]bool   // the stories that Queue has named
 	held   map[string]string // the checkout for which this process knows an issue to be claimed
@@ -56,18 +59,27 @@ type driver interface {
 	login(ctx context.Context) (user, error)
 	// statuses returns the project's statuses. A driver that cannot list them all looks for the wanted names.
 	statuses(ctx context.Context, project string, wanted []string) ([]Status, error)
+	// fields lists the site's fields, or returns errors.ErrUnsupported.
+	fields(ctx context.Context) ([]field, error)
 	// search returns keys, in the query's order.
 	search(ctx context.Context, jql string) ([]string, error)
-	// parents returns the keys of the parents of what the query finds, each once.
+	// first returns the key of any one issue that the query finds, or "".
+	first(ctx context.Context, jql string) (string, error)
+	// parents returns the keys of the stories that the query finds, or finds a sub-task of, each once.
 	parents(ctx context.Context, jql string) ([]string, error)
-	// issue reads by key, which never lags, with all comments.
-	issue(ctx context.Context, key string) (issue, error)
-	// reachable returns the statuses one transition away, or errors.ErrUnsupported.
-	reachable(ctx context.Context, key string) ([]Status, error)
+	// issue reads by key, which never lags, with all comments and some more fields.
+	issue(ctx context.Context, key string, more []string) (issue, error)
+	// transitions returns the ways out of the issue's status. It is for drivers that list them.
+	transitions(ctx context.Context, key string) ([]transition, error)
+	listsTransitions() bool
+	// download returns an attachment of at most limit bytes.
+	download(ctx context.Context, id string, limit int) ([]byte, error)
 
-	// move takes the issue to the first of the statuses that it can reach.
-	move(ctx context.Context, key string, to []Status) error
-	assign(ctx context.Context, key string, to user) error
+	move(ctx context.Context, key string, by transition) error
+	// assign takes nil for nobody.
+	assign(ctx context.Context, key string, to *user) error
+	flag(ctx context.Context, key, field string) error
+	label(ctx context.Context, key string, present []string, added string) error
 	addComment(ctx context.Context, key string, body adf.Node) error
 	editComment(ctx context.Context, key, id string, body adf.Node) error
 	deleteComment(ctx context.Context, key, id string) error
@@ -78,6 +90,7 @@ var (
 	errNotFound = errors.New("not found")
 	errRefused  = errors.New("refused")           // Jira understood, and said no
 	errUnsure   = errors.New("no reliable reply") // a write may or may not have happened
+	errNoWay    = fmt.Errorf("%w: no transition leads there", errRefused)
 )
 
 const (
@@ -119,6 +132,9 @@ func New(cfg config.Jira, opts Options) (*Backlog, error) {
 	// People paste the address of a board, and Jira Cloud always lies at the root.
 	site = &url.URL{Scheme: site.Scheme, Host: strings.ToLower(site.Host)}
 	b := &Backlog{cfg: cfg, opts: opts, site: site.String(), queued: map[string]bool{}, held: map[string]string{}}
+	if b.filter, err = bracketed(cfg.JQL); err != nil {
+		return nil, err
+	}
 	switch cfg.Driver {
 	case "rest":
 		b.jira, err = newREST(site, opts)
@@ -133,7 +149,7 @@ func New(cfg config.Jira, opts Options) (*Backlog, error) {
 	return b, nil
 }
 
-// Check verifies the credentials and resolves the status names. It changes nothing.
+// Check verifies the credentials and resolves the names of statuses and fields. It changes nothing.
 func (b *Backlog) Check(ctx context.Context) error {
 	me, err := b.jira.login(ctx)
 	if err != nil {
@@ -148,6 +164,9 @@ func (b *Backlog) Check(ctx context.Context) error {
 	}
 	flow, err := resolve(b.cfg, all)
 	if err != nil {
+		return err
+	}
+	if b.custom, err = b.resolveFields(ctx); err != nil {
 		return err
 	}
 	b.me, b.flow = me, flow
@@ -169,7 +188,7 @@ func (b *Backlog) read(ctx context.Context, key string) (issue, error) {
 	if err := b.connect(ctx); err != nil {
 		return issue{}, err
 	}
-	found, err := b.jira.issue(ctx, strings.ToUpper(key))
+	found, err := b.jira.issue(ctx, strings.ToUpper(key), b.custom.wanted())
 	if errors.Is(err, errNotFound) {
 		return issue{}, work.Faultf(work.Usage, "issue %s: %w on %s, or %s may not see it", key, errNotFound, b.site, b.me)
 	} else if err != nil {

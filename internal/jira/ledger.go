@@ -27,10 +27,36 @@ type claim struct {
 	Assigned []string `json:"assigned,omitempty"`
 	// Settled holds the issues that ralph has moved on, or is about to.
 	Settled []string `json:"settled,omitempty"`
+	// Was holds the issues as they were before the claim. A claim of an earlier release has none.
+	Was map[string]earlier `json:"was,omitempty"`
+	// Via holds the statuses that ralph has moved an issue through, or is about to.
+	Via map[string]statusSet `json:"via,omitempty"`
 	// Ended is written where the account may not delete its comments.
 	Ended bool `json:"ended,omitempty"`
 
 	comments []string // the ids of the comments that hold it, oldest first
+}
+
+// earlier is what it takes to hand an issue back.
+type earlier struct {
+	Status Status `json:"status"`
+	// Assignee is the id of somebody else's account. Mine says that the issue was this account's already.
+	Assignee string `json:"assignee,omitempty"`
+	Mine     bool   `json:"mine,omitempty"`
+}
+
+// notePassing returns what a walk tells of each status on its way, so that after a kill the issue is not taken for moved by a person.
+func (b *Backlog) notePassing(ctx context.Context, moved issue, checkout string) func(Status) error {
+	return func(s Status) error {
+		return b.record(ctx, moved.storyKey(), checkout, func(c *claim) {
+			if c.Via == nil {
+				c.Via = map[string]statusSet{}
+			}
+			if !c.Via[moved.Key].has(s) {
+				c.Via[moved.Key] = append(c.Via[moved.Key], Status{ID: s.ID, Name: s.Name})
+			}
+		})
+	}
 }
 
 // leftUnassigned reports whether ralph started an issue without the right to assign it.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"ralph/internal/jira/adf"
 	"ralph/internal/work"
@@ -51,6 +50,22 @@ func (r *rest) statuses(ctx context.Context, project string, _ []string) ([]Stat
 	return all, err
 }
 
+func (r *rest) fields(ctx context.Context) (all []field, err error) {
+	err = r.get(ctx, "field", &all)
+	return all, err
+}
+
+func (r *rest) first(ctx context.Context, jql string) (string, error) {
+	var page struct {
+		Issues []issue `json:"issues"`
+	}
+	err := r.get(ctx, "search/jql?"+url.Values{"jql": {jql}, "fields": {"key"}, "maxResults": {"1"}}.Encode(), &page)
+	if len(page.Issues) == 0 {
+		return "", err
+	}
+	return page.Issues[0].Key, err
+}
+
 func (r *rest) search(ctx context.Context, jql string) ([]string, error) {
 	return r.pages(ctx, jql, "key", func(i issue) string { return i.Key })
 }
@@ -87,11 +102,12 @@ func (r *rest) pages(ctx context.Context, jql, fields string, pick func(issue) s
 	return nil, fmt.Errorf("the search has not ended after %d pages", maxPages)
 }
 
-func (r *rest) issue(ctx context.Context, key string) (issue, error) {
-	var found issue
-	if err := r.get(ctx, "issue/"+key+"?fields="+issueFields, &found); err != nil {
+func (r *rest) issue(ctx context.Context, key string, more []string) (issue, error) {
+	var reply issueWithValues
+	if err := r.get(ctx, "issue/"+key+"?"+url.Values{"fields": {fieldList(more)}}.Encode(), &reply); err != nil {
 		return issue{}, err
 	}
+	found := reply.issue
 	if len(found.Fields.Comment.Comments) >= found.Fields.Comment.Total {
 		return found, nil
 	}
@@ -110,41 +126,47 @@ func (r *rest) issue(ctx context.Context, key string) (issue, error) {
 	return issue{}, fmt.Errorf("its comments have not ended after %d pages", maxPages)
 }
 
-// transitions returns the ids of the issue's transitions, and where each leads.
-func (r *rest) transitions(ctx context.Context, key string) (ids []string, targets statusSet, err error) {
+func (*rest) listsTransitions() bool { return true }
+
+func (r *rest) transitions(ctx context.Context, key string) ([]transition, error) {
 	var reply struct {
-		Transitions []struct {
-			ID string `json:"id"`
-			To Status `json:"to"`
-		} `json:"transitions"`
+		Transitions []transition `json:"transitions"`
 	}
-	err = r.get(ctx, "issue/"+key+"/transitions", &reply)
-	for _, t := range reply.Transitions {
-		ids, targets = append(ids, t.ID), append(targets, t.To)
-	}
-	return ids, targets, err
+	err := r.get(ctx, "issue/"+key+"/transitions?expand=transitions.fields", &reply)
+	return reply.Transitions, err
 }
 
-func (r *rest) reachable(ctx context.Context, key string) ([]Status, error) {
-	_, targets, err := r.transitions(ctx, key)
-	return targets, err
+func (r *rest) move(ctx context.Context, key string, by transition) error {
+	type reference struct {
+		ID string `json:"id"`
+	}
+	body := struct {
+		Transition reference            `json:"transition"`
+		Fields     map[string]reference `json:"fields,omitempty"`
+	}{Transition: reference{by.ID}}
+	if id := by.resolution(); id != "" {
+		body.Fields = map[string]reference{resolutionField: {id}}
+	}
+	return r.write(ctx, http.MethodPost, "issue/"+key+"/transitions", body)
 }
 
-func (r *rest) move(ctx context.Context, key string, to []Status) error {
-	ids, targets, err := r.transitions(ctx, key)
-	if err != nil {
-		return err
+func (r *rest) assign(ctx context.Context, key string, to *user) error {
+	var id *string
+	if to != nil {
+		id = &to.ID
 	}
-	for _, want := range to {
-		if at := slices.IndexFunc(targets, statusSet{want}.has); at >= 0 {
-			return r.write(ctx, http.MethodPost, "issue/"+key+"/transitions", map[string]map[string]string{"transition": {"id": ids[at]}})
-		}
-	}
-	return fmt.Errorf("%w: no transition leads there, only to: %s", errRefused, targets)
+	return r.write(ctx, http.MethodPut, "issue/"+key+"/assignee", map[string]*string{"accountId": id})
 }
 
-func (r *rest) assign(ctx context.Context, key string, to user) error {
-	return r.write(ctx, http.MethodPut, "issue/"+key+"/assignee", map[string]string{"accountId": to.ID})
+// edit is the body of a change to an issue: for "fields" or "update", and for each field, a list of values or operations.
+type edit map[string]map[string][]map[string]string
+
+func (r *rest) flag(ctx context.Context, key, field string) error {
+	return r.write(ctx, http.MethodPut, "issue/"+key, edit{"fields": {field: {{"value": impediment}}}})
+}
+
+func (r *rest) label(ctx context.Context, key string, _ []string, added string) error {
+	return r.write(ctx, http.MethodPut, "issue/"+key, edit{"update": {"labels": {{"add": added}}}})
 }
 
 func (r *rest) addComment(ctx context.Context, key string, body adf.Node) error {
@@ -152,7 +174,7 @@ func (r *rest) addComment(ctx context.Context, key string, body adf.Node) error 
 }
 
 func (r *rest) editComment(ctx context.Context, key, id string, body adf.Node) error {
-	return r.write(ctx, http.MethodPut, "issue/"+key+"/comment/"+url.PathEscape(id), map[string]adf.Node{"body": body})
+	return r.write(ctx, http.MethodPut, "issue/"+key+"/comment/"+url.PathEscape(id)+"?notifyUsers=false", map[string]adf.Node{"body": body})
 }
 
 func (r *rest) deleteComment(ctx context.Context, key, id string) error {

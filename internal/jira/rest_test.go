@@ -83,7 +83,7 @@ func TestInspectFindsAMissingTransition(t *testing.T) {
 	got, err := s.open().Inspect(t.Context())
 	s.ok(err)
 	if got.Account != jirasim.Me || len(got.Statuses) != 6 || len(got.Routes) != 3 || len(s.Writes()) > 0 ||
-		len(got.Problems) != 1 || !strings.Contains(got.Problems[0], "SHOP-3 has no transition from In Progress to Blocked") {
+		len(got.Problems) != 1 || !strings.Contains(got.Problems[0], "SHOP-3 cannot be moved from In Progress to Blocked") {
 		t.Errorf("Inspect = %+v", got)
 	}
 }

@@ -1,10 +1,12 @@
 package jira
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ralph/internal/jira/adf"
 	"ralph/internal/work"
@@ -22,17 +24,21 @@ func (b *Backlog) Story(ctx context.Context, key string) (work.Story, error) {
 	if err != nil {
 		return work.Story{}, err
 	}
-	tasks, err := b.readyTasks(ctx, parent)
+	open, err := b.openSubtasks(ctx, parent)
+	if err != nil {
+		return work.Story{}, err
+	}
+	tasks, err := b.readyTasks(ctx, parent, open)
 	if err != nil {
 		return work.Story{}, err
 	}
 	story := work.Story{
-		Key: parent.Key, Title: parent.Fields.Summary, Description: adf.Markdown(parent.Fields.Description),
-		URL: b.browse(parent.Key), Comments: remarks(parent), Skip: b.obstacle(parent, tasks), Holder: holder(parent).Checkout,
+		Key: parent.Key, Title: parent.Fields.Summary, Description: b.describe(parent), URL: b.browse(parent.Key), Comments: remarks(parent),
+		Skip: cmp.Or(b.halted(parent, open), b.obstacle(parent, tasks), b.idleLabel(parent, tasks)), Holder: holder(parent).Checkout,
 	}
 	for _, task := range tasks {
 		story.Tasks = append(story.Tasks, work.Task{
-			Key: task.Key, Title: task.Fields.Summary, Description: adf.Markdown(task.Fields.Description),
+			Key: task.Key, Title: task.Fields.Summary, Description: b.describe(task), Criteria: listed(b.custom.criteriaText(task)),
 			URL: b.browse(task.Key), Comments: remarks(task),
 		})
 	}
@@ -42,23 +48,43 @@ func (b *Backlog) Story(ctx context.Context, key string) (work.Story, error) {
 
 func (b *Backlog) browse(key string) string { return b.site + "/browse/" + key }
 
-// ready reports whether a sub-task is ralph's and still to be built.
-func (b *Backlog) ready(task issue) bool {
-	return task.labelled(b.cfg.Label) && !b.flow.finished(task.Fields.Status) && !b.flow.blocked.has(task.Fields.Status)
+// describe returns the issue's description, followed by what jira.criteria-field holds.
+func (b *Backlog) describe(i issue) string {
+	text := adf.Markdown(i.Fields.Description)
+	if criteria := b.custom.criteriaText(i); criteria != "" {
+		return strings.TrimSpace(text + "\n\n# Acceptance criteria\n\n" + criteria)
+	}
+	return text
 }
 
-// readyTasks returns the story's ready sub-tasks in the order to build them.
-func (b *Backlog) readyTasks(ctx context.Context, parent issue) ([]issue, error) {
-	var keys []string
-	byKey := map[string]issue{}
+// ready reports whether an issue is a task of ralph's that is still to be built: a sub-task, or a story that has none.
+func (b *Backlog) ready(task issue) bool {
+	status := task.Fields.Status
+	return task.labelled(b.cfg.Label) && (task.Fields.Type.Subtask || task.single()) && b.flagged(task) == "" &&
+		!b.flow.finished(status) && !b.flow.blocked.has(status) && !b.flow.delivered(task).has(status)
+}
+
+// openSubtasks reads the story's sub-tasks that are not finished.
+func (b *Backlog) openSubtasks(ctx context.Context, parent issue) ([]issue, error) {
+	var open []issue
 	for _, child := range parent.Fields.Subtasks {
 		if b.flow.finished(child.Fields.Status) {
 			continue
 		}
-		task, err := b.read(ctx, child.Key)
-		if err != nil && !errors.Is(err, errNotFound) {
+		if task, err := b.read(ctx, child.Key); err == nil {
+			open = append(open, task)
+		} else if !errors.Is(err, errNotFound) {
 			return nil, err
 		}
+	}
+	return open, nil
+}
+
+// readyTasks returns the story's tasks in the order to build them.
+func (b *Backlog) readyTasks(ctx context.Context, parent issue, open []issue) ([]issue, error) {
+	var keys []string
+	byKey := map[string]issue{}
+	for _, task := range append([]issue{parent}, open...) {
 		if b.ready(task) {
 			keys, byKey[task.Key] = append(keys, task.Key), task
 		}
@@ -87,20 +113,45 @@ func (b *Backlog) readyTasks(ctx context.Context, parent issue) ([]issue, error)
 	return tasks, nil
 }
 
-// obstacle says why the story cannot be taken now, or "".
-func (b *Backlog) obstacle(parent issue, tasks []issue) string {
+// halted says how the story or a sub-task is marked as not to be worked on, or "".
+func (b *Backlog) halted(parent issue, open []issue) string {
 	switch status := parent.Fields.Status; {
 	case b.flow.closed(status):
 		return fmt.Sprintf("the story is closed (%s)", status.Name)
 	case b.flow.blocked.has(status):
 		return "the story is blocked"
-	case status.Category.Key != "new" && parent.foreign(b.me) && !holder(parent).leftUnassigned(parent.Key):
-		return fmt.Sprintf("the story is in progress and assigned to %s", parent.Fields.Assignee)
+	case b.flagged(parent) != "":
+		return "the story is " + b.flagged(parent)
+	case parent.single() && parent.labelled(b.cfg.Label) && !b.ready(parent):
+		return fmt.Sprintf("the story is delivered (%s); move it back to have it built again", status.Name)
 	}
-	for _, child := range parent.Fields.Subtasks {
+	for _, child := range open {
 		if b.flow.blocked.has(child.Fields.Status) {
 			return fmt.Sprintf("sub-task %s is blocked", child.Key)
 		}
+		// Where the flag stands in for the status, it holds up the story as that would.
+		if how := b.flagged(child); how != "" && (child.labelled(b.cfg.Label) || !b.HasBlockedStatus()) {
+			return fmt.Sprintf("sub-task %s is %s", child.Key, how)
+		}
+	}
+	return ""
+}
+
+// idleLabel says why the story's own label selects nothing, or "".
+func (b *Backlog) idleLabel(parent issue, tasks []issue) string {
+	switch {
+	case len(tasks) > 0 || !parent.labelled(b.cfg.Label):
+		return ""
+	case parent.epic():
+		return fmt.Sprintf("the label %s selects nothing on an epic; put it on the issues that ralph should build", b.cfg.Label)
+	}
+	return fmt.Sprintf("the label %s selects nothing on a story that has sub-tasks; put it on those that ralph should build", b.cfg.Label)
+}
+
+// obstacle says whose work, or which open issue, keeps the story from being taken now, or "".
+func (b *Backlog) obstacle(parent issue, tasks []issue) string {
+	if parent.Fields.Status.Category.Key != "new" && parent.foreign(b.me) && !holder(parent).leftUnassigned(parent.Key) {
+		return fmt.Sprintf("the story is in progress and assigned to %s", parent.Fields.Assignee)
 	}
 	own := append([]issue{parent}, tasks...)
 	for _, item := range own {

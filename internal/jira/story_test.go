@@ -92,7 +92,7 @@ func TestPickingFromFiveThousandSubTasksCostsPages(t *testing.T) {
 	}
 	_, err = b.Story(t.Context(), keys[0])
 	s.ok(err)
-	const login, taskPages, storyPages, firstStory = 2, 51, 11, 7
+	const login, taskPages, storyPages, firstStory = 3, 51, 11, 7
 	if got := len(s.Requests()); got != login+taskPages+storyPages+firstStory {
 		t.Errorf("it took %d requests", got)
 	}

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +15,10 @@ type Status struct {
 	ID string `json:"id"`
 	// Name is in the account's language.
 	Name         string `json:"name"`
-	Untranslated string `json:"untranslatedName"`
+	Untranslated string `json:"untranslatedName,omitempty"`
 	Category     struct {
 		Key string `json:"key"` // new, indeterminate or done
-	} `json:"statusCategory"`
+	} `json:"statusCategory,omitzero"`
 }
 
 func (s Status) String() string {
@@ -82,13 +83,18 @@ func resolve(cfg config.Jira, all statusSet) (*workflow, error) {
 		optional := role.set == &flow.review && role.name == "" ||
 			role.set == &flow.blocked && (role.name == "" || role.name == config.Defaults().Jira.StatusBlocked)
 		if len(*role.set) == 0 && !optional {
-			return nil, work.Faultf(work.Usage, "jira.%s is %q, but project %s has no such status; it has: %s",
-				role.setting, role.name, cfg.Project, all)
+			var hint string
+			if role.set == &flow.blocked {
+				hint = `. With status-blocked = "", ralph flags a blocked issue`
+			}
+			return nil, work.Faultf(work.Usage, "jira.%s is %q, but project %s has no such status; it has: %s%s",
+				role.setting, role.name, cfg.Project, all, hint)
 		}
 	}
 	if flow.done.has(flow.inProgress[0]) || flow.blocked.has(flow.inProgress[0]) || flow.blocked.has(flow.done[0]) {
 		return nil, work.Faultf(work.Usage, "jira.status-in-progress, status-done and status-blocked must be three different statuses of: %s", all)
 	}
+	flow.review = flow.review.where(func(s Status) bool { return !flow.inProgress.has(s) })
 	flow.open = all.where(func(s Status) bool {
 		return s.Category.Key == "new" && !flow.blocked.has(s) && !flow.inProgress.has(s) && !flow.done.has(s)
 	})
@@ -101,8 +107,34 @@ func (w *workflow) closed(s Status) bool { return s.Category.Key == "done" && !w
 // finished reports whether a sub-task needs no more work. status-done may be a review column.
 func (w *workflow) finished(s Status) bool { return w.done.has(s) || w.closed(s) }
 
-func (w *workflow) target(to work.Status) statusSet {
-	return map[work.Status]statusSet{
-		work.StatusOpen: w.open, work.StatusBlocked: w.blocked, work.StatusDone: w.done, work.StatusInReview: w.review,
-	}[to]
+// delivered returns where a task goes when its pull request is open. A story of one task goes where stories go, if that is set.
+func (w *workflow) delivered(task issue) statusSet {
+	if !task.Fields.Type.Subtask && len(w.review) > 0 {
+		return w.review
+	}
+	return w.done
+}
+
+// passable reports whether an issue may go through the status on its way to another.
+func (w *workflow) passable(s Status) bool { return !w.finished(s) && !w.blocked.has(s) }
+
+// Jira puts the statuses of a category in no order, so only their names hint at where they lie.
+var (
+	paused    = regexp.MustCompile(`(?i)hold|wait|block|pend|wart|pausiert`)
+	afterWork = regexp.MustCompile(`(?i)review|test|\bqa\b|accept|deploy|release|prüf|abnahme`)
+)
+
+func (w *workflow) toStart() destination {
+	return destination{w.inProgress, w.all.where(func(s Status) bool {
+		return s.ID != "" && !paused.MatchString(s.Name) && (w.open.has(s) || !w.review.has(s) && !afterWork.MatchString(s.Name))
+	})}
+}
+
+func (w *workflow) onward(goal statusSet) destination {
+	return destination{goal, w.all.where(func(s Status) bool { return !w.open.has(s) && !paused.MatchString(s.Name) })}
+}
+
+// backward leads to where an issue was. Beside the statuses that it came by, only those in which work waits are explored.
+func (w *workflow) backward(was Status, cameBy statusSet) destination {
+	return destination{statusSet{was}, slices.Concat(cameBy, w.open.where(func(s Status) bool { return !paused.MatchString(s.Name) }))}
 }

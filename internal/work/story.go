@@ -3,7 +3,13 @@
 // pure functions only. The JSON names are stored in journals, so they never change.
 package work
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrCannotStart is in the error of a claim that the backlog's workflow refused. Nothing of the claim is left.
+var ErrCannotStart = errors.New("it cannot be started")
 
 // Story is what becomes one branch and one pull request: a Jira story, or a whole PRD.
 type Story struct {
@@ -14,6 +20,7 @@ type Story struct {
 	// Branch is set when the backlog names the branch itself.
 	Branch string `json:"branch,omitempty"`
 	// Tasks are the sub-tasks that are ralph's and not finished, in the order to build them.
+	// A story that has no sub-tasks is its own one task, under the same key.
 	Tasks []Task `json:"tasks,omitempty"`
 	// Comments are what people wrote on the story, oldest first, without ralph's own.
 	Comments []Comment `json:"comments,omitempty"`
