@@ -32,11 +32,11 @@ It overwrites nothing, writes no secret, and is safe to run again.`,
 			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: operate the loop, build one story")
 		},
 		settings: []string{"base", "gate", "runtime", "jira-url", "jira-project"},
-		run:      func(_ context.Context, a *app, _ []string) error { return a.initialise(extras) },
+		run:      func(ctx context.Context, a *app, _ []string) error { return a.initialise(ctx, extras) },
 	}
 }
 
-func (a *app) initialise(extras setup.Extras) error {
+func (a *app) initialise(ctx context.Context, extras setup.Extras) error {
 	repo, err := git.Open(a.Dir, a.Environ)
 	if err != nil {
 		return err
@@ -46,7 +46,11 @@ func (a *app) initialise(extras setup.Extras) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := setup.Init(repo, flags, extras)
+	found, note := setup.AskJira(ctx, repo.Dir, flags, a.Environ)
+	if note != "" {
+		a.println(note)
+	}
+	outcome, err := setup.Init(repo, append(flags, found...), extras)
 	if err != nil {
 		return err
 	}

@@ -9,34 +9,8 @@ import (
 	"ralph/internal/ddev"
 	"ralph/internal/github"
 	"ralph/internal/hub"
-	"ralph/internal/jira"
 	"ralph/internal/mittwald"
 )
-
-// Jira checks the login, the statuses and a sample of the transitions.
-func Jira(open func() (*jira.Backlog, error)) Check {
-	return Check{"jira", func(ctx context.Context) []Finding {
-		backlog, err := open()
-		if err != nil {
-			return Failed(err)
-		}
-		seen, err := backlog.Inspect(ctx)
-		if err != nil {
-			return Failed(err)
-		}
-		findings := Findingf(OK, "logged in as %s; the statuses exist", seen.Account)
-		for _, route := range seen.Routes {
-			findings = append(findings, Findingf(OK, "%s can go from %s to: %s", route.Issue, route.From, strings.Join(route.Reachable, ", "))...)
-		}
-		if len(seen.Routes) == 0 {
-			findings = append(findings, Findingf(Skipped, "no transition could be sampled; a run reports one that is missing")...)
-		}
-		for _, problem := range seen.Problems {
-			findings = append(findings, Findingf(Failure, "%s; add that transition to the workflow, or name another status under [jira]", problem)...)
-		}
-		return findings
-	}}
-}
 
 // Hubs checks the story hubs on the base. A story can do without one.
 func Hubs(records *hub.Records, base fs.FS, memory config.Memory) Check {
