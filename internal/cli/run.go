@@ -16,7 +16,7 @@ func runCommand() command {
 		name:    "run",
 		instead: `use "ralph story KEY" for one story, --prd FILE for a PRD, or --task "..." for a task in words, in quotes`,
 		summary: "Work through the backlog, one story at a time",
-		help: `Takes the stories that have ready sub-tasks in Jira, or those of a PRD, and opens a pull request for each.
+		help: `Takes the stories that are ready in Jira, or those of a PRD, and opens a pull request for each.
 A run that was stopped or killed is carried on first. The working tree must be clean.`,
 		examples: []string{
 			"ralph run --max 5",
@@ -51,7 +51,12 @@ func (p *project) emptyQueue() string {
 	if p.prdMode() {
 		return "Every story of the PRD is done; `ralph prd status` lists them."
 	}
-	return fmt.Sprintf("No sub-task in %s is ready: none that is neither done nor blocked has the label %s.", p.Settings.Jira.Project, p.Settings.Jira.Label)
+	cfg := p.Settings.Jira
+	text := fmt.Sprintf("No sub-task in %s is ready, and no story: none that is neither done nor blocked has the label %s", cfg.Project, cfg.Label)
+	if cfg.JQL != "" {
+		text += " and matches jira.jql"
+	}
+	return text + "."
 }
 
 func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
@@ -72,7 +77,9 @@ func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
 		}
 		a.println(fmt.Sprintf("%-7s %s (%s)", verb, heading, c.Branch))
 		for _, task := range c.Story.Tasks {
-			a.println("          " + task.Key + " " + task.Title)
+			if task.Key != c.Story.Key {
+				a.println("          " + task.Key + " " + task.Title)
+			}
 		}
 	}
 	if len(queue) == 0 {

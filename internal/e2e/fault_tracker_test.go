@@ -36,7 +36,7 @@ func TestStatusesAreResolvedBeforeAnyWork(t *testing.T) {
 	w := oneStory(t)
 	w.Jira.SetQuirks(jirasim.Quirks{German: true, NoWayTo: []string{jirasim.InProgress}})
 	w.Ralph("run", "--jira-status-done", "Erledigt").Want(2, "has no such status", "Fertig")
-	w.Ralph("run", "--jira-status-done", "Fertig").Want(2, "move SHOP-1", "change the workflow")
+	w.Ralph("run", "--jira-status-done", "Fertig").Want(0, "1 skipped", "SHOP-1 cannot be moved from Zu erledigen to In Arbeit")
 	Equal(t, "the calls", len(w.Calls()), 0)
 	w.Jira.SetQuirks(jirasim.Quirks{German: true})
 

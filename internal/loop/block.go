@@ -89,8 +89,7 @@ func (s *round) block(ctx context.Context, stuck *blocked) error {
 	if err != nil {
 		return err
 	}
-	text := "ralph is blocked on this sub-task:\n" + fenced(stuck.reason) + "\n\n" + where +
-		"\n\nTo go on, add a comment with what ralph should know, or commit a fix to the branch, and move the sub-task out of its blocked status." + stuck.account()
+	text := "ralph is blocked on this task:\n" + fenced(stuck.reason) + "\n\n" + where + "\n\n" + s.howToGoOn() + stuck.account()
 	claimed, _ := s.history.step(journal.Claiming, "")
 	for _, key := range keys {
 		if err := s.comment(ctx, key, "blocked-"+claimed.Run, text); err != nil {

@@ -76,6 +76,9 @@ func (s *round) call(ctx context.Context, at spot, step string, phase work.Phase
 		return journal.Event{}, err
 	}
 	call, err := s.newCall(at, phase, fill)
+	if err == nil {
+		call.Attachments, err = s.attachments(ctx)
+	}
 	if err != nil {
 		return journal.Event{}, err
 	}

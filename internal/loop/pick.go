@@ -98,6 +98,9 @@ func (r *Runner) pick(ctx context.Context, key string, past *history, restart bo
 	if choice.Skip == "" && err == nil {
 		choice.Skip, err = r.obstacle(choice.claim)
 	}
+	if choice.Skip == "" && err == nil {
+		choice.Skip, err = r.unstartable(ctx, story)
+	}
 	return choice, err
 }
 

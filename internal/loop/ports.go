@@ -20,11 +20,12 @@ type Backlog interface {
 	Claimed(ctx context.Context, checkout string) ([]string, error)
 	// Claim takes the story for the checkout, assigns it and its tasks, and moves them to
 	// in-progress. Of several checkouts that try at once exactly one gets true.
+	// When the workflow refuses, all is put back and the error wraps work.ErrCannotStart.
 	Claim(ctx context.Context, story work.Story, checkout string) (bool, error)
 	// Withdrawn says how a person has taken the claimed story, or one of its tasks, away:
-	// closed, moved, reassigned or unlabelled it. It returns "" when nobody has.
+	// closed, moved, flagged, reassigned or unlabelled it. It returns "" when nobody has.
 	Withdrawn(ctx context.Context, story work.Story) (string, error)
-	// Settle moves an issue on. One that is no longer in progress for ralph stays as it is.
+	// Settle moves an issue on, or hands it back as it was. One that is no longer in progress for ralph stays as it is.
 	Settle(ctx context.Context, key string, to work.Status) error
 	// Comment adds Markdown text to an issue, unless a comment with this id is there.
 	Comment(ctx context.Context, key, id, text string) error

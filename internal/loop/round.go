@@ -26,6 +26,7 @@ type round struct {
 	tasks     []*task
 	contract  work.Contract
 	brief     *work.Brief
+	files     []work.Attachment // nil until they are fetched
 	pending   pending
 }
 
@@ -124,7 +125,10 @@ func (s *round) takeClaim(ctx context.Context) error {
 	}
 	if len(s.claim.Feedback) == 0 { // a revise round leaves the backlog alone
 		won, err := s.Backlog.Claim(ctx, s.claim.Story, s.id)
-		if err != nil {
+		if errors.Is(err, work.ErrCannotStart) {
+			_, logErr := s.log(journal.Event{Kind: journal.Skipped, Title: s.claim.Story.Title, Text: err.Error()})
+			return cmp.Or[error](logErr, withdrawn(err.Error()))
+		} else if err != nil {
 			return err
 		}
 		if !won {

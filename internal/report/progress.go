@@ -206,7 +206,7 @@ const worthTelling = 5 * time.Minute
 // notice is what the webhook hears of an event, or "".
 func notice(e journal.Event, run *Summary) string {
 	switch {
-	case e.Kind == journal.Finished && e.Outcome != journal.Unchanged:
+	case e.Kind == journal.Finished && e.Outcome != journal.Unchanged && !run.endsInSkip(e):
 		story := run.story(e.Story)
 		return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
 	case e.Kind == journal.Waiting && e.Until.Sub(e.Time) >= worthTelling:

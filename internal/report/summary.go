@@ -79,7 +79,15 @@ func (s *Summary) Add(e journal.Event) {
 		story := s.story(e.Story)
 		story.Title, story.Branch = cmp.Or(e.Title, story.Title), cmp.Or(e.Branch, story.Branch)
 		story.Outcome, story.Reason, story.Link = e.Outcome, e.Text, pullURL(e)
+		if s.endsInSkip(e) {
+			s.Stories = slices.DeleteFunc(s.Stories, func(i Item) bool { return i.Key == e.Story })
+		}
 	}
+}
+
+// endsInSkip reports whether a story's end only repeats why it was skipped, as after a claim that the backlog refused.
+func (s *Summary) endsInSkip(end journal.Event) bool {
+	return slices.ContainsFunc(s.Skips, func(i Item) bool { return i.Key == end.Story && i.Reason == end.Text })
 }
 
 func (s *Summary) story(key string) *Item {
