@@ -95,6 +95,8 @@ func (w watched) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 	if j.Kind == job.Tool {
 		return w.sandbox.Run(ctx, j, streams)
 	}
+	w.site.guard.inGate.Store(j.Kind == job.Gate)
+	defer w.site.guard.inGate.Store(false)
 	var result job.Result
 	err := w.site.guard.during(func() (err error) {
 		result, err = w.sandbox.Run(ctx, j, streams)

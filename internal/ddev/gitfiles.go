@@ -1,11 +1,10 @@
 package ddev
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,9 +15,10 @@ var harmlessKey = regexp.MustCompile(`^(branch\..+|user\.(name|email)|gui\..+|lf
 
 // gitConfig is what matters in one of git's configuration files.
 type gitConfig struct {
-	digest   string
-	includes []string
-	worktree string // a submodule's checkout
+	digest    string
+	includes  []string
+	hooksPath string
+	worktree  string // a submodule's checkout
 }
 
 // repository records the git folder that dotGit is or points to.
@@ -38,11 +38,42 @@ func (s *scanner) repository(dotGit string) {
 }
 
 func (s *scanner) gitDir(dir string) {
-	s.config(filepath.Join(dir, "config"))
-	s.config(filepath.Join(dir, "config.worktree"))
+	for _, name := range []string{"config", "config.worktree"} {
+		if parsed, ok := s.config(filepath.Join(dir, name)); ok {
+			s.hooks.Paths[s.name(filepath.Join(dir, name))] = parsed.hooksPath
+		}
+	}
+	s.hooks.Folders = append(s.hooks.Folders, s.name(filepath.Join(dir, "hooks")))
 	s.file(filepath.Join(dir, "info", "attributes"))
 	s.tree(filepath.Join(dir, "hooks"), func(path string) bool { return strings.HasSuffix(path, ".sample") })
 	s.submodules(filepath.Join(dir, "modules"))
+}
+
+var hookName = regexp.MustCompile(`^((pre|post)-[a-z-]+|applypatch-msg|(prepare-)?commit-msg|reference-transaction|push-to-checkout|sendemail-validate)$`)
+
+// hooksPathFolders records the hooks that core.hooksPath points to inside the checkout, where a job can write.
+// husky points it at a folder "_" that it generates and git ignores, whose hooks run those of the folder above.
+func (s *scanner) hooksPathFolders() {
+	before := maps.Clone(s.found)
+	for _, value := range s.hooksPaths {
+		dir := resolve(s.root, value)
+		if filepath.IsAbs(s.name(dir)) && dir != s.root {
+			continue
+		}
+		if filepath.Base(dir) == "_" {
+			dir = filepath.Dir(dir)
+		}
+		generated := filepath.Join(dir, "_")
+		s.hooks.Folders = append(s.hooks.Folders, s.name(generated))
+		s.tree(dir, func(path string) bool {
+			return filepath.Dir(path) == dir && path != generated && !hookName.MatchString(filepath.Base(path))
+		})
+	}
+	for name := range s.found {
+		if _, known := before[name]; !known {
+			s.viaHooksPath = append(s.viaHooksPath, name)
+		}
+	}
 }
 
 // submodules finds the git folders below dir. A submodule's name may hold slashes.
@@ -63,38 +94,40 @@ func (s *scanner) submodules(dir string) {
 }
 
 // config records a configuration file by its settings rather than its bytes, and the files that it includes.
-func (s *scanner) config(path string) {
+func (s *scanner) config(path string) (gitConfig, bool) {
 	if _, done := s.found[s.name(path)]; done {
-		return
+		return gitConfig{}, false
 	}
 	data, _ := s.file(path)
 	raw, exists := s.found[s.name(path)]
 	if !exists || len(data) == maxHashed {
-		return
+		return gitConfig{}, false
 	}
 	parsed, cached := s.configs[raw]
 	if !cached {
 		var err error
 		if parsed, err = parseGitConfig(data); err != nil {
 			s.fail(fmt.Errorf("%s: %w", s.name(path), err))
-			return
+			return gitConfig{}, false
 		}
 		s.configs[raw] = parsed
 	}
 	s.record(path, parsed.digest)
+	if parsed.hooksPath != "" {
+		s.hooksPaths = append(s.hooksPaths, parsed.hooksPath)
+	}
 	for _, include := range parsed.includes {
 		s.config(resolve(filepath.Dir(path), include))
 	}
 	if parsed.worktree != "" {
 		s.file(filepath.Join(resolve(filepath.Dir(path), parsed.worktree), ".git"))
 	}
+	return parsed, true
 }
 
 // parseGitConfig asks git, outside of any repository, since only git reads the format as git does.
 func parseGitConfig(data []byte) (gitConfig, error) {
-	cmd := exec.Command("git", "config", "--no-includes", "--file", "-", "--list", "-z")
-	cmd.Dir, cmd.Env, cmd.Stdin = "/", []string{"GIT_CONFIG_NOSYSTEM=1"}, bytes.NewReader(data)
-	list, err := cmd.Output()
+	list, err := gitConfigCommand(data, "--file", "-", "--list", "-z")
 	if err != nil {
 		return gitConfig{}, fmt.Errorf("git cannot read it: %w", err)
 	}
@@ -108,6 +141,8 @@ func parseGitConfig(data []byte) (gitConfig, error) {
 		sum.Write([]byte(entry + "\x00"))
 		if strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path") {
 			parsed.includes = append(parsed.includes, value)
+		} else if key == "core.hookspath" {
+			parsed.hooksPath = value
 		} else if key == "core.worktree" {
 			parsed.worktree = value
 		}

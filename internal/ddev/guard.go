@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/renameio/v2"
 
@@ -25,18 +26,25 @@ import (
 // a run which was killed or stopped leaves it behind. Without it a change is a person's.
 type guard struct {
 	trustedFile, doubtFile string
+	hooksFile, undoneDir   string // the trusted git hooks, and those that were taken out
+	log                    func(string)
+	inGate                 atomic.Bool // the job at work runs the project's own commands
 
-	mu      sync.Mutex
-	scanner scanner
-	trusted inventory // nil until armed
-	doubted bool
-	jobs    int
+	mu       sync.Mutex
+	scanner  scanner
+	trusted  inventory // nil until armed
+	doubted  bool
+	jobs     int
+	reported string // the hooks last said to be undone, since every prepare installs them again
 }
 
-func newGuard(root, stateDir string, site bool) *guard {
+func newGuard(root, stateDir string, site bool, log func(string)) *guard {
 	return &guard{
 		trustedFile: filepath.Join(stateDir, "guard.json"),
 		doubtFile:   filepath.Join(stateDir, "guard.doubt"),
+		hooksFile:   filepath.Join(stateDir, "guard-hooks.json"),
+		undoneDir:   filepath.Join(stateDir, "undone-hooks"),
+		log:         log,
 		scanner:     newScanner(root, site),
 	}
 }
@@ -104,23 +112,21 @@ func (g *guard) enter() error {
 }
 
 func (g *guard) accept() error {
-	now, err := g.scanner.scan()
+	now, err := g.compareWithDoubted()
 	if err != nil {
-		return err
-	}
-	if err := g.compareWithDoubted(now); err != nil {
 		return err
 	}
 	return g.trust(now)
 }
 
 func (g *guard) verify() error {
-	now, err := g.scanner.scan()
-	if err != nil {
+	if g.trusted == nil {
+		_, err := g.compareWithDoubted()
 		return err
 	}
-	if g.trusted == nil {
-		return g.compareWithDoubted(now)
+	now, err := g.scanUndoingHooks(g.trusted)
+	if err != nil {
+		return err
 	}
 	if err := tampered(g.trusted.changes(now)); err != nil {
 		return errors.Join(err, g.setDoubt(true))
@@ -128,12 +134,17 @@ func (g *guard) verify() error {
 	return g.setDoubt(g.jobs > 0)
 }
 
-func (g *guard) compareWithDoubted(now inventory) error {
+// compareWithDoubted returns the present inventory, unless a job may have changed it.
+func (g *guard) compareWithDoubted() (inventory, error) {
 	last, err := g.inDoubt()
-	if err != nil || last == nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	return tampered(last.changes(now))
+	now, err := g.scanUndoingHooks(last)
+	if err != nil || last == nil {
+		return now, err
+	}
+	return now, tampered(last.changes(now))
 }
 
 // inDoubt returns the stored inventory if a job may have changed the files since, else nil.
@@ -154,7 +165,7 @@ func (g *guard) inDoubt() (inventory, error) {
 
 func (g *guard) trust(now inventory) error {
 	if g.trusted == nil || !maps.Equal(g.trusted, now) {
-		if err := writeJSON(g.trustedFile, now); err != nil {
+		if err := cmp.Or(g.saveHooks(now), writeJSON(g.trustedFile, now)); err != nil {
 			return err
 		}
 	}
@@ -192,7 +203,7 @@ func tampered(changes []string) error {
 }
 
 // writeJSON replaces a state file in one step.
-func writeJSON[T inventory | record](path string, value T) error {
+func writeJSON[T inventory | savedHooks | record](path string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err

@@ -84,6 +84,10 @@ type scanner struct {
 	found     inventory
 	seen      map[string]bool // folders behind links, which may form a ring
 	err       error
+
+	hooks        savedHooks // without Files
+	hooksPaths   []string   // every core.hooksPath that was read
+	viaHooksPath []string   // the names found through those
 }
 
 func newScanner(root string, site bool) scanner {
@@ -92,7 +96,9 @@ func newScanner(root string, site bool) scanner {
 
 func (s *scanner) scan() (inventory, error) {
 	s.found, s.seen, s.err = inventory{}, map[string]bool{}, nil
+	s.hooks, s.hooksPaths, s.viaHooksPath = savedHooks{Paths: map[string]string{}}, nil, nil
 	s.repository(filepath.Join(s.root, ".git"))
+	s.hooksPathFolders()
 	if s.site {
 		dir := filepath.Join(s.root, ".ddev")
 		s.tree(dir, func(path string) bool { return regenerated(dir, path) })

@@ -69,7 +69,7 @@ func Open(opts Options) (*Site, error) {
 		opts.Log = func(string) {}
 	}
 	opts.Environ = withoutCredentials(opts.Environ)
-	return &Site{opts: opts, exists: exists, guard: newGuard(opts.Root, opts.StateDir, exists)}, nil
+	return &Site{opts: opts, exists: exists, guard: newGuard(opts.Root, opts.StateDir, exists, opts.Log)}, nil
 }
 
 // source returns where the baseline's data comes from.
