@@ -16,7 +16,10 @@ require (
 	github.com/joho/godotenv v1.5.1
 	github.com/peterbourgon/ff/v3 v3.4.0
 	github.com/sethvargo/go-envconfig v1.4.3
+	github.com/sourcegraph/go-diff v0.11.0
 	github.com/tdewolff/parse/v2 v2.25.0
+	github.com/tidwall/gjson v1.21.3
+	github.com/tidwall/sjson v1.2.12
 	github.com/vektah/gqlparser/v2 v2.5.32
 	github.com/yuin/goldmark v1.8.7
 	go.opentelemetry.io/otel v1.41.0
@@ -41,6 +44,8 @@ require (
 	github.com/hashicorp/go-cleanhttp v0.5.2 // indirect
 	github.com/mitchellh/go-homedir v1.1.0 // indirect
 	github.com/sosodev/duration v1.4.0 // indirect
+	github.com/tidwall/match v1.2.0 // indirect
+	github.com/tidwall/pretty v1.3.1 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
 	go.opentelemetry.io/otel/metric v1.41.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect

@@ -20,7 +20,7 @@ import (
 // KeyPrefix starts the key of every story that is a PRD.
 const KeyPrefix = "PRD-"
 
-// Options are a PRD's surroundings.
+// Options are what a Backlog needs beside its file.
 type Options struct {
 	Repo *git.Repo
 	// Base and Remote name the base branch and where it is pulled from.
@@ -113,8 +113,8 @@ func (b *Backlog) Document() (*Document, error) {
 	return Parse(b.prd.Path, data)
 }
 
-// Latest returns the PRD where its truth lies. For a tracked one whose work has begun
-// and is not merged that is its branch, which it then names; else the working tree.
+// Latest returns the newest version of the PRD. For a tracked PRD with unmerged work that is the one
+// on its branch, whose name is returned too. Otherwise it is the one in the working tree.
 func (b *Backlog) Latest() (d *Document, branch string, err error) {
 	head, err := b.Repo.Head()
 	if err != nil {
@@ -217,7 +217,7 @@ func (*Backlog) Claim(context.Context, work.Story, string) (bool, error) { retur
 // Withdrawn returns "": a PRD has no assignee or status that a person could change.
 func (*Backlog) Withdrawn(context.Context, work.Story) (string, error) { return "", nil }
 
-// Settle changes nothing. Completion is written with the commit that earns it.
+// Settle changes nothing. A story is marked done in the commit that finishes it.
 func (*Backlog) Settle(context.Context, string, work.Status) error { return nil }
 
 // Comment changes nothing, as it would leave the checkout dirty. The journal and the report have the same facts.

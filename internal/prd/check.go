@@ -66,16 +66,16 @@ func (d *Document) parseReconciliation(raw json.RawMessage) error {
 }
 
 func (d *Document) parseChecks(r *reader) error {
-	for _, m := range r.object {
-		if d.Story(m.name) == nil {
-			r.failf("%q is no story", m.name)
+	for _, id := range r.names() {
+		if d.Story(id) == nil {
+			r.failf("%q is no story", id)
 		}
-		for i, raw := range r.list(m.name) {
+		for i, raw := range r.list(id) {
 			check, err := parseCheck(raw)
 			if err != nil {
-				r.failf("story %s: check %d: %w", m.name, i+1, err)
+				r.failf("story %s: check %d: %w", id, i+1, err)
 			}
-			d.reconciliation.checks[m.name] = append(d.reconciliation.checks[m.name], check)
+			d.reconciliation.checks[id] = append(d.reconciliation.checks[id], check)
 		}
 	}
 	return r.err
@@ -91,7 +91,7 @@ func parseCheck(raw json.RawMessage) (Check, error) {
 		r.required("path")
 		r.required("pattern")
 	case gitGrep:
-		// Git would take each line for a pattern of its own, and be content with one.
+		// git grep would take each line as a separate pattern, and succeed when any one matches.
 		if strings.ContainsAny(r.required("pattern"), "\n\x00") {
 			r.failf("pattern must be one line")
 		}
@@ -107,7 +107,7 @@ func parseCheck(raw json.RawMessage) (Check, error) {
 	return c, r.err
 }
 
-// observe fails closed: what cannot be looked at has not been seen.
+// observe runs the check. One that cannot be run counts as failed.
 func (b *Backlog) observe(c Check) (passed bool, detail string) {
 	if c.Type == gitGrep {
 		return b.grep(c)
@@ -140,7 +140,7 @@ func (b *Backlog) grep(c Check) (passed bool, detail string) {
 		return false, fmt.Sprintf("git knows no ref %q", ref)
 	}
 	args := []string{"grep", "--quiet", "--fixed-strings", "-e", c.Pattern, tree, "--", ":(literal)" + cmp.Or(c.Path, ".")}
-	// A committed PRD holds the pattern itself, and would prove every check.
+	// The PRD is left out of the search: it contains the pattern, so every check would pass.
 	for _, own := range b.Files() {
 		if !filepath.IsAbs(own.Path) {
 			args = append(args, ":(exclude,literal)"+own.Path)

@@ -1,12 +1,11 @@
 // Package prd owns prd.json, the backlog that needs no Jira: its format, which
-// it shares with other tools, the claims of completion and the ledger of
-// amendments, progress.txt, and what to do about a PRD that has gone stale.
+// it shares with other tools, which stories are done, the amendments to their
+// criteria, progress.txt, and what to do about a PRD that has gone stale.
 package prd
 
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -164,14 +163,14 @@ func (d *Document) add(task work.NewTask, more ...member) (*Story, error) {
 	for _, s := range d.Stories {
 		last = max(last, s.priority)
 	}
-	fields := object{
+	fields := newObject(append([]member{
 		{"id", quote(id)}, {"title", quote(task.Title)}, {"description", quote(task.Description)},
-		{"acceptanceCriteria", array(task.Criteria, quote)}, {"priority", literal(last + 1)}, {"passes", json.RawMessage("false")},
-	}
+		{"acceptanceCriteria", array(task.Criteria, quote)}, {"priority", literal(last + 1)}, {"passes", literal(false)},
+	}, more...)...)
 	if last == noPriority {
 		fields.remove("priority")
 	}
-	story, err := parseStory(append(fields, more...).json())
+	story, err := parseStory(fields.json())
 	if err != nil {
 		return nil, err
 	}

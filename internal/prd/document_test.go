@@ -159,13 +159,13 @@ func TestStoriesComeByPriorityAndAfterTheirDependencies(t *testing.T) {
 func TestAnInvalidFileNamesStoryAndField(t *testing.T) {
 	t.Parallel()
 	const entry = `{"kind":"superseded","original":"old","reason":"r","evidence":"e","authority":"a","timestamp":"2026-01-01T00:00:00.000Z"}`
-	ledger := func(entries ...string) string {
+	amended := func(entries ...string) string {
 		return prdOf("", story("A", `,"criterionAmendments":[`+strings.Join(entries, ",")+`]`))
 	}
 	checks := func(text string) string {
 		return prdOf(`,"reconciliation":{"observableChecks":`+text+`}`, story("A", ""))
 	}
-	parsed(t, ledger(entry))
+	parsed(t, amended(entry))
 	for _, c := range [][2]string{
 		{"", "not valid JSON"},
 		{"{\n\"a\": 1,\n}", "line 3"},
@@ -183,11 +183,11 @@ func TestAnInvalidFileNamesStoryAndField(t *testing.T) {
 		{prdOf("", `{"id":"A","title":"t"}`), "story A: acceptanceCriteria is missing"},
 		{prdOf("", story("A", `,"dependsOn":["Z"]`)), `story A: dependsOn names "Z"`},
 		{prdOf("", story("A", `,"dependsOn":["B"]`), story("B", `,"dependsOn":["C"]`), story("C", `,"dependsOn":["B"]`)), "cycle: B -> C -> B"},
-		{ledger(entry, entry), "amended twice"},
-		{ledger(strings.Replace(entry, "old", "it works", 1)), "still in acceptanceCriteria"},
-		{ledger(strings.Replace(entry, `"evidence":"e",`, "", 1)), "story A: criterionAmendments: entry 1: evidence"},
-		{ledger(strings.Replace(entry, "superseded", "replaced", 1)), "replacement is missing"},
-		{ledger(strings.Replace(entry, "2026-01-01T", "today ", 1)), "ISO 8601"},
+		{amended(entry, entry), "amended twice"},
+		{amended(strings.Replace(entry, "old", "it works", 1)), "still in acceptanceCriteria"},
+		{amended(strings.Replace(entry, `"evidence":"e",`, "", 1)), "story A: criterionAmendments: entry 1: evidence"},
+		{amended(strings.Replace(entry, "superseded", "replaced", 1)), "replacement is missing"},
+		{amended(strings.Replace(entry, "2026-01-01T", "today ", 1)), "ISO 8601"},
 		{checks(`{"Z":[]}`), `"Z" is no story`},
 		{checks(`{"A":[{"type":"shell"}]}`), "story A: check 1: type"},
 		{checks(`{"A":[{"type":"fileContains","path":"x"}]}`), "pattern is missing"},
@@ -231,7 +231,7 @@ func TestNoSequenceOfAmendmentsLosesACriterion(t *testing.T) {
 			for _, entry := range s.Amendments {
 				known = append(known, entry.Original)
 			}
-			equal(t, "each criterion, active or in the ledger", slices.Sorted(slices.Values(known)), slices.Sorted(slices.Values(ever)))
+			equal(t, "each criterion, active or amended", slices.Sorted(slices.Values(known)), slices.Sorted(slices.Values(ever)))
 			equal(t, "the newest entry", s.Amendments[len(s.Amendments)-1], a)
 			equal(t, "open at a new revision", s.State == Open && s.Revision() != revision, true)
 		}

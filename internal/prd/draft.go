@@ -43,9 +43,9 @@ func DraftBranch(task string) string { return branchFor(task, clip.Line(task)) }
 // no name it becomes prd.json, unless that is another PRD's.
 func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, error) {
 	branch := DraftBranch(task)
-	d := &Document{storiesName: "userStories", layout: layout{indent: "  ", end: "\n"}, fields: object{
+	d := &Document{storiesName: "userStories", layout: layout{indent: "  ", end: "\n"}, fields: newObject([]member{
 		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))},
-	}}
+	}...)}
 	for i, story := range draft.Stories {
 		if _, err := d.add(story); err != nil {
 			return nil, fmt.Errorf("the drafted PRD is invalid: story number %d: %w; reword the task", i+1, err)

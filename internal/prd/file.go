@@ -57,7 +57,8 @@ func resolved(name string) string {
 	return name
 }
 
-// locate decides whether git keeps the file. One that does not exist yet is loose if it is ignored, or if looseIfNew.
+// locate finds out whether the file is committed or loose, that is, only updated in place.
+// One that does not exist yet is loose if git ignores it, or if looseIfNew is set.
 func locate(repo *git.Repo, absolute string, looseIfNew bool) (file, error) {
 	name, err := filepath.Rel(resolved(repo.Dir), absolute)
 	if err != nil || !filepath.IsLocal(name) {

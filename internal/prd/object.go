@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 // The limits of a PRD, far above real use.
@@ -19,77 +22,52 @@ const (
 
 const byteOrderMark = "\ufeff"
 
-// object is a JSON object that keeps its members' order, and their values as they were written.
-type object []member
+// object is the text of a JSON object. An edit keeps the members' order, and every other value as it was written.
+type object []byte
 
 type member struct {
 	name  string
 	value json.RawMessage
 }
 
-// parseObject takes valid JSON.
-func parseObject(raw json.RawMessage) (object, error) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
-		return nil, errors.New("must be an object")
+// newObject writes no white space, as the text that a revision is hashed from has none.
+func newObject(members ...member) object {
+	o := object("{}")
+	for _, m := range members {
+		o.set(m.name, m.value)
 	}
-	var o object
-	seen := map[string]bool{}
-	for decoder.More() {
-		token, err := decoder.Token()
-		if err != nil {
-			return nil, err
-		}
-		m := member{name: fmt.Sprint(token)}
-		if seen[m.name] {
-			return nil, fmt.Errorf("has the field %q twice", m.name)
-		}
-		if err := decoder.Decode(&m.value); err != nil {
-			return nil, err
-		}
-		o, seen[m.name] = append(o, m), true
-	}
-	return o, nil
+	return o
 }
 
-func (o object) index(name string) int {
-	return slices.IndexFunc(o, func(m member) bool { return m.name == name })
+// names returns the members' names, in the order of the text.
+func (o object) names() (names []string) {
+	for name := range gjson.ParseBytes(o).Keys() {
+		names = append(names, name.Str)
+	}
+	return names
 }
 
 // get returns nil for a member that is absent or null.
 func (o object) get(name string) json.RawMessage {
-	if at := o.index(name); at >= 0 && string(o[at].value) != "null" {
-		return o[at].value
+	if value := gjson.GetBytes(o, gjson.Escape(name)); value.Type != gjson.Null {
+		return json.RawMessage(value.Raw)
 	}
 	return nil
 }
 
-func (o *object) set(name string, value json.RawMessage) {
-	if at := o.index(name); at >= 0 {
-		(*o)[at].value = value
-	} else {
-		*o = append(*o, member{name, value})
-	}
-}
+// set and remove cannot fail, since they are given only the plain names of ralph's own fields.
+func (o *object) set(name string, value json.RawMessage) { *o, _ = sjson.SetRawBytes(*o, name, value) }
 
-func (o *object) remove(name string) {
-	*o = slices.DeleteFunc(*o, func(m member) bool { return m.name == name })
-}
+func (o *object) remove(name string) { *o, _ = sjson.DeleteBytes(*o, name) }
 
-func (o object) json() json.RawMessage {
-	return joined("{", "}", o, func(m member) json.RawMessage { return slices.Concat(quote(m.name), []byte(":"), m.value) })
-}
+func (o object) json() json.RawMessage { return bytes.TrimSpace(o) }
 
 func array[T any](items []T, encode func(T) json.RawMessage) json.RawMessage {
-	return joined("[", "]", items, encode)
-}
-
-func joined[T any](open, end string, items []T, encode func(T) json.RawMessage) json.RawMessage {
 	parts := make([][]byte, len(items))
 	for i, item := range items {
 		parts[i] = encode(item)
 	}
-	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
+	return slices.Concat([]byte("["), bytes.Join(parts, []byte(",")), []byte("]"))
 }
 
 func literal[T bool | float64](value T) json.RawMessage { return fmt.Append(nil, value) }
@@ -172,15 +150,25 @@ func (l layout) format(raw json.RawMessage) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// reader reads typed members and keeps the first complaint.
+// reader reads typed members and keeps the first error.
 type reader struct {
 	object
 	err error
 }
 
+// newReader takes valid JSON.
 func newReader(raw json.RawMessage) *reader {
-	o, err := parseObject(raw)
-	return &reader{o, err}
+	if !gjson.ParseBytes(raw).IsObject() {
+		return &reader{err: errors.New("must be an object")}
+	}
+	r, seen := &reader{object: object(raw)}, map[string]bool{}
+	for _, name := range r.names() {
+		if seen[name] {
+			return &reader{err: fmt.Errorf("has the field %q twice", name)}
+		}
+		seen[name] = true
+	}
+	return r
 }
 
 func (r *reader) failf(format string, args ...any) {

@@ -24,7 +24,7 @@ type Observation struct {
 	Detail string `json:"detail"`
 }
 
-// Reconcile lets each open story of a stale PRD pass whose checks all do. Review is still to come.
+// Reconcile marks as built each open story of a stale PRD whose checks all pass. It still has to be reviewed.
 func (b *Backlog) Reconcile(stale Staleness) (decisions []Decision, err error) {
 	if !stale.Stale() {
 		return nil, nil

@@ -22,7 +22,7 @@ func (b *Backlog) Files() []work.OwnFile {
 	return []work.OwnFile{b.prd.OwnFile, b.progress.OwnFile, b.audit.OwnFile}
 }
 
-// Brief gives the phases the newest of progress.txt. A PRD needs no hub and no QA plan.
+// Brief gives the phases the newest entries of progress.txt. A PRD needs no hub and no QA plan.
 func (b *Backlog) Brief(files fs.FS, _ work.Story) (brief work.Brief, err error) {
 	var progress string
 	if b.progress.Loose {
@@ -79,7 +79,7 @@ func (b *Backlog) Edit(change func(*Document) error) error {
 	return b.prd.write(after)
 }
 
-// Write enters what a commit earned in the PRD, and then its account in progress.txt.
+// Write records a commit's results in the PRD, and then adds its entry to progress.txt.
 func (b *Backlog) Write(_ context.Context, _ work.Story, entry work.Entry) error {
 	progress, err := text(b.progress.read())
 	if err != nil {
@@ -167,5 +167,5 @@ func (b *Backlog) discover(d *Document, task work.NewTask, during string) string
 	return fmt.Sprintf("Discovered %q, which is %s", task.Title, s.ID)
 }
 
-// Timestamp returns the present time as the ledger and the audit log write it.
+// Timestamp returns the present time as amendments and the audit log have it.
 func (b *Backlog) Timestamp() string { return b.Now().UTC().Format(time.RFC3339) }

@@ -15,7 +15,7 @@ type LastRun struct {
 	Abnormal bool
 }
 
-// Staleness says why an unfinished PRD may no longer tell the truth. It never completes a story.
+// Staleness says why an unfinished PRD may be out of date. It never completes a story.
 type Staleness struct {
 	Unfinished, Stories int
 	Age                 time.Duration
@@ -36,7 +36,7 @@ type signs struct {
 	LastRun
 	age, limit time.Duration
 	branch     string
-	// exists and inBase speak of the branch; atBase says that it is the base's very commit.
+	// exists and inBase are about the PRD's branch; atBase says that it points at the same commit as the base.
 	exists, inBase, atBase bool
 }
 

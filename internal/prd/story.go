@@ -24,7 +24,7 @@ const (
 	Done  State = "done"
 )
 
-// The fields in which the runner keeps its claims.
+// The fields in which the runner records how far a story has come.
 const (
 	passesField    = "passes"
 	governingField = "governingCriteriaRevision"
@@ -44,7 +44,7 @@ type Story struct {
 	State                         State
 
 	priority float64
-	// unbound says that another tool claimed the story passes, and named no revision.
+	// unbound says that another tool set passes, without the revision of the criteria that it checked.
 	unbound bool
 	fields  object
 }
@@ -70,7 +70,7 @@ func parseStory(raw json.RawMessage) (*Story, error) {
 	for _, id := range r.list("dependsOn") {
 		s.DependsOn = append(s.DependsOn, idText(id))
 	}
-	s.readLedger(r)
+	s.readAmendments(r)
 	if len(s.Criteria)+len(s.Amendments) == 0 {
 		r.failf("acceptanceCriteria is missing or empty")
 	}
@@ -131,11 +131,11 @@ func (s *Story) readClaims(r *reader) {
 
 // Revision is the hash of the criteria now in force, as oh-my-claudecode computes it.
 func (s *Story) Revision() string {
-	hashed := object{{"acceptanceCriteria", array(s.Criteria, quote)}, {"criterionAmendments", array(s.Amendments, amendmentJSON)}}
+	hashed := newObject(member{"acceptanceCriteria", array(s.Criteria, quote)}, member{amendmentsField, array(s.Amendments, amendmentJSON)})
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(hashed.json()))
 }
 
-// claim binds a state to the present revision.
+// claim sets the state, which holds until the criteria change.
 func (s *Story) claim(state State) { s.State, s.unbound = state, false }
 
 func (s *Story) addNote(note string) {
@@ -154,7 +154,7 @@ func appended(list, item json.RawMessage) json.RawMessage {
 	return array(append(items, item), func(raw json.RawMessage) json.RawMessage { return raw })
 }
 
-// json writes the claims that hold, and drops those that are bound to another revision.
+// json writes the story with its state. A state that was recorded for other criteria is dropped.
 func (s *Story) json() json.RawMessage {
 	fields, revision := slices.Clone(s.fields), quote(s.Revision())
 	bind := func(name string, holds bool) {

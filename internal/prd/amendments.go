@@ -9,16 +9,16 @@ import (
 	"ralph/internal/work"
 )
 
-const ledgerField = "criterionAmendments"
+const amendmentsField = "criterionAmendments"
 
 var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?$`)
 
 // amendmentJSON has the fields in the order in which they are hashed.
 func amendmentJSON(a work.Amendment) json.RawMessage {
-	fields := object{
+	fields := newObject([]member{
 		{"kind", quote(string(a.Kind))}, {"original", quote(a.Original)}, {"replacement", quote(a.Replacement)},
 		{"reason", quote(a.Reason)}, {"evidence", quote(a.Evidence)}, {"authority", quote(a.Authority)}, {"timestamp", quote(a.Timestamp)},
-	}
+	}...)
 	if a.Replacement == "" {
 		fields.remove("replacement")
 	}
@@ -45,17 +45,17 @@ func parseAmendment(raw json.RawMessage) (work.Amendment, error) {
 	return a, r.err
 }
 
-// readLedger fails closed: a ledger that contradicts the criteria makes the file invalid.
-func (s *Story) readLedger(r *reader) {
-	for i, raw := range r.list(ledgerField) {
+// readAmendments refuses the file when an amendment contradicts the criteria.
+func (s *Story) readAmendments(r *reader) {
+	for i, raw := range r.list(amendmentsField) {
 		a, err := parseAmendment(raw)
 		switch {
 		case err != nil:
-			r.failf("%s: entry %d: %w", ledgerField, i+1, err)
+			r.failf("%s: entry %d: %w", amendmentsField, i+1, err)
 		case slices.Contains(s.Criteria, a.Original):
-			r.failf("%s: entry %d: original %.80q is still in acceptanceCriteria", ledgerField, i+1, a.Original)
+			r.failf("%s: entry %d: original %.80q is still in acceptanceCriteria", amendmentsField, i+1, a.Original)
 		case s.amended(a.Original):
-			r.failf("%s: entry %d: original %.80q is amended twice", ledgerField, i+1, a.Original)
+			r.failf("%s: entry %d: original %.80q is amended twice", amendmentsField, i+1, a.Original)
 		}
 		s.Amendments = append(s.Amendments, a)
 	}
@@ -65,7 +65,7 @@ func (s *Story) amended(original string) bool {
 	return slices.ContainsFunc(s.Amendments, func(a work.Amendment) bool { return a.Original == original })
 }
 
-// Amend enters the amendment in the ledger, changes the criteria and clears the story's claims.
+// Amend records the amendment, changes the criteria and opens the story again.
 func (s *Story) Amend(a work.Amendment) error {
 	criteria, err := a.Apply(s.Criteria, s.Amendments)
 	if err == nil {
@@ -76,7 +76,7 @@ func (s *Story) Amend(a work.Amendment) error {
 	}
 	s.Criteria, s.Amendments = criteria, append(s.Amendments, a)
 	s.fields.set("acceptanceCriteria", array(criteria, quote))
-	s.fields.set(ledgerField, appended(s.fields.get(ledgerField), amendmentJSON(a)))
+	s.fields.set(amendmentsField, appended(s.fields.get(amendmentsField), amendmentJSON(a)))
 	s.claim(Open)
 	return nil
 }
