@@ -46,7 +46,7 @@ func TestATestThatIsDeletedRenamedAwayOrGuttedFailsTheAttempt(t *testing.T) {
 
 	w.Ralph("run").Want(3)
 
-	refused := "lines left test files that the plan did not list, or the gate's test runner changed; put them back (" + old + ")"
+	refused := "lines were removed from tests that the plan did not list; put them back (" + old + ")"
 	w.wantRefusals(refused, refused, refused)
 	w.wantCalls(work.PhaseCheck, 0)
 }

@@ -26,7 +26,7 @@ type Outcome struct {
 	Log string
 }
 
-// Gate runs the gate on what is laid. A red gate is run once more, and a flake is noted.
+// Gate runs the gate on the working tree. A red gate is run once more, and a flake is noted.
 func (p *Prover) Gate(ctx context.Context, dir string) (work.Proof, error) {
 	proof := work.Proof{Name: work.ProofGreen}
 	first, err := p.Commands(ctx, p.Settings.Gate, filepath.Join(dir, "gate.log"))

@@ -10,32 +10,35 @@ import (
 	"ralph/internal/work"
 )
 
-// keptTests shows that no line left an existing test file, unless the plan listed that file.
+// keptTests shows that no line was removed from an existing test file, unless the plan listed that file.
 func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) {
 	listed := func(name string) bool {
 		return slices.ContainsFunc(s.Listed, func(entry string) bool { return path.Clean(entry) == name })
 	}
 	tests := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return !Match(p.Settings.Tests, c.Path) })
-	var allowed, refused []string
+	var allowed, refused, runners []string
 	for _, change := range tests {
 		if change.Status == 'A' {
 			continue
 		}
-		lost, err := p.losesLines(change.OldObject, change)
+		lost, err := p.shrinks(change.OldObject, change)
 		if err != nil {
 			return work.Proof{}, err
 		}
-		// A script that the gate starts may be the runner of all other tests, which one added line switches off.
-		// One that is named as a test holds tests itself, and must be free to gain more.
+		// A script that the gate starts may run all other tests, so one added "exit 0" would switch them off.
+		// If its own name is that of a test, it holds tests itself and may gain lines.
 		runner := Match(p.gateScripts(true), change.Path) && !Match(p.Settings.Tests, path.Base(change.Path))
-		if !lost && (!runner || listed(change.Path)) {
+		if !lost {
+			if runner && !listed(change.Path) {
+				runners = append(runners, change.Path)
+			}
 			continue
 		}
 		// A plan that renames a test may have listed only its new name.
 		excused := listed(change.Path)
 		for _, added := range tests {
 			if !excused && change.Status == 'D' && added.Status == 'A' && listed(added.Path) {
-				if lost, err = p.losesLines(change.OldObject, added); err != nil {
+				if lost, err = p.shrinks(change.OldObject, added); err != nil {
 					return work.Proof{}, err
 				}
 				excused = !lost
@@ -47,17 +50,20 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 			refused = append(refused, change.Path)
 		}
 	}
-	proof := work.Proof{Name: work.ProofKeptTests, Holds: len(refused) == 0}
-	if len(refused) > 0 {
-		proof.Note, proof.Paths = "lines left test files that the plan did not list, or the gate's test runner changed; put them back", refused
-	} else if len(allowed) > 0 {
-		proof.Note, proof.Paths = "lines left test files that the plan listed", allowed
+	proof := work.Proof{Name: work.ProofKeptTests, Holds: len(refused)+len(runners) == 0}
+	switch {
+	case len(refused) > 0:
+		proof.Note, proof.Paths = "lines were removed from tests that the plan did not list; put them back", refused
+	case len(runners) > 0:
+		proof.Note, proof.Paths = "the script that runs the gate's tests changed, and the plan did not list it; put it back", runners
+	case len(allowed) > 0:
+		proof.Note, proof.Paths = "lines were removed from tests that the plan listed", allowed
 	}
 	return proof, nil
 }
 
-// losesLines reports whether a line of the old object is missing from what the change leaves.
-func (p *Prover) losesLines(oldObject string, to git.Change) (bool, error) {
+// shrinks reports whether a line of the old object is missing from what the change leaves.
+func (p *Prover) shrinks(oldObject string, to git.Change) (bool, error) {
 	if to.Status == 'D' || !strings.HasPrefix(to.Mode, "100") || to.Status == 'T' { // gone, or no longer a plain file
 		return true, nil
 	}
@@ -66,11 +72,11 @@ func (p *Prover) losesLines(oldObject string, to git.Change) (bool, error) {
 		return false, err
 	}
 	after, err := p.Repo.Blob(to.Object)
-	return linesLeft(before, after), err
+	return losesLine(before, after), err
 }
 
-// linesLeft reports whether before has a line more often than after has, white space aside.
-func linesLeft(before, after []byte) bool {
+// losesLine reports whether some line occurs less often in after than in before. White space is ignored.
+func losesLine(before, after []byte) bool {
 	squeeze := func(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }
 	have := map[string]int{}
 	for line := range bytes.Lines(after) {

@@ -49,7 +49,7 @@ type Subject struct {
 }
 
 // Prove returns the proofs, the cheap ones first, and runs no command once one has
-// failed. An empty change still has its gate run. The subject's tree must be laid, and stays so.
+// failed. An empty change still has its gate run. The working tree must equal the subject's tree, and does so afterwards.
 func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
 	changes, err := p.Repo.Changes(s.Base, s.Tree)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"ralph/internal/work"
 )
 
-// alwaysProtected steer ralph, the agent, the site, CI or the gate. They may not even be added.
+// alwaysProtected are the files that configure ralph, the agent, the site, CI or the gate. A change may not add one either.
 var alwaysProtected = []string{
 	"ralph.toml", ".ralph/**", ".ddev/**", "**/.claude/**", ".mcp.json", ".github/workflows/**",
 	"**/AGENTS.md", "**/CLAUDE.md", "**/CLAUDE.local.md", "**/{phpunit,phpcs,.phpcs}.xml{,.dist}", "**/phpunit.dist.xml",
@@ -78,51 +78,10 @@ func (p *Prover) allows(story, name string) bool {
 	})
 }
 
-// gateWords splits the gate's commands roughly, which is enough to see what they start.
-func (p *Prover) gateWords() [][]string {
-	var commands [][]string
-	for _, line := range slices.Concat(p.Settings.Gate, p.Settings.Test) {
-		for _, command := range strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(";&|()\n", c) }) {
-			words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
-			words = slices.DeleteFunc(words, func(word string) bool {
-				return word == "ddev" || word == "exec" || strings.Contains(word, "=")
-			})
-			if len(words) > 0 {
-				commands = append(commands, words)
-			}
-		}
-	}
-	return commands
-}
-
-// gateScripts returns patterns for the scripts that the gate runs: those among the tests, or the others.
-func (p *Prover) gateScripts(tests bool) []string {
-	var scripts []string
-	for _, words := range p.gateWords() {
-		script := words[0]
-		switch {
-		case script == "make":
-			if !tests {
-				scripts = append(scripts, "{Makefile,GNUmakefile}")
-			}
-			continue
-		case len(words) > 1 && slices.Contains([]string{"sh", "bash", "php", "node", "python", "python3"}, script):
-			script = words[1]
-		case !strings.Contains(script, "/"):
-			continue
-		}
-		if script = path.Clean(script); !strings.HasPrefix(script, "-") && Match(p.Settings.Tests, script) == tests {
-			scripts = append(scripts, Literal(script))
-		}
-	}
-	return scripts
-}
-
 // rewritesScript reports whether the change alters a package script, in a project whose
 // gate runs such scripts. The rest of the file must stay open to change, for its dependencies.
 func (p *Prover) rewritesScript(change git.Change) (bool, error) {
-	runners := map[string][]string{"package.json": {"npm", "pnpm", "yarn", "bun"}, "composer.json": {"composer"}}[change.Path]
-	if change.Status != 'M' || !slices.ContainsFunc(p.gateWords(), func(words []string) bool { return slices.Contains(runners, words[0]) }) {
+	if change.Status != 'M' || !p.runsScriptsOf(change.Path) {
 		return false, nil
 	}
 	var manifests [2]struct{ Scripts map[string]json.RawMessage }
@@ -131,10 +90,10 @@ func (p *Prover) rewritesScript(change git.Change) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		_ = json.Unmarshal(data, &manifests[i]) // a broken manifest has lost its scripts
+		_ = json.Unmarshal(data, &manifests[i]) // a manifest that no longer parses counts as having no scripts
 	}
 	for name, script := range manifests[0].Scripts {
-		if linesLeft(script, manifests[1].Scripts[name]) || linesLeft(manifests[1].Scripts[name], script) {
+		if losesLine(script, manifests[1].Scripts[name]) || losesLine(manifests[1].Scripts[name], script) {
 			return true, nil
 		}
 	}

@@ -20,7 +20,7 @@ func (p *Prover) red(ctx context.Context, s Subject, changes []git.Change) (work
 		if isTest && change.Status != 'D' {
 			proof.Paths = append(proof.Paths, change.Path)
 		}
-		// Without its ignore rules, what the change has built would look like stray files.
+		// The change's ignore rules stay, or files that it has built would be taken for uncommitted ones.
 		if isTest || path.Base(change.Path) == ".gitignore" {
 			withTests = append(withTests, change)
 		}
@@ -59,7 +59,7 @@ func (p *Prover) red(ctx context.Context, s Subject, changes []git.Change) (work
 	return proof, err
 }
 
-// withOnly runs commands on the base plus some of the changes, and lays the whole tree again.
+// withOnly runs commands on the base plus some of the changes, and then puts the whole tree back.
 func (p *Prover) withOnly(ctx context.Context, s Subject, changes []git.Change, commands []string, logPath string) (Outcome, error) {
 	partial, err := p.Repo.Apply(s.Base, changes)
 	if err != nil {
