@@ -7,10 +7,8 @@ import (
 	"net/http"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
-	"ralph/internal/clip"
 	"ralph/internal/journal"
 )
 
@@ -103,45 +101,6 @@ func (s *shelf) diff(e journal.Event) *diff {
 	d := parseDiff(string(data))
 	d.Cut = d.Cut || int64(len(data)) < size
 	return d
-}
-
-func parseDiff(patch string) *diff {
-	d, inHunk := &diff{}, false
-	for line := range strings.Lines(patch) {
-		if len(d.Lines) == maxDiffLines {
-			d.Cut = true
-			break
-		}
-		line = strings.TrimSuffix(line, "\n")
-		var class string
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			class, inHunk, line = "file", false, fileOf(strings.TrimPrefix(line, "diff --git "))
-			d.Files++
-		case strings.HasPrefix(line, "@@"):
-			class, inHunk = "hunk", true
-		case !inHunk && slices.Contains([]string{"index", "---", "+++"}, strings.SplitN(line, " ", 2)[0]):
-			continue
-		case !inHunk:
-			class = "hunk"
-		case strings.HasPrefix(line, "+"):
-			class = "add"
-			d.Added++
-		case strings.HasPrefix(line, "-"):
-			class = "del"
-			d.Removed++
-		}
-		d.Lines = append(d.Lines, diffLine{Class: class, Text: clip.Chars(visible(line), maxLine)})
-	}
-	return d
-}
-
-// fileOf shortens "a/NAME b/NAME" to NAME. A rename keeps both.
-func fileOf(names string) string {
-	if name := strings.TrimPrefix(names[:len(names)/2], "a/"); names == "a/"+name+" b/"+name {
-		return name
-	}
-	return names
 }
 
 func (s *shelf) screenshots(e journal.Event) []screenshot {
