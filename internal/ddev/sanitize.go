@@ -120,6 +120,8 @@ func (d drupalSite) cleanUp(keepUsers []string) []string {
 				"UPDATE "+table+" SET name = CONCAT('user', uid) WHERE name = CONCAT('#', uid);")
 		case name == "comment_field_data":
 			statements = append(statements, "UPDATE "+table+" SET name = IF(uid = 0, 'Anonymous', CONCAT('user', uid)), mail = NULL, homepage = NULL, hostname = NULL;")
+		case name == "comment_entity_statistics":
+			statements = append(statements, "UPDATE "+table+" SET last_comment_name = NULL;")
 		case name == "path_alias" || name == "path_alias_revision":
 			statements = append(statements, "DELETE FROM "+table+" WHERE path REGEXP '^/user/[0-9]+$';")
 		case matchesAny(emptiedTables, name):

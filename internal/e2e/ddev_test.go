@@ -158,3 +158,25 @@ func TestBootstrapActsOnce(t *testing.T) {
 	w.Ralph("bootstrap", "--db-snapshot", "seed").Want(0, "nothing was changed")
 	Equal(t, "the tables", w.sql("SHOW TABLES"), "cache_default\nprepared")
 }
+
+func TestPrepareRunsAgainHoweverARunEnds(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		review claudesim.Rule
+		exit   int
+	}{
+		"delivered":   {claudesim.Rule{Phase: work.PhaseReview}, 0},
+		"by an error": {claudesim.Rule{Phase: work.PhaseReview, Fault: claudesim.BadKey}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := New(t, Options{Files: map[string]string{".gitignore": "/installed\n"}, Settings: `prepare = ["ls src >installed"]`})
+			w.Story("SHOP-1", "SHOP-2")
+			w.Script(withShell(Honest(), "echo by the agent >installed"), c.review)
+
+			w.Ralph("run").Want(c.exit)
+
+			Equal(t, "what is installed", strings.Fields(w.Repo.Read("installed")), strings.Fields(w.Repo.Git("-C", "src", "ls-files")))
+		})
+	}
+}
