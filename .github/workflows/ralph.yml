@@ -29,6 +29,14 @@ on:
     secrets:
       ANTHROPIC_API_KEY:
       CLAUDE_CODE_OAUTH_TOKEN:
+      ANTHROPIC_AUTH_TOKEN:
+      ANTHROPIC_CUSTOM_HEADERS:
+      AWS_BEARER_TOKEN_BEDROCK:
+      AWS_ACCESS_KEY_ID:
+      AWS_SECRET_ACCESS_KEY:
+      AWS_SESSION_TOKEN:
+      ANTHROPIC_FOUNDRY_API_KEY:
+      GOOGLE_CREDENTIALS_JSON:
       JIRA_EMAIL:
       JIRA_API_TOKEN:
       GH_TOKEN:
@@ -123,7 +131,7 @@ jobs:
             echo "::error::The runner has no ralph. Install it there, or set the variable RALPH_SOURCE to its git URL."
             exit 1
           fi
-          # This brings the newest ralph.toml. It is left out while ralph has yet to vouch for .git/.
+          # This brings the newest ralph.toml. It is left out while ralph has yet to check .git/ for a job's changes.
           case $(ralph status --json) in
             *'"state": "killed"'* | *'"fault": "tampered"'*) ;;
             *) git fetch --quiet origin ;;
@@ -143,12 +151,33 @@ jobs:
           RALPH_WEBHOOK: ${{ secrets.RALPH_WEBHOOK }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          ANTHROPIC_AUTH_TOKEN: ${{ secrets.ANTHROPIC_AUTH_TOKEN }}
+          ANTHROPIC_CUSTOM_HEADERS: ${{ secrets.ANTHROPIC_CUSTOM_HEADERS }}
+          AWS_BEARER_TOKEN_BEDROCK: ${{ secrets.AWS_BEARER_TOKEN_BEDROCK }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+          AWS_SESSION_TOKEN: ${{ secrets.AWS_SESSION_TOKEN }}
+          ANTHROPIC_FOUNDRY_API_KEY: ${{ secrets.ANTHROPIC_FOUNDRY_API_KEY }}
+          GOOGLE_CREDENTIALS_JSON: ${{ secrets.GOOGLE_CREDENTIALS_JSON }}
+          ANTHROPIC_BASE_URL: ${{ vars.ANTHROPIC_BASE_URL }}
+          CLAUDE_CODE_USE_BEDROCK: ${{ vars.CLAUDE_CODE_USE_BEDROCK }}
+          AWS_REGION: ${{ vars.AWS_REGION }}
+          CLAUDE_CODE_USE_VERTEX: ${{ vars.CLAUDE_CODE_USE_VERTEX }}
+          CLOUD_ML_REGION: ${{ vars.CLOUD_ML_REGION }}
+          ANTHROPIC_VERTEX_PROJECT_ID: ${{ vars.ANTHROPIC_VERTEX_PROJECT_ID }}
+          CLAUDE_CODE_USE_FOUNDRY: ${{ vars.CLAUDE_CODE_USE_FOUNDRY }}
+          ANTHROPIC_FOUNDRY_RESOURCE: ${{ vars.ANTHROPIC_FOUNDRY_RESOURCE }}
           JIRA_EMAIL: ${{ secrets.JIRA_EMAIL }}
           JIRA_API_TOKEN: ${{ secrets.JIRA_API_TOKEN }}
           GH_TOKEN: ${{ secrets.GH_TOKEN || github.token }}
           MITTWALD_API_TOKEN: ${{ secrets.MITTWALD_API_TOKEN }}
           MITTWALD_SSH_KEY: ${{ secrets.MITTWALD_SSH_KEY }}
         run: |
+          if [ -n "$GOOGLE_CREDENTIALS_JSON" ]; then
+            export GOOGLE_APPLICATION_CREDENTIALS=$RUNNER_TEMP/google.json
+            (umask 077 && printf '%s' "$GOOGLE_CREDENTIALS_JSON" >"$GOOGLE_APPLICATION_CREDENTIALS")
+          fi
+          unset GOOGLE_CREDENTIALS_JSON
           flags=(--push-blocked ${MAX:+"--max=$MAX"} ${BUDGET:+"--budget-usd=$BUDGET"})
           # With exec, cancelling the job reaches ralph itself, which then keeps the edits.
           if [ "$DRY_RUN" = true ]; then exec ralph run --dry-run "${flags[@]}"; fi

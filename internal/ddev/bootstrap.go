@@ -31,7 +31,7 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 		return false, err
 	}
 	if s.record.Own.Name != "" {
-		return false, work.Faultf(work.Broken, "an interrupted run still owes you your database; run `ralph site restore` or `ralph site keep` first")
+		return false, work.Faultf(work.Broken, "an interrupted run has not given your database back; run `ralph site restore` or `ralph site keep` first")
 	}
 	before, err := s.known(ctx)
 	if err != nil {
@@ -114,7 +114,7 @@ func (s *Site) offer(ctx context.Context) (string, error) {
 	if name := pickSeed(snapshotFiles(s.opts.Root), db.Snapshot); db.Snapshot != "" || name != "" && db.Source != config.SourceCurrent {
 		return name, nil
 	}
-	// During a run the live database is a story's, and the developer's is the one that is owed.
+	// During a run the live database is a story's, and the developer's is in the snapshot that the run saved.
 	if owed, err := s.Owed(); err != nil || owed != "" {
 		return owed, err
 	}

@@ -29,7 +29,7 @@ func (s *Site) installDependencies(ctx context.Context) error {
 	if err := s.flush(ctx); err != nil {
 		return err
 	}
-	layout, _ := ReadLayout(s.opts.Root)
+	layout, _ := readLayout(s.opts.Root)
 	command := composerInstall(filepath.Join(s.opts.Root, layout.ComposerRoot))
 	if command == "" {
 		return nil

@@ -28,7 +28,7 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 		variables[name] = value
 	}
 	found := secretsIn(variables, "the web container's environment")
-	layout, _ := ReadLayout(s.opts.Root)
+	layout, _ := readLayout(s.opts.Root)
 	files := []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"}
 	if dir := filepath.Clean(layout.ComposerRoot); dir != "." {
 		files = append(files, filepath.Join(dir, ".env"), filepath.Join(dir, ".env.local"))

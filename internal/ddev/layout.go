@@ -12,15 +12,15 @@ import (
 	"ralph/internal/config"
 )
 
-// Layout says where a DDEV project keeps its site. The paths are relative to the checkout, and "" is its root.
-type Layout struct {
+// siteLayout says where a DDEV project keeps its site. The paths are relative to the checkout, and "" is its root.
+type siteLayout struct {
 	Docroot      string `yaml:"docroot"`
 	ComposerRoot string `yaml:"composer_root"`
 }
 
-// ReadLayout reads .ddev/config.yaml and the files that override it, without calling DDEV.
+// readLayout reads .ddev/config.yaml and the files that override it, without calling DDEV.
 // It reports false for a checkout that is no DDEV project.
-func ReadLayout(root string) (layout Layout, found bool) {
+func readLayout(root string) (layout siteLayout, found bool) {
 	dir := filepath.Join(root, ".ddev")
 	names := []string{"config.yaml"}
 	entries, _ := os.ReadDir(dir) // no folder, no overrides
@@ -32,7 +32,7 @@ func ReadLayout(root string) (layout Layout, found bool) {
 	for _, name := range names {
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil && !found {
-			return Layout{}, false
+			return siteLayout{}, false
 		}
 		found = true
 		_ = yaml.Unmarshal(data, &layout) // DDEV's first call says what is wrong with a file
@@ -42,7 +42,7 @@ func ReadLayout(root string) (layout Layout, found bool) {
 
 // Dependencies returns the folders that containers can read. The default ones move with docroot and composer_root.
 func Dependencies(root string, settings config.DDEV) []string {
-	layout, found := ReadLayout(root)
+	layout, found := readLayout(root)
 	folders := slices.Clone(settings.Dependencies)
 	if !found || !slices.Equal(folders, config.Defaults().DDEV.Dependencies) {
 		return folders

@@ -42,11 +42,15 @@ class Banner implements \Symfony\Component\EventDispatcher\EventSubscriberInterf
 func TestDrupalSiteWorksAfterAStoryRemovesAModule(t *testing.T) {
 	w, site := siteWithModule(t)
 	remove := withShell(Honest(), "ddev drush pm:uninstall -y banner", "ddev drush config:export -y", "ddev composer remove --no-audit example/banner")
-	wantWorking := func(when string) {
+	wantLoading := func(when string) {
 		t.Helper()
 		if status, page := site.Get("/user/login"); status != http.StatusOK {
 			t.Fatalf("%s the site answers %d:\n%s", when, status, page)
 		}
+	}
+	wantWorking := func(when string) {
+		t.Helper()
+		wantLoading(when)
 		Equal(t, "the modules "+when, site.DDEV("drush", "pm:list", "--status=enabled", "--no-core", "--field=name"), "banner")
 		w.WantAtRest()
 	}
@@ -74,7 +78,9 @@ func TestDrupalSiteWorksAfterAStoryRemovesAModule(t *testing.T) {
 		t.Fatal("the module is still installed")
 	}
 	run.End(os.Interrupt).Want(4, "composer install")
-	if status, page := site.Get("/user/login"); status != http.StatusOK {
-		t.Fatalf("after Ctrl-C the site answers %d:\n%s", status, page)
-	}
+	wantLoading("after Ctrl-C")
+
+	w.Script(remove, claudesim.Rule{Phase: work.PhaseReview, Fault: claudesim.BadKey})
+	w.Ralph("story", "SHOP-5").Want(1)
+	wantLoading("after an error, on the branch without the module")
 }
