@@ -96,7 +96,7 @@ func TestDrupalPassesAndFailsTheGateThatInitWrites(t *testing.T) {
 			w.Repo.Write(gittest.Files{module + "/tests/src/FunctionalJavascript/ClickTest.php": browserTest})
 			if folder != "" {
 				w.Repo.Write(gittest.Files{in("phpunit.xml"): ownPHPUnitConfig})
-			} else if os.Geteuid() == 0 { // only then is the site at http://localhost
+			} else if os.Geteuid() == 0 { // only then is the site at http://web
 				w.Repo.Write(gittest.Files{module + "/tests/src/Functional/LoginPageTest.php": functionalTest})
 			}
 			initAgain()

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"ralph/internal/config"
@@ -105,7 +104,7 @@ func (t GateTrial) run(ctx context.Context, bench *trialBench) ([]Finding, error
 	prover := proof.Prover{Bench: bench, Settings: t.Settings.Proofs, Redactor: t.Redactor}
 	failure := func(step string, outcome proof.Outcome) []Finding {
 		return Findingf(Failure, "%s fails: %s. Mend the project, or the command in ralph.toml. The whole output is in %s\n%s",
-			step, outcome.Failure, t.logPath(), lastLines(outcome.Log))
+			step, outcome.Failure, t.logPath(), outcome.Log)
 	}
 	started := time.Now()
 	outcome, err := prover.Commands(ctx, t.Settings.Loop.Prepare, t.logPath())
@@ -126,13 +125,6 @@ func (t GateTrial) run(ctx context.Context, bench *trialBench) ([]Finding, error
 		return failure("the gate", outcome), nil
 	}
 	return Findingf(OK, "prepare and the gate pass on this checkout, in %s", time.Since(started).Round(time.Second)), nil
-}
-
-// lastLines keeps as much of a log as fits on a screen.
-func lastLines(log string) string {
-	const shown = 25
-	lines := slices.Collect(strings.Lines(log))
-	return strings.Join(lines[max(0, len(lines)-shown):], "")
 }
 
 // trialBench runs commands in the developer's checkout, and undoes what they change.

@@ -129,7 +129,7 @@ func (d drupalSite) testVariables() string {
 	if d.site.Database.Type == "postgres" {
 		driver = "pgsql"
 	}
-	return "SIMPLETEST_DB=${SIMPLETEST_DB:-" + driver + "://db:db@db/db} SIMPLETEST_BASE_URL=${SIMPLETEST_BASE_URL:-http://localhost}"
+	return "SIMPLETEST_DB=${SIMPLETEST_DB:-" + driver + "://db:db@db/db} SIMPLETEST_BASE_URL=${SIMPLETEST_BASE_URL:-http://web}"
 }
 
 // ownTests returns the test classes of the project's extensions, relative to the docroot.

@@ -163,7 +163,7 @@ func ranInContainer(t *testing.T, line string) string {
 
 func TestDrupalsTestsGetTheSiteAndTheProjectsOwnCode(t *testing.T) {
 	t.Parallel()
-	const root, mysql = "/var/www/html ", "mysql://db:db@db/db http://localhost "
+	const root, mysql = "/var/www/html ", "mysql://db:db@db/db http://web "
 	usual := files{"composer.json": drupalManifest, ".ddev/config.yaml": "type: drupal11\ndocroot: web"}
 	config := func(bootstrap, suite string) string {
 		return `<?xml version="1.0" encoding="ISO-8859-1"?><phpunit bootstrap="` + bootstrap + `"><testsuites><testsuite>` + suite + "</testsuite></testsuites></phpunit>"
