@@ -135,7 +135,9 @@ func (*acli) transitions(context.Context, string) ([]transition, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (*acli) fields(context.Context) ([]field, error) { return nil, errors.ErrUnsupported }
+func (*acli) fields(context.Context) ([]field, error) {
+	return nil, fmt.Errorf("%w in acli", errors.ErrUnsupported)
+}
 
 func (*acli) flag(context.Context, string, string) error { return errors.ErrUnsupported }
 

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -121,8 +122,11 @@ func (b *Backlog) fetch(ctx context.Context, key string, a attachment) (work.Att
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil || bytes.IndexByte(text, 0) >= 0 || sniffed == "application/pdf" {
 		file.LeftOut = unreadable
-	} else {
-		file.Data = []byte(b.opts.Redact(string(text)))
+		return file, nil
 	}
+	if bytes.ContainsRune(text, utf8.RuneError) {
+		b.opts.Warn(fmt.Sprintf("the attachment %q of %s is not saved as UTF-8, so the agent gets it without some characters", a.Name, key))
+	}
+	file.Data = []byte(b.opts.Redact(string(text)))
 	return file, nil
 }

@@ -44,6 +44,7 @@ func TestImagesAndTextsAreFetchedAndTheRestNamed(t *testing.T) {
 		i.Attachments = []jirasim.Attachment{
 			{Name: "error.log", Data: []byte("key " + secret)},
 			{Name: "prices.csv", Type: "text/csv", Data: []byte("\xff\xfe\xf6\x00;\x001\x00")},
+			{Name: "old.csv", Data: []byte("\xf6;1")},
 			{Name: "sheet.xlsx", Data: []byte("PK\x03\x04\x00\x00")},
 			{Name: "gone.txt", Gone: true},
 		}
@@ -53,12 +54,13 @@ func TestImagesAndTextsAreFetchedAndTheRestNamed(t *testing.T) {
 	const unreadable = "neither text nor a PNG, JPEG, GIF or WebP image"
 	if got, want := s.attachments(), []string{
 		"SHOP-1 cart.PNG: " + pngStart + "xxxxxxxxxxxx", "SHOP-1 pasted.png: " + pngStart, "SHOP-1 huge.png: larger than 5 MB", "SHOP-1 film.mp4: " + unreadable,
-		"SHOP-3 error.log: key [redacted]", "SHOP-3 prices.csv: ö;1", "SHOP-3 sheet.xlsx: " + unreadable, "SHOP-3 gone.txt: it could not be downloaded",
+		"SHOP-3 error.log: key [redacted]", "SHOP-3 prices.csv: ö;1", "SHOP-3 old.csv: \ufffd;1",
+		"SHOP-3 sheet.xlsx: " + unreadable, "SHOP-3 gone.txt: it could not be downloaded",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	downloads := slices.DeleteFunc(s.Requests(), func(r mishap.Request) bool { return r.Kind != "media" })
-	if len(downloads) != 6 || len(s.warnings) != 1 {
+	if len(downloads) != 7 || len(s.warnings) != 2 {
 		t.Errorf("%d downloads, with the warnings %q", len(downloads), s.warnings)
 	}
 }

@@ -56,13 +56,15 @@ func (b *Backlog) resolveFields(ctx context.Context) (customFields, error) {
 	byID := customID.MatchString(wanted)
 	wanted = customID.ReplaceAllString(wanted, "customfield_$1")
 	all, err := b.jira.fields(ctx)
-	if errors.Is(err, errors.ErrUnsupported) {
-		if wanted != "" && !byID {
-			return customFields{}, work.Faultf(work.Usage,
-				"jira.criteria-field is %q, but acli cannot look a field up by its name: give its id, such as customfield_10050", wanted)
-		}
+	// The login has passed, so a refusal here means a token whose scopes leave the list out.
+	unlisted := errors.Is(err, errors.ErrUnsupported) || errors.Is(err, errRefused) || work.KindOf(err) == work.Credential
+	switch {
+	case unlisted && wanted != "" && !byID:
+		return customFields{}, work.Faultf(work.Usage,
+			"jira.criteria-field is %q, but the fields cannot be listed (%s): give its id, such as customfield_10050", wanted, err.Error())
+	case unlisted:
 		return customFields{criteria: strings.Fields(wanted), unlisted: true}, nil
-	} else if err != nil {
+	case err != nil:
 		return customFields{}, fmt.Errorf("read the fields of %s: %w", b.site, err)
 	}
 	var found customFields

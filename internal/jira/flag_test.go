@@ -1,11 +1,13 @@
 package jira_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"ralph/internal/standin/jirasim"
+	"ralph/internal/standin/mishap"
 	"ralph/internal/work"
 )
 
@@ -84,4 +86,14 @@ func TestAPersonsFlagIsHeeded(t *testing.T) {
 		flag("SHOP-2", true)
 		s.withdrawn(b, stale, "SHOP-2 was flagged")
 	})
+}
+
+func TestAFlagIsHeededByATokenThatMayNotListFields(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Fail(mishap.Failure{Kind: "fields", Status: http.StatusUnauthorized})
+	s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Flagged = true })
+	if got := s.story(s.open()).Skip; got != "the story is flagged" {
+		t.Errorf("skip %q", got)
+	}
 }

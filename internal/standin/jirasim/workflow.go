@@ -78,7 +78,10 @@ func (s *Server) listStatuses(c call) mishap.Reply {
 		entry["untranslatedName"] = st.name
 		all = append(all, entry)
 	}
-	return ok([]object{{"name": "Story", "subtask": false, "statuses": all}, {"name": "Sub-task", "subtask": true, "statuses": all}})
+	issueType := func(id, name string, subtask bool) object {
+		return object{"id": id, "self": "/rest/api/3/issuetype/" + id, "name": name, "subtask": subtask, "statuses": all}
+	}
+	return ok([]object{issueType("10001", "Story", false), issueType("10003", "Sub-task", true)})
 }
 
 // ways returns where the issue can go.
@@ -109,7 +112,9 @@ func (s *Server) screenJSON(required []string) object {
 	screen := object{}
 	for _, id := range required {
 		field := object{"key": id, "name": fieldNames[id], "required": true, "hasDefaultValue": false, "operations": []string{"set"}}
+		field["schema"] = object{"type": "string"}
 		if id == Resolution {
+			field["schema"] = object{"type": Resolution, "system": Resolution}
 			var values []object
 			for _, r := range resolutions {
 				values = append(values, object{"id": r.id, "name": s.translated(r.name, r.german)})
