@@ -36,8 +36,11 @@ type Options struct {
 	Isolated bool
 	// Files is the base's tree, which holds the prompt overrides and AGENTS.md.
 	Files fs.FS
-	// Redact wraps the writer of each artifact. Closing the result must flush it.
-	Redact func(io.Writer) io.WriteCloser
+	Login Login
+	// StateDir is a folder on the host for the links to personal skills.
+	StateDir string
+	// Redactor masks the artifacts, and learns the keys that are fetched for a call.
+	Redactor *redact.Redactor
 }
 
 // Agent runs phases with Claude Code, and reviews with Codex when asked to.
@@ -46,13 +49,13 @@ type Agent struct {
 	templates map[string]string
 	// instructions is the project's AGENTS.md, where Claude Code would pass it over.
 	instructions string
+	// filtered says that the last call ended in a filtered reply.
+	filtered bool
 }
 
 // New reads the prompts, so that a mistake in an override shows before anything is spent.
 func New(opts Options) (*Agent, error) {
-	if opts.Redact == nil {
-		opts.Redact = redact.New().Writer
-	}
+	opts.Redactor = cmp.Or(opts.Redactor, redact.New())
 	a := &Agent{opts: opts, templates: map[string]string{}}
 	return a, a.loadPrompts()
 }
@@ -100,13 +103,15 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	if call.Critic == "codex" && call.Phase == work.PhaseReview {
 		j, r = a.codexJob(), &codexReader{call: call, finish: finish}
 	} else {
-		j = a.claudeJob(call)
-		r = &claudeReader{call: call, model: a.model(call), skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
+		if j, err = a.claudeJob(ctx, call); err != nil {
+			return work.Reply{}, err
+		}
+		r = &claudeReader{call: call, model: a.model(call), credential: a.opts.Login.credential, skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
 	}
 	j.Kind, j.Label, j.Stdin = job.Agent, strings.TrimSpace(string(call.Phase)+" "+call.Inputs.TaskKey), []byte(prompt)
 	j = withAttachments(j, call.Attachments)
-	// The committer's name tells the agent's stray commits from a person's.
-	j.Env = slices.Concat(j.Env, variables(call), []string{"GIT_COMMITTER_NAME=ralph-agent"})
+	// The committer's name shows later which commits the agent made, and which a person.
+	j.Env = slices.Concat(j.Env, callVariables(call), []string{"GIT_COMMITTER_NAME=ralph-agent"})
 	j.Limits = job.Limits{Timeout: a.opts.Settings.PhaseTimeout, Idle: a.opts.Settings.IdleTimeout, Grace: grace}
 
 	streams := job.Streams{Finished: finished.Done()}
@@ -126,7 +131,7 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		end.limits, end.stderr = j.Limits, stderr.Words()
 		return err
 	})
-	reply, err := r.reply(end)
+	reply, err := a.forgiveOneFilter(r.reply(end))
 	// When the reader cut the call short, its reason counts and not the cancellation.
 	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
 		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr
@@ -136,6 +141,16 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	}
 	if reply.Answer != nil {
 		err = cmp.Or(err, a.save(call.Dir, "answer.json", reply.Answer))
+	}
+	return reply, err
+}
+
+// forgiveOneFilter lets the first filtered reply be tried again for free, since the filter also strikes
+// by chance. When the next call ends the same way, the story's content is the cause.
+func (a *Agent) forgiveOneFilter(reply work.Reply, err error) (work.Reply, error) {
+	again := a.filtered
+	if a.filtered = reply.Failure == filteredReply; a.filtered && !again {
+		reply.Failure, err = "", work.Faultf(work.Transient, filteredReply)
 	}
 	return reply, err
 }
@@ -153,7 +168,7 @@ func (a *Agent) write(dir, name string, fill func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("keep the call's artifacts: %w", err)
 	}
-	w := a.opts.Redact(file)
+	w := a.opts.Redactor.Writer(file)
 	return errors.Join(fill(w), w.Close(), file.Close())
 }
 

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -60,7 +62,9 @@ func (want outcome) check(t *testing.T, got work.Reply, err error) {
 func TestEachWayACallEnds(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[sim.Fault]outcome{
-		sim.QuotedError: {}, sim.HugeLine: {}, sim.HoldStdout: {}, sim.HangAfterResult: {},
+		sim.QuotedError: {}, sim.HugeLine: {}, sim.HoldStdout: {}, sim.HangAfterResult: {}, sim.SecondResult: {}, sim.LateAnswer: {},
+		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "outgrew"}, sim.BadImage: {failure: "file"},
+		sim.Filtered: {fault: work.Transient}, sim.BadRequest: {fault: work.Broken},
 		sim.NoAnswer: {failure: "no answer"}, sim.InvalidAnswer: {failure: "invalid"}, sim.OutOfTurns: {failure: "turns"},
 		sim.Crash: {failure: "no result"}, sim.TooLong: {failure: "context"}, sim.Hang: {failure: "silence"},
 		sim.BadKey: {fault: work.Credential}, sim.NoCredit: {fault: work.Credential}, sim.UnknownModel: {fault: work.Usage},
@@ -77,14 +81,72 @@ func TestEachWayACallEnds(t *testing.T) {
 			if fault != sim.Hang && got.CostUnknown != (fault == sim.Crash) {
 				t.Errorf("CostUnknown is %v", got.CostUnknown)
 			}
+			if got.Answer != nil && got.CostUSD != sim.DefaultCostUSD {
+				t.Errorf("the call cost %v", got.CostUSD)
+			}
 		})
+	}
+}
+
+func TestOnlyTheFirstFilteredReplyIsFree(t *testing.T) {
+	t.Parallel()
+	a, err := New(scripted(t, sim.Rule{Phase: work.PhaseImplement, Fault: sim.Filtered}))
+	must(t, err)
+	for _, c := range []struct {
+		phase work.Phase
+		want  outcome
+	}{
+		{work.PhaseImplement, outcome{fault: work.Transient}},
+		{work.PhaseImplement, outcome{failure: "content filter"}},
+		{work.PhaseImplement, outcome{failure: "content filter"}},
+		{work.PhasePlan, outcome{}},
+		{work.PhaseImplement, outcome{fault: work.Transient}},
+	} {
+		got, err := a.Ask(t.Context(), work.Call{Phase: c.phase, Dir: t.TempDir()})
+		c.want.check(t, got, err)
+	}
+}
+
+func TestABadRequestAfterGoodOnesCostsAnAttempt(t *testing.T) {
+	t.Parallel()
+	got, err := ask(t, scripted(t, sim.Rule{Say: "Working.", Fault: sim.BadRequest}), work.Call{Phase: work.PhaseFix})
+	outcome{failure: "in the course of the work"}.check(t, got, err)
+}
+
+// Overridden prompts describe these answers, so a changed struct must not change a schema unnoticed.
+func TestSchemasAreThoseThatPromptsRelyOn(t *testing.T) {
+	t.Parallel()
+	want, err := os.ReadFile("testdata/schemas.txt")
+	must(t, err)
+	var got strings.Builder
+	for _, phase := range work.Phases() {
+		fmt.Fprintf(&got, "%s %s\n", phase, schemaJSON(phase, false))
+	}
+	fmt.Fprintf(&got, "codex %s\n", schemaJSON(work.PhaseReview, true))
+	if got.String() != string(want) {
+		t.Errorf("the schemas are now:\n%s", &got)
+	}
+}
+
+func TestGateLinesAreSplitAsAShellDoes(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string][]string{
+		"go vet ./... && go test ./... | tee log":   {"go vet ./...", "go test ./...", "tee log"},
+		`ddev exec "phpunit; phpcs" --filter 'a|b'`: {`ddev exec "phpunit; phpcs" --filter 'a|b'`},
+		"(cd web; CI=1 npm test 2>&1) # and; more":  {"cd web", "CI=1 npm test"},
+		`test -z "$(gofmt -l .)"`:                   {`test -z "$(gofmt -l .)"`, "gofmt -l ."},
+		`echo "open`:                                nil,
+	} {
+		if got := simpleCommands(line); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
 	}
 }
 
 func TestEveryPhaseAnswersAndKeepsRedactedArtifacts(t *testing.T) {
 	t.Parallel()
 	opts := scripted(t, sim.Rule{Say: "found made-up-secret"})
-	opts.Redact = redact.New("made-up-secret").Writer
+	opts.Redactor = redact.New("made-up-secret")
 	text := "made-up-secret " + strings.Repeat("x", 1<<20)
 	for _, phase := range work.Phases() {
 		call := work.Call{Phase: phase, Dir: t.TempDir(), Inputs: work.Inputs{Task: text, Criteria: "1. It works", SliceCriteria: "1"}}

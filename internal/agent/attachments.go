@@ -62,6 +62,6 @@ func withAttachments(j job.Job, attachments []work.Attachment) job.Job {
 			j.Files = append(j.Files, job.File{Name: attachmentFile(n, a), Data: a.Data})
 		}
 	}
-	j.Argv = append([]string{"sh", "-c", writeOutPaths, "sh"}, j.Argv...)
+	j.Argv = throughShell(writeOutPaths, j.Argv)
 	return j
 }

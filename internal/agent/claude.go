@@ -1,19 +1,65 @@
 package agent
 
 import (
+	"context"
 	"fmt"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"ralph/internal/config"
 	"ralph/internal/job"
 	"ralph/internal/work"
 )
 
-func (a *Agent) claudeJob(call work.Call) job.Job {
+func (a *Agent) claudeJob(ctx context.Context, call work.Call) (job.Job, error) {
+	s, phase := a.opts.Settings, a.phase(call.Phase)
+	// A gate may take far longer than the two minutes that a command gets by default.
+	patience := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()
+	j := job.Job{Argv: slices.Concat(a.claudeCommand(call), a.permissions(call)), Env: []string{
+		"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", patience), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", patience),
+		// The runner commits and keeps the notes, and the skills that count are the project's. Each of these is text in every request.
+		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
+	}}
+	if !s.PersonalSetup {
+		skills, err := a.linkSkills(filepath.Join(a.opts.StateDir, "skills"), phase.Skills)
+		if err != nil {
+			return j, fmt.Errorf("link the personal skills of %s: %w", call.Phase, err)
+		}
+		j.Argv = slices.Concat(j.Argv, skills, []string{"--setting-sources", "project"})
+		j.Env = append(j.Env, "ENABLE_CLAUDEAI_MCP_SERVERS=false") // the connectors of a person's account
+	}
+	settings, flags, err := a.opts.Login.settingsFor(phase.Flags)
+	if err != nil {
+		return j, err
+	}
+	j.Argv = append(j.Argv, flags...)
+
+	// Only the job knows where its folders are, so a shell adds the options that name them.
+	var late string
+	if settings != nil {
+		j.Files = append(j.Files, job.File{Name: "settings.json", Data: settings})
+		late += ` --settings "` + jobIn + `/settings.json"`
+	}
+	if call.Browser && !a.opts.Isolated { // to look at its screenshots
+		late += ` --add-dir "$` + job.EnvOut + `"`
+	}
+	if slices.ContainsFunc(call.Attachments, given) {
+		late += ` --add-dir "` + jobIn + "/" + attachmentsDir + `"`
+	}
+	if late != "" {
+		j.Argv = throughShell(`exec "$@"`+late, j.Argv)
+	}
+	return a.opts.Login.Apply(ctx, j, a.opts.Redactor)
+}
+
+// throughShell returns a command that runs the script with argv as "$@".
+func throughShell(script string, argv []string) []string {
+	return append([]string{"sh", "-c", script, "sh"}, argv...)
+}
+
+func (a *Agent) claudeCommand(call work.Call) []string {
 	s := a.opts.Settings
 	// Every tool's description is sent with every request, so only those of use here are named.
 	tools := []string{"Bash", "Read", "Grep", "Glob", "Skill"}
@@ -35,63 +81,20 @@ func (a *Agent) claudeJob(call work.Call) job.Job {
 	if call.BudgetUSD > 0 {
 		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(call.BudgetUSD, 'f', -1, 64))
 	}
-	if a.opts.Isolated {
-		argv = append(argv, "--permission-mode", "bypassPermissions")
-	} else {
-		mode := "dontAsk"
-		if call.Phase.Writes() { // this also lets it move and delete files, within the checkout
-			mode = "acceptEdits"
-		}
-		argv = append(argv, "--permission-mode", mode)
-		for _, rule := range hostRules(call, a.opts.Gate, s.AllowedTools) {
-			argv = append(argv, "--allowedTools", rule)
-		}
-	}
-	argv = append(argv, a.phase(call.Phase).Flags...)
-	// Only the job knows where its folders are, so a shell adds the options that name them.
-	var late string
-	if call.Browser && !a.opts.Isolated { // to look at its screenshots
-		late += ` --add-dir "$` + job.EnvOut + `"`
-	}
-	if slices.ContainsFunc(call.Attachments, given) {
-		late += ` --add-dir "` + jobIn + "/" + attachmentsDir + `"`
-	}
-	if late != "" {
-		argv = append([]string{"sh", "-c", `exec "$@"` + late, "sh"}, argv...)
-	}
-	// A gate may take far longer than the two minutes that a command gets by default.
-	patience := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()
-	return job.Job{
-		Argv: argv, Secrets: []string{config.AnthropicAPIKey, config.ClaudeOAuthToken},
-		Env: []string{
-			"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", patience), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", patience),
-			// The runner commits and keeps the notes, and the skills that count are the project's. Each of these is text in every request.
-			"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
-		},
-	}
+	return argv
 }
 
-var commandSeparator = regexp.MustCompile(`&&|\|\||[;|\n]`)
-
-// hostRules returns what the agent may do on the host, beside reading the checkout.
-func hostRules(call work.Call, gate, further []string) []string {
-	rules := []string{"Skill"}
-	if call.Phase.Writes() {
-		rules = append(rules, "Edit(./**)")
+func (a *Agent) permissions(call work.Call) []string {
+	if a.opts.Isolated {
+		return []string{"--permission-mode", "bypassPermissions"}
 	}
-	commands := []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "ddev"}
-	if call.Browser {
-		commands = append(commands, "agent-browser", "printenv "+job.EnvOut)
+	mode := "dontAsk"
+	if call.Phase.Writes() { // this also lets it move and delete files, within the checkout
+		mode = "acceptEdits"
 	}
-	// Claude Code judges each part of a compound command by itself.
-	for _, command := range gate {
-		commands = append(commands, commandSeparator.Split(command, -1)...)
+	options := []string{"--permission-mode", mode}
+	for _, rule := range hostRules(call, a.opts.Gate, a.opts.Settings.AllowedTools) {
+		options = append(options, "--allowedTools", rule)
 	}
-	for _, command := range commands {
-		// A bracket would end the rule early, and the rest would be read as further rules.
-		if command = strings.TrimSpace(command); command != "" && !strings.ContainsAny(command, "()") {
-			rules = append(rules, "Bash("+command+" *)")
-		}
-	}
-	return append(rules, further...)
+	return options
 }

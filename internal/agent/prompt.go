@@ -85,7 +85,7 @@ func inputs(call work.Call) (values map[string]string, env []string) {
 	return values, env
 }
 
-func variables(call work.Call) []string {
+func callVariables(call work.Call) []string {
 	values, env := inputs(call)
 	for i, name := range env {
 		env[i] = name + "=" + values[name]
@@ -121,7 +121,7 @@ func (a *Agent) Render(call work.Call) (string, error) {
 		}
 		return fenced(values[match[2:len(match)-1]])
 	}))
-	prompt.WriteString("\n<ralph-data name=\"CALL\">\n" + fenced(strings.Join(variables(call), "\n")) + "\n</ralph-data>\n")
+	prompt.WriteString("\n<ralph-data name=\"CALL\">\n" + fenced(strings.Join(callVariables(call), "\n")) + "\n</ralph-data>\n")
 	prompt.WriteString(attachmentList(call.Attachments))
 	if prompt.Len() > maxPrompt {
 		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the issue's text", name, call.Inputs.TaskKey)

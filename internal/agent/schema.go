@@ -4,64 +4,72 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"ralph/internal/work"
 )
 
-type schema = jsonschema.Schema
+// answerTypes holds the struct that each phase's answer is read into.
+var answerTypes = map[work.Phase]reflect.Type{
+	work.PhaseDraft: reflect.TypeFor[work.Draft](), work.PhasePlan: reflect.TypeFor[work.Plan](),
+	work.PhaseContract: reflect.TypeFor[work.Contract](), work.PhaseContractEval: reflect.TypeFor[work.ContractEval](),
+	work.PhaseCheck: reflect.TypeFor[work.Check](), work.PhaseReview: reflect.TypeFor[work.Review](),
+	work.PhaseImplement: reflect.TypeFor[work.Change](), work.PhaseFix: reflect.TypeFor[work.Change](), work.PhaseDeslop: reflect.TypeFor[work.Change](),
+}
 
-// fields are an object's properties. A name that ends in ? is optional.
-type fields map[string]*schema
+// choices holds the values that a text field of each name can have, which its Go type does not say.
+var choices = map[string][]string{
+	"verdict":  texts(work.Pass, work.Fail),
+	"result":   texts(work.Pass, work.Fail, work.Inconclusive),
+	"type":     texts(work.Feat, work.Fix, work.Refactor, work.Docs, work.Test, work.Chore),
+	"grade":    texts(work.Low, work.Medium, work.High),
+	"severity": texts(work.Low, work.Medium, work.High),
+	"kind":     texts(work.Replaced, work.Superseded),
+}
 
-// schemaOf describes a phase's answer. In the strict form, which Codex
-// demands, every field is required and no other is allowed.
-func schemaOf(phase work.Phase, strict bool) *schema {
-	object := func(f fields) *schema {
-		s := &schema{Type: "object", Properties: map[string]*schema{}}
-		for _, key := range slices.Sorted(maps.Keys(f)) {
-			name, optional := strings.CutSuffix(key, "?")
-			s.Properties[name] = f[key].CloneSchemas()
-			if strict || !optional {
-				s.Required = append(s.Required, name)
-			}
-		}
-		if strict {
-			s.AdditionalProperties = &schema{Not: &schema{}}
-		}
-		return s
+// filledByRunner are the fields of an amendment that the agent is not asked for.
+var filledByRunner = []string{"authority", "timestamp"}
+
+func texts[T ~string](values ...T) []string {
+	var list []string
+	for _, value := range values {
+		list = append(list, string(value))
 	}
-	list := func(item *schema) *schema { return &schema{Type: "array", Items: item} }
-	oneOf := func(values ...any) *schema { return &schema{Type: "string", Enum: values} }
-	text, flag, number := &schema{Type: "string"}, &schema{Type: "boolean"}, &schema{Type: "integer"}
-	texts, passFail, level := list(text), oneOf("pass", "fail"), oneOf("low", "medium", "high")
-	verdict := object(fields{"verdict": passFail, "findings": texts})
-	tasks := list(object(fields{"title": text, "description?": text, "criteria": texts}))
+	return list
+}
 
-	switch phase {
-	case work.PhaseDraft:
-		return object(fields{"project": text, "description": text, "stories": tasks})
-	case work.PhasePlan:
-		kind := oneOf("feat", "fix", "refactor", "docs", "test", "chore")
-		return object(fields{"criteria": texts, "slices": list(object(fields{
-			"title": text, "type": kind, "files": texts, "covers": list(number), "grade?": level,
-		}))})
-	case work.PhaseContract:
-		return object(fields{"items": list(object(fields{"criterion": text, "verification": text, "task?": text, "n?": number, "check_only?": flag}))})
-	case work.PhaseContractEval:
-		return object(fields{"coverage": verdict, "testability": verdict, "scope": verdict, "consistency": verdict})
-	case work.PhaseCheck:
-		results := list(object(fields{"n": number, "result": oneOf("pass", "fail", "inconclusive"), "evidence": text}))
-		return object(fields{"standards": verdict, "tech": verdict, "acceptance": verdict, "criteria": results, "notes?": texts})
-	case work.PhaseReview:
-		findings := list(object(fields{"severity": level, "text": text, "fixable": flag, "task?": text}))
-		return object(fields{"verdict": passFail, "findings": findings, "summary?": text, "notes?": texts, "merge_notes?": texts, "refactorings?": texts})
-	default:
-		amendments := list(object(fields{"kind": oneOf("replaced", "superseded"), "original": text, "replacement?": text, "reason": text, "evidence": text}))
-		return object(fields{"summary": text, "notes?": texts, "refactorings?": texts, "amendments?": amendments, "discovered?": tasks, "declined?": text})
+// schemaOf describes a phase's answer. A field is required unless it is omitempty. In the
+// strict form, which Codex demands, every field is required and no other is allowed.
+func schemaOf(phase work.Phase, strict bool) *jsonschema.Schema {
+	s, err := jsonschema.ForType(answerTypes[phase], nil)
+	if err != nil {
+		panic(err) // the types are fixed, and a test derives each
+	}
+	refine(s, strict)
+	return s
+}
+
+func refine(s *jsonschema.Schema, strict bool) {
+	if s.Items != nil {
+		s.Type, s.Types = "array", nil // never null
+		refine(s.Items, strict)
+	}
+	maps.DeleteFunc(s.Properties, func(name string, _ *jsonschema.Schema) bool { return slices.Contains(filledByRunner, name) })
+	for name, field := range s.Properties {
+		for _, choice := range choices[name] {
+			field.Enum = append(field.Enum, choice)
+		}
+		refine(field, strict)
+	}
+	s.PropertyOrder = nil
+	slices.Sort(s.Required)
+	if strict {
+		s.Required = slices.Sorted(maps.Keys(s.Properties))
+	} else {
+		s.AdditionalProperties = nil
 	}
 }
 

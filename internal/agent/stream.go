@@ -34,6 +34,7 @@ type event struct {
 		Status   string
 		ResetsAt float64
 	} `json:"rate_limit_info"`
+	Tasks []json.RawMessage `json:"tasks"`
 
 	IsError        bool            `json:"is_error"`
 	Result         string          `json:"result"`
@@ -43,13 +44,16 @@ type event struct {
 	Cost           *float64        `json:"total_cost_usd"`
 	TerminalReason string          `json:"terminal_reason"`
 	APIStatus      int             `json:"api_error_status"`
+	APIError       string          `json:"api_error"`
+	StopReason     string          `json:"stop_reason"`
 }
 
-// claudeReader follows a call of Claude Code. Only structured fields decide
-// anything, since the model's text may quote any error.
+// claudeReader follows a call of Claude Code. The model's text decides
+// nothing, since it may quote any error.
 type claudeReader struct {
 	call          work.Call
 	model         string
+	credential    string // its name, for messages
 	skills        []string
 	finish, abort func()
 
@@ -58,12 +62,16 @@ type claudeReader struct {
 	retrying        bool
 	resets          time.Time
 	fault           error // why the call was cut short
-	result          *event
+	background      bool  // whether a command still runs in the background
+	// Claude Code gives a further result each time that such a command ends.
+	result *event
+	answer json.RawMessage
+	cost   *float64
 }
 
 func (r *claudeReader) line(data []byte) {
 	var e event
-	// Invalid JSON sets nothing, and a field of an unforeseen type must not cost us the others.
+	// Invalid JSON sets nothing. A field of an unexpected type is skipped, and the others are still read.
 	_ = json.Unmarshal(data, &e)
 	switch {
 	case e.Type == "system" && e.Subtype == "init":
@@ -78,8 +86,10 @@ func (r *claudeReader) line(data []byte) {
 		r.call.Activity(fmt.Sprintf("the model's service failed (%s); retry %d", brief(e.Error), e.Attempt))
 		// One retry may renew a login. Further ones would go on for minutes.
 		if e.Status == http.StatusUnauthorized && e.Attempt > 1 {
-			r.stop(refusedCredential("status 401"))
+			r.stop(r.refusedCredential("status 401"))
 		}
+	case e.Type == "system" && e.Subtype == "background_tasks_changed":
+		r.background = len(e.Tasks) > 0
 	case e.Type == "rate_limit_event":
 		r.resets = time.Time{}
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
@@ -93,25 +103,46 @@ func (r *claudeReader) line(data []byte) {
 			}
 		}
 	case e.Type == "result":
-		r.result = &e
+		r.takeResult(&e)
+	}
+}
+
+// takeResult keeps the first valid answer and the highest cost, which is the call's total so far.
+func (r *claudeReader) takeResult(e *event) {
+	if e.Cost != nil && *e.Cost >= 0 && (r.cost == nil || *e.Cost > *r.cost) {
+		r.cost = e.Cost
+	}
+	// Ending the program makes it give one more result, which says nothing about the call.
+	if r.answer != nil || r.result != nil && e.Subtype == "error_during_execution" {
+		return
+	}
+	r.result = e
+	completed := e.Subtype == "success" && !e.IsError
+	if completed {
+		r.answer = answered(work.Reply{}, r.call.Phase, e.Answer).Answer
+	}
+	// An agent that waits for a background command may still answer.
+	if r.answer != nil || !completed || !r.background {
 		r.finish()
 	}
 }
 
 func (r *claudeReader) stop(fault error) {
-	r.fault = cmp.Or(r.fault, fault)
-	r.abort()
+	if r.answer == nil {
+		r.fault = cmp.Or(r.fault, fault)
+		r.abort()
+	}
 }
 
-func refusedCredential(detail string) error {
-	return work.Faultf(work.Credential, "the model's service refused the credential (%s); check ANTHROPIC_API_KEY, or without one CLAUDE_CODE_OAUTH_TOKEN or the login of claude", detail)
+func (r *claudeReader) refusedCredential(detail string) error {
+	return work.Faultf(work.Credential, "the model's service refused the credential (%s); check %s", detail, cmp.Or(r.credential, "the login of claude"))
 }
 
 func (r *claudeReader) reply(end ending) (work.Reply, error) {
 	result := cmp.Or(r.result, &event{})
 	reply := work.Reply{Model: r.model, Turns: result.Turns}
-	if result.Cost != nil && *result.Cost >= 0 {
-		reply.CostUSD = *result.Cost
+	if r.cost != nil {
+		reply.CostUSD = *r.cost
 	} else {
 		reply.CostUnknown = r.worked || r.started && r.fault == nil && !r.retrying
 	}
@@ -119,12 +150,14 @@ func (r *claudeReader) reply(end ending) (work.Reply, error) {
 	switch {
 	case r.fault != nil:
 		return reply, r.fault
+	case r.answer != nil:
+		reply.Answer = r.answer
 	case result.Subtype == "success" && !result.IsError:
 		return answered(reply, r.call.Phase, result.Answer), nil
-	case result.TerminalReason == "prompt_too_long":
-		reply.Failure = "the prompt, or the work, outgrew the model's context"
 	case result.Subtype == "success":
-		return reply, r.serviceFault(result.APIStatus, detail)
+		if reply.Failure = r.causedByStory(result, detail); reply.Failure == "" {
+			return reply, r.serviceFault(result, detail)
+		}
 	case result.Subtype == "error_max_budget_usd":
 		reply.Failure, reply.Capped = fmt.Sprintf("the agent reached the call's budget of $%.2f", r.call.BudgetUSD), true
 	case result.Subtype == "error_max_turns":
@@ -143,10 +176,35 @@ func (r *claudeReader) reply(end ending) (work.Reply, error) {
 	return reply, nil
 }
 
-func (r *claudeReader) serviceFault(status int, detail string) error {
+const filteredReply = "the model's service blocked the reply with its content filter"
+
+// causedByStory says why a call failed if the cause lies in what was asked or done. Waiting would
+// not help then, and other stories are not affected. It returns "" for a fault of the service.
+func (r *claudeReader) causedByStory(result *event, detail string) string {
+	switch badRequest := result.APIStatus == http.StatusBadRequest && r.apiError != "billing_error"; {
+	case result.StopReason == "refusal":
+		return "the model refused the request under its usage policy"
+	case slices.Contains([]string{"prompt_too_long", "blocking_limit", "rapid_refill_breaker"}, result.TerminalReason):
+		return "the prompt, or the work, outgrew the model's context"
+	case r.apiError == "max_output_tokens":
+		return "the model's reply outgrew its limit: " + detail
+	case result.TerminalReason == "image_error" || result.APIStatus == http.StatusRequestEntityTooLarge:
+		return "the model's service could not take a file that the agent read: " + detail
+	case badRequest && strings.Contains(result.Result, "content filter"): // no field marks this one
+		return filteredReply
+	case badRequest && r.worked: // the same set-up was good for the earlier requests
+		return "the model's service refused a request in the course of the work: " + detail
+	}
+	return ""
+}
+
+func (r *claudeReader) serviceFault(result *event, detail string) error {
+	status := result.APIStatus
 	switch {
-	case r.apiError == "authentication_failed" || r.apiError == "billing_error" || status == 401 || status == 402 || status == 403:
-		return refusedCredential(detail)
+	case slices.Contains([]string{"authentication_failed", "billing_error", "cloud_credential_error"}, r.apiError) || status == 401 || status == 402 || status == 403:
+		return r.refusedCredential(detail)
+	case result.APIError == "gateway_content_type":
+		return work.Faultf(work.Broken, "the gateway's reply is not in the provider's format: %s", detail)
 	case r.apiError == "model_not_found" || status == 404:
 		return work.Faultf(work.Usage, "the model %q of %s is not available; change the model setting", r.model, r.call.Phase)
 	case !r.resets.IsZero():

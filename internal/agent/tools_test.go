@@ -22,31 +22,28 @@ import (
 
 // withRealTools points the real programs at a scripted API, whose log is in dir.
 func withRealTools(t *testing.T, rule sim.Rule) (opts Options, root, dir string) {
-	root, dir = t.TempDir(), t.TempDir()
-	must(t, sim.Save(dir, sim.Script{Rules: []sim.Rule{rule}}))
-	api := httptest.NewServer(sim.NewAPI(dir))
-	t.Cleanup(api.Close)
-	credentials := config.Credentials{AnthropicAPIKey: "made-up-key"}
+	credential := "ANTHROPIC_API_KEY=made-up-key"
 	if rule.Fault == sim.UsageLimit {
-		credentials = config.Credentials{ClaudeOAuthToken: "made-up-token"}
+		credential = "CLAUDE_CODE_OAUTH_TOKEN=made-up-token"
 	}
-	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "ANTHROPIC_BASE_URL=" + api.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
-	return Options{Settings: config.Defaults().Agent, Files: os.DirFS(root), Sandbox: host.Sandbox{Root: root, Environ: environ, Credentials: credentials}}, root, dir
+	m := withRealClaude(t, rule, "ANTHROPIC_BASE_URL=@URL "+credential, nil)
+	return m.options(t, false), m.root, m.log
 }
 
 func TestToolsClaudeWorksWithinTheHostsRules(t *testing.T) {
 	t.Parallel()
+	const quotedGate = `CI=1 sh suite.sh --filter 'a|b' 2>&1 | tail -n 5`
 	opts, root, dir := withRealTools(t, sim.Rule{
-		CostUSD: 0.3, Write: map[string]string{"src/new.txt": "new"}, Shell: []string{"sh gate.sh", "sh other.sh"},
+		CostUSD: 0.3, Write: map[string]string{"src/new.txt": "new"}, Shell: []string{"sh gate.sh", "sh other.sh", quotedGate},
 	})
 	must(t, os.MkdirAll(filepath.Join(root, ".claude/skills/tdd"), 0o755))
 	for name, text := range map[string]string{
-		"gate.sh": "touch gated", "other.sh": "touch other", "CLAUDE.md": "Rule one.", "AGENTS.md": "Rule two.",
+		"gate.sh": "touch gated", "suite.sh": "touch suite", "other.sh": "touch other", "CLAUDE.md": "Rule one.", "AGENTS.md": "Rule two.",
 		".claude/skills/tdd/SKILL.md": "---\nname: tdd\ndescription: Rule three.\n---\nTest first.",
 	} {
 		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o644))
 	}
-	opts.Gate, opts.Settings.Implement.Skills = []string{"sh gate.sh"}, []string{"tdd"}
+	opts.Gate, opts.Settings.Implement.Skills = []string{"sh gate.sh", quotedGate}, []string{"tdd"}
 	exists := func(name string) bool { _, err := os.Stat(filepath.Join(root, name)); return err == nil }
 
 	got, err := ask(t, opts, work.Call{Phase: work.PhaseCheck, Browser: true})
@@ -58,6 +55,9 @@ func TestToolsClaudeWorksWithinTheHostsRules(t *testing.T) {
 	outcome{}.check(t, got, err)
 	if !exists("src/new.txt") || !exists("gated") || exists("other") || fmt.Sprintf("%.2f", got.CostUSD) != "0.30" {
 		t.Errorf("wrote %v, ran the gate %v, ran another command %v, cost %v", exists("src/new.txt"), exists("gated"), exists("other"), got.CostUSD)
+	}
+	if !exists("suite") {
+		t.Errorf("it could not run the gate %s", quotedGate)
 	}
 	calls, err := sim.Calls(dir)
 	must(t, err)
@@ -96,20 +96,25 @@ func TestToolsClaudeFaults(t *testing.T) {
 	for fault, want := range map[sim.Fault]outcome{
 		sim.BadKey: {fault: work.Credential}, sim.NoCredit: {fault: work.Credential}, sim.UsageLimit: {fault: work.Limit},
 		sim.UnknownModel: {fault: work.Usage}, sim.Hang: {failure: "silence"}, sim.HoldStdout: {}, "over-budget": {failure: "budget"},
+		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "outgrew"}, sim.BadImage: {failure: "file"},
+		sim.Filtered: {fault: work.Transient}, sim.BadRequest: {fault: work.Broken}, sim.SecondResult: {}, sim.LateAnswer: {},
 	} {
 		t.Run(string(fault), func(t *testing.T) {
 			t.Parallel()
-			rule := sim.Rule{Fault: fault, ResetsIn: time.Hour}
+			rule, budget := sim.Rule{Fault: fault, ResetsIn: time.Hour}, 50.0
 			if fault == "over-budget" {
-				rule = sim.Rule{CostUSD: 2, Shell: []string{"ls"}}
+				rule, budget = sim.Rule{CostUSD: 2, Shell: []string{"ls"}}, 1
 			}
 			opts, _, _ := withRealTools(t, rule)
 			opts.Gate = []string{"nohup sleep", "sleep"}
 			if fault == sim.Hang {
 				opts.Settings.IdleTimeout = 10 * time.Second
 			}
-			got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement, BudgetUSD: 1})
+			got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement, BudgetUSD: budget})
 			want.check(t, got, err)
+			if got.Answer != nil && got.CostUSD < sim.DefaultCostUSD {
+				t.Errorf("the call cost %v", got.CostUSD)
+			}
 			if limit, ok := errors.AsType[*work.Fault](err); ok && limit.Kind == work.Limit && time.Until(limit.Until) < 30*time.Minute {
 				t.Errorf("the limit lifts at %v, want in an hour", limit.Until)
 			}

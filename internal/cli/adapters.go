@@ -59,6 +59,6 @@ func (p *project) serverRetryWait() time.Duration {
 func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error) {
 	return agent.New(agent.Options{
 		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
-		Isolated: isolated, Files: p.Base, Redact: p.Redactor.Writer,
+		Isolated: isolated, Files: p.Base, Login: p.Login, StateDir: p.Home.Path(), Redactor: p.Redactor,
 	})
 }

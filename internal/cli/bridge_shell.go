@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 
-	"ralph/internal/config"
 	"ralph/internal/job"
 	"ralph/internal/journal"
 )
@@ -49,9 +48,11 @@ func (a *app) shell(ctx context.Context, p *project, argv []string) error {
 	if err := site.Arm(); err != nil {
 		return err
 	}
-	result, err := a.sandbox(p, site, checkout.Kept, a.aloud()).Run(ctx, job.Job{
-		Kind: job.Agent, Label: "shell", Argv: argv, Secrets: []string{config.AnthropicAPIKey, config.ClaudeOAuthToken},
-	}, job.Streams{Stdout: a.Stdout, Stderr: a.Stderr})
+	j, err := p.Login.Apply(ctx, job.Job{Kind: job.Agent, Label: "shell", Argv: argv}, p.Redactor)
+	if err != nil {
+		return err
+	}
+	result, err := a.sandbox(p, site, checkout.Kept, a.aloud()).Run(ctx, j, job.Streams{Stdout: a.Stdout, Stderr: a.Stderr})
 	if err == nil && result.ExitCode != 0 {
 		return exitCode(result.ExitCode)
 	}

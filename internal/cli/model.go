@@ -14,12 +14,16 @@ import (
 // requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.
 func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error {
 	const either = config.AnthropicAPIKey + ", or " + config.ClaudeOAuthToken + " from `claude setup-token`"
-	paid := p.Credentials.AnthropicAPIKey != "" || p.Credentials.ClaudeOAuthToken != "" || p.Settings.OtherProvider()
+	if p.loginErr != nil {
+		return p.loginErr
+	}
+	paid := p.Login.Payer() != ""
 	if isolated {
 		if !paid {
-			return usagef("the agent's container has no credential for the model; set %s", either)
+			return usagef("the agent's container has no credential for the model; set %s, or a gateway's or cloud provider's variables", either)
 		}
-		return nil
+		_, err := p.Login.Apply(ctx, job.Job{}, p.Redactor)
+		return err
 	}
 	if _, err := host.LookPath(a.Environ, "claude"); err != nil {
 		return usagef("claude is not on the PATH; install Claude Code, or pass --runtime dagger")
@@ -30,7 +34,7 @@ func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error
 	return nil
 }
 
-// loggedOut is true only on Claude Code's clear word. Anything else is left for the first call to find.
+// loggedOut is true only when Claude Code says so. Any other trouble is left for the first call to find.
 func (a *app) loggedOut(ctx context.Context, p *project) bool {
 	var answer bytes.Buffer
 	_, _ = host.Supervise(ctx, host.Process{

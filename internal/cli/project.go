@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
+	"ralph/internal/ddev"
 	"ralph/internal/git"
 	"ralph/internal/host"
 	"ralph/internal/job"
@@ -23,7 +26,10 @@ type project struct {
 	// Settings always name the base.
 	Settings    config.Settings
 	Credentials config.Credentials
-	Redactor    *redact.Redactor
+	Login       agent.Login
+	// loginErr stops only the commands that would ask the model.
+	loginErr error
+	Redactor *redact.Redactor
 	// Base holds the base branch's files. It is the working tree where that branch has no commit.
 	Base fs.FS
 	// Source names the settings file for people. It is empty when there is none.
@@ -79,16 +85,20 @@ func (a *app) project(context.Context) (*project, error) {
 			return nil, err
 		}
 	}
-	passedOn := host.LocalEnv(a.Environ, job.Agent, found.settings.PassEnv)
-	a.hide(append(config.SecretsIn(passedOn), found.settings.Reports.Webhook, a.credentials.MittwaldSSHKey)...)
-	a.loaded = &project{
+	found.settings.DDEV.Dependencies = ddev.Dependencies(repo.Dir, found.settings.DDEV)
+	p := &project{
 		Root: repo.Dir, Repo: repo, Home: home, Settings: found.settings,
-		Credentials: a.credentials, Redactor: a.redactor, Base: os.DirFS(repo.Dir), Source: found.source,
+		Credentials: a.credentials, Base: os.DirFS(repo.Dir), Source: found.source,
 	}
 	if found.commit != "" {
-		a.loaded.Base = repo.FS(found.commit)
+		p.Base = repo.FS(found.commit)
 	}
-	return a.loaded, nil
+	p.Login, p.loginErr = agent.ReadLogin(a.Environ, repo, p.Base, a.runtime(p) == config.RuntimeDagger)
+	p.Credentials.OfModel = p.Login.SecretNames()
+	passedOn := host.LocalEnv(p.Credentials.Withhold(a.Environ), job.Agent, p.Settings.PassEnv)
+	a.hide(slices.Concat(config.SecretsIn(passedOn), p.Login.Secrets(), []string{p.Settings.Reports.Webhook, a.credentials.MittwaldSSHKey})...)
+	p.Redactor, a.loaded = a.redactor, p
+	return p, nil
 }
 
 // path resolves a path that the caller gave.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -33,11 +32,4 @@ func SecretsIn(environ []string) []string {
 		}
 	}
 	return secrets
-}
-
-// OtherProvider reports whether pass-env gives Claude Code a gateway's token or a cloud provider, which win over its other credentials.
-func (s Settings) OtherProvider() bool {
-	return slices.ContainsFunc(s.PassEnv, func(name string) bool {
-		return name == "ANTHROPIC_AUTH_TOKEN" || strings.HasPrefix(name, "CLAUDE_CODE_USE_")
-	})
 }

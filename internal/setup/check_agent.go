@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/job"
+	"ralph/internal/redact"
 )
 
 // Agent is what the phases would run with.
@@ -21,6 +21,7 @@ type Agent struct {
 	Isolated    bool
 	Settings    config.Settings
 	Credentials config.Credentials
+	Repo        *git.Repo
 	// Base holds the base branch's files.
 	Base    fs.FS
 	Environ []string
@@ -30,8 +31,15 @@ type Agent struct {
 func (a Agent) Check() Check {
 	return Check{"agent", func(ctx context.Context) []Finding {
 		findings := a.program(ctx, "claude", "@anthropic-ai/claude-code")
-		if findings[0].Level == OK {
-			findings = append(findings, a.credential(ctx)...)
+		login, err := agent.ReadLogin(a.Environ, cmp.Or(a.Repo, &git.Repo{}), a.Base, a.Isolated)
+		switch {
+		case err != nil:
+			findings = append(findings, Failed(err)...)
+		case findings[0].Level == OK:
+			findings = append(findings, a.credential(ctx, login)...)
+		}
+		if doubt := login.Doubt(); doubt != "" {
+			findings = append(findings, Findingf(Warning, "%s", doubt)...)
 		}
 		if a.Settings.PRD.Critic == "codex" {
 			findings = append(findings, a.program(ctx, "codex", "@openai/codex")...)
@@ -39,7 +47,7 @@ func (a Agent) Check() Check {
 		if _, err := agent.New(agent.Options{Settings: a.Settings.Agent, Files: a.Base}); err != nil {
 			findings = append(findings, Failed(err)...)
 		}
-		return append(findings, a.skills()...)
+		return append(findings, a.skills(login)...)
 	}}
 }
 
@@ -70,18 +78,15 @@ func (a Agent) program(ctx context.Context, name, npmPackage string) []Finding {
 	return Findingf(OK, "%s %s", name, version)
 }
 
-// credential follows Claude Code's own order.
-func (a Agent) credential(ctx context.Context) []Finding {
-	const mend = "set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
-	switch key, token := a.Credentials.AnthropicAPIKey != "", a.Credentials.ClaudeOAuthToken != ""; {
-	case a.Settings.OtherProvider():
-		return Findingf(OK, "the gateway or cloud provider that pass-env names will be billed, if its variables are set")
-	case key && token:
-		return Findingf(Warning, "ANTHROPIC_API_KEY will be billed, since it wins over CLAUDE_CODE_OAUTH_TOKEN; unset it to use the subscription")
-	case key:
-		return Findingf(OK, "ANTHROPIC_API_KEY will be billed, by usage")
-	case token:
-		return Findingf(OK, "the subscription behind CLAUDE_CODE_OAUTH_TOKEN will be used")
+// credential says who will be billed.
+func (a Agent) credential(ctx context.Context, login agent.Login) []Finding {
+	const mend = "set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or a gateway's or cloud provider's variables"
+	if _, err := login.Apply(ctx, job.Job{}, redact.New()); err != nil {
+		return Failed(err)
+	}
+	switch {
+	case login.Payer() != "":
+		return Findingf(OK, "%s", login.Payer())
 	case a.Isolated:
 		return Findingf(Failure, "there is no model credential, and Claude Code's own login does not reach a container; %s", mend)
 	}
@@ -95,29 +100,17 @@ func (a Agent) credential(ctx context.Context) []Finding {
 	return Findingf(OK, "Claude Code's own login will be billed; `claude auth status` names the account")
 }
 
-func (a Agent) skills() []Finding {
+func (a Agent) skills(login agent.Login) []Finding {
 	s := a.Settings.Agent
 	named := slices.Concat(s.Draft.Skills, s.Plan.Skills, s.Contract.Skills, s.ContractEval.Skills,
 		s.Implement.Skills, s.Check.Skills, s.Review.Skills, s.Fix.Skills, s.Deslop.Skills)
-	project, _ := fs.Sub(a.Base, ".claude") // the name is valid
-	places := []fs.FS{project}
-	if !a.Isolated {
-		own := cmp.Or(config.Getenv(a.Environ, "CLAUDE_CONFIG_DIR"), filepath.Join(config.Getenv(a.Environ, "HOME"), ".claude"))
-		places = append(places, os.DirFS(own))
-	}
 	var findings []Finding
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
-		has := func(place fs.FS) bool {
-			_, err := fs.Stat(place, "skills/"+name+"/SKILL.md")
-			// In git's tree a skill that is a link to a folder elsewhere cannot be looked into.
-			link, _ := fs.Stat(place, "skills/"+name)
-			return err == nil || (link != nil && !link.IsDir())
-		}
 		switch {
-		case slices.ContainsFunc(places, has):
+		case agent.InProject(a.Base, name) || login.HasSkill(name):
 			findings = append(findings, Findingf(OK, "the skill %s is there", name)...)
 		case strings.Contains(name, ":"):
-			findings = append(findings, Findingf(Warning, "the skill %s belongs to a plugin, which cannot be checked here; a run stops at its first use if it is missing", name)...)
+			findings = append(findings, Findingf(Warning, "the skill %s belongs to a plugin that was not found here; a run stops at its first use if it is missing", name)...)
 		default:
 			findings = append(findings, Findingf(Failure, "the skill %s was not found; commit .claude/skills/%[1]s/SKILL.md on the base or take it out of ralph.toml", name)...)
 		}

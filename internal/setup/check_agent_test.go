@@ -3,6 +3,7 @@ package setup
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"ralph/internal/config"
@@ -31,32 +32,35 @@ func agentWith(t *testing.T, claude string) Agent {
 func TestDoctorSaysWhichCredentialIsBilled(t *testing.T) {
 	const loggedIn, loggedOut = `echo 2.1.0`, `[ "$1" = --version ]`
 	for want, c := range map[string]struct {
-		claude, key, token string
-		isolated, passes   bool
+		claude, variables string
+		isolated, passes  bool
 	}{
-		"ANTHROPIC_API_KEY will be billed, by usage": {claude: loggedIn, key: "k", passes: true},
-		"it wins over CLAUDE_CODE_OAUTH_TOKEN":       {claude: loggedIn, key: "k", token: "t", passes: true},
-		"subscription behind":                        {claude: loggedOut, token: "t", passes: true},
+		"ANTHROPIC_API_KEY will be billed, by usage": {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k", passes: true},
+		"it wins over CLAUDE_CODE_OAUTH_TOKEN":       {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
+		"subscription behind":                        {claude: loggedOut, variables: "CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
 		"own login will be billed":                   {claude: loggedIn, passes: true},
 		"does not reach a container":                 {claude: loggedIn, isolated: true},
 		"claude auth login":                          {claude: loggedOut},
-		"npm install --global":                       {claude: "exit 127", key: "k"},
+		"npm install --global":                       {claude: "exit 127", variables: "ANTHROPIC_API_KEY=k"},
+		"ANTHROPIC_AUTH_TOKEN will be billed, by the gateway at llm.example": {
+			claude: loggedOut, variables: "ANTHROPIC_BASE_URL=https://llm.example/v ANTHROPIC_AUTH_TOKEN=t", isolated: true, passes: true,
+		},
+		"personal Claude login is sent to llm.example": {claude: loggedIn, variables: "ANTHROPIC_BASE_URL=https://llm.example", passes: true},
+		"AWS will be billed, as CLAUDE_CODE_USE_BEDROCK says, through the profile work": {
+			claude: loggedIn, variables: "CLAUDE_CODE_USE_BEDROCK=1 AWS_PROFILE=work ANTHROPIC_API_KEY=k", passes: true,
+		},
+		"no credential for Google Cloud reaches the container": {claude: loggedIn, variables: "CLAUDE_CODE_USE_VERTEX=1", isolated: true, passes: true},
+		"cannot be copied": {claude: loggedIn, variables: "CLAUDE_CODE_USE_VERTEX=1 GOOGLE_APPLICATION_CREDENTIALS=/absent.json", isolated: true},
 	} {
 		a := agentWith(t, c.claude)
-		a.Isolated, a.Credentials = c.isolated, config.Credentials{AnthropicAPIKey: c.key, ClaudeOAuthToken: c.token}
+		a.Isolated, a.Environ = c.isolated, append(a.Environ, strings.Fields(c.variables)...)
 		expect(t, a.Check(), c.passes, want)
 	}
 }
 
-func TestDoctorAcceptsAnotherProviderAsARunDoes(t *testing.T) {
-	a := agentWith(t, "echo 2.1.0")
-	a.Isolated, a.Settings.PassEnv = true, []string{"ANTHROPIC_AUTH_TOKEN"}
-	expect(t, a.Check(), true, "provider that pass-env names")
-}
-
 func TestNamedSkillsMustBeWhereTheJobsSeeThem(t *testing.T) {
 	a := agentWith(t, "echo 2.1.0")
-	a.Credentials.AnthropicAPIKey = "k"
+	a.Environ = append(a.Environ, "ANTHROPIC_API_KEY=k")
 	a.Base = gittest.New(t, gittest.Files{".claude/skills/tdd/SKILL.md": ""}).FS("HEAD")
 	a.Settings.Agent.Implement.Skills = []string{"tdd", "team:lint"}
 	expect(t, a.Check(), true, "the skill tdd is there")

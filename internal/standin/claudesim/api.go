@@ -15,7 +15,7 @@ import (
 // CostUSD is sent as that many tokens, so it holds for Sonnet only.
 const usdPerOutputToken = 10e-6
 
-// API is a scripted Messages API for the real claude (ANTHROPIC_BASE_URL), and a
+// API is a scripted Messages API for the real claude, also as Bedrock, Vertex and Foundry serve it, and a
 // Responses API for the real codex. A rule's actions become calls of claude's tools.
 type API struct {
 	dir      string
@@ -85,6 +85,16 @@ func (r request) prompt() string {
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	program := map[string]string{"/v1/messages": "claude", "/v1/responses": "codex"}[r.URL.Path]
+	switch {
+	case strings.HasSuffix(r.URL.Path, ":streamRawPredict"):
+		program = "claude"
+	case strings.HasSuffix(r.URL.Path, "/invoke-with-response-stream"):
+		program, w = "claude", bedrockWriter{w}
+	case strings.HasSuffix(r.URL.Path, "/invoke"): // how it asks Bedrock whether a model is there
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"type":"message","role":"assistant","content":[],"usage":{"input_tokens":0,"output_tokens":0}}`)
+		return
+	}
 	if program == "" || r.Method != http.MethodPost {
 		http.NotFound(w, r)
 		return
@@ -96,27 +106,39 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var s session
 	if err == nil {
-		s, err = a.session(req, &Call{Program: program, Model: req.Model, Prompt: req.prompt(), Request: body})
+		s, err = a.session(req, &Call{Program: program, Model: req.Model, Prompt: req.prompt(), Request: body, Path: r.URL.Path, Header: r.Header})
 	}
 	if err != nil {
 		refuse(w, refusal{status: http.StatusBadRequest, apiType: "invalid_request_error", apiText: "scripted API: " + err.Error()})
 		return
 	}
-	turn := 0
+	a.reply(w, r, req, s)
+}
+
+func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s session) {
+	program, turn := s.call.Program, 0
 	for _, m := range req.Messages {
 		if m.Role == "assistant" {
 			turn++
 		}
 	}
 	// The cost falls on the first turn, so that a call which is cut short has it too.
-	tokens := 0
+	out := modelTurn{model: req.Model, n: turn}
 	if turn == 0 {
-		tokens = int(s.rule.CostUSD/usdPerOutputToken + 0.5)
+		out.outputTokens = int(s.rule.CostUSD/usdPerOutputToken + 0.5)
 	}
 	refusal, refused := refusals[s.rule.Fault]
 	switch steps := s.rule.steps(); {
 	case program == "claude" && turn < len(steps):
-		streamMessage(w, req.Model, turn, steps[turn], tokens)
+		streamMessage(w, out, steps[turn])
+	case stopReasons[s.rule.Fault] != "":
+		out.stop = stopReasons[s.rule.Fault]
+		streamMessage(w, out, content{{Type: "text", Text: new("I stop here.")}})
+	case s.rule.Fault == ContextFull: // the request to compact gets no summary either
+		out.inputTokens = 1_000_000
+		streamMessage(w, out, content{toolUse{"Bash", toolInput{Command: "ls"}}.block("toolu_full")})
+	case s.rule.Fault == SecondResult && turn > len(steps), s.rule.Fault == LateAnswer && turn < len(steps)+2: // one nudge included
+		streamMessage(w, out, content{{Type: "text", Text: new("The command runs in the background.")}})
 	case s.rule.Fault == Hang:
 		<-r.Context().Done()
 	case s.rule.Fault == Dropped:
@@ -131,7 +153,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		streamResponse(w, string(s.rule.Answer))
 	default:
 		a.finish(s)
-		streamMessage(w, req.Model, turn, s.rule.lastStep(turn), tokens)
+		streamMessage(w, out, s.rule.lastStep(turn))
 	}
 }
 
@@ -158,7 +180,12 @@ func (a *API) finish(s session) {
 // steps returns the model's turns before its answer.
 func (r Rule) steps() []content {
 	uses := r.toolUses()
-	if r.Fault == HoldStdout {
+	switch r.Fault {
+	case SecondResult:
+		uses = append(uses, toolUse{"Bash", toolInput{Command: "sleep 1", Background: true}})
+	case LateAnswer:
+		uses = append(uses, toolUse{"Bash", toolInput{Command: "sleep 8", Background: true}})
+	case HoldStdout:
 		uses = append(uses, toolUse{"Bash", toolInput{Command: fmt.Sprintf("nohup sleep %.0f &", forever.Seconds())}})
 	}
 	var steps []content

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -28,10 +29,12 @@ type Call struct {
 	Iteration   int
 	Model       string
 	Prompt      string
-	// Argv, Env and PID are the stand-in program's. An API knows only the first Request.
+	// Argv, Env and PID are the stand-in program's. An API knows only the first request: its body, path and header.
 	Argv, Env []string
 	PID       int
 	Request   json.RawMessage `json:",omitempty"`
+	Path      string          `json:",omitempty"`
+	Header    http.Header     `json:",omitempty"`
 	// Finished is zero for a call that has not given its result.
 	Started, Finished time.Time
 

@@ -1,11 +1,13 @@
 package claudesim
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -40,6 +42,8 @@ type event struct {
 	TerminalReason string          `json:"terminal_reason,omitempty"`
 	APIStatus      int             `json:"api_error_status,omitempty"`
 	APIError       string          `json:"api_error,omitempty"`
+	StopReason     string          `json:"stop_reason,omitempty"`
+	Tasks          []string        `json:"tasks,omitempty"`
 }
 
 type rateLimit struct {
@@ -71,7 +75,17 @@ func claude(args []string) (int, error) {
 	version, batch, verbose := flags.Bool("version", false, ""), flags.Bool("p", false, ""), flags.Bool("verbose", false, "")
 	format, schema, model := flags.String("output-format", "", ""), flags.String("json-schema", "", ""), flags.String("model", "", "")
 	budget := flags.Float64("max-budget-usd", 0, "")
-	for name := range strings.FieldsSeq("max-turns permission-mode tools allowedTools disallowedTools add-dir settings effort fallback-model append-system-prompt") {
+	sources := flags.String("setting-sources", "user,project,local", "")
+	found := skillsIn(".claude", "")
+	flags.Func("add-dir", "", func(dir string) error {
+		found = append(found, skillsIn(filepath.Join(dir, ".claude"), "")...)
+		return nil
+	})
+	flags.Func("plugin-dir", "", func(dir string) error {
+		found = append(found, skillsIn(dir, filepath.Base(dir)+":")...)
+		return nil
+	})
+	for name := range strings.FieldsSeq("max-turns permission-mode tools allowedTools disallowedTools mcp-config settings effort fallback-model append-system-prompt") {
 		flags.String(name, "", "")
 	}
 	for name := range strings.FieldsSeq("no-session-persistence exclude-dynamic-system-prompt-sections strict-mcp-config") {
@@ -92,7 +106,10 @@ func claude(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	emit(event{Type: "system", Subtype: "init", Model: *model, Skills: skills()})
+	if strings.Contains(*sources, "user") {
+		found = append(found, skillsIn(filepath.Join(os.Getenv("HOME"), ".claude"), "")...)
+	}
+	emit(event{Type: "system", Subtype: "init", Model: *model, Skills: found})
 	if err := act(rule, true); err != nil {
 		return 0, err
 	}
@@ -109,6 +126,10 @@ func claude(args []string) (int, error) {
 		return 0, err
 	}
 	emit(result)
+	if rule.Fault == SecondResult {
+		emit(event{Type: "result", Subtype: "success", Result: "Done.", Cost: &rule.CostUSD})
+		emit(event{Type: "result", Subtype: "error_during_execution", IsError: true, Cost: new(0.0)})
+	}
 	if rule.Fault == HangAfterResult {
 		await(interrupted)
 	}
@@ -132,10 +153,10 @@ func beginProgram(program, model string) (*Call, Rule, error) {
 	return call, rule, err
 }
 
-func skills() []string {
-	files, _ := filepath.Glob(".claude/skills/*/SKILL.md")
+func skillsIn(dir, prefix string) []string {
+	files, _ := fs.Glob(os.DirFS(dir), "skills/*/SKILL.md")
 	for i, file := range files {
-		files[i] = filepath.Base(filepath.Dir(file))
+		files[i] = prefix + filepath.Base(filepath.Dir(file))
 	}
 	return files
 }
@@ -149,15 +170,20 @@ func act(rule Rule, tell bool) error {
 		if tell {
 			say(use.block("toolu_scripted"))
 		}
-		if in := use.Input; use.Name == "Write" {
-			if err := errors.Join(os.MkdirAll(filepath.Dir(in.FilePath), 0o755), os.WriteFile(in.FilePath, []byte(*in.Content), 0o644)); err != nil {
-				return err
-			}
-			continue
+		var err error
+		switch in := use.Input; use.Name {
+		case "Read":
+			_, err = os.ReadFile(in.FilePath)
+		case "Write":
+			err = errors.Join(os.MkdirAll(filepath.Dir(in.FilePath), 0o755), os.WriteFile(in.FilePath, []byte(*in.Content), 0o644))
+		case "Bash":
+			cmd := exec.Command("/bin/sh", "-c", in.Command)
+			cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+			_ = cmd.Run() // a failed command does not end a real call either
 		}
-		cmd := exec.Command("/bin/sh", "-c", use.Input.Command)
-		cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-		_ = cmd.Run() // as for the model, a failed command is only news
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -188,6 +214,10 @@ func misbehave(fault Fault, interrupted chan os.Signal) error {
 			emit(event{Type: "system", Subtype: "api_retry", Attempt: attempt, ErrorStatus: 401, Error: "authentication_failed"})
 		}
 		await(interrupted)
+	case LateAnswer:
+		emit(event{Type: "system", Subtype: "background_tasks_changed", Tasks: []string{"sleep"}})
+		emit(event{Type: "result", Subtype: "success", Result: "Waiting.", Cost: new(0.0)})
+		emit(event{Type: "system", Subtype: "background_tasks_changed"})
 	case HoldStdout:
 		child := exec.Command("/bin/sleep", fmt.Sprint(forever.Seconds()))
 		child.Stdout, child.SysProcAttr = os.Stdout, &syscall.SysProcAttr{Setsid: true}
@@ -218,10 +248,8 @@ func conclude(rule Rule, budget float64) event {
 			emit(event{Type: "rate_limit_event", RateLimit: limit})
 		}
 		emit(event{Type: "assistant", Error: refusal.cliType, Message: &message{Role: "assistant", Content: []block{{Type: "text", Text: &refusal.cliText}}}})
-		result.IsError, result.Result, result.APIStatus, result.TerminalReason = true, refusal.cliText, refusal.status, "api_error"
-		if rule.Fault == TooLong {
-			result.TerminalReason = "prompt_too_long"
-		}
+		result.IsError, result.Result, result.APIStatus = true, refusal.cliText, refusal.status
+		result.TerminalReason, result.StopReason = cmp.Or(terminalReasons[rule.Fault], "api_error"), stopReasons[rule.Fault]
 	case budget > 0 && rule.CostUSD > budget:
 		result.Subtype, result.IsError, result.TerminalReason, result.Cost = "error_max_budget_usd", true, "budget_exhausted", &budget
 	case rule.Fault == OutOfTurns:

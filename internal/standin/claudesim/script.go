@@ -43,10 +43,13 @@ type Rule struct {
 	Times int
 
 	// The actions happen in this order, in the call's working folder.
-	Say    string
-	Write  map[string]string // path: content
-	Delete []string
-	Shell  []string // one that fails does not fail the call
+	Say             string
+	ReadAttachments bool     // reads each file that the prompt lists
+	Skills          []string // the API only
+	Read            []string
+	Write           map[string]string // path: content
+	Delete          []string
+	Shell           []string // one that fails does not fail the call
 
 	// Answer defaults to a passing one. See JSON.
 	Answer json.RawMessage `json:",omitempty"`
@@ -72,18 +75,26 @@ const (
 	HoldStdout      Fault = "hold-stdout"       // answers, and leaves a child in a session of its own
 	HugeLine        Fault = "huge-line"         // answers after a line of 70 MB; the program only
 	QuotedError     Fault = "quoted-error"      // answers after quoting the service's errors
+	SecondResult    Fault = "second-result"     // answers, and gives a result with no answer when a background command ends
+	LateAnswer      Fault = "late-answer"       // gives a result with no answer, and answers when a background command ends
 )
 
 // Faults of the model's service. They cost CostUSD only when the rule sets it.
 const (
-	BadKey       Fault = "bad-key"
-	NoCredit     Fault = "no-credit"
-	UsageLimit   Fault = "usage-limit"
-	RateLimit    Fault = "rate-limit"
-	Overloaded   Fault = "overloaded"
-	Dropped      Fault = "dropped" // the connection ends with no reply
-	UnknownModel Fault = "unknown-model"
-	TooLong      Fault = "too-long"
+	BadKey        Fault = "bad-key"
+	NoCredit      Fault = "no-credit"
+	UsageLimit    Fault = "usage-limit"
+	RateLimit     Fault = "rate-limit"
+	Overloaded    Fault = "overloaded"
+	Dropped       Fault = "dropped" // the connection ends with no reply
+	UnknownModel  Fault = "unknown-model"
+	TooLong       Fault = "too-long"
+	Filtered      Fault = "filtered"    // the content filter blocks the reply
+	BadRequest    Fault = "bad-request" // as from a gateway that lacks a feature
+	BadImage      Fault = "bad-image"
+	Refused       Fault = "refused"      // the model declines
+	ContextFull   Fault = "context-full" // the context is full, and compacting it fails
+	OutputTooLong Fault = "output-too-long"
 )
 
 const quotedErrors = `The log says "You've hit your 5-hour limit", "Invalid API key" and "API Error: 529", then
@@ -128,6 +139,11 @@ func (r Rule) boundTo(c Call) Rule {
 		write[fill(path)] = fill(content)
 	}
 	r.Write = write
+	for line := range strings.Lines(c.Input("ATTACHMENTS")) {
+		if file, _, _ := strings.Cut(line, ` ("`); r.ReadAttachments && filepath.IsAbs(file) {
+			r.Read = append(r.Read, file)
+		}
+	}
 	for i, path := range r.Delete {
 		r.Delete[i] = fill(path)
 	}
@@ -155,13 +171,21 @@ type toolUse struct {
 }
 
 type toolInput struct {
-	FilePath string  `json:"file_path,omitempty"`
-	Content  *string `json:"content,omitempty"`
-	Command  string  `json:"command,omitempty"`
+	FilePath   string  `json:"file_path,omitempty"`
+	Content    *string `json:"content,omitempty"`
+	Command    string  `json:"command,omitempty"`
+	Background bool    `json:"run_in_background,omitempty"`
+	Skill      string  `json:"skill,omitempty"`
 }
 
 func (r Rule) toolUses() []toolUse {
 	var uses []toolUse
+	for _, skill := range r.Skills {
+		uses = append(uses, toolUse{"Skill", toolInput{Skill: skill}})
+	}
+	for _, path := range r.Read {
+		uses = append(uses, toolUse{"Read", toolInput{FilePath: path}})
+	}
 	for _, path := range slices.Sorted(maps.Keys(r.Write)) {
 		uses = append(uses, toolUse{"Write", toolInput{FilePath: path, Content: new(r.Write[path])}})
 	}
@@ -190,4 +214,17 @@ var refusals = map[Fault]refusal{
 	Dropped:      {0, "", "", "server_error", "API Error: Connection refused"},
 	UnknownModel: {404, "not_found_error", "model not found", "model_not_found", "There's an issue with the selected model"},
 	TooLong:      {400, "invalid_request_error", "prompt is too long: 300000 tokens > 200000 maximum", "invalid_request", "Prompt is too long"},
+	Filtered:     {400, "invalid_request_error", "Output blocked by content filtering policy", "unknown", "API Error: 400 Output blocked by content filtering policy"},
+	BadRequest:   {400, "invalid_request_error", "Extra inputs are not permitted", "unknown", "API Error: 400 Extra inputs are not permitted"},
+	BadImage:     {400, "invalid_request_error", "Could not process image", "invalid_request", "API Error: an image in the conversation could not be processed"},
+	// The API answers these with 200, and Claude Code reports no status.
+	Refused:       {0, "", "", "invalid_request", "API Error: the model's safeguards flagged this message"},
+	ContextFull:   {0, "", "", "invalid_request", "Prompt is too long · automatic compaction failed"},
+	OutputTooLong: {0, "", "", "max_output_tokens", "API Error: Claude's response exceeded the 128000 output token maximum"},
 }
+
+// terminalReasons holds the refusals whose terminal_reason is not api_error, and stopReasons those that the model's turn ends with.
+var (
+	terminalReasons = map[Fault]string{TooLong: "prompt_too_long", ContextFull: "blocking_limit", BadImage: "image_error"}
+	stopReasons     = map[Fault]string{Refused: "refusal", OutputTooLong: "max_tokens"}
+)
