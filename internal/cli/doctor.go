@@ -47,7 +47,7 @@ func doctorCommand() command {
 		summary: "Check all that a run needs, without spending",
 		help: `Checks git, the settings, Dagger, the agent and which credential it would bill, Jira, GitHub, DDEV
 and mittwald, and says how to mend each failure. It calls no model and changes nothing.
-With --gate it also runs prepare and the gate, and then puts your files and your database back.
+With --gate it also runs prepare and the gate, then puts your database and the files that git sees back.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
 		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
 		settings: []string{"runtime", "prd", "no-pr"},
@@ -102,7 +102,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 			exam.Run(ctx, a.backlogChecks(p, nil)...)
 		}
 	}
-	exam.Run(ctx, setup.Site(site))
+	exam.Run(ctx, setup.Site(site), setup.PersonalData(site))
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package stack
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -9,13 +11,14 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"ralph/internal/proof"
-	"ralph/internal/textfile"
 	"ralph/internal/work"
 )
 
-// maxManifestMiB bounds each file that is read. A composer.lock of a large site has about one.
+// maxManifestMiB bounds each file that is read.
 const maxManifestMiB = 4
 
 // maxDepth is how many folders deep a project is looked for, as in services/billing.
@@ -92,13 +95,27 @@ func (f folder) projects(manifests []string) []folder {
 func (f folder) text(patterns ...string) (string, error) {
 	var texts []string
 	for _, name := range f.find(patterns...) {
-		text, err := textfile.Read(f.files, path.Join(f.dir, name), maxManifestMiB)
+		text, err := read(f.files, path.Join(f.dir, name))
 		if err != nil {
 			return "", unreadable(path.Join(f.dir, name), err)
 		}
 		texts = append(texts, text)
 	}
 	return strings.Join(texts, "\n"), nil
+}
+
+// read accepts text that is not UTF-8, as the build tools do: a pom.xml may be Latin-1, and PowerShell writes requirements.txt as UTF-16.
+func read(files fs.FS, name string) (string, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxManifestMiB<<20+1))
+	if len(data) > maxManifestMiB<<20 {
+		return "", fmt.Errorf("it is larger than %d MiB", maxManifestMiB)
+	}
+	return string(data), err
 }
 
 // decode leaves into as it is when the file is not there.

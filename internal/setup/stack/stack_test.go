@@ -87,6 +87,10 @@ func TestTheGateFitsTheProject(t *testing.T) {
 			"Python with pip", ".venv/bin/python -m pytest", pip + " -e '.[test]' pytest",
 		},
 		{files{"requirements.txt": "django", "manage.py": ""}, "Python with pip", ".venv/bin/python manage.py test --noinput", pip + " -r requirements.txt"},
+		{
+			files{"requirements.txt": "\xff\xfep\x00y\x00t\x00e\x00s\x00t\x00", "test_a.py": ""},
+			"Python with pip", ".venv/bin/python -m pytest", pip + " -r requirements.txt pytest",
+		},
 		{files{"setup.py": "", "tests/test_a.py": ""}, "Python with pip", ".venv/bin/python -m unittest discover -s tests", pip + " -e ."},
 		{
 			files{
@@ -121,7 +125,7 @@ func TestTheImageHasTheProjectsTools(t *testing.T) {
 		{files{"pyproject.toml": "project.requires-python = '>=3.9, <3.13'", "poetry.lock": ""}, "python:3.12", "install poetry"},
 		{files{"pyproject.toml": "project.requires-python = '~=3.9'"}, "python:3", ""},
 		{files{"go.mod": "", "ml/manage.py": ""}, "golang:1", "python3-venv"},
-		{files{"pom.xml": "<java.version>1.8</java.version>"}, "", "maven default-jdk-headless"},
+		{files{"pom.xml": "<name>Caf\xe9</name><java.version>1.8</java.version>"}, "", "maven default-jdk-headless"},
 		{files{"build.gradle": "languageVersion = JavaLanguageVersion.of(21)", "gradlew": ""}, "debian:trixie-slim", "openjdk-21"},
 		{files{"package.json": `{"packageManager": "pnpm@10.1.0"}`, "pnpm-lock.yaml": ""}, "", "corepack"},
 		{files{"composer.json": "{}", ".ddev/config.yaml": ""}, "", ""},

@@ -118,7 +118,8 @@ func containerEnv(t testing.TB, ip string) []string {
 	hosts := filepath.Join(t.TempDir(), "hosts")
 	must(t, os.WriteFile(hosts, []byte(ip+" db web localhost\n127.0.0.1 "+Hostname+"\n"), 0o644))
 	return []string{
-		"LD_PRELOAD=" + libraries[0], "NSS_WRAPPER_HOSTS=" + hosts,
+		// PHP binds its extensions to their own libraries, so its curl knows these names only if it is loaded first.
+		"LD_PRELOAD=" + libraries[0] + " libcurl.so.4", "NSS_WRAPPER_HOSTS=" + hosts,
 		"COMPOSER_ALLOW_SUPERUSER=1", "COMPOSER_DISABLE_NETWORK=1",
 	}
 }
