@@ -1,7 +1,10 @@
 package hub
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,6 +49,9 @@ func TestExportsOfWordProcessorsGiveTheSamePlan(t *testing.T) {
 			`<tr><td>/cart<td style="text-decoration: line-through">open<td>Größe wählen<td>Total is 4,50 €` +
 			`<tr style="TEXT-DECORATION: underline LINE-THROUGH"><td>/old<td><td>Open<td>200<tr><td>/node/&lt;nid><td><td>Log out<td>403</table></div>`,
 		"LibreOffice": title + "<ul><li><p>/cart</p></li><ul><li><p>Größe wählen</p><li><p>Total is 4,50 €</p></ul><li><p><strike>" + gone + "</strike></p><li><p>" + second + "</ul>",
+		"LibreOffice's XHTML": title + `<ol><li><p><span style="display:block;float:left">1.</span>` + first + `<span class="odfLiEnd"/> </p></li>` +
+			`<li><p><span style="display:block;float:left">2.</span>` + second + "</p></li></ol>",
+		"lines of one paragraph": title + "<p>/cart: Größe<br>wählen<br>Expected: Total is 4,50 €</p><p>URL: /node/&lt;nid><br>Action: Log<br>out<br>Expected: 403</p>",
 		"rules that do not apply": "<style>li{text-decoration:line-through} ul li{text-decoration:none} li:hover{text-decoration:line-through}" +
 			"@media print{ul li{text-decoration:line-through}} #a{text-decoration:line-through}</style>" +
 			title + "<ul><li>" + first + "<li id=a style='text-decoration:none'>" + second + "</ul>",
@@ -72,5 +78,26 @@ func TestANoteTakesTheEncodingOfItsPage(t *testing.T) {
 	_, notes, err := page{"a.html", after}.split()
 	if !strings.HasPrefix(after, before) || !strings.Contains(after, "Ma\xdf &#8594; \x80") || err != nil || !reflect.DeepEqual(notes, []string{"Maß → €"}) {
 		t.Errorf("got %q with the notes %q, %v", after, notes, err)
+	}
+}
+
+func TestRebuildingListsLosesNoWord(t *testing.T) {
+	t.Parallel()
+	pieces := []string{
+		"<p>", "</p>", "<br>", "<ul>", "</ul>", "<ul class=lst-kix_a-2>", "<ol id=a>", "<li>", "<b>", "</b>", "<table><td>", "</table>", "<p>- ", "<p>Steps:",
+		"<p>Expected: ", "<h2>QA Plan</h2>", wordItem("1", "·", ""), wordItem("3", "o", ""), "<style>}a{;:@x{</style>", "<p style='margin-left:;float'>",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var source string
+		var want []string
+		for i := range 25 {
+			want = append(want, fmt.Sprintf("word%dend", i))
+			source += pieces[random.IntN(len(pieces))] + want[i]
+		}
+		text := briefOf(t, map[string]string{"SHOP-1.html": source}).Hub
+		if slices.ContainsFunc(want, func(word string) bool { return strings.Count(text, word) != 1 }) {
+			t.Fatalf("%s\nreads as\n%s", source, text)
+		}
 	}
 }

@@ -46,7 +46,7 @@ func (p *plan) item(li *html.Node) {
 	if p.labelled(li) {
 		return
 	}
-	if p.open && li.DataAtom == atom.Li {
+	if li.DataAtom == atom.Li && (p.open || p.continuedBy(li)) {
 		p.extend(strings.Join(parts, " "), "; ")
 		p.steps = append(p.steps, li)
 		return
@@ -60,6 +60,11 @@ func (p *plan) item(li *html.Node) {
 	default:
 		p.add(row)
 	}
+}
+
+// continuedBy reports whether n is a later line of the paragraph that holds the last label.
+func (p *plan) continuedBy(n *html.Node) bool {
+	return attribute(n.Attr, continues) != "" && p.pending != work.QARow{}
 }
 
 // extend adds text to the field that the last label named.
@@ -144,11 +149,16 @@ func (p *plan) labelled(n *html.Node) bool {
 	if len(matches) == 0 {
 		return false
 	}
-	if lead := trailingMarks.ReplaceAllString(text[:matches[0][0]], ""); lead != "" {
+	lead := text[:matches[0][0]]
+	if attribute(n.Attr, continues) != "" {
+		lead = strings.Join(append(p.lead, lead), " ")
+	}
+	p.lead = nil
+	if lead = trailingMarks.ReplaceAllString(lead, ""); lead != "" {
 		p.flush()
 		switch first := labelField(matches[0]); {
 		case first == fieldExpected && (n.DataAtom == atom.Li || address.MatchString(lead)):
-			p.pending.Action = lead
+			p.pending = withAddress(work.QARow{Action: lead}, "")
 		case first == fieldAction:
 			p.pending.URL = withAddress(work.QARow{Action: lead}, firstLink(n)).URL
 		}

@@ -44,6 +44,8 @@ type plan struct {
 	// last is the field that the newest label named. Open says that its text follows the label's line.
 	last field
 	open bool
+	// lead holds the lines of a paragraph before its first label, which may be the action.
+	lead []string
 	// steps are the list items that pending took as its text. They are rows of their own if it gets no expected result.
 	steps []*html.Node
 	// grouped says that bold lines divide the plan. Without that, a bold line after the rows of a plan whose title is
@@ -120,6 +122,9 @@ func (p *plan) content(n *html.Node) bool {
 // paragraph reads a line with labels, more text for the last label, or a whole row.
 func (p *plan) paragraph(n *html.Node) {
 	text := strings.Join(lines(n), " ")
+	if attribute(n.Attr, continues) == "" {
+		p.lead = nil
+	}
 	switch {
 	case text == "" || p.labelled(n):
 	case wholeRow(n) && looksLikeURL(text):
@@ -130,8 +135,10 @@ func (p *plan) paragraph(n *html.Node) {
 		}
 		p.grouped = p.grouped || len(p.rows) == 0 && p.pending == work.QARow{}
 		p.past = p.under == minorHeading && !p.grouped
-	case p.open || attribute(n.Attr, continues) != "" && p.pending != work.QARow{}:
+	case p.open || p.continuedBy(n):
 		p.extend(text, " ")
+	default:
+		p.lead = append(p.lead, text)
 	}
 }
 

@@ -44,9 +44,13 @@ func reshape(n *html.Node, inItem bool) {
 	if text := n.FirstChild; text != nil && text.Type == html.TextNode && strings.Contains(strings.ToLower(attribute(n.Attr, "style")+attribute(n.Attr, "face")), "wingdings") {
 		text.Data = wingdingsArrows.Replace(text.Data)
 	}
+	// LibreOffice's XHTML writes each item's number or bullet out, in a floating box.
+	if text := n.FirstChild; inItem && text != nil && text.Type == html.TextNode && style(n, "float") == "left" && wordBullet.MatchString(text.Data) {
+		text.Data = ""
+	}
 	var open nesting
 	for child := n.FirstChild; child != nil; {
-		if child.DataAtom == atom.P && !inItem {
+		if child.DataAtom == atom.P && !inItem && attribute(child.Attr, "id") == "" {
 			splitAtBreak(child)
 		}
 		next := child.NextSibling
