@@ -145,7 +145,7 @@ func (a *app) loosePRD(p *project) (paths []string) {
 
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	isolated := a.Sandbox != nil
-	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Credentials: p.Credentials, Base: p.Base, Environ: a.Environ}
+	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Repo: p.Repo, Base: p.Base, Environ: a.Environ}
 	checks := []setup.Check{agent.Check()}
 	if !p.Settings.Loop.NoPR {
 		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/BurntSushi/toml"
@@ -104,16 +103,16 @@ func python(f folder) (part, error) {
 
 // pythonTest returns "" for a project with no sign of tests, such as the root of a workspace.
 func pythonTest(f folder, python string, pytest bool) string {
+	nested := f.find("*/**/{pyproject.toml,setup.py,manage.py}")
 	tests := slices.DeleteFunc(f.find(pythonTests), func(name string) bool {
-		owner, _ := f.at(path.Join(f.dir, strings.Split(name, "/")[0])).nearest("pyproject.toml", "setup.py", "manage.py")
-		return owner.dir != f.dir && f.holds(owner.dir)
+		return slices.ContainsFunc(nested, func(manifest string) bool { return f.at(path.Dir(manifest)).holds(name) })
 	})
 	switch {
 	case pytest && len(tests) > 0:
 		return python + " -m pytest"
 	case f.has("manage.py"):
 		return python + " manage.py test --noinput"
-	case pytest && !f.has("*/**/pyproject.toml"): // pytest exits 5 until there is a first test
+	case pytest && len(nested) == 0: // pytest exits 5 until there is a first test
 		return python + " -m pytest || test $? -eq 5"
 	case len(tests) == 0:
 		return ""
