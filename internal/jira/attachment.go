@@ -119,8 +119,8 @@ func (b *Backlog) fetch(ctx context.Context, key string, a attachment) (work.Att
 		}
 		return file, nil
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 || sniffed == "application/pdf" {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
+	if bytes.IndexByte(text, 0) >= 0 || sniffed == "application/pdf" {
 		file.LeftOut = unreadable
 		return file, nil
 	}

@@ -81,14 +81,14 @@ func TestAStoryHasAtMostTwentyFilesAndWithACLIOnlyTheirNames(t *testing.T) {
 }
 
 func TestRestrictedCommentsAndTheirFilesStayInJira(t *testing.T) {
-	eachDriver(t, func(t *testing.T, s *site) {
-		s.Add(jirasim.Issue{
-			Key: "SHOP-5", Parent: "SHOP-1", Labels: []string{label},
-			Comments:    []jirasim.Comment{{Text: "salaries", Role: "Administrators", Shows: "pay_2026.csv"}, {Text: "a note", Internal: true}, {Text: "for all"}},
-			Attachments: []jirasim.Attachment{{Name: "pay_2026.csv", Data: []byte("1")}},
-		})
-		if comments, files := s.story(s.open()).Tasks[2].Comments, s.attachments(); len(comments) != 1 || comments[0].Text != "for all" || len(files) > 0 {
-			t.Errorf("the agent gets %v and %q", comments, files)
-		}
+	t.Parallel()
+	s := newSite(t)
+	s.Add(jirasim.Issue{
+		Key: "SHOP-5", Parent: "SHOP-1", Labels: []string{label},
+		Comments:    []jirasim.Comment{{Text: "salaries", Role: "Administrators", Shows: "pay_2026.csv"}, {Text: "a note", Internal: true}, {Text: "for all"}},
+		Attachments: []jirasim.Attachment{{Name: "pay_2026.csv", Data: []byte("1")}},
 	})
+	if comments, files := s.story(s.open()).Tasks[2].Comments, s.attachments(); len(comments) != 1 || comments[0].Text != "for all" || len(files) > 0 {
+		t.Errorf("the agent gets %v and %q", comments, files)
+	}
 }

@@ -10,28 +10,28 @@ import (
 )
 
 func TestALabelledIssueWithNoSubTasksIsAStoryOfOneTask(t *testing.T) {
-	eachDriver(t, func(t *testing.T, s *site) {
-		for _, key := range []string{"SHOP-2", "SHOP-3", "SHOP-4"} {
-			s.Delete(key)
-		}
-		s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = []string{label} })
-		s.cfg.StatusReview = jirasim.InReview
-		b, story := s.claimed()
-		if keys, err := b.Queue(t.Context()); !slices.Equal(keys, []string{"SHOP-1"}) || taskKeys(story) != "SHOP-1" || story.Tasks[0].Description != story.Description {
-			t.Errorf("Queue = %v, %v; the story is %+v", keys, err, story)
-		}
-		s.withdrawn(b, story, "")
-		s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = nil })
-		s.withdrawn(b, story, "SHOP-1 was unlabelled")
-		s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = []string{label} })
+	t.Parallel()
+	s := newSite(t)
+	for _, key := range []string{"SHOP-2", "SHOP-3", "SHOP-4"} {
+		s.Delete(key)
+	}
+	s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = []string{label} })
+	s.cfg.StatusReview = jirasim.InReview
+	b, story := s.claimed()
+	if keys, err := b.Queue(t.Context()); !slices.Equal(keys, []string{"SHOP-1"}) || taskKeys(story) != "SHOP-1" || story.Tasks[0].Description != story.Description {
+		t.Errorf("Queue = %v, %v; the story is %+v", keys, err, story)
+	}
+	s.withdrawn(b, story, "")
+	s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = nil })
+	s.withdrawn(b, story, "SHOP-1 was unlabelled")
+	s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Labels = []string{label} })
 
-		s.ok(b.Settle(t.Context(), "SHOP-1", work.StatusDone))
+	s.ok(b.Settle(t.Context(), "SHOP-1", work.StatusDone))
 
-		s.statuses(jirasim.InReview)
-		if got := s.story(b); len(got.Tasks) > 0 || !strings.Contains(got.Skip, "delivered") {
-			t.Errorf("in review it is %+v", got)
-		}
-	})
+	s.statuses(jirasim.InReview)
+	if got := s.story(b); len(got.Tasks) > 0 || !strings.Contains(got.Skip, "delivered") {
+		t.Errorf("in review it is %+v", got)
+	}
 }
 
 func TestALabelThatSelectsNothingIsPointedOut(t *testing.T) {

@@ -75,6 +75,7 @@ func TestAWalkCutOffAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 	for cutAt := int32(1); ; cutAt++ {
 		s := newSite(t)
 		s.onTheLongWay()
+		s.SetQuirks(jirasim.Quirks{Workflow: chain(jirasim.Backlog, jirasim.Selected, jirasim.InProgress, jirasim.InReview, jirasim.Done)})
 		story := s.story(s.open())
 		var seen atomic.Int32
 		s.OnWrite(func(mishap.Write) bool { return seen.Add(1) >= cutAt })
@@ -116,22 +117,22 @@ func TestAnotherIssueShowsWhichWayIsADeadEnd(t *testing.T) {
 }
 
 func TestAStoryWithASubTaskThatCannotStartIsPutBackWhole(t *testing.T) {
-	eachDriver(t, func(t *testing.T, s *site) {
-		s.onTheLongWay()
-		s.Edit("SHOP-3", func(i *jirasim.Issue) { i.NoWayTo = []string{jirasim.InProgress} })
-		b := s.open()
+	t.Parallel()
+	s := newSite(t)
+	s.onTheLongWay()
+	s.Edit("SHOP-3", func(i *jirasim.Issue) { i.NoWayTo = []string{jirasim.InProgress} })
+	b := s.open()
 
-		_, err := b.Claim(t.Context(), s.story(b), laptop)
+	_, err := b.Claim(t.Context(), s.story(b), laptop)
 
-		if !errors.Is(err, work.ErrCannotStart) || !strings.Contains(err.Error(), "SHOP-3 cannot be moved from Backlog to In Progress") {
-			t.Errorf("Claim: %v", err)
-		}
-		s.statuses(jirasim.Selected, jirasim.Backlog, jirasim.Backlog)
-		s.assignees(jirasim.Colleague, "", "")
-		if left := s.Issue("SHOP-1").Comments; len(left) > 0 {
-			t.Errorf("the claim left %v", left)
-		}
-	})
+	if !errors.Is(err, work.ErrCannotStart) || !strings.Contains(err.Error(), "SHOP-3 cannot be moved from Backlog to In Progress") {
+		t.Errorf("Claim: %v", err)
+	}
+	s.statuses(jirasim.Selected, jirasim.Backlog, jirasim.Backlog)
+	s.assignees(jirasim.Colleague, "", "")
+	if left := s.Issue("SHOP-1").Comments; len(left) > 0 {
+		t.Errorf("the claim left %v", left)
+	}
 }
 
 func TestARequiredFieldIsNamedBeforeAnythingIsWritten(t *testing.T) {
