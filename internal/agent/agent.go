@@ -47,7 +47,7 @@ type Options struct {
 type Agent struct {
 	opts      Options
 	templates map[string]string
-	// instructions is the project's AGENTS.md, where Claude Code would pass it over.
+	// instructions is the project's AGENTS.md, if Claude Code would not read it by itself.
 	instructions string
 	// filtered says that the last call ended in a filtered reply.
 	filtered bool
@@ -132,7 +132,7 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		return err
 	})
 	reply, err := a.forgiveOneFilter(r.reply(end))
-	// When the reader cut the call short, its reason counts and not the cancellation.
+	// When the reader stopped the call, its reason is reported in place of the cancellation that followed.
 	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
 		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr
 	}

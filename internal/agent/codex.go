@@ -23,7 +23,7 @@ func (a *Agent) codexJob() job.Job {
 }
 
 // codexReader follows a call of codex exec. That reports no cost and is billed
-// elsewhere, so it counts as nothing against the budgets; time and rounds bound it.
+// elsewhere, so it counts as nothing against the budgets; only the time limits and the number of review rounds bound it.
 type codexReader struct {
 	call   work.Call
 	finish func()
@@ -38,7 +38,7 @@ func (r *codexReader) line(data []byte) {
 		Item  struct{ Type, Text, Command string }
 		Error struct{ Message string }
 	}
-	_ = json.Unmarshal(data, &e) // what is not an event sets nothing
+	_ = json.Unmarshal(data, &e) // a line that is not an event leaves e empty
 	switch {
 	case e.Type == "thread.started":
 		r.started = true

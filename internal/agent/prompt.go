@@ -18,7 +18,7 @@ import (
 
 const (
 	maxTemplateMiB = 1
-	maxPrompt      = 10_000_000 // what Claude Code reads from its input
+	maxPrompt      = 10_000_000 // the most that Claude Code reads from its input
 )
 
 var (
@@ -35,7 +35,7 @@ func PromptNames() []string {
 	return append(names, "architect", "critic", "codex")
 }
 
-// Template returns the prompt in force under one of PromptNames, with no input put in.
+// Template returns the prompt in force under one of PromptNames, with its placeholders unfilled.
 func (a *Agent) Template(name string) string { return a.templates[name] }
 
 func (a *Agent) loadPrompts() error {
@@ -107,7 +107,7 @@ func (a *Agent) Render(call work.Call) (string, error) {
 		return "", work.Faultf(work.Usage, "there is no prompt %q; there are %s", name, strings.Join(PromptNames(), ", "))
 	}
 	var prompt strings.Builder
-	if name != "codex" { // which reads AGENTS.md itself, and has no Skill tool
+	if name != "codex" { // Codex reads AGENTS.md itself, and has no Skill tool
 		prompt.WriteString(a.instructions)
 		if skills := a.phase(call.Phase).Skills; len(skills) > 0 {
 			prompt.WriteString("First load these skills with the Skill tool: " + strings.Join(skills, ", ") +

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"slices"
@@ -17,11 +16,10 @@ import (
 
 // Agent is what the phases would run with.
 type Agent struct {
-	Sandbox     job.Sandbox
-	Isolated    bool
-	Settings    config.Settings
-	Credentials config.Credentials
-	Repo        *git.Repo
+	Sandbox  job.Sandbox
+	Isolated bool
+	Settings config.Settings
+	Repo     *git.Repo
 	// Base holds the base branch's files.
 	Base    fs.FS
 	Environ []string
@@ -31,7 +29,7 @@ type Agent struct {
 func (a Agent) Check() Check {
 	return Check{"agent", func(ctx context.Context) []Finding {
 		findings := a.program(ctx, "claude", "@anthropic-ai/claude-code")
-		login, err := agent.ReadLogin(a.Environ, cmp.Or(a.Repo, &git.Repo{}), a.Base, a.Isolated)
+		login, err := agent.ReadLogin(a.Environ, a.Repo, a.Base, a.Isolated)
 		switch {
 		case err != nil:
 			findings = append(findings, Failed(err)...)

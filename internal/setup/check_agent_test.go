@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/host"
 )
@@ -16,7 +17,7 @@ func agentAt(t *testing.T, path string) Agent {
 	environ := []string{"HOME=" + t.TempDir(), "PATH=" + path}
 	return Agent{
 		Sandbox:  host.Sandbox{Root: t.TempDir(), StateDir: t.TempDir(), Environ: environ},
-		Settings: config.Defaults(), Environ: environ, Base: tree(nil),
+		Settings: config.Defaults(), Environ: environ, Base: tree(nil), Repo: &git.Repo{Dir: t.TempDir()},
 	}
 }
 

@@ -174,7 +174,7 @@ func (a *API) session(req request, call *Call) (session, error) {
 func (a *API) finish(s session) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	_ = s.call.finish() // else the log shows the call as unfinished
+	_ = s.call.finish() // on an error the log shows the call as unfinished
 }
 
 // steps returns the model's turns before its answer.
@@ -191,7 +191,7 @@ func (r Rule) steps() []content {
 	var steps []content
 	add := func(use toolUse) { steps = append(steps, content{use.block("toolu_" + strconv.Itoa(len(steps)))}) }
 	for _, use := range uses {
-		if use.Name == "Write" { // which refuses to replace a file that was not read
+		if use.Name == "Write" { // Write refuses to replace a file that was not read
 			add(toolUse{"Read", toolInput{FilePath: use.Input.FilePath}})
 		}
 		add(use)

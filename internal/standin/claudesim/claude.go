@@ -19,13 +19,13 @@ import (
 	"ralph/internal/standin"
 )
 
-// forever outlasts any test, and still ends a process that one has lost.
+// forever is longer than any test, yet finite, so that a process which a test leaves behind ends.
 const forever = 20 * time.Minute
 
 // event is a line of Claude Code's stream-json output.
 type event struct {
 	Subtype        string          `json:"subtype,omitempty"`
-	Type           string          `json:"type"` // not the first key of a real result either
+	Type           string          `json:"type"` // second, since it is not the first key of a real result
 	Model          string          `json:"model,omitempty"`
 	Skills         []string        `json:"skills,omitempty"`
 	Message        *message        `json:"message,omitempty"`
@@ -188,7 +188,7 @@ func act(rule Rule, tell bool) error {
 	return nil
 }
 
-// await returns on SIGINT, and leaves the signal to be seen.
+// await returns on SIGINT, and puts the signal back into the channel for the caller.
 func await(interrupted chan os.Signal) {
 	select {
 	case s := <-interrupted:
