@@ -39,7 +39,7 @@ func judgeGitVersion(output string) []Finding {
 	return Findingf(OK, "%s", output)
 }
 
-// Checkout checks that no run is at work and that the tree is clean, but for the loose files of a PRD.
+// Checkout checks that no run is at work and that the tree is clean, apart from the PRD's files in loose, which need no commit.
 func Checkout(repo *git.Repo, home journal.Home, loose ...string) Check {
 	return Check{"checkout", func(context.Context) []Finding {
 		if holder, running, err := home.Running(); err != nil {
@@ -114,7 +114,7 @@ func unpushed(repo *git.Repo, loop config.Loop, listing string) (bool, error) {
 	return false, nil
 }
 
-// some names the first few.
+// some lists the first few names and counts the rest.
 func some(names []string) string {
 	const shown = 5
 	if len(names) > shown {

@@ -40,12 +40,12 @@ func Findingf(level Level, format string, args ...any) []Finding {
 // Failed reports an error. Those of ralph's own packages say what to do next.
 func Failed(err error) []Finding { return []Finding{{Level: Failure, Text: err.Error()}} }
 
-// Known is a check whose findings are there already.
+// Known returns a check that reports findings which the caller has made.
 func Known(name string, findings []Finding) Check {
 	return Check{name, func(context.Context) []Finding { return findings }}
 }
 
-// Exam prints each finding as it comes, and counts those that matter.
+// Exam runs checks, prints each finding as it comes, and counts the failures and warnings.
 type Exam struct {
 	Out io.Writer
 	// RanGate says that the gate was run, and not only looked at.
@@ -87,7 +87,7 @@ func (e *Exam) Conclude() bool {
 	return e.failures == 0
 }
 
-// Settings says which file counts. source is empty when there is none.
+// Settings reports which settings file a run would read. source is empty when there is none.
 func Settings(source, base string, uncommitted bool) Check {
 	findings := Findingf(OK, "%s", source)
 	if uncommitted {

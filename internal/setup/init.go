@@ -131,7 +131,7 @@ func create(root *os.Root, f file) error {
 		return fs.ErrExist
 	}
 	if err := root.MkdirAll(path.Dir(f.name), 0o755); err != nil {
-		// Not wrapped: a file in the folder's place must not pass for the file itself.
+		// Not wrapped: where a file has the folder's name, this is fs.ErrExist too, which the caller reads as "kept".
 		return fmt.Errorf("its folder cannot be made: %s", err.Error())
 	}
 	out, err := root.OpenFile(f.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

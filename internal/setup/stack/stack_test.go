@@ -2,6 +2,7 @@ package stack
 
 import (
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -142,6 +143,26 @@ func TestPatternsStartAtTheRepositorysRoot(t *testing.T) {
 	got := files{"api [v2]/build.gradle": "", "api [v2]/gradlew": "", "api [v2]/src/integrationTest/A.kt": "", "site/manage.py": "", "site/shop/tests.py": ""}.mustGuess(t)
 	if joined(got.Protected) != `api \[v2\]/gradlew` || joined(got.Tests) != `api \[v2\]/**/src/{*Test,testFixtures,it}/**; site/**/tests.py` {
 		t.Errorf("%q, %q", got.Protected, got.Tests)
+	}
+}
+
+func TestAFoldersNameStaysTextInCommands(t *testing.T) {
+	t.Parallel()
+	random, signs := rand.New(rand.NewPCG(1, 2)), []rune("a- '\"$`;&|(*[{\\#!~ü\n")
+	for range 25 {
+		name := make([]rune, 2+random.IntN(5))
+		for i := range name {
+			name[i] = signs[random.IntN(len(signs))]
+		}
+		dir, project := t.TempDir(), string(name)
+		if err := os.CopyFS(dir, fstest.MapFS{project + "/Cargo.toml": {Data: []byte("reached")}}); err != nil {
+			t.Fatal(err)
+		}
+		cmd := exec.Command("sh", "-c", "cargo() { cat Cargo.toml; }; "+joined(files{project + "/Cargo.toml": ""}.mustGuess(t).Gate))
+		cmd.Dir = dir
+		if out, err := cmd.CombinedOutput(); string(out) != "reached" {
+			t.Errorf("%q: %s, %v", project, out, err)
+		}
 	}
 }
 
