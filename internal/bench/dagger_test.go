@@ -77,8 +77,8 @@ func (p *project) jobs(more int) []time.Duration {
 	p.addPRD(1)
 	run := p.build(1, p.command("dagger", "call", "run", "--prd", "prd.json", "--no-pr"))
 	var times []time.Duration
-	for _, proved := range run.events[journal.Proved] {
-		log, err := os.ReadFile(filepath.Join(p.Home().Artifacts(proved.Run), proved.Dir, "gate.log"))
+	for _, proved := range run.events["proved"] {
+		log, err := os.ReadFile(filepath.Join(p.Home().Artifacts(proved.Run), proved.Body.(*journal.Proved).Dir, "gate.log"))
 		must(p.b, err)
 		times = append(times, p.between(string(log))...)
 	}

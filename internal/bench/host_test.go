@@ -43,8 +43,8 @@ func (p *project) shellLoop(like run) time.Duration {
 	script, err := filepath.Abs("testdata/loop.sh")
 	must(p.b, err)
 	args := []string{script}
-	for _, call := range like.events[journal.CallEnded] {
-		args = append(args, fmt.Sprint(call.Phase, ":", call.Task))
+	for _, call := range like.events["call-ended"] {
+		args = append(args, fmt.Sprint(call.Body.(*journal.CallEnded).Phase, ":", call.Task))
 	}
 	p.Repo.Git("switch", "--quiet", "--detach", "develop")
 	p.Repo.Git("switch", "--quiet", "--force-create", "loop")

@@ -28,9 +28,9 @@ func (s *suite) memory(b *testing.B) {
 	p.alsoImplement(gigabyte)
 	s.add(row{measure: "  with a transcript of 1 GB", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
 	var kept int64
-	for _, call := range p.Events(journal.CallEnded) {
-		if call.Phase == work.PhaseImplement {
-			info, err := os.Stat(filepath.Join(p.Home().Artifacts(call.Run), call.Dir, "transcript.jsonl"))
+	for _, e := range p.Events() {
+		if call, ok := e.Body.(*journal.CallEnded); ok && call.Phase == work.PhaseImplement {
+			info, err := os.Stat(filepath.Join(p.Home().Artifacts(e.Run), call.Dir, "transcript.jsonl"))
 			must(b, err)
 			kept = info.Size()
 		}

@@ -122,7 +122,7 @@ type run struct {
 	events map[journal.Kind][]journal.Event
 }
 
-func (r run) calls() int             { return len(r.events[journal.CallEnded]) }
+func (r run) calls() int             { return len(r.events["call-ended"]) }
 func (r run) perCall() time.Duration { return r.took / time.Duration(r.calls()) }
 
 // build runs a command that must finish so many tasks.
@@ -136,7 +136,7 @@ func (p *project) build(tasks int, cmd *exec.Cmd) run {
 		r.events[e.Kind] = append(r.events[e.Kind], e)
 		return nil
 	}))
-	if done := len(r.events[journal.TaskDone]); done != tasks {
+	if done := len(r.events["task-done"]); done != tasks {
 		p.b.Fatalf("%d tasks are done, not %d:\n%s", done, tasks, output)
 	}
 	return r

@@ -12,42 +12,42 @@ import (
 	"ralph/internal/job"
 )
 
-// voice is where the parts say what they do and what went wrong without stopping them.
-type voice struct {
+// messages is where the adapters say what they do, and what went wrong without stopping them.
+type messages struct {
 	note, warn func(string)
 	// image keeps the description of the containers' image. It is nil where there is no run to keep it with.
 	image func(string)
 }
 
-// aloud is the voice of a command that keeps no journal.
-func (a *app) aloud() voice {
-	return voice{note: func(text string) { a.println(text) }, warn: a.warn}
+// printed is for a command that keeps no journal.
+func (a *app) printed() messages {
+	return messages{note: func(text string) { a.println(text) }, warn: a.warn}
 }
 
 // site opens the checkout's DDEV project, or only its guard where there is none. The caller closes it.
-func (a *app) site(p *project, v voice) (*ddev.Site, error) {
+func (a *app) site(p *project, say messages) (*ddev.Site, error) {
 	return ddev.Open(ddev.Options{
 		Root: p.Root, StateDir: p.Home.Path("site"), LockDir: filepath.Join(filepath.Dir(string(p.Home)), "sites"),
-		Environ: p.Credentials.Withhold(a.Environ), DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: v.note,
+		Environ: p.Credentials.Withhold(a.Environ), DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: say.note,
 	})
 }
 
 // jobsDir is where host.Reap finds the jobs of a killed run.
 func (p *project) jobsDir() string { return p.Home.Path("host") }
 
-func (p *project) jira(sandbox job.Sandbox, v voice) (*jira.Backlog, error) {
+func (p *project) jira(sandbox job.Sandbox, say messages) (*jira.Backlog, error) {
 	return jira.New(p.Settings.Jira, jira.Options{
-		Credentials: p.Credentials, Sandbox: sandbox, Redact: p.Redactor.String, Warn: v.warn, RetryWait: p.serverRetryWait(),
+		Credentials: p.Credentials, Sandbox: sandbox, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait(),
 	})
 }
 
-func (p *project) forge(sandbox job.Sandbox, v voice) (*github.Forge, error) {
+func (p *project) forge(sandbox job.Sandbox, say messages) (*github.Forge, error) {
 	url, err := p.Repo.RemoteURL(p.Settings.Loop.Remote)
 	if err != nil {
 		return nil, err
 	}
 	return github.New(p.Settings.GitHub, p.Settings.PR, github.Options{
-		Sandbox: sandbox, RemoteURL: url, Files: p.Base, Redact: p.Redactor.String, Warn: v.warn, RetryWait: p.serverRetryWait(),
+		Sandbox: sandbox, RemoteURL: url, Files: p.Base, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait(),
 	})
 }
 

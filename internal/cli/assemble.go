@@ -12,49 +12,44 @@ import (
 	"ralph/internal/loop"
 )
 
-// errand is what a command wants of the loop.
-type errand struct {
-	// noForge and noBacklog spare a single phase the set-up that it does not use.
-	noForge, noBacklog bool
-	// wholeQueue is set when the backlog, and not a person, chooses the stories.
-	wholeQueue bool
-	do         func(context.Context, *loop.Runner) error
-}
+// parts names what a command can do without, which spares it that part's set-up.
+type parts struct{ noForge, noBacklog bool }
 
-// runner connects the loop to its parts. It refuses bad settings and missing credentials, and
-// calls no server. The checkout's own index goes into gitDir.
-func (a *app) runner(p *project, site *ddev.Site, e errand, gitDir string, v voice) (*loop.Runner, error) {
+// assemble connects the loop to its adapters. It refuses bad settings and missing credentials, and calls no
+// server. The checkout's own index goes into gitDir. A PRD's flow is not known yet: see withFlow.
+func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, say messages) (*loop.Project, loop.Flow, error) {
+	records := hub.New(p.Root, p.Settings.Memory)
+	flow := loop.NoBacklog(records)
 	checkout, err := p.Repo.Checkout(gitDir)
 	if err != nil {
-		return nil, err
+		return nil, flow, err
 	}
-	r := &loop.Runner{
-		Records: hub.New(p.Root, p.Settings.Memory), Site: site, Sandbox: a.sandbox(p, site, checkout.Kept, v),
-		Checkout: checkout, Home: p.Home, Settings: p.Settings, Protected: a.protected(p),
-		Isolated: a.runtime(p) == config.RuntimeDagger, Redactor: p.Redactor,
+	l := &loop.Project{
+		Site: site, Sandbox: a.sandbox(p, site, checkout.Kept, say), Checkout: checkout, Home: p.Home, Settings: p.Settings,
+		Protected: a.protected(p), Isolated: a.runtime(p) == config.RuntimeDagger, Redactor: p.Redactor,
 	}
-	if r.Agent, err = p.agent(r.Sandbox, r.Isolated); err != nil {
-		return nil, err
+	if l.Agent, err = p.agent(l.Sandbox, l.Isolated); err != nil {
+		return nil, flow, err
 	}
-	if !e.noBacklog && !p.prdMode() {
-		if r.Backlog, err = p.jira(r.Sandbox, v); err != nil {
-			return nil, err
+	if !use.noBacklog && !p.prdMode() {
+		tracker, err := p.jira(l.Sandbox, say)
+		if err != nil {
+			return nil, flow, err
 		}
+		flow = loop.TrackerFlow(tracker, records, p.Settings.Jira.StatusReview != "")
 	}
-	if !e.noForge && !p.Settings.Loop.NoPR {
-		if r.Forge, err = p.forge(r.Sandbox, v); err != nil {
-			return nil, err
-		}
+	if !use.noForge && !p.Settings.Loop.NoPR {
+		l.Forge, err = p.forge(l.Sandbox, say)
 	}
-	return r, nil
+	return l, flow, err
 }
 
-// attempt does the errand, once a PRD has become the runner's backlog.
-func (a *app) attempt(ctx context.Context, p *project, r *loop.Runner, e errand) error {
-	if e.noBacklog || !p.prdMode() {
-		return e.do(ctx, r)
+// withFlow calls do with the assembled flow, or with a PRD's once that is found or drafted. run is nil on a dry run.
+func (a *app) withFlow(ctx context.Context, p *project, run *loop.Run, use parts, flow loop.Flow, do func(loop.Flow) error) error {
+	if use.noBacklog || !p.prdMode() {
+		return do(flow)
 	}
-	return a.attemptPRD(ctx, p, r, e)
+	return a.withPRD(ctx, p, run, do)
 }
 
 // prdMode reports whether the work comes from a file, which it does wherever no Jira is set up.

@@ -36,7 +36,7 @@ func bootstrapCommand() command {
 }
 
 func (a *app) bootstrap(ctx context.Context, p *project, o bootstrapOptions) error {
-	site, err := a.site(p, a.aloud())
+	site, err := a.site(p, a.printed())
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *app) bootstrap(ctx context.Context, p *project, o bootstrapOptions) err
 
 // prepare runs the prepare commands as the person would in a terminal.
 func (a *app) prepare(ctx context.Context, p *project, site *ddev.Site) error {
-	sandbox := a.sandbox(p, site, nil, a.aloud())
+	sandbox := a.sandbox(p, site, nil, a.printed())
 	for _, line := range p.Settings.Loop.Prepare {
 		a.println("preparing: " + line)
 		j := job.Job{Kind: job.Gate, Label: "prepare", Argv: []string{"sh", "-c", line}, Limits: job.Limits{Timeout: p.Settings.Proofs.GateTimeout}}

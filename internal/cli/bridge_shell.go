@@ -40,7 +40,7 @@ func (a *app) shell(ctx context.Context, p *project, argv []string) error {
 		return err
 	}
 	checkout.Keep(ignored)
-	site, err := a.site(p, a.aloud())
+	site, err := a.site(p, a.printed())
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (a *app) shell(ctx context.Context, p *project, argv []string) error {
 	if err != nil {
 		return err
 	}
-	result, err := a.sandbox(p, site, checkout.Kept, a.aloud()).Run(ctx, j, job.Streams{Stdout: a.Stdout, Stderr: a.Stderr})
+	result, err := a.sandbox(p, site, checkout.Kept, a.printed()).Run(ctx, j, job.Streams{Stdout: a.Stdout, Stderr: a.Stderr})
 	if err == nil && result.ExitCode != 0 {
 		return exitCode(result.ExitCode)
 	}

@@ -83,8 +83,12 @@ func underWay(home journal.Home, pid int) (bool, error) {
 	working, ended := false, false
 	err = home.Events(state.Runs[len(state.Runs)-1].Offset, func(e journal.Event) error {
 		if e.Run == holder.Run {
-			working = working || e.Kind == journal.Note || e.Kind == journal.Claiming || e.Kind == journal.CallStarted
-			ended = ended || e.Kind == journal.RunEnded
+			switch e.Body.(type) {
+			case *journal.Note, *journal.Claiming, *journal.CallStarted:
+				working = true
+			case *journal.RunEnded:
+				ended = true
+			}
 		}
 		return nil
 	})

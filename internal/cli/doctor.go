@@ -70,7 +70,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	if a.runtime(p) == config.RuntimeDagger {
 		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
 	}
-	site, err := a.site(p, a.aloud())
+	site, err := a.site(p, a.printed())
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 
 	var sandbox job.Sandbox
 	err = a.inRuntime(ctx, func(ctx context.Context, p *project) error {
-		working := a.sandbox(p, site, nil, a.aloud())
+		working := a.sandbox(p, site, nil, a.printed())
 		if exam.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
 			sandbox = working
 			hasGate := exam.Run(ctx, setup.Gate(sandbox, p.Settings, a.Sandbox != nil))
@@ -87,7 +87,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 			if runGate && hasGate {
 				exam.Run(ctx, setup.GateTrial{
 					Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
-					Settings: p.Settings, Redactor: p.Redactor, Say: a.aloud().note,
+					Settings: p.Settings, Redactor: p.Redactor, Say: a.printed().note,
 				}.Check())
 			}
 		}
@@ -148,7 +148,7 @@ func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Repo: p.Repo, Base: p.Base, Environ: a.Environ}
 	checks := []setup.Check{agent.Check()}
 	if !p.Settings.Loop.NoPR {
-		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.aloud()) }))
+		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.printed()) }))
 	}
 	if p.Settings.DB.Source == config.SourceMittwald {
 		checks = append(checks, setup.Production(mittwald.New(p.Settings.Mittwald, sandbox)))
@@ -161,7 +161,7 @@ func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
 		return []setup.Check{setup.PRD(p.Root, p.Settings.PRD, func() (*prd.Backlog, error) { return a.openPRD(p) })}
 	}
 	return []setup.Check{
-		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.aloud()) }),
+		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.printed()) }),
 		setup.Hubs(hub.New(p.Root, p.Settings.Memory), p.Base, p.Settings.Memory),
 	}
 }

@@ -8,12 +8,14 @@ import (
 
 	"ralph/internal/host"
 	"ralph/internal/journal"
+	"ralph/internal/loop"
 )
 
 const notIsolated = "the host runtime does not isolate: the agent and the gate run as you, and can reach all that you can"
 
-// drive does an errand as a run: under the checkout's lock, with a journal, progress and a closing summary.
-func (a *app) drive(ctx context.Context, e errand) error {
+// drive makes a run: under the checkout's lock, with a journal, progress and a closing summary.
+// If the backlog had nothing to take or skip, whenIdle is called after the summary; it may be nil.
+func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *loop.Run, loop.Flow) error, whenIdle func(*project)) error {
 	return a.inRuntime(ctx, func(ctx context.Context, p *project) error {
 		log, err := journal.Open(p.Home, a.commandLine(), p.Redactor.String)
 		if err != nil {
@@ -23,21 +25,22 @@ func (a *app) drive(ctx context.Context, e errand) error {
 		if err := host.Reap(p.jobsDir()); err != nil {
 			return err
 		}
-		n, err := a.narrate(p, log)
+		out, err := a.showProgress(p, log)
 		if err != nil {
 			return err
 		}
-		defer n.progress.Close()
-		site, err := a.site(p, n.voice())
+		defer out.progress.Close()
+		say := onRecord(log)
+		site, err := a.site(p, say)
 		if err != nil {
 			return err
 		}
 		defer site.Close()
-		r, err := a.runner(p, site, e, p.Home.Path("git"), n.voice())
+		project, flow, err := a.assemble(p, site, use, p.Home.Path("git"), say)
 		if err != nil {
 			return err
 		}
-		if err := a.requireModel(ctx, p, r.Isolated); err != nil {
+		if err := a.requireModel(ctx, p, project.Isolated); err != nil {
 			return err
 		}
 
@@ -45,39 +48,43 @@ func (a *app) drive(ctx context.Context, e errand) error {
 		ctx, release := stop.context(ctx)
 		defer release()
 		defer host.KeepAwake(a.Environ)()
-		r.Journal, r.Observe, r.Activity, r.StopRequested = log, n.observe, n.progress.Activity, stop.afterSlice
-		if err = r.Start(); err == nil {
-			if !r.Isolated {
-				n.voice().warn(notIsolated)
+		run, err := project.Start(log, loop.Hooks{Activity: out.progress.Activity, StopRequested: stop.afterSlice})
+		looked := false
+		if err == nil {
+			if !project.Isolated {
+				log.Warn(notIsolated)
 			}
-			err = a.attempt(ctx, p, r, e)
+			err = a.withFlow(ctx, p, run, use, flow, func(flow loop.Flow) error {
+				looked = true
+				return do(ctx, run, flow)
+			})
 		}
-		err = n.conclude(r.Finish(ctx, err))
-		if s := n.progress.Summary(); err == nil && e.wholeQueue && r.Backlog != nil && len(s.Stories)+len(s.Skips) == 0 && !stop.afterSlice() {
-			a.println(p.emptyQueue())
+		err = out.conclude(run.Finish(ctx, err))
+		if s := out.progress.Summary(); err == nil && whenIdle != nil && looked && len(s.Stories)+len(s.Skips) == 0 && !stop.afterSlice() {
+			whenIdle(p)
 		}
 		return err
 	})
 }
 
-// preview does an errand that changes nothing, so it takes no lock and keeps no journal.
-func (a *app) preview(ctx context.Context, e errand) error {
+// preview looks at the project and changes nothing, so it takes no lock and keeps no journal.
+func (a *app) preview(ctx context.Context, use parts, do func(context.Context, *loop.Project, loop.Flow) error) error {
 	return a.inRuntime(ctx, func(ctx context.Context, p *project) error {
 		scratch, err := os.MkdirTemp("", "ralph-preview-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		site, err := a.site(p, a.aloud())
+		site, err := a.site(p, a.printed())
 		if err != nil {
 			return err
 		}
 		defer site.Close()
-		r, err := a.runner(p, site, e, scratch, a.aloud())
+		project, flow, err := a.assemble(p, site, use, scratch, a.printed())
 		if err != nil {
 			return err
 		}
-		return a.attempt(ctx, p, r, e)
+		return a.withFlow(ctx, p, nil, use, flow, func(flow loop.Flow) error { return do(ctx, project, flow) })
 	})
 }
 

@@ -50,33 +50,33 @@ func runPhase(ctx context.Context, a *app, o phaseOptions) error {
 		}
 		return usagef("--name must be one of %s", phaseNames())
 	}
-	e := errand{noForge: true, noBacklog: o.key == ""}
+	use := parts{noForge: true, noBacklog: o.key == ""}
 	if o.dryRun {
-		e.do = func(ctx context.Context, r *loop.Runner) error { return a.showPrompt(ctx, r, phase, o.key) }
-		return a.preview(ctx, e)
+		return a.preview(ctx, use, func(ctx context.Context, project *loop.Project, flow loop.Flow) error {
+			return a.showPrompt(ctx, project, flow, phase, o.key)
+		})
 	}
 	passed := true
-	e.do = func(ctx context.Context, r *loop.Runner) error {
-		result, err := r.Phase(ctx, phase, o.key)
+	err := a.drive(ctx, use, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
+		result, err := run.Phase(ctx, flow, phase, o.key)
 		if err != nil {
 			return err
 		}
 		passed = result.Passed
 		return a.showAnswer(phase, result)
-	}
-	err := a.drive(ctx, e)
+	}, nil)
 	if err == nil && !passed {
 		return exitCode(work.ExitAttention)
 	}
 	return err
 }
 
-func (a *app) showPrompt(ctx context.Context, r *loop.Runner, phase work.Phase, key string) error {
-	call, err := r.PhaseCall(ctx, phase, key)
+func (a *app) showPrompt(ctx context.Context, project *loop.Project, flow loop.Flow, phase work.Phase, key string) error {
+	call, err := project.PhaseCall(ctx, flow, phase, key)
 	if err != nil {
 		return err
 	}
-	prompt, err := r.Agent.(*agent.Agent).Render(call)
+	prompt, err := project.Agent.(*agent.Agent).Render(call)
 	if err == nil {
 		a.println(prompt)
 	}

@@ -13,19 +13,19 @@ import (
 	"ralph/internal/work"
 )
 
-// attemptPRD makes a PRD the runner's backlog and records, and does the errand. A runner with no journal is on a dry run.
-func (a *app) attemptPRD(ctx context.Context, p *project, r *loop.Runner, e errand) error {
+// withPRD calls do with the flow of the PRD that the settings name or ask for. run is nil on a dry run.
+func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(loop.Flow) error) error {
 	request, err := prd.Decide(p.Settings.PRD)
 	if err != nil {
 		return err
 	}
-	dryRun := r.Journal == nil
-	if r.PRD, r.Records = true, nil; !dryRun {
-		if err := r.Recover(); err != nil {
+	dryRun := run == nil
+	if !dryRun {
+		if err := run.Recover(); err != nil {
 			return err
 		}
 	}
-	backlog, err := a.prdFor(ctx, p, r, request)
+	backlog, err := a.prdFor(ctx, p, run, request)
 	switch {
 	case err != nil:
 		return err
@@ -39,11 +39,10 @@ func (a *app) attemptPRD(ctx context.Context, p *project, r *loop.Runner, e erra
 		}
 		return backlog.LeaveForGoal(p.Settings.PRD.Goal)
 	}
-	r.Backlog, r.Records = backlog, backlog
 	if err := a.warnIfStale(p, backlog, true); err != nil {
 		return err
 	}
-	err = e.do(ctx, r)
+	err = do(loop.FileFlow(backlog, backlog, p.Settings))
 	if !dryRun && ctx.Err() == nil {
 		_ = a.warnIfStale(p, backlog, work.ExitCode(err) == work.ExitError) // the run's own outcome matters more
 	}
@@ -51,7 +50,7 @@ func (a *app) attemptPRD(ctx context.Context, p *project, r *loop.Runner, e erra
 }
 
 // prdFor finds the PRD, or has one drafted. It returns nil when a dry run would have to draft.
-func (a *app) prdFor(ctx context.Context, p *project, r *loop.Runner, request prd.Request) (*prd.Backlog, error) {
+func (a *app) prdFor(ctx context.Context, p *project, run *loop.Run, request prd.Request) (*prd.Backlog, error) {
 	name := p.Settings.PRD.Path
 	if name != "" {
 		name = a.path(name)
@@ -66,13 +65,13 @@ func (a *app) prdFor(ctx context.Context, p *project, r *loop.Runner, request pr
 			a.warn(backlog.Path() + " exists, so it is used and no PRD is drafted for the task")
 		}
 		return backlog, err
-	case r.Journal == nil:
+	case run == nil:
 		return prd.OnBranch(prd.DraftBranch(request.Task), p.prdOptions())
 	}
-	if err := r.CheckDelivery(ctx, prd.DraftBranch(request.Task)); err != nil {
+	if err := run.CheckDelivery(ctx, prd.DraftBranch(request.Task)); err != nil {
 		return nil, err
 	}
-	draft, err := r.Draft(ctx, request.Task)
+	draft, err := run.Draft(ctx, request.Task)
 	if err != nil {
 		return nil, err
 	}

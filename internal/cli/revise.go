@@ -27,5 +27,7 @@ func runRevise(ctx context.Context, a *app, key string, o reviseOptions) error {
 	if o.detach {
 		return a.detach(ctx)
 	}
-	return a.drive(ctx, errand{do: func(ctx context.Context, r *loop.Runner) error { return r.Revise(ctx, key) }})
+	return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
+		return run.Revise(ctx, flow, key)
+	}, nil)
 }

@@ -41,9 +41,10 @@ func runRun(ctx context.Context, a *app, o runOptions) error {
 	case o.detach:
 		return a.detach(ctx)
 	case o.dryRun:
-		return a.preview(ctx, errand{do: a.showQueue})
+		return a.preview(ctx, parts{}, a.showQueue)
 	}
-	return a.drive(ctx, errand{wholeQueue: true, do: func(ctx context.Context, r *loop.Runner) error { return r.Run(ctx) }})
+	do := func(ctx context.Context, run *loop.Run, flow loop.Flow) error { return run.Backlog(ctx, flow) }
+	return a.drive(ctx, parts{}, do, func(p *project) { a.println(p.emptyQueue()) })
 }
 
 // emptyQueue says why a run found nothing, since a mistyped label looks the same as a finished backlog.
@@ -59,8 +60,8 @@ func (p *project) emptyQueue() string {
 	return text + "."
 }
 
-func (a *app) showQueue(ctx context.Context, r *loop.Runner) error {
-	queue, err := r.Queue(ctx)
+func (a *app) showQueue(ctx context.Context, project *loop.Project, flow loop.Flow) error {
+	queue, err := project.Queue(ctx, flow)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (a *app) inRuntime(ctx context.Context, act func(context.Context, *project)
 
 // sandbox returns what runs the jobs, under the site's guard: containers within inRuntime, else
 // local processes. kept names the paths that are never synced over, and may be nil.
-func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voice) job.Sandbox {
+func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, say messages) job.Sandbox {
 	var reachable bridge.Site
 	if site.Exists() {
 		reachable = site
@@ -59,7 +59,7 @@ func (a *app) sandbox(p *project, site *ddev.Site, kept func(string) bool, v voi
 	if a.Sandbox != nil {
 		sandbox = a.Sandbox(bridge.Setup{
 			Repo: p.Repo, Kept: kept, Site: reachable, Settings: p.Settings, Credentials: p.Credentials,
-			StateDir: p.Home.Path(), Warn: v.warn, Image: v.image,
+			StateDir: p.Home.Path(), Warn: say.warn, Image: say.image,
 		})
 	} else {
 		sandbox = bridge.Local(host.Sandbox{

@@ -49,7 +49,7 @@ func onSite(verb string, act func(context.Context, *app, *ddev.Site) error) func
 		if err := host.Reap(p.jobsDir()); err != nil {
 			return err
 		}
-		site, err := a.site(p, a.aloud())
+		site, err := a.site(p, a.printed())
 		if err != nil {
 			return err
 		}
@@ -108,5 +108,5 @@ func (a *app) siteIn(p *project, dir string) (*ddev.Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.site(other, a.aloud())
+	return a.site(other, a.printed())
 }

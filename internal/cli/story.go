@@ -32,5 +32,7 @@ func runStory(ctx context.Context, a *app, key string, o storyOptions) error {
 	if o.detach {
 		return a.detach(ctx)
 	}
-	return a.drive(ctx, errand{do: func(ctx context.Context, r *loop.Runner) error { return r.Story(ctx, key, o.restart) }})
+	return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
+		return run.Story(ctx, flow, key, o.restart)
+	}, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/ddev"
 	"ralph/internal/host"
 	"ralph/internal/journal"
+	"ralph/internal/work"
 	"ralph/internal/worktree"
 )
 
@@ -85,7 +86,7 @@ func (a *app) endRun(ctx context.Context, p *project, tree worktree.Tree) (*jour
 // clearTree saves the worktree's work and gives up what it holds outside of its folder.
 func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree worktree.Tree, o cleanupOptions) error {
 	p.Settings.DB.Source = "" // whatever it was, the site may be gone
-	site, err := a.site(p, a.aloud())
+	site, err := a.site(p, a.printed())
 	if err != nil {
 		return err
 	}
@@ -126,11 +127,11 @@ func (a *app) deleteSite(ctx context.Context, p *project, site *ddev.Site, set *
 
 // releaseClaims frees an unfinished story, which no other checkout could take otherwise.
 func (a *app) releaseClaims(ctx context.Context, p *project, site *ddev.Site) error {
-	claims, err := worktree.LiveClaims(p.Home)
+	claims, err := worktree.LiveClaims(p.Home, work.JiraBacklog)
 	if err != nil || len(claims) == 0 {
 		return err
 	}
-	backlog, err := p.jira(a.sandbox(p, site, nil, a.aloud()), a.aloud())
+	backlog, err := p.jira(a.sandbox(p, site, nil, a.printed()), a.printed())
 	if err != nil {
 		return err
 	}

@@ -228,7 +228,7 @@ func (w *crashWorld) outcome() string {
 	// The call that the kill fell into may be made again, and no other.
 	cutOff := -1
 	if w.at.kind == atTick {
-		cutOff = slices.IndexFunc(w.Events(journal.CallEnded), func(e journal.Event) bool { return e.Fault != "" })
+		cutOff = slices.IndexFunc(Recorded[*journal.CallEnded](w.World), func(e *journal.CallEnded) bool { return e.Fault != "" })
 	}
 	for i, call := range w.Calls() {
 		if i != cutOff {

@@ -58,7 +58,7 @@ func TestEveryAttemptStartsFromTheBaselineAndTheDevelopersDatabaseComesBack(t *t
 
 		Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
 		Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
-		Equal(t, "the restores", len(w.Events(journal.Restored)), 1)
+		Equal(t, "the restores", len(Recorded[*journal.Restored](w)), 1)
 		w.WantAtRest()
 	})
 }
@@ -99,7 +99,7 @@ func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T
 		calls, err := ddevsim.Calls(w.Bin)
 		w.must(err)
 		Contains(t, "the last call of ddev", calls[len(calls)-1], "pre-push")
-		Equal(t, "the failed attempts", len(w.Events(journal.AttemptFailed)), 0)
+		Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
 		w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
 		w.Ralph("site", "restore").Want(0, "your database is back")
 		Equal(t, "the database", w.sql("SELECT * FROM node"), "")
@@ -126,7 +126,7 @@ func TestDDEVGoingDownUsesNoAttempt(t *testing.T) {
 
 		w.must(ddevsim.Configure(w.Bin, ddevsim.Config{}))
 		w.Ralph("run").Want(0)
-		Equal(t, "the failed attempts", len(w.Events(journal.AttemptFailed)), 0)
+		Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
 		Equal(t, "the calls of implement", len(w.Calls(work.PhaseImplement)), 1)
 	})
 }
@@ -139,7 +139,7 @@ func TestAChangeThatBreaksTheSiteUsesAnAttemptAndTheNextMendsIt(t *testing.T) {
 
 	w.Ralph("run").Want(0, "grep -r wrong")
 
-	Equal(t, "the failed attempts", len(w.Events(journal.AttemptFailed)), 1)
+	Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 1)
 	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
 }
 

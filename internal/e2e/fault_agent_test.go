@@ -167,7 +167,7 @@ func TestAQuotedErrorInAGoodCallMeansNothing(t *testing.T) {
 	w.Ralph("run").Want(0)
 
 	w.wantCalls(work.PhaseImplement, 1)
-	Equal(t, "the waits", len(w.Events(journal.Waiting)), 0)
+	Equal(t, "the waits", len(Recorded[*journal.Waiting](w)), 0)
 }
 
 func TestASilentAgentIsEndedWithItsChildrenAndKeepsItsEdits(t *testing.T) {

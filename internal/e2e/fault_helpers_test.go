@@ -99,7 +99,7 @@ func (w *World) pauseInRedProof() (claudesim.Rule, Pause) {
 // refusals returns why each refused try was refused.
 func (w *World) refusals() []string {
 	var all []string
-	for _, e := range w.Events(journal.AttemptFailed) {
+	for _, e := range Recorded[*journal.AttemptFailed](w) {
 		all = append(all, strings.Join(e.Findings, "\n"))
 	}
 	return all

@@ -94,7 +94,7 @@ func TestAKilledCallCountsAtItsCapAgainstTheStoryAcrossRuns(t *testing.T) {
 
 	w.Ralph("run", "--story-budget-usd", "8").Want(4, "SHOP-1 has used up its budget")
 
-	Equal(t, "the cost on record", w.Events(journal.CallEnded)[0].CostUSD, 8.0)
+	Equal(t, "the cost on record", Recorded[*journal.CallEnded](w)[0].CostUSD, 8.0)
 	Equal(t, "the calls", len(w.Calls()), 1)
 }
 

@@ -22,25 +22,31 @@ func (w *World) Home() journal.Home {
 	return home
 }
 
-// Events returns the journal's events of the given kinds, or all of them.
-func (w *World) Events(kinds ...journal.Kind) []journal.Event {
+// Events returns the journal's events.
+func (w *World) Events() []journal.Event {
 	var events []journal.Event
 	w.must(w.Home().Events(0, func(e journal.Event) error {
-		if len(kinds) == 0 || slices.Contains(kinds, e.Kind) {
-			events = append(events, e)
-		}
+		events = append(events, e)
 		return nil
 	}))
 	return events
 }
 
-func (w *World) lastEvents() string {
-	var text strings.Builder
-	events := w.Events()
-	for _, e := range events[max(0, len(events)-5):] {
-		fmt.Fprintln(&text, e.Kind, e.Step, e.Text)
+// Recorded returns the bodies of the journal's events of one type.
+func Recorded[T journal.Body](w *World) []T {
+	var bodies []T
+	for _, e := range w.Events() {
+		if body, ok := e.Body.(T); ok {
+			bodies = append(bodies, body)
+		}
 	}
-	return text.String()
+	return bodies
+}
+
+// Journal returns the journal's text.
+func (w *World) Journal() string {
+	text, _ := os.ReadFile(w.Home().Log()) // there is none before the first run
+	return string(text)
 }
 
 // Calls returns the model's calls in the given phases, or all of them.

@@ -58,7 +58,7 @@ func TestSiteStoryGoesFromRedToGreenAndLeavesNoDataForTheNext(t *testing.T) {
 		Equal(t, "what the agent saw", seen(), "red 1\ngreen 0\nTea\nLeftover\nnext story\nTea\nuser@localhost.localdomain\n")
 		Equal(t, "the pull requests", len(w.GitHub.Pulls()), 2)
 		Equal(t, "the developer's products", shop.SQL("SELECT name FROM products"), "Tea\nMine")
-		everything := fmt.Sprint(w.Artifacts(), w.Events(), w.GitHub.Pulls(), w.Comments("SHOP-1"), w.Comments("SHOP-2"), result.Output())
+		everything := fmt.Sprint(w.Artifacts(), w.Journal(), w.GitHub.Pulls(), w.Comments("SHOP-1"), w.Comments("SHOP-2"), result.Output())
 		Contains(t, "the artifacts", everything, "Failed asserting that two strings are identical", "OK (2 tests", "DDEV_SITENAME=shop")
 		for _, call := range w.Calls() {
 			everything += fmt.Sprint(call.Env, call.Prompt)

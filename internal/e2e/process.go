@@ -111,7 +111,8 @@ func (w *World) Await(what string, holds func() bool) {
 	w.t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			w.t.Fatalf("waited in vain for %s; the last events:\n%+v", what, w.lastEvents())
+			log := w.Journal()
+			w.t.Fatalf("waited in vain for %s; the journal ends:\n%s", what, log[max(0, len(log)-2000):])
 		}
 	}
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -153,7 +152,7 @@ func TestNoCredentialIsPrintedStoredOrPosted(t *testing.T) {
 		result := w.Ralph("run", "--pass-env", "NPM_TOKEN").Want(0)
 
 		places := w.Artifacts()
-		places["the output"], places["the journal"] = result.Output(), fmt.Sprintf("%+v", w.Events())
+		places["the output"], places["the journal"] = result.Output(), w.Journal()
 		places["the pull request"], places["the comments"] = w.GitHub.Pulls()[0].Body, w.Comments("SHOP-1")+w.Comments("SHOP-2")
 		places["the commits"] = w.OriginGit("log", "--patch", "feature/SHOP-1")
 		Contains(t, "the commits", places["the commits"], "[redacted]")

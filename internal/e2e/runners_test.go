@@ -25,7 +25,9 @@ func TestTwoRunnersStartedTogetherShareTenStories(t *testing.T) {
 	second := first.Clone()
 
 	runs := []*Process{first.Start("run", "--max", "10"), second.Start("run", "--max", "10")}
-	first.Await("both runners", func() bool { return len(first.Events(journal.Claimed)) > 0 && len(second.Events(journal.Claimed)) > 0 })
+	first.Await("both runners", func() bool {
+		return len(Recorded[*journal.Claimed](first)) > 0 && len(Recorded[*journal.Claimed](second)) > 0
+	})
 	pause.Release()
 	for _, run := range runs {
 		run.Wait().Want(0)

@@ -72,7 +72,7 @@ func TestADetachedRunOutlivesItsCommand(t *testing.T) {
 	pause.Release()
 	logs.Wait().Want(0, "SUBTASK_DONE:SHOP-2")
 	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
-	Equal(t, "the command on record", w.Events(journal.RunStarted)[0].Text, "ralph run")
+	Equal(t, "the command on record", Recorded[*journal.RunStarted](w)[0].Command, "ralph run")
 }
 
 func TestADetachedRunStillShowsBadInput(t *testing.T) {

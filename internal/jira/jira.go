@@ -149,6 +149,9 @@ func New(cfg config.Jira, opts Options) (*Backlog, error) {
 	return b, nil
 }
 
+// Name is the same for every Jira site, since a checkout works with one.
+func (*Backlog) Name() string { return work.JiraBacklog }
+
 // Check verifies the credentials and resolves the names of statuses and fields. It changes nothing.
 func (b *Backlog) Check(ctx context.Context) error {
 	me, err := b.jira.login(ctx)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -21,7 +22,8 @@ func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 	home, lines := withLog(t, log), slices.Collect(bytes.Lines(log))
 	err = home.Events(0, func(e journal.Event) error {
 		again, err := json.Marshal(e)
-		if !bytes.Equal(append(again, '\n'), lines[0]) {
+		// A claim gains its backlog's name. The order of the fields is free.
+		if !reflect.DeepEqual(fields(t, bytes.Replace(again, []byte(`"backlog":"jira",`), nil, 1)), fields(t, lines[0])) {
 			t.Errorf("stored %s\nread   %s", lines[0], again)
 		}
 		lines = lines[1:]
@@ -34,5 +36,38 @@ func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 	delivered, blocked := state.Stories["SHOP-1"], state.Stories["SHOP-5"]
 	if delivered.Outcome != journal.Delivered || delivered.Calls != 9 || blocked.Outcome != journal.Blocked || len(state.Rescues) != 1 || state.Runs[0].Exit != 3 {
 		t.Errorf("state = %+v\n%+v\n%+v", state, delivered, blocked)
+	}
+}
+
+func fields(t *testing.T, line []byte) (all map[string]json.RawMessage) {
+	t.Helper()
+	if err := json.Unmarshal(line, &all); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func TestAKindFromALaterReleaseIsPassedOnAsItIs(t *testing.T) {
+	t.Parallel()
+	const line = `{"v":1,"kind":"asked","story":"A-1","question":{"text":"Which?"}}`
+	var got []byte
+	err := withLog(t, []byte(line+"\n")).Events(0, func(e journal.Event) (err error) {
+		got, err = json.Marshal(e)
+		return err
+	})
+	if err != nil || string(got) != line {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAClaimWithNoBacklogNameGetsOneAndKeepsItsMark(t *testing.T) {
+	t.Parallel()
+	for stored, want := range map[string]string{`{"story":{"key":"PRD-1"},"prd":true}`: "prd:PRD-1", `{"story":{"key":"A-1"}}`: "jira"} {
+		var claim journal.Claim
+		err := json.Unmarshal([]byte(stored), &claim)
+		again, _ := json.Marshal(claim)
+		if err != nil || claim.Backlog != want || string(fields(t, again)["prd"]) != string(fields(t, []byte(stored))["prd"]) {
+			t.Errorf("%s was read as %+v and written as %s: %v", stored, claim, again, err)
+		}
 	}
 }

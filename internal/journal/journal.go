@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -23,6 +25,8 @@ type Journal struct {
 	// Run names this run. Names sort by their start.
 	Run     string
 	Command string
+	// Observe, if set, hears each event as it was stored.
+	Observe func(Event)
 
 	mu     sync.Mutex
 	lock   *flock.Flock
@@ -74,8 +78,35 @@ func (j *Journal) State() State {
 // Artifacts is this run's folder of artifacts.
 func (j *Journal) Artifacts() string { return j.Home.Artifacts(j.Run) }
 
-// Append stores an event and returns it as a later reader will find it.
+// Add stores an event that belongs to no step. The story may be "".
+func (j *Journal) Add(story string, body Body) error {
+	_, err := j.Append(Event{Header{Story: story}, body})
+	return err
+}
+
+// Note tells people what the runner is doing.
+func (j *Journal) Note(text string) { j.tell(&Note{Text: text}) }
+
+// Warn tells people of something that does not stop the run.
+func (j *Journal) Warn(text string) { j.tell(&Warning{Text: text}) }
+
+// tell shows a line even if the journal cannot take it. The next event that matters reports that fault.
+func (j *Journal) tell(body Body) {
+	if e, err := j.Append(Event{Body: body}); err != nil && j.Observe != nil {
+		j.Observe(e)
+	}
+}
+
+// Append stores an event and returns it as a later reader will find it: with no secret in it.
 func (j *Journal) Append(e Event) (Event, error) {
+	e, err := j.store(e)
+	if err == nil && j.Observe != nil {
+		j.Observe(e)
+	}
+	return e, err
+}
+
+func (j *Journal) store(e Event) (Event, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	e.V, e.Time = Version, time.Now().UTC()
@@ -86,10 +117,11 @@ func (j *Journal) Append(e Event) (Event, error) {
 	if err != nil {
 		return e, err
 	}
-	line = append(j.redactValues(line), '\n')
+	line = j.redactValues(line)
 	if e, err = decode(line); err != nil {
 		return e, err
 	}
+	line = append(line, '\n')
 	killPoint(e, "before")
 	if _, err = j.file.Write(line); err == nil && e.mustLast() {
 		err = j.file.Sync()
@@ -108,7 +140,23 @@ func (j *Journal) Append(e Event) (Event, error) {
 
 // mustLast reports whether losing the event to a power cut would cost money or orphan a claim.
 // All others follow again from git and from the outside's present state.
-func (e Event) mustLast() bool { return e.Kind == CallEnded || e.Kind == Claiming }
+func (e Event) mustLast() bool { return Is[*CallEnded](e) || Is[*Claiming](e) }
+
+// NewArtifactDir makes a new folder for a step's artifacts. It returns the path, and the folder's name below the run's.
+func (j *Journal) NewArtifactDir(story, step string) (dir, name string, err error) {
+	first := path.Join(strings.Split(unsafeInPaths.ReplaceAllString(story+"/"+step, "_"), "/")...)
+	for n := 1; ; n++ {
+		if name = first; n > 1 {
+			name = fmt.Sprintf("%s-%d", first, n)
+		}
+		dir = filepath.Join(j.Artifacts(), name)
+		if _, err := os.Stat(dir); err != nil || name == "" {
+			return dir, name, os.MkdirAll(dir, 0o700)
+		}
+	}
+}
+
+var unsafeInPaths = regexp.MustCompile(`[^A-Za-z0-9_/-]+`)
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
 

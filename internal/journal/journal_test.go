@@ -53,15 +53,21 @@ func stateOf(t *testing.T, home journal.Home) journal.State {
 }
 
 func randomEvents(r *rand.Rand, n int) []journal.Event {
-	kinds := []journal.Kind{journal.RunStarted, journal.Claiming, journal.CallStarted, journal.CallEnded, journal.Skipped, journal.Released, journal.Rescued}
 	events := make([]journal.Event, n)
 	for i := range events {
-		events[i] = journal.Event{
-			Kind: kinds[r.IntN(len(kinds))], Story: []string{"", "A-1", "A-2"}[r.IntN(3)], Step: fmt.Sprint(i),
-			Text: "line\n\"Größe\"\u2028" + strings.Repeat("x", r.IntN(50)), CostUSD: float64(r.IntN(8)) / 4, Claim: &journal.Claim{},
+		text, usd := "line\n\"Größe\"\u2028"+strings.Repeat("x", r.IntN(50)), float64(r.IntN(8))/4
+		bodies := []journal.Body{
+			&journal.RunStarted{Command: text}, &journal.Claiming{Title: text, Claim: &journal.Claim{Backlog: "jira"}}, &journal.CallStarted{CapUSD: usd},
+			&journal.CallEnded{CostUSD: usd, Error: text}, &journal.Skipped{Reason: text}, &journal.Released{}, &journal.Rescued{What: text},
 		}
+		events[i].Story, events[i].Name, events[i].Body = []string{"", "A-1", "A-2"}[r.IntN(3)], fmt.Sprint(i), bodies[r.IntN(len(bodies))]
 	}
 	return events
+}
+
+func bodyText(e journal.Event) string {
+	text, _ := json.Marshal(e.Body)
+	return fmt.Sprintf("%T %s", e.Body, text)
 }
 
 func TestALogCutAtAnyByteKeepsItsWholeLinesAndGoesOn(t *testing.T) {
@@ -76,7 +82,7 @@ func TestALogCutAtAnyByteKeepsItsWholeLinesAndGoesOn(t *testing.T) {
 		if err := os.WriteFile(home.Log(), cut, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		write(t, home, journal.Event{Kind: journal.Note})
+		write(t, home, journal.Event{Body: &journal.Note{}})
 		if got, want := stateOf(t, home).Events, bytes.Count(cut, []byte("\n"))+1; got != want {
 			t.Fatalf("cut at %d: %d events, want %d", len(cut), got, want)
 		}
@@ -96,9 +102,9 @@ func TestCheckpointAndHistoryAgreeWithTheWholeLog(t *testing.T) {
 		if !bytes.Equal(cached, replayed) {
 			t.Fatalf("seed %d:\ncached   %s\nreplayed %s", seed, cached, replayed)
 		}
-		want := slices.DeleteFunc(events, func(e journal.Event) bool { return e.Story != "A-1" || e.Kind == journal.Skipped })
-		got, err := home.History(stateOf(t, home), "A-1")
-		if err != nil || !slices.EqualFunc(got, want, func(a, b journal.Event) bool { return a.Step == b.Step && a.Text == b.Text }) {
+		want := slices.DeleteFunc(events, func(e journal.Event) bool { return e.Story != "A-1" || journal.Is[*journal.Skipped](e) })
+		got, err := home.StoryEvents(stateOf(t, home), "A-1")
+		if err != nil || !slices.EqualFunc(got, want, func(a, b journal.Event) bool { return a.Step == b.Step && bodyText(a) == bodyText(b) }) {
 			t.Fatalf("seed %d: history has %d events, want %d (%v)", seed, len(got), len(want), err)
 		}
 	}
@@ -124,10 +130,11 @@ func TestSecretsReachNeitherTheFileNorTheCaller(t *testing.T) {
 	t.Parallel()
 	j := open(t, journal.Home(t.TempDir()))
 	defer j.Close()
-	stored, err := j.Append(journal.Event{Kind: journal.CallEnded, Reply: &work.Reply{Answer: []byte(`{"summary":"key \"s3cret-token\": used"}`)}})
+	stored, err := j.Append(journal.Event{Body: &journal.CallEnded{Reply: work.Reply{Answer: []byte(`{"summary":"key \"s3cret-token\": used"}`)}}})
+	answer := stored.Body.(*journal.CallEnded).Reply.Answer
 	log, _ := os.ReadFile(j.Home.Log())
-	if err != nil || bytes.Contains(log, []byte("s3cret")) || string(stored.Reply.Answer) != `{"summary":"key \"[redacted]\": used"}` {
-		t.Errorf("%v\nanswer %s\nlog %s", err, stored.Reply.Answer, log)
+	if err != nil || bytes.Contains(log, []byte("s3cret")) || string(answer) != `{"summary":"key \"[redacted]\": used"}` {
+		t.Errorf("%v\nanswer %s\nlog %s", err, answer, log)
 	}
 }
 
@@ -161,7 +168,7 @@ func FuzzState(f *testing.F) {
 			t.Fatalf("state covers %d bytes, want %d", state.Offset, want)
 		}
 		for key := range state.Stories {
-			if events, err := home.History(state, key); err != nil || len(events) == 0 {
+			if events, err := home.StoryEvents(state, key); err != nil || len(events) == 0 {
 				t.Fatalf("history of %q: %d events, %v", key, len(events), err)
 			}
 		}

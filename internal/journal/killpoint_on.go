@@ -15,7 +15,7 @@ var pointsPassed int
 // an event is stored. Only the crash test builds the binary with it.
 func killPoint(e Event, when string) {
 	if pointsPassed++; strconv.Itoa(pointsPassed) == os.Getenv("RALPH_KILL_POINT") {
-		fmt.Fprintf(os.Stderr, "killed %s %s %s\n", when, e.Kind, e.Step)
+		fmt.Fprintf(os.Stderr, "killed %s %s %s\n", when, e.Kind, e.Name)
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	}

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,8 +26,8 @@ func (h Home) State() (State, error) {
 	return state, err
 }
 
-// History returns a story's events, oldest first, without reading the rest of the log.
-func (h Home) History(state State, key string) ([]Event, error) {
+// StoryEvents returns a story's events, oldest first, without reading the rest of the log.
+func (h Home) StoryEvents(state State, key string) ([]Event, error) {
 	var events []Event
 	story := state.Stories[key]
 	if story == nil {
@@ -36,7 +35,7 @@ func (h Home) History(state State, key string) ([]Event, error) {
 	}
 	for _, span := range story.Spans {
 		err := h.scan(span[0], span[1], func(e Event, _ int64) error {
-			if e.Story == key && e.Kind != Skipped {
+			if e.Story == key && !Is[*Skipped](e) {
 				events = append(events, e)
 			}
 			return nil
@@ -64,7 +63,7 @@ func (h Home) scan(from, to int64, visit func(e Event, size int64) error) error 
 		} else if err != nil {
 			return err
 		}
-		event, err := decode(line)
+		event, err := decode(line[:len(line)-1])
 		if err != nil {
 			return fmt.Errorf("%s, at byte %d: %w", h.Log(), offset, err)
 		}
@@ -73,21 +72,4 @@ func (h Home) scan(from, to int64, visit func(e Event, size int64) error) error 
 		}
 		offset += int64(len(line))
 	}
-}
-
-func decode(line []byte) (Event, error) {
-	var event Event
-	err := json.Unmarshal(line, &event)
-	switch {
-	case event.V > Version:
-		return Event{}, fmt.Errorf("a newer ralph wrote this journal (format %d; this one reads up to %d); update ralph", event.V, Version)
-	case err == nil && (event.V < 1 || event.Kind == ""):
-		err = errors.New("it has no version or kind")
-	case err == nil && event.Kind == Claiming && event.Claim == nil:
-		err = errors.New("its claim is missing")
-	}
-	if err != nil {
-		return Event{}, fmt.Errorf("this line is damaged (%w); mend it, or move the journal away: the next run then goes by the commits", err)
-	}
-	return event, nil
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -87,76 +88,81 @@ func (s *State) Live() []string {
 
 // apply takes in the next event, whose line is size bytes long.
 func (s *State) apply(e Event, size int64) {
-	s.applyToRun(e)
-	switch e.Kind {
-	case CallStarted:
+	switch body := e.Body.(type) {
+	case *RunStarted:
+		s.Runs = append(s.Runs, Run{ID: e.Run, Command: body.Command, Started: e.Time, Offset: s.Offset})
+		s.Runs = s.Runs[max(0, len(s.Runs)-keptRuns):]
+	case *CallStarted:
 		s.Call = &e
-	case CallEnded:
+	case *CallEnded:
 		s.Call = nil
-		s.CostUSD += e.CostUSD
-	case Rescued:
-		s.Rescues = slices.DeleteFunc(s.Rescues, func(r Rescue) bool { return r.Ref == e.Ref })
-		s.Rescues = append(s.Rescues, Rescue{Ref: e.Ref, Story: e.Story, What: e.Text, Time: e.Time})
+		s.CostUSD += body.CostUSD
+	case *Rescued:
+		s.Rescues = WithRescue(s.Rescues, e.Header, body)
 	}
-	if e.Story != "" && e.Kind != Skipped {
-		s.applyToStory(e, size)
+	// A killed run's last call is closed by the next run, under the killed run's name.
+	for i := range slices.Backward(s.Runs) {
+		if s.Runs[i].ID == e.Run {
+			s.Runs[i].apply(e)
+			break
+		}
+	}
+	if e.Story != "" && !Is[*Skipped](e) {
+		s.story(e.Story, size).apply(e)
 	}
 	s.Offset += size
 	s.Events++
 }
 
-func (s *State) applyToRun(e Event) {
-	if e.Kind == RunStarted {
-		s.Runs = append(s.Runs, Run{ID: e.Run, Command: e.Text, Started: e.Time, Offset: s.Offset})
-		s.Runs = s.Runs[max(0, len(s.Runs)-keptRuns):]
-	}
-	// A killed run's last call is closed by the next run, under the killed run's name.
-	for i := len(s.Runs) - 1; i >= 0; i-- {
-		run := &s.Runs[i]
-		if run.ID != e.Run {
-			continue
-		}
-		run.WaitingUntil = e.Until
-		switch e.Kind {
-		case CallEnded:
-			run.CostUSD += e.CostUSD
-			run.Calls++
-		case RunEnded:
-			run.Ended, run.Exit, run.Fault, run.Error = e.Time, e.Exit, e.Fault, e.Text
-		}
-		return
+// WithRescue adds a rescue to a list, in place of an earlier one under the same ref.
+func WithRescue(list []Rescue, at Header, saved *Rescued) []Rescue {
+	list = slices.DeleteFunc(list, func(r Rescue) bool { return r.Ref == saved.Ref })
+	return append(list, Rescue{Ref: saved.Ref, Story: at.Story, What: saved.What, Time: at.Time})
+}
+
+func (r *Run) apply(e Event) {
+	r.WaitingUntil = time.Time{}
+	switch body := e.Body.(type) {
+	case *Waiting:
+		r.WaitingUntil = body.Until
+	case *CallEnded:
+		r.CostUSD += body.CostUSD
+		r.Calls++
+	case *RunEnded:
+		r.Ended, r.Exit, r.Fault, r.Error = e.Time, body.Exit, body.Fault, body.Error
 	}
 }
 
-func (s *State) applyToStory(e Event, size int64) {
+// story returns a story's summary, whose spans then cover the next line too.
+func (s *State) story(key string, size int64) *Story {
 	if s.Stories == nil {
 		s.Stories = map[string]*Story{}
 	}
-	story := s.Stories[e.Story]
+	story := s.Stories[key]
 	if story == nil {
-		story = &Story{Key: e.Story}
-		s.Stories[e.Story] = story
+		story = &Story{Key: key}
+		s.Stories[key] = story
 	}
-	if s.Open != e.Story || len(story.Spans) == 0 {
+	if s.Open != key || len(story.Spans) == 0 {
 		story.Spans = append(story.Spans, [2]int64{s.Offset, s.Offset})
 	}
-	story.Spans[len(story.Spans)-1][1] = s.Offset + size
-	s.Open, story.Updated = e.Story, e.Time
+	s.Open, story.Spans[len(story.Spans)-1][1] = key, s.Offset+size
+	return story
+}
 
-	switch e.Kind {
-	case Claiming:
-		story.Title, story.Branch, story.Outcome, story.Reason, story.Live = e.Title, e.Branch, Working, "", true
-	case CallStarted:
-		story.Task, story.Slice, story.Attempt, story.Phase = e.Task, e.Slice, e.Attempt, e.Phase
-	case CallEnded:
-		story.CostUSD += e.CostUSD
-		story.Calls++
-	case Finished:
-		story.Outcome, story.Reason = e.Outcome, e.Text
-		if e.Pull != nil {
-			story.PullURL = e.Pull.URL
-		}
-	case Released:
-		story.Live = false
+func (s *Story) apply(e Event) {
+	s.Updated = e.Time
+	switch body := e.Body.(type) {
+	case *Claiming:
+		s.Title, s.Branch, s.Outcome, s.Reason, s.Live = body.Title, body.Branch, Working, "", true
+	case *CallStarted:
+		s.Task, s.Slice, s.Attempt, s.Phase = e.Task, e.Slice, e.Attempt, body.Phase
+	case *CallEnded:
+		s.CostUSD += body.CostUSD
+		s.Calls++
+	case *Finished:
+		s.Outcome, s.Reason, s.PullURL = body.Outcome, body.Reason, cmp.Or(body.PullURL(), s.PullURL)
+	case *Released:
+		s.Live = false
 	}
 }

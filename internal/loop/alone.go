@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
 // PhaseResult is what a phase that ran alone answered.
@@ -20,137 +21,144 @@ type PhaseResult struct {
 
 // Phase runs one phase alone: on the named task, else on the interrupted one, else on the working tree's
 // diff. It commits nothing and writes nothing to the backlog. A phase that writes leaves its edits.
-func (r *Runner) Phase(ctx context.Context, phase work.Phase, key string) (PhaseResult, error) {
-	s, a, err := r.alone(ctx, key)
+func (r *Run) Phase(ctx context.Context, flow Flow, phase work.Phase, key string) (PhaseResult, error) {
+	r.ws.Story = ""
+	alone, err := r.project.newAlone(ctx, flow, r.ws, key)
 	if err != nil {
 		return PhaseResult{}, err
 	}
-	if phase.Writes() && s.tree != s.headTree {
-		if _, err := s.ws.Rescue("the working tree before " + string(phase) + " ran alone on it"); err != nil {
+	if phase.Writes() && alone.describe.branch.edited() {
+		if _, err := r.ws.Rescue("the working tree before " + string(phase) + " ran alone on it"); err != nil {
 			return PhaseResult{}, err
 		}
 	}
-	answer, failed, err := ask[json.RawMessage](ctx, s, a.spot, phase, func(call *work.Call) error { return s.describeAlone(ctx, call, a) })
-	if err == nil && failed != "" {
-		err = work.Faultf(work.Broken, "%s gave no usable answer: %s", phase, failed)
+	past := &journal.History{}
+	calls := r.newCaller(alone.describe, &claim{log: r.journal.Replay(past), claims: noClaims{}}, past)
+	var answer json.RawMessage
+	out, err := ask(ctx, calls, alone.question(ctx, phase), &answer)
+	if why := unusable(out); why != "" {
+		err = work.Faultf(work.Broken, "%s gave no usable answer: %s", phase, why)
 	}
 	if err != nil {
 		return PhaseResult{}, err
 	}
-	findings, err := judgeAlone(phase, answer, a)
+	findings, err := alone.judge(phase, answer)
 	return PhaseResult{Answer: answer, Passed: len(findings) == 0, Findings: findings}, err
 }
 
 // PhaseCall returns the call that Phase would make.
-func (r *Runner) PhaseCall(ctx context.Context, phase work.Phase, key string) (work.Call, error) {
-	r.ws = r.newWorkspace()
-	s, a, err := r.alone(ctx, key)
+func (p *Project) PhaseCall(ctx context.Context, flow Flow, phase work.Phase, key string) (work.Call, error) {
+	alone, err := p.newAlone(ctx, flow, p.newWorkspace(), key)
 	if err != nil {
 		return work.Call{}, err
 	}
-	return s.newCall(a.spot, phase, func(call *work.Call) error { return s.describeAlone(ctx, call, a) })
+	return alone.describe.call(ctx, alone.question(ctx, phase))
 }
 
-// alone returns a round with no claim, on the checkout as it is, and the slice that a phase would be at.
-func (r *Runner) alone(ctx context.Context, key string) (*round, *attempt, error) {
-	state, err := r.state()
+// alone is a phase outside any round, on the checkout as it is.
+type alone struct {
+	describe *describer
+	attempt  *attempt
+	review   reviewPolicy
+	// words are the task that a draft is for.
+	words string
+}
+
+func (p *Project) newAlone(ctx context.Context, flow Flow, ws *workspace.Workspace, key string) (*alone, error) {
+	state, err := p.Home.State()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	r.setLoose()
-	if err := r.ws.Adopt(len(state.Live()) > 0); err != nil {
-		return nil, nil, err
+	ws.SetLoose(flow.records.Files())
+	if err := ws.Adopt(len(state.Live()) > 0); err != nil {
+		return nil, err
 	}
-	s, head := r.newRound("", &history{}), r.ws.Head()
-	s.head, s.headTree, s.tree, s.claim.Base = head.Commit, head.Tree, r.ws.Tree(), head.Commit
-	if fork, err := r.Checkout.MergeBase(r.Settings.Loop.Base, head.Commit); err == nil {
-		s.claim.Base = fork
-	}
-	t := &task{Task: work.Task{Title: "The change in the working tree"}}
-	slice := 1
-	if live := state.Live(); key != "" || len(live) > 0 {
-		if t, slice, err = s.findTask(ctx, key, state); err != nil {
-			return nil, nil, err
+	fork, _ := p.Checkout.MergeBase(p.Settings.Loop.Base, ws.Head().Commit) // with none, only what is uncommitted counts
+	describe := p.newDescriber(flow, ws, journal.Claim{Base: cmp.Or(fork, ws.Head().Commit)})
+	describe.branch.adoptCheckout()
+	t, slice := &task{Task: work.Task{Title: "The change in the working tree"}}, 1
+	if key != "" || len(state.Live()) > 0 {
+		if t, slice, err = p.findTask(ctx, flow, describe.story, key, state); err != nil {
+			return nil, err
 		}
 	}
 	if len(t.plan.Slices) == 0 {
-		t.plan = withGivenCriteria(work.Plan{Slices: []work.Slice{{Title: t.Title, Type: work.Feat}}},
-			slices.Clone(firstFilled(t.Criteria, []string{"The change does what it sets out to do, completely, and its tests show that."})))
-	}
-	s.tasks, slice = []*task{t}, min(max(slice, 1), len(t.plan.Slices))
-	a := &attempt{spot: spot{name: "alone", task: t.Key, slice: slice}, task: t, slice: t.plan.Slices[slice-1], base: s.head}
-	if s.tree == s.headTree { // with nothing uncommitted, the work is the branch's commits
-		a.base = s.claim.Base
-	}
-	return s, a, nil
-}
-
-func firstFilled(lists ...[]string) []string {
-	return lists[slices.IndexFunc(lists, func(list []string) bool { return len(list) > 0 })]
-}
-
-// findTask returns the named task, or the interrupted one, with the plan and the slice that the journal has for it.
-func (s *round) findTask(ctx context.Context, key string, state journal.State) (*task, int, error) {
-	storyKey := ""
-	if key == "" {
-		storyKey = state.Live()[0]
-	} else if s.Backlog == nil {
-		return nil, 0, work.Faultf(work.Usage, "--key needs a backlog: set jira.url, or name a PRD with --prd")
-	} else {
-		story, err := s.Backlog.Story(ctx, key)
-		if err != nil {
-			return nil, 0, err
+		criteria := t.Criteria
+		if len(criteria) == 0 {
+			criteria = []string{"The change does what it sets out to do, completely, and its tests show that."}
 		}
-		s.claim.Story, storyKey = story, story.Key
+		t.plan = withGivenCriteria(work.Plan{Slices: []work.Slice{{Title: t.Title, Type: work.Feat}}}, criteria)
 	}
-	past, err := s.historyOf(storyKey)
+	describe.story.tasks, slice = []*task{t}, min(max(slice, 1), len(t.plan.Slices))
+	a := &attempt{at: journal.Step{Name: "alone", Task: t.Key, Slice: slice}, task: t, slice: t.plan.Slices[slice-1], base: describe.branch.head}
+	if !describe.branch.edited() { // with nothing uncommitted, the work is the branch's commits
+		a.base = describe.branch.base
+	}
+	return &alone{describe: describe, attempt: a, review: flow.review, words: cmp.Or(p.Settings.PRD.Task, t.Title)}, nil
+}
+
+// findTask returns the named task, or the interrupted one, with the plan and the slice that the journal has for it. It fills in the story.
+func (p *Project) findTask(ctx context.Context, flow Flow, s *story, key string, state journal.State) (t *task, slice int, err error) {
+	if key == "" {
+		s.Key = state.Live()[0]
+	} else if s.Story, err = flow.backlog.Story(ctx, key); err != nil {
+		return nil, 0, err
+	}
+	past, err := p.Home.History(state, s.Key)
 	if err != nil {
 		return nil, 0, err
 	}
 	if key == "" {
-		s.claim.Story = past.claim().Story
+		s.Story = past.Claim().Story
 	}
-	tasks := slices.Concat(s.claim.Story.Tasks, past.claim().Story.Tasks)
+	tasks, events := slices.Concat(s.Tasks, past.Claim().Story.Tasks), past.All()
 	if len(tasks) == 0 {
-		return nil, 0, work.Faultf(work.Usage, "%s has no open sub-task to run a phase on", cmp.Or(key, storyKey))
+		return nil, 0, work.Faultf(work.Usage, "%s has no open sub-task to run a phase on", cmp.Or(key, s.Key))
 	}
-	newest, _ := last(past.events, journal.CallStarted, func(e journal.Event) bool { return e.Task != "" && (e.Task == key || key == "" || key == storyKey) })
-	t := &task{Task: tasks[max(0, slices.IndexFunc(tasks, func(t work.Task) bool { return t.Key == cmp.Or(newest.Task, key) }))]}
-	if planned, ok := last(past.events, journal.Planned, func(e journal.Event) bool { return e.Task == t.Key }); ok {
-		t.plan = *planned.Plan
+	fits := func(h journal.Header, _ *journal.CallStarted) bool {
+		return h.Task != "" && (h.Task == key || key == "" || key == s.Key)
 	}
-	if agreed, ok := last(past.events, journal.Contracted, nil); ok {
-		s.contract = *agreed.Contract
+	if _, newest := journal.Last(events, fits); newest >= 0 {
+		key, slice = events[newest].Task, events[newest].Slice
 	}
-	return t, newest.Slice, nil
+	t = &task{Task: tasks[max(0, slices.Index(taskKeys(tasks), key))]}
+	if planned, _ := journal.Last(events, func(h journal.Header, _ *journal.Planned) bool { return h.Task == t.Key }); planned != nil {
+		t.plan = planned.Plan
+	}
+	if agreed, _ := journal.Last[*journal.Contracted](events, nil); agreed != nil {
+		s.contract = agreed.Contract
+	}
+	return t, slice, nil
 }
 
-func (s *round) describeAlone(ctx context.Context, call *work.Call, a *attempt) error {
-	switch call.Phase {
-	case work.PhaseDraft:
-		call.Inputs.Task = cmp.Or(s.Settings.PRD.Task, a.task.Title)
-	case work.PhasePlan:
-		describeTask(&call.Inputs, &task{Task: a.task.Task})
-	case work.PhaseImplement:
-		s.describeAttempt(&call.Inputs, a)
-	case work.PhaseCheck:
-		return s.describeCheck(ctx, call, a)
-	default:
-		if call.Phase == work.PhaseReview && s.PRD {
-			call.Critic = s.Settings.PRD.Critic
+func (a *alone) question(ctx context.Context, phase work.Phase) question {
+	return question{at: a.attempt.at, phase: phase, fill: func(call *work.Call) (err error) {
+		switch phase {
+		case work.PhaseDraft:
+			call.Inputs.Task = a.words
+		case work.PhasePlan:
+			describeTask(&call.Inputs, &task{Task: a.attempt.task.Task})
+		case work.PhaseImplement:
+			a.describe.attempt(&call.Inputs, a.attempt)
+		case work.PhaseCheck:
+			err = a.describe.check(ctx, call, a.attempt)
+		case work.PhaseReview:
+			call.Critic, _ = a.review.reviewer(nil)
+			fallthrough
+		default:
+			_, err = a.describe.wholeStory(&call.Inputs)
 		}
-		_, err := s.describeStory(&call.Inputs)
 		return err
-	}
-	return nil
+	}}
 }
 
-func judgeAlone(phase work.Phase, answer json.RawMessage, a *attempt) ([]string, error) {
+// judge returns why an answer refuses the work, if its phase judges.
+func (a *alone) judge(phase work.Phase, answer json.RawMessage) ([]string, error) {
 	switch phase {
 	case work.PhaseCheck:
 		var check work.Check
 		err := json.Unmarshal(answer, &check)
-		findings, missing := checkFindings(check, a.criteria(), false)
+		findings, missing := checkFindings(check, a.attempt.criteria(), false)
 		if len(missing) > 0 {
 			findings = append(findings, "the answer gave no result for criteria "+numbers(missing))
 		}
@@ -163,8 +171,11 @@ func judgeAlone(phase work.Phase, answer json.RawMessage, a *attempt) ([]string,
 		var review work.Review
 		if err := json.Unmarshal(answer, &review); err != nil || !rejects(review) {
 			return nil, err
+		} else if len(review.Findings) == 0 {
+			return []string{"the review failed, with no reason given"}, nil
 		}
-		return firstFilled(findingLines(review.Findings), []string{"the review failed, with no reason given"}), nil
+		return findingLines(review.Findings), nil
+	default:
+		return nil, nil
 	}
-	return nil, nil
 }

@@ -1,158 +1,197 @@
 package loop
 
 import (
-	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
-// branchFacts are what git and the forge say about a story's branch.
-type branchFacts struct {
-	// name is the story's newest branch, and next the name for a fresh start where name would need a forced push.
-	name, next string
-	base       string // the base branch's commit, freshly fetched
-	// tip is the local or the pushed branch, whichever is ahead; "" when there is neither.
-	tip              string
-	pushed, diverged bool
-	// inBase says that the base has all of tip's commits, and pushedInBase all of the pushed ones.
-	inBase, pushedInBase bool
-	pull                 work.PullRequest
-	// inPull says that the pull request holds tip. pastPull says that tip goes on from the pull request's head.
-	inPull, pastPull bool
-	ours             bool
+// branch alone owns where the round stands in git. While finished steps are replayed, the checkout is further on.
+type branch struct {
+	ws        *workspace.Workspace
+	repo      *git.Checkout
+	log       *journal.Replay
+	committer git.Committer
+	redact    func(string) string
+	// name is "" when a phase runs alone on the developer's own work. base is the commit that the story's diff starts from.
+	name, base string
+	// head is the commit that the steps so far have reached, headTree its files, and tree those files with the edits since.
+	head, headTree, tree string
 }
 
-// decide returns where work on the branch starts, or why it does not.
-func (b branchFacts) decide(restart bool) (claim journal.Claim, skip string) {
-	claim = journal.Claim{Branch: b.name, Base: b.base, Start: b.base, Afresh: true}
-	merged := b.pull.State == work.PullMerged
+// moveTo stands on a commit, with no edits.
+func (b *branch) moveTo(commit, tree string) { b.head, b.headTree, b.tree = commit, tree, tree }
+
+func (b *branch) moveToCommit(commit string) error {
+	tree, err := b.repo.TreeOf(commit)
+	b.moveTo(commit, tree)
+	return err
+}
+
+// adoptCheckout stands on what is checked out, with its uncommitted edits.
+func (b *branch) adoptCheckout() {
+	b.moveTo(b.ws.Head().Commit, b.ws.Head().Tree)
+	b.edit(b.ws.Tree())
+}
+
+// edit takes a tree as the work so far.
+func (b *branch) edit(tree string) { b.tree = tree }
+
+func (b *branch) edited() bool { return b.tree != b.headTree }
+
+// edits returns the changes since the head.
+func (b *branch) edits() ([]git.Change, error) { return b.repo.Changes(b.headTree, b.tree) }
+
+// commits returns what the branch adds to the base, oldest first.
+func (b *branch) commits() ([]git.Commit, error) { return b.repo.Log(b.base, b.head) }
+
+// lay makes the checkout's files equal to the work so far.
+func (b *branch) lay() error { return b.ws.Lay(b.tree) }
+
+// write lays the work, lets the runner change files, and takes those changes in.
+func (b *branch) write(change func() error) error {
+	if err := b.lay(); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	tree, err := b.ws.Take()
+	b.edit(tree)
+	return err
+}
+
+// beforeCall notes what the agent must not change, and stages the work, so that its git diff shows new files too.
+func (b *branch) beforeCall() error {
+	err := errors.Join(b.ws.CopyLoose(), b.ws.NoteRefs())
+	if b.name == "" { // the index is the developer's
+		return err
+	}
+	return errors.Join(err, b.repo.Stage())
+}
+
+// afterCall takes in the edits of a call that may write, and undoes those of any other.
+// It returns the runner's own files that a writing call changed.
+func (b *branch) afterCall(writes bool, callErr error) ([]string, error) {
+	own, err := b.ws.Collect(workspace.Agent, callErr)
 	switch {
-	case b.tip != "" && !b.inBase && !b.ours && (!merged || !b.inPull):
-		return claim, fmt.Sprintf("the branch %s holds somebody else's work; merge, rename or delete it", b.name)
-	case restart, merged && (b.tip == "" || b.inBase || b.inPull):
-		if b.pushed && !b.pushedInBase {
-			claim.Branch = b.next
-		}
-		return claim, ""
-	case b.diverged:
-		return claim, fmt.Sprintf("the local and the pushed %s have diverged; bring them together by hand", b.name)
-	case merged && b.pastPull:
-		return claim, fmt.Sprintf("%s gained commits after %s was merged; deliver or delete them", b.name, b.pull.URL)
-	case b.pull.State == work.PullClosed && (b.tip == "" || b.inPull || b.pastPull):
-		return claim, fmt.Sprintf("its pull request was closed unmerged (%s); reopen it, or start over with `ralph story KEY --restart`", b.pull.URL)
-	case b.tip == "" || b.inBase && b.tip != b.base:
-		return claim, ""
+	case err != nil:
+		return nil, err
+	case !writes:
+		return nil, b.ws.Sweep(b.tree, workspace.Agent, false)
+	case b.tree == b.ws.Tree():
+		return own, nil
 	}
-	claim.Start, claim.Afresh = b.tip, false
-	if b.pull.State == work.PullOpen {
-		claim.Pull = b.pull
-	}
-	return claim, ""
+	b.edit(b.ws.Tree())
+	return own, b.ws.Pin()
 }
 
-// inspectBranch fetches the base and the story's branch, and gathers the facts.
-func (r *Runner) inspectBranch(ctx context.Context, story work.Story, past *history) (branchFacts, error) {
-	settings := r.Settings.Loop
-	first := story.Branch
-	if first == "" {
-		first = settings.BranchPrefix + story.Key
+// undo takes the edits to some paths back. pick chooses them from all that were edited.
+func (b *branch) undo(pick func(paths []string) []string) error {
+	back, err := b.repo.Changes(b.tree, b.headTree)
+	paths := pick(git.Paths(back))
+	if err != nil || len(paths) == 0 {
+		return err
 	}
-	if first == settings.Base {
-		return branchFacts{}, work.Faultf(work.Usage, "%s names the base, %s, as its branch, and ralph never commits there; give it a branch of its own", story.Key, first)
-	}
-	if err := r.Checkout.CheckBranchName(first); err != nil {
-		return branchFacts{}, err
-	}
-	var pushed map[string]string
-	local, _, err := r.Checkout.Branches()
-	if err == nil && r.Forge != nil {
-		pushed, err = r.Checkout.Fetch(ctx, settings.Remote, settings.Base, first, first+"-r[0-9]*")
-	}
-	if err != nil {
-		return branchFacts{}, err
-	}
-	b := branchFacts{}
-	b.name, b.next = newestName(first, func(name string) bool { return pushed[name] != "" || local["refs/heads/"+name].Commit != "" })
-	if b.base, err = r.baseCommit(local["refs/heads/"+settings.Base].Commit, pushed[settings.Base]); err != nil {
-		return b, err
-	}
-	if r.Forge != nil {
-		if b.pull, err = r.Forge.Find(ctx, b.name); err != nil {
-			return b, err
-		}
-	}
-	return r.compareBranch(b, local["refs/heads/"+b.name].Commit, pushed[b.name], past)
+	tree, err := b.repo.Apply(b.tree, slices.DeleteFunc(back, func(c git.Change) bool { return !slices.Contains(paths, c.Path) }))
+	b.edit(tree)
+	return err
 }
 
-// newestName returns the last of NAME, NAME-r2, NAME-r3 and so on that exists, and the one after it.
-func newestName(first string, exists func(string) bool) (name, next string) {
-	const most = 50
-	name, next = first, first+"-r2"
-	for n := 2; n <= most; n++ {
-		if candidate := fmt.Sprintf("%s-r%d", first, n); exists(candidate) {
-			name, next = candidate, fmt.Sprintf("%s-r%d", first, n+1)
-		}
+// saveEdits keeps the edits under a ref. With none the ref is "".
+func (b *branch) saveEdits(what string) (ref, commit string, err error) {
+	if !b.edited() {
+		return "", "", nil
 	}
-	return name, next
+	return b.ws.Save("attempts", b.tree, what)
 }
 
-// baseCommit returns the commit that stories start from.
-func (r *Runner) baseCommit(local, pushed string) (string, error) {
-	settings := r.Settings.Loop
-	if r.Forge == nil {
-		if local != "" {
-			return local, nil
+// revert drops the edits of a step that was refused, and keeps them under a ref.
+func (b *branch) revert(at journal.Step, why *journal.AttemptFailed) error {
+	_, err := journal.Do(b.log, at, journal.InputsOf(b.tree), func() (*journal.AttemptFailed, error) {
+		if _, _, err := b.saveEdits("a " + string(why.Phase) + " pass that was reverted"); err != nil {
+			return nil, err
 		}
-		tracking, err := r.Checkout.Resolve("refs/remotes/" + settings.Remote + "/" + settings.Base)
-		if err == nil && tracking == "" {
-			err = work.Faultf(work.Usage, "there is no branch %s to start from; name the base with --base", settings.Base)
-		}
-		return tracking, err
-	}
-	if pushed == "" {
-		return "", work.Faultf(work.Usage, "%s has no branch %s for pull requests to go to; push it, or name another with --base", settings.Remote, settings.Base)
-	}
-	behind, err := r.Checkout.Contains(pushed, local)
-	if err == nil && local != "" && !behind {
-		err = work.Faultf(work.Broken, "your %s has commits that %s lacks, and a pull request would publish them; push them or move them to a branch, and run again",
-			settings.Base, settings.Remote)
-	}
-	return pushed, err
+		return why, b.ws.Lay(b.headTree)
+	})
+	b.edit(b.headTree)
+	return err
 }
 
-func (r *Runner) compareBranch(b branchFacts, local, pushed string, past *history) (branchFacts, error) {
-	var failed error
-	contains := func(commit, ancestor string) bool {
-		yes, err := r.Checkout.Contains(commit, ancestor)
+// commit runs a step that may end in a commit of the work, which it asks for by returning a message.
+// The journal hears of the commit before the branch moves, so a kill between the two loses nothing.
+func (b *branch) commit(at journal.Step, run func() (*message, error)) (*journal.Committed, error) {
+	var isNew bool
+	made, err := journal.Do(b.log, at, "", func() (*journal.Committed, error) {
+		m, err := run()
+		if m == nil || err != nil {
+			return nil, err
+		}
+		if err := b.lay(); err != nil {
+			return nil, err
+		}
+		commit, err := b.committer.Commit(b.tree, b.redact(m.String()), b.head)
+		if isNew = true; m.built != nil {
+			m.built.Commit, m.built.Subject = commit, m.firstLine()
+		}
+		return &journal.Committed{Commit: commit, Tree: b.tree, Subject: m.firstLine(), Built: m.built}, err
+	})
+	if made == nil {
+		return nil, err
+	}
+	if b.moveTo(made.Commit, made.Tree); isNew {
+		err = b.ws.Advance(b.name, made.Commit)
+	}
+	return made, err
+}
+
+// merge brings the base in, if the branch lacks it. The picker has seen that there is no conflict.
+func (b *branch) merge(subject string) error {
+	var isNew bool
+	made, err := journal.Do(b.log, journal.Step{Name: "merge"}, "", func() (*journal.Committed, error) {
+		if current, err := b.repo.Contains(b.head, b.base); err != nil || current {
+			return nil, err
+		}
+		tree, _, err := b.repo.MergeTree(b.head, b.base)
 		if err != nil {
-			failed = err
+			return nil, err
 		}
-		return yes
+		commit, err := b.committer.Commit(tree, subject+"\n", b.head, b.base)
+		isNew = true
+		return &journal.Committed{Commit: commit, Tree: tree, Subject: subject}, err
+	})
+	if made == nil {
+		return err
 	}
-	b.tip, b.pushed = local, pushed != ""
-	if local == "" || contains(pushed, local) {
-		b.tip = pushed
-	} else if b.pushed {
-		b.diverged = !contains(local, pushed)
+	if b.moveTo(made.Commit, made.Tree); isNew {
+		err = b.ws.Switch(b.name, made.Commit)
 	}
-	if b.tip == "" {
-		return b, failed
-	}
-	b.inBase, b.pushedInBase = contains(b.base, b.tip), contains(b.base, pushed)
-	// The head of a pull request whose branch is deleted may be a commit that never came here.
-	delivered, _ := last(past.events, journal.Finished, func(e journal.Event) bool { return e.Pull != nil && e.Pull.Number == b.pull.Number })
-	b.inPull = contains(b.pull.Head, b.tip) || delivered.Commit == b.tip
-	b.pastPull = !b.inPull && contains(b.tip, b.pull.Head) && !contains(b.base, b.pull.Head)
-	commits, err := r.Checkout.Log(b.base, b.tip)
+	return err
+}
+
+// enter checks the branch out at the commit that the round starts from. It reports whether an earlier run did that.
+func (b *branch) enter(start string) (resumed bool, err error) {
+	resumed = true
+	_, err = journal.Do(b.log, journal.Step{}, "", func() (*journal.Branched, error) {
+		resumed = false
+		old, err := b.repo.Tip(b.name)
+		if err != nil {
+			return nil, err
+		}
+		if kept, err := b.repo.Contains(start, old); err != nil {
+			return nil, err
+		} else if old != "" && !kept {
+			if err := b.ws.RescueCommit(old, "the branch "+b.name+" before it started afresh"); err != nil {
+				return nil, err
+			}
+		}
+		return &journal.Branched{Branch: b.name, Commit: start}, b.ws.Switch(b.name, start)
+	})
 	if err != nil {
-		return b, err
+		return resumed, err
 	}
-	// A PRD names its branch itself, so what is on it is the PRD's work.
-	b.ours = r.PRD || past.branched(b.name) || b.pull.State == work.PullOpen && b.pull.Mine ||
-		slices.ContainsFunc(commits, func(c git.Commit) bool { return c.Trailers[taskTrailer] != "" })
-	return b, failed
+	return resumed, b.moveToCommit(start)
 }

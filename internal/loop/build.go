@@ -6,15 +6,28 @@ import (
 	"slices"
 	"time"
 
+	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
 	"ralph/internal/work"
 )
 
+// builder turns planned slices into commits.
+type builder struct {
+	log      *journal.Replay
+	calls    *caller
+	prover   *prover
+	branch   *branch
+	records  *storyRecords
+	ready    *preparer
+	story    *story
+	settings config.Loop
+}
+
 // attempt is one try at a slice.
 type attempt struct {
-	spot
+	at journal.Step
 	// task has the amendments that the attempt proposes.
 	task  *task
 	slice work.Slice
@@ -26,155 +39,157 @@ type attempt struct {
 	check  work.Check
 }
 
+// agentAuthority marks the amendments that no person made.
+const agentAuthority = "proposed by ralph's implement phase, accepted by its check phase"
+
 // build commits the tasks' open slices, one after the other.
-func (s *round) build(ctx context.Context, tasks []*task) error {
-	for _, t := range tasks {
-		for ; t.done < len(t.plan.Slices); t.done++ {
-			if err := s.buildSlice(ctx, t); err != nil {
-				return err
+func (b *builder) build(tasks ...*task) step {
+	return func(ctx context.Context) (outcome, error) {
+		for _, t := range tasks {
+			for t.committed < len(t.plan.Slices) {
+				if out, err := b.buildSlice(ctx, t); stops(out, err) {
+					return out, err
+				}
+			}
+			if err := journal.Once(b.log, t.step(), "", &journal.TaskDone{}); err != nil {
+				return done, err
 			}
 		}
-		t.finished = true
-		if err := s.logOnce(journal.Event{Kind: journal.TaskDone, Step: t.name, Task: t.Key}); err != nil {
-			return err
-		}
+		return done, nil
 	}
-	return nil
 }
 
-// buildSlice makes attempts at a task's next slice until one is committed. Each goes on from the last one's edits.
-func (s *round) buildSlice(ctx context.Context, t *task) error {
-	at := t.spot()
-	at.slice = t.done + 1
-	at.name = at.step(fmt.Sprintf("slice-%d", at.slice))
-	if done, ok := s.history.step(journal.Committed, at.name); ok {
-		t.adopt(done.Built.Amendments)
-		s.replayCommit(at.name)
-		return nil
+// buildSlice commits the task's next slice, once an attempt at it is accepted.
+func (b *builder) buildSlice(ctx context.Context, t *task) (outcome, error) {
+	at, out := t.sliceStep(t.committed+1), done
+	made, err := b.branch.commit(at, func() (*message, error) {
+		accepted, ended, err := b.attempts(ctx, at, t)
+		if out = ended; stops(out, err) {
+			return nil, err
+		}
+		return b.record(ctx, at, accepted)
+	})
+	if stops(out, err) {
+		return out, err
 	}
-	if err := s.mayGoOn(); err != nil {
-		return err
+	t.adopt(made.Built.Amendments)
+	t.committed, t.handFixBase, b.story.built = t.committed+1, "", append(b.story.built, *made.Built)
+	return done, nil
+}
+
+// attempts makes attempts until one is accepted. Each goes on from the last one's edits.
+func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *attempt, out outcome, err error) {
+	if err := b.ready.betweenSlices(); err != nil {
+		return nil, done, err
 	}
-	handed, err := s.checkHandFix(ctx, at, t)
-	if err != nil || s.history.has(journal.Committed, at.name) {
-		return err
+	slice := t.plan.Slices[t.committed]
+	var missing []string
+	if t.handFixBase != "" {
+		a = &attempt{at: at.Sub("by-hand"), task: t, slice: slice, base: t.handFixBase, byHand: true}
+		out, err = b.checkHandFix(ctx, a)
+		refusal, ok := out.(*refused)
+		if !ok {
+			return a, out, err
+		}
+		missing = refusal.findings
 	}
-	stuck := &blocked{tasks: []*task{t}, slice: at.slice, reason: fmt.Sprintf("slice %d, %q, failed every attempt", at.slice, t.plan.Slices[t.done].Title)}
-	for n := 1; n <= s.Settings.Loop.Attempts; n++ {
-		a := &attempt{spot: at.try(n), task: t, slice: t.plan.Slices[t.done], base: s.head}
-		failed, err := s.try(ctx, a, slices.Concat(t.findings, handed, stuck.lastFindings()))
-		if err != nil {
-			return err
-		}
-		if failed == nil {
-			*t = *a.task
-			return s.commitSlice(ctx, at, a)
-		}
-		if len(a.change.Amendments) > 0 {
-			failed.findings = append(failed.findings, "the amendments that this attempt proposed are not in force; propose them again if they still hold")
-		}
-		if err := s.fail(stuck, a.spot, work.PhaseImplement, *failed); err != nil {
-			return err
-		}
-		if n < s.Settings.Loop.Attempts {
-			if err := s.restoreProtected(); err != nil {
-				return err
+	stuck := &blocked{tasks: []string{t.Key}, slice: at.Slice, reason: fmt.Sprintf("slice %d, %q, failed every attempt", at.Slice, slice.Title)}
+	out, err = stuck.retry(b.log, at, work.PhaseImplement, b.settings.Attempts, func(at journal.Step, findings []string) (outcome, error) {
+		if at.Attempt == 1 {
+			findings = missing
+		} else {
+			b.ready.resetSite()
+			if err := b.branch.undo(b.prover.protected); err != nil {
+				return done, err
 			}
 		}
-		handed, s.pending.site = nil, true
-	}
-	return stuck
+		a = &attempt{at: at, task: t, slice: slice, base: b.branch.head}
+		out, err := b.try(ctx, a, slices.Concat(t.findings, findings))
+		if refusal, ok := out.(*refused); ok && len(a.change.Amendments) > 0 {
+			refusal.findings = append(refusal.findings, "the amendments that this attempt proposed are not in force; propose them again if they still hold")
+		}
+		return out, err
+	})
+	return a, out, err
 }
 
-// mayGoOn stands between slices: it heeds a request to stop, and has the next job look whether the story is still ralph's.
-func (s *round) mayGoOn() error {
-	if s.stopRequested() {
-		return errStopRequested
+// try makes one attempt: implement, the runner's proofs, check.
+func (b *builder) try(ctx context.Context, a *attempt, findings []string) (out outcome, err error) {
+	if out, err = b.implement(ctx, a, findings); stops(out, err) {
+		return out, err
 	}
-	s.pending.hold = true
-	return nil
+	needsRed := a.slice.Type == work.Feat || a.slice.Type == work.Fix
+	subject := proof.Subject{Listed: a.slice.Files, NeedsRed: needsRed, CheckOnly: checkOnly(b.story.contract, a.task, a.slice)}
+	if a.proofs, out, err = b.prover.prove(ctx, a.at, subject); stops(out, err) {
+		return out, err
+	}
+	return b.check(ctx, a)
 }
 
-// try makes one attempt: implement, the runner's proofs, check. It returns nil when all three pass.
-func (s *round) try(ctx context.Context, a *attempt, findings []string) (*failure, error) {
-	change, failed, err := ask[work.Change](ctx, s, a.spot, work.PhaseImplement, func(call *work.Call) error {
-		s.describeAttempt(&call.Inputs, a)
-		call.Inputs.Findings, call.Model = bullets(findings), s.modelFor(a.slice.Grade)
+func (b *builder) implement(ctx context.Context, a *attempt, findings []string) (outcome, error) {
+	models := map[string]string{"low": b.settings.ModelLow, "medium": b.settings.ModelMedium, "high": b.settings.ModelHigh}
+	q := question{at: a.at, phase: work.PhaseImplement, about: []string{taskInputs(a.task)}, unusable: "implement gave no usable answer: "}
+	q.fill = func(call *work.Call) error {
+		b.calls.describe.attempt(&call.Inputs, a)
+		call.Inputs.Findings, call.Model = bullets(findings), models[a.slice.Grade]
 		return nil
-	})
-	if err != nil || failed != "" {
-		return &failure{findings: []string{"implement gave no usable answer: " + failed}}, err
 	}
-	if change.Declined != "" && len(s.claim.Feedback) > 0 {
-		return nil, declined(change.Declined)
+	answered, out, err := askAt(ctx, b.calls, q, &a.change)
+	if stops(out, err) {
+		return out, err
 	}
-	a.change = change
-	for i := range change.Amendments {
-		change.Amendments[i].Authority = "proposed by ralph's implement phase, accepted by its check phase"
-		change.Amendments[i].Timestamp = s.answered(a.step(string(work.PhaseImplement))).Format(time.RFC3339)
+	if a.change.Declined != "" && a.task.request {
+		return &declined{a.change.Declined}, nil
 	}
-	if a.task, err = a.task.amended(a.slice, change.Amendments); err != nil {
-		return &failure{findings: []string{"an amendment was refused: " + err.Error()}}, nil //nolint:nilerr // the agent's mistake, not a fault
+	for i := range a.change.Amendments {
+		a.change.Amendments[i].Authority, a.change.Amendments[i].Timestamp = agentAuthority, answered.Format(time.RFC3339)
 	}
-	a.proofs, err = s.prove(ctx, a.spot, proof.Subject{
-		Listed: a.slice.Files, NeedsRed: a.slice.Type == work.Feat || a.slice.Type == work.Fix, CheckOnly: checkOnly(s.contract, a.task, a.slice),
-	})
-	if refused := proof.Failed(a.proofs); err != nil || len(refused) > 0 {
-		return proofFailure(refused), err
+	amended, wrong := a.task.amended(a.slice, a.change.Amendments)
+	if wrong != nil {
+		return refuse("an amendment was refused: " + wrong.Error()), nil //nolint:nilerr // the agent's mistake, not a fault
 	}
-	return s.check(ctx, a)
+	a.task = amended
+	return done, nil
 }
 
-func (s *round) answered(step string) time.Time {
-	end, _ := s.history.step(journal.CallEnded, step)
-	return end.Time
-}
-
-func (s *round) modelFor(grade string) string {
-	settings := s.Settings.Loop
-	return map[string]string{"low": settings.ModelLow, "medium": settings.ModelMedium, "high": settings.ModelHigh}[grade]
-}
-
-// commitSlice commits the proven tree, with the runner's own records added.
-func (s *round) commitSlice(ctx context.Context, at spot, a *attempt) error {
-	changes, err := s.Checkout.Changes(s.headTree, s.tree)
+// checkHandFix asks check whether a person's commits have done the slice's work.
+func (b *builder) checkHandFix(ctx context.Context, a *attempt) (outcome, error) {
+	green, err := b.prover.inherited(ctx)
 	if err != nil {
-		return err
+		return done, err
+	}
+	a.proofs = []work.Proof{green}
+	return b.check(ctx, a)
+}
+
+// record adds an accepted attempt to the story's records, and returns the message of its commit.
+func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*message, error) {
+	changes, err := b.branch.edits()
+	if err != nil {
+		return nil, err
 	}
 	t := a.task
 	built := work.Built{
-		Task: t.Key, Title: t.Title, TaskURL: t.URL, Slice: at.slice, Summary: a.change.Summary, Attempts: a.attempt,
+		Task: t.Key, Title: t.Title, TaskURL: t.URL, Slice: at.Slice, Summary: a.change.Summary, Attempts: a.at.Attempt,
 		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: evidence(a), Amendments: a.change.Amendments,
 	}
 	entry := work.Entry{
-		Task: t.Key, Phase: work.PhaseImplement, Summary: a.change.Summary, Files: git.Paths(changes),
+		Phase: work.PhaseImplement, Summary: a.change.Summary, Files: git.Paths(changes),
 		Notes: slices.Concat(a.change.Notes, a.check.Notes), Refactorings: a.change.Refactorings,
-		Amendments: a.change.Amendments, Discovered: a.change.Discovered,
 	}
-	if len(s.claim.Feedback) > 0 {
-		entry.Task, entry.Amendments, entry.Discovered = "", nil, nil
-	} else if at.slice == len(t.plan.Slices) && !s.inconclusive(t, built) {
-		entry.Verified = append([]string{}, t.active()...)
+	if !t.request {
+		entry.Task, entry.Amendments, entry.Discovered = t.Key, a.change.Amendments, a.change.Discovered
+		if at.Slice == len(t.plan.Slices) && !slices.Contains(undecided(append(b.story.built, built)), t.Key) {
+			entry.Verified = append([]string{}, t.active()...)
+		}
 	}
-	if err := s.writeRecords(ctx, at.name, entry); err != nil {
-		return err
+	if err := b.records.write(ctx, at, entry); err != nil {
+		return nil, err
 	}
-	m := message{kind: a.slice.Type, task: t.Task, subject: a.slice.Title, body: a.change.Summary,
-		mark: sliceMark{task: t.Key, n: at.slice, of: len(t.plan.Slices), digest: taskDigest(t.Task)}}
+	m, err := b.records.message(a.slice.Type, a.slice.Title, a.change.Summary)
+	m.task, m.built, m.mark = t.Task, &built, sliceMark{task: t.Key, n: at.Slice, of: len(t.plan.Slices), digest: taskDigest(t.Task)}
 	if len(changes) == 0 {
 		m.kind, m.subject = work.Chore, "confirm "+a.slice.Title
 	}
-	at.attempt = a.attempt
-	return s.commit(at, m, &built)
-}
-
-// inconclusive reports whether check left a criterion of the task undecided, in this slice or an earlier one.
-func (s *round) inconclusive(t *task, newest work.Built) bool {
-	var all []work.Built
-	for _, e := range s.history.round() {
-		if e.Built != nil {
-			all = append(all, *e.Built)
-		}
-	}
-	return slices.Contains(undecided(append(all, newest)), t.Key)
+	return m, err
 }

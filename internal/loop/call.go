@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"ralph/internal/journal"
@@ -17,163 +16,204 @@ import (
 	"ralph/internal/workspace"
 )
 
-// spot is a place in a round. Its name is the same on every replay.
-type spot struct {
-	name           string
-	task           string
-	slice, attempt int
+const (
+	// answerTries bounds the calls of a phase that only reads, when its answers are unusable.
+	answerTries = 3
+	// maxBreakdowns is in how many runs one step may be paid for and cut short.
+	maxBreakdowns = 3
+	// replyFile holds a call's reply from the moment that it is known. Taking in the
+	// agent's edits comes before the journal hears of the call's end, and that takes time.
+	replyFile = "reply.json"
+)
+
+// question is what a step wants of the agent.
+type question struct {
+	at    journal.Step
+	phase work.Phase
+	// about lists what would make the answer wrong if it changed. The files count too, unless anyTree is set.
+	about   []string
+	anyTree bool
+	// fill adds the phase's own inputs to the prompt. It is not called for an answer that is on record.
+	fill func(*work.Call) error
+	// unusable starts the finding on an answer that cannot be used.
+	unusable string
 }
 
-func (at spot) step(what string) string { return path.Join(at.name, what) }
-
-func (at spot) try(n int) spot {
-	at.name, at.attempt = at.step(fmt.Sprintf("try-%d", n)), n
-	return at
+// caller makes a story's agent calls, within the budgets.
+type caller struct {
+	*model
+	log      *journal.Replay
+	key      string
+	branch   *branch
+	ready    *preparer
+	describe *describer
+	// spentUSD is what the story has cost since it was claimed.
+	spentUSD float64
 }
 
-func (at spot) event(e journal.Event) journal.Event {
-	e.Task, e.Slice, e.Attempt = at.task, at.slice, at.attempt
-	return e
+// model is what all calls of a run share.
+type model struct {
+	agent    Agent
+	journal  *journal.Journal
+	budget   budget
+	redact   func([]byte) []byte
+	activity func(line string)
+	slept    func() time.Duration
+	// insist is set when a person has named the story, which overrides the limits on repeating a fault.
+	insist bool
 }
 
-// ask returns a phase's answer, or why the agent gave none. A call that the round has made is read from the
-// journal, and its inputs are not even gathered. After a phase that writes, the round's tree holds its edits.
-func ask[Answer any](ctx context.Context, s *round, at spot, phase work.Phase, fill func(*work.Call) error) (answer Answer, failure string, err error) {
-	step := at.step(string(phase))
-	end, ok := s.history.step(journal.CallEnded, step)
-	if ok && phase.Writes() && end.Tree != "" {
-		s.tree = end.Tree // also the edits of a call that was cut short, to go on from
+// ask reads the agent's answer into answer. One that is missing or does not fit is a refusal.
+func ask[Answer any](ctx context.Context, c *caller, q question, answer *Answer) (outcome, error) {
+	_, out, err := askAt(ctx, c, q, answer)
+	return out, err
+}
+
+// askAt is ask, and says when the answer came. After a phase that writes, the branch holds its edits.
+func askAt[Answer any](ctx context.Context, c *caller, q question, answer *Answer) (time.Time, outcome, error) {
+	q.at = q.at.Sub(string(q.phase))
+	if !q.anyTree {
+		q.about = append([]string{c.branch.tree}, q.about...)
 	}
-	for retries, answered := 0, ok && end.Fault == ""; !answered; retries++ {
-		var fault error
-		end, fault = s.call(ctx, at, step, phase, fill)
-		if answered = fault == nil; !answered {
-			if err := s.outwait(ctx, fault, retries); err != nil {
-				return answer, "", err
-			}
+	q.at.Inputs = journal.InputsOf(q.about...)
+	out := done
+	end, err := journal.Do(c.log, q.at, q.at.Inputs, func() (end *journal.CallEnded, err error) {
+		end, out, err = c.callUntilAnswered(ctx, q)
+		return end, err
+	})
+	if stops(out, err) {
+		return time.Time{}, out, err
+	}
+	c.takeEdits(end)
+	if end.Reply.Failure != "" {
+		return end.Time, refuse(q.unusable + end.Reply.Failure), nil
+	}
+	if err := json.Unmarshal(end.Reply.Answer, answer); err != nil {
+		return end.Time, refuse(fmt.Sprintf("%sthe answer does not fit its schema (%v)", q.unusable, err)), nil
+	}
+	return end.Time, done, nil
+}
+
+// unusable returns why ask refused an answer, or "".
+func unusable(out outcome) string {
+	if refusal, ok := out.(*refused); ok {
+		return refusal.findings[0]
+	}
+	return ""
+}
+
+func (c *caller) takeEdits(end *journal.CallEnded) {
+	if end.Phase.Writes() && end.Tree != "" {
+		c.branch.edit(end.Tree)
+	}
+}
+
+// callUntilAnswered waits out the faults of the model's service. It goes on from the edits of calls that were cut short.
+func (c *caller) callUntilAnswered(ctx context.Context, q question) (*journal.CallEnded, outcome, error) {
+	if err := c.resume(q); err != nil {
+		return nil, done, err
+	}
+	for retries := 0; ; retries++ {
+		capUSD, usedUp := c.budget.allowance(c.key, c.spentUSD)
+		if capUSD < minCallUSD {
+			return nil, done, usedUp
+		}
+		if out, err := c.ready.forCall(ctx); stops(out, err) {
+			return nil, out, err
+		}
+		call, started, err := c.begin(ctx, q, capUSD)
+		if err != nil {
+			return nil, done, err
+		}
+		end, fault := c.call(ctx, call, started, usedUp)
+		if fault == nil {
+			return end, done, nil
+		}
+		if _, err := c.log.Add(q.at, end); err != nil {
+			return nil, done, err
+		}
+		if err := c.wait(ctx, fault, retries); err != nil {
+			return nil, done, err
 		}
 	}
-	if end.Reply.Failure != "" {
-		return answer, end.Reply.Failure, nil
-	}
-	if err := json.Unmarshal(end.Reply.Answer, &answer); err != nil {
-		return answer, fmt.Sprintf("the answer does not fit its schema (%v)", err), nil
-	}
-	return answer, "", nil
 }
 
-// call makes one call, within the budgets, and records it however it ends.
-func (s *round) call(ctx context.Context, at spot, step string, phase work.Phase, fill func(*work.Call) error) (journal.Event, error) {
-	if reasons := s.history.breakdowns(step); len(reasons) >= maxBreakdowns && !s.insist {
-		return journal.Event{}, work.Faultf(work.Broken, "%s of %s was paid for and cut short in %d runs, last because: %s; mend that, then insist with `ralph story %[2]s`",
-			phase, s.key, len(reasons), reasons[len(reasons)-1])
+// resume takes up the edits of the step's calls that were cut short, unless that has happened too often.
+func (c *caller) resume(q question) error {
+	var runs []string
+	var reason string
+	for _, e := range c.log.CutShort(q.at, q.at.Inputs) {
+		end := e.Body.(*journal.CallEnded)
+		if c.takeEdits(end); end.Fault == work.Broken && end.CostUSD > 0 && !slices.Contains(runs, e.Run) {
+			runs, reason = append(runs, e.Run), end.Error
+		}
 	}
-	allowance, spent := s.allowance()
-	if allowance < minCallUSD {
-		return journal.Event{}, spent
+	if len(runs) < maxBreakdowns || c.insist {
+		return nil
 	}
-	if err := s.ready(ctx); err != nil {
-		return journal.Event{}, err
-	}
-	call, err := s.newCall(at, phase, fill)
-	if err == nil {
-		call.Attachments, err = s.attachments(ctx)
-	}
-	if err != nil {
-		return journal.Event{}, err
-	}
-	e := at.event(journal.Event{Kind: journal.CallStarted, Step: step, Phase: phase, Branch: s.ws.Head().Branch, Commit: s.head, Tree: s.tree, CostUSD: allowance})
-	if call.Dir, e.Dir, err = s.artifactDir(s.key, step); err != nil {
-		return e, err
-	}
-	call.BudgetUSD, call.Activity = allowance, s.Activity
-	// With all of it staged, the agent's git diff shows new files too.
-	if err := errors.Join(s.ws.CopyLoose(), s.ws.NoteRefs(), s.stageOwn()); err != nil {
-		return e, err
-	}
-	if _, err := s.log(e); err != nil {
-		return e, err
-	}
+	return work.Faultf(work.Broken, "%s of %s was paid for and cut short in %d runs, last because: %s; mend that, then insist with `ralph story %[2]s`",
+		q.phase, c.key, len(runs), reason)
+}
 
-	started, slept := time.Now(), s.slept()
-	reply, fault := s.Agent.Ask(ctx, call)
+// begin gathers the call's inputs, and records that it starts.
+func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Call, journal.Call, error) {
+	started := journal.Call{Phase: q.phase, Branch: c.branch.ws.Head().Branch, Commit: c.branch.head, Tree: c.branch.tree}
+	call, err := c.describe.call(ctx, q)
+	if err != nil {
+		return call, started, err
+	}
+	call.BudgetUSD, call.Activity = capUSD, c.activity
+	if call.Dir, started.Dir, err = c.journal.NewArtifactDir(c.key, q.at.Name); err != nil {
+		return call, started, err
+	}
+	if err := c.branch.beforeCall(); err != nil {
+		return call, started, err
+	}
+	_, err = c.log.Add(q.at, &journal.CallStarted{Call: started, CapUSD: capUSD})
+	return call, started, err
+}
+
+// call makes one call and takes in what it did. It returns the call's end also with a fault.
+func (c *caller) call(ctx context.Context, call work.Call, started journal.Call, usedUp error) (*journal.CallEnded, error) {
+	began, slept := time.Now(), c.slept()
+	reply, fault := c.agent.Ask(ctx, call)
 	switch {
 	case fault != nil:
-	case reply.Capped && spent != nil:
-		fault = spent
-	case reply.Failure != "" && s.slept()-slept > time.Minute:
+	case reply.Capped && usedUp != nil:
+		fault = usedUp
+	case reply.Failure != "" && c.slept()-slept > time.Minute:
 		fault = work.Faultf(work.Transient, "the machine slept during the call")
 	default:
-		fault = s.saveReply(call.Dir, reply)
+		data, err := json.Marshal(reply)
+		fault = cmp.Or(err, os.WriteFile(filepath.Join(call.Dir, replyFile), c.redact(data), 0o600))
 	}
-	e.Kind, e.Reply, e.Duration, e.CostUSD = journal.CallEnded, &reply, time.Since(started), counted(reply, allowance)
-	s.spentUSD += e.CostUSD
-	if work.KindOf(fault) != work.Tampered {
-		if err := s.collect(phase, &reply, fault); err != nil {
-			fault = err
-		} else {
-			e.Tree = s.tree
+	end := &journal.CallEnded{Call: started, Reply: reply, Duration: time.Since(began), CostUSD: counted(reply, call.BudgetUSD)}
+	c.spentUSD, c.budget.spentUSD = c.spentUSD+end.CostUSD, c.budget.spentUSD+end.CostUSD
+	if work.KindOf(fault) != work.Tampered { // after tampering even git is not safe to run
+		own, err := c.branch.afterCall(call.Phase.Writes(), fault)
+		if len(own) > 0 {
+			end.Reply.Answer, end.Reply.Failure = nil, "it changed "+workspace.List(own)+", which only the runner may change"
+		}
+		if fault = cmp.Or(err, fault); err == nil {
+			end.Tree = c.branch.tree
 		}
 	}
-	if fault != nil {
-		e.Fault, e.Text = work.KindOf(fault), fault.Error()
+	if end.Fault = work.KindOf(fault); errors.Is(fault, context.Canceled) {
+		end.Error = "the run was stopped"
+	} else if fault != nil {
+		end.Error = fault.Error()
 	}
-	if errors.Is(fault, context.Canceled) {
-		e.Text = "the run was stopped"
-	}
-	e, err = s.log(e)
-	return e, cmp.Or(err, fault)
+	return end, fault
 }
 
-// stageOwn leaves the index alone when a phase runs by itself on the developer's work.
-func (s *round) stageOwn() error {
-	if s.claim.Branch == "" {
-		return nil
-	}
-	return s.Checkout.Stage()
-}
-
-func (s *round) saveReply(dir string, reply work.Reply) error {
-	data, err := json.Marshal(reply)
+func (c *caller) wait(ctx context.Context, fault error, retries int) error {
+	until, err := c.budget.retryAt(time.Now().Round(0), fault, retries)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, replyFile), s.Redactor.Bytes(data), 0o600)
-}
-
-// collect takes in the edits of a phase that writes, and undoes those of any other.
-func (s *round) collect(phase work.Phase, reply *work.Reply, fault error) error {
-	loose, err := s.ws.Collect(workspace.Agent, fault)
-	if err != nil {
+	if _, err := c.log.Add(journal.Step{}, &journal.Waiting{Until: until, Fault: work.KindOf(fault), Reason: fault.Error()}); err != nil {
 		return err
 	}
-	if !phase.Writes() {
-		return s.ws.Sweep(s.tree, workspace.Agent, false)
-	}
-	if len(loose) > 0 {
-		reply.Answer, reply.Failure = nil, "it changed "+workspace.List(loose)+", which only the runner may change"
-	}
-	if s.tree == s.ws.Tree() {
-		return nil
-	}
-	s.tree = s.ws.Tree()
-	return s.ws.Pin()
-}
-
-// artifactDir makes a new folder for a step's artifacts. It returns the path, and its name within the run's folder.
-func (r *Runner) artifactDir(story, step string) (dir, name string, err error) {
-	var parts []string
-	for part := range strings.SplitSeq(story+"/"+step, "/") {
-		parts = append(parts, unsafeInNames.ReplaceAllString(part, "_"))
-	}
-	first := path.Join(parts...)
-	for n := 1; ; n++ {
-		if name = first; n > 1 {
-			name = fmt.Sprintf("%s-%d", first, n)
-		}
-		dir = filepath.Join(r.Journal.Artifacts(), name)
-		if _, err := os.Stat(dir); err != nil || name == "" {
-			return dir, name, os.MkdirAll(dir, 0o700)
-		}
-	}
+	c.ready.lookAgain()
+	return sleepUntil(ctx, until, c.ready.stopRequested)
 }

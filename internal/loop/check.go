@@ -9,34 +9,30 @@ import (
 )
 
 // check has an attempt judged. An answer that is missing or leaves a criterion out is asked for again, and is never a pass.
-func (s *round) check(ctx context.Context, a *attempt) (*failure, error) {
-	var unusable string
+func (b *builder) check(ctx context.Context, a *attempt) (outcome, error) {
+	var problem string
+	q := question{phase: work.PhaseCheck, about: []string{a.base, taskInputs(a.task)}, fill: func(call *work.Call) error {
+		call.Inputs.Findings = problem
+		return b.calls.describe.check(ctx, call, a)
+	}}
 	for n := 1; n <= answerTries; n++ {
-		at := a.spot
-		if n > 1 {
-			at.name = at.step(fmt.Sprintf("again-%d", n))
+		if q.at = a.at; n > 1 {
+			q.at = a.at.Sub(fmt.Sprintf("again-%d", n))
 		}
-		check, failed, err := ask[work.Check](ctx, s, at, work.PhaseCheck, func(call *work.Call) error {
-			call.Inputs.Findings = unusable
-			return s.describeCheck(ctx, call, a)
-		})
-		if err != nil {
-			return nil, err
-		}
-		if unusable = failed; failed != "" {
+		a.check = work.Check{}
+		out, err := ask(ctx, b.calls, q, &a.check)
+		if problem = unusable(out); problem != "" {
 			continue
+		} else if stops(out, err) {
+			return out, err
 		}
-		a.check = check
-		findings, missing := checkFindings(check, a.criteria(), s.tree == s.headTree)
-		if len(findings) > 0 {
-			return &failure{findings: findings}, nil
+		findings, missing := checkFindings(a.check, a.criteria(), !b.branch.edited())
+		if len(findings) > 0 || len(missing) == 0 {
+			return refuseFor(findings), nil
 		}
-		if len(missing) == 0 {
-			return nil, nil
-		}
-		unusable = "the answer gave no result for criteria " + numbers(missing)
+		problem = "the answer gave no result for criteria " + numbers(missing)
 	}
-	return &failure{findings: []string{"check gave no usable answer: " + unusable}}, nil
+	return refuse("check gave no usable answer: " + problem), nil
 }
 
 // criteria returns the numbers of the slice's criteria that are in force.
@@ -48,7 +44,7 @@ func (a *attempt) criteria() []int {
 // checkFindings returns why a check is no pass, and the criteria that it has no result for.
 // When nothing changed, only a pass on every criterion shows that the work was there already.
 func checkFindings(check work.Check, criteria []int, unchanged bool) (findings []string, missing []int) {
-	findings = slices.Concat(refusal("standards", check.Standards), refusal("tech", check.Tech), refusal("acceptance", check.Acceptance))
+	findings = slices.Concat(objections("standards", check.Standards), objections("tech", check.Tech), objections("acceptance", check.Acceptance))
 	for _, result := range check.Criteria {
 		undecided := result.Result == work.Inconclusive
 		if slices.Contains(criteria, result.N) && result.Result != work.Pass && (!undecided || unchanged) {

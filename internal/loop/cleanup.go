@@ -12,85 +12,97 @@ import (
 	"ralph/internal/workspace"
 )
 
-// cleanUp makes one pass of fix or deslop. It is committed if the proofs hold, and reverted
-// if they do not. It reports whether all that was asked for was done, and adds a remark to the result.
-func (s *round) cleanUp(ctx context.Context, at spot, phase work.Phase, findings []work.Finding, result *work.Reviewed) (bool, error) {
-	scope, err := s.deslopScope()
-	if err != nil || phase == work.PhaseDeslop && len(scope) == 0 {
-		return false, err
+// cleaner makes the passes after a review: fix and deslop. Each is committed if the proofs hold, and reverted if not.
+type cleaner struct {
+	calls    *caller
+	prover   *prover
+	branch   *branch
+	records  *storyRecords
+	story    *story
+	noDeslop bool
+}
+
+// pass is one call of fix or deslop.
+type pass struct {
+	at       journal.Step
+	phase    work.Phase
+	findings []work.Finding
+	// scope, if set, holds the only files that it may change.
+	scope   []string
+	kind    work.SliceType
+	subject string
+}
+
+// fix reports whether all the findings were acted on.
+func (c *cleaner) fix(ctx context.Context, at journal.Step, findings []work.Finding) (bool, outcome, error) {
+	return c.run(ctx, pass{at: at, phase: work.PhaseFix, findings: findings, kind: work.Fix, subject: "address the review's findings"})
+}
+
+// deslop cleans up the files that the story has added or changed, without the protected ones, such as its records.
+func (c *cleaner) deslop(ctx context.Context) (outcome, error) {
+	if c.noDeslop {
+		return done, nil
 	}
-	change, refused, err := ask[work.Change](ctx, s, at, phase, func(call *work.Call) error {
-		_, err := s.describeStory(&call.Inputs)
-		call.Inputs.Findings = bullets(findingLines(findings))
-		if phase == work.PhaseDeslop {
-			call.Inputs.Changed = strings.Join(scope, "\n")
+	changes, err := c.branch.repo.Changes(c.branch.base, c.branch.headTree)
+	scope := git.Paths(slices.DeleteFunc(changes, func(c git.Change) bool { return c.Status == 'D' }))
+	if scope = without(scope, c.prover.protected(scope)); err != nil || len(scope) == 0 {
+		return done, err
+	}
+	_, out, err := c.run(ctx, pass{at: journal.Step{Name: "deslop"}, phase: work.PhaseDeslop, scope: scope, kind: work.Refactor, subject: "clean up the changed files"})
+	return out, err
+}
+
+func (c *cleaner) run(ctx context.Context, p pass) (complete bool, out outcome, err error) {
+	var change work.Change
+	q := question{at: p.at, phase: p.phase, about: findingLines(p.findings), fill: func(call *work.Call) error {
+		_, err := c.calls.describe.wholeStory(&call.Inputs)
+		if call.Inputs.Findings = bullets(findingLines(p.findings)); p.scope != nil {
+			call.Inputs.Changed = strings.Join(p.scope, "\n")
 		}
 		return err
-	})
-	if err != nil || refused == "" && s.tree == s.headTree {
-		return false, err
-	}
-	if refused == "" {
-		if refused, err = s.proveCleanUp(ctx, at, phase, scope); err != nil {
-			return false, err
+	}}
+	if out, err = ask(ctx, c.calls, q, &change); !stops(out, err) {
+		if !c.branch.edited() {
+			return false, done, nil
 		}
-	}
-	if refused != "" {
-		result.Remarks = append(result.Remarks, "The "+string(phase)+" pass was reverted: "+refused)
-		return false, s.revert(at, phase, refused)
-	}
-	result.Remarks = append(result.Remarks, strings.TrimSpace("The "+string(phase)+" pass is committed: "+change.Summary+" "+change.Declined))
-	if s.replayCommit(at.name) {
-		return change.Declined == "", nil
-	}
-	if len(change.Notes)+len(change.Refactorings) > 0 {
-		if err := s.writeRecords(ctx, at.name, work.Entry{Phase: work.PhaseReview, Notes: change.Notes, Refactorings: change.Refactorings}); err != nil {
-			return false, err
-		}
-	}
-	m := s.storyMessage(work.Refactor, "clean up the changed files", change.Summary)
-	if phase == work.PhaseFix {
-		m = s.storyMessage(work.Fix, "address the review's findings", change.Summary)
-	}
-	return change.Declined == "", s.commit(at, m, nil)
-}
-
-// deslopScope returns the files that the story has added or changed, without the protected ones, such as its records.
-func (s *round) deslopScope() ([]string, error) {
-	changes, err := s.Checkout.Changes(s.claim.Base, s.headTree)
-	paths := git.Paths(slices.DeleteFunc(changes, func(c git.Change) bool { return c.Status == 'D' }))
-	forbidden := s.prover(false).Forbidden(s.key, s.head, paths)
-	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(forbidden, path) }), err
-}
-
-// proveCleanUp returns why the round's tree must not be committed, or "".
-func (s *round) proveCleanUp(ctx context.Context, at spot, phase work.Phase, scope []string) (string, error) {
-	if phase == work.PhaseDeslop {
-		changes, err := s.Checkout.Changes(s.headTree, s.tree)
-		outside := slices.DeleteFunc(git.Paths(changes), func(path string) bool { return slices.Contains(scope, path) })
-		if err != nil || len(outside) > 0 {
-			return "it changed files that are not the story's: " + workspace.List(outside), err
-		}
-	}
-	proofs, err := s.prove(ctx, at, proof.Subject{})
-	return strings.Join(proofFailure(proof.Failed(proofs)).findings, "; "), err
-}
-
-// revert goes back to the last commit, and keeps what is dropped under a ref.
-func (s *round) revert(at spot, phase work.Phase, why string) error {
-	if !s.history.has(journal.AttemptFailed, at.name) {
-		if s.tree != s.headTree {
-			if _, _, err := s.ws.Save("attempts", s.tree, "a "+string(phase)+" pass that was reverted"); err != nil {
-				return err
+		_, err = c.branch.commit(p.at, func() (_ *message, err error) {
+			if out, err = c.prove(ctx, p); stops(out, err) {
+				return nil, err
 			}
-		}
-		if _, err := s.log(at.event(journal.Event{Kind: journal.AttemptFailed, Step: at.name, Phase: phase, Findings: []string{why}})); err != nil {
-			return err
-		}
-		if err := s.ws.Lay(s.headTree); err != nil {
-			return err
+			return c.record(ctx, p, change)
+		})
+	}
+	remarks := &c.story.review.Remarks
+	if refusal, ok := out.(*refused); ok && err == nil {
+		why := strings.Join(refusal.findings, "; ")
+		*remarks = append(*remarks, "The "+string(p.phase)+" pass was reverted: "+why)
+		c.calls.ready.resetSite()
+		return false, done, c.branch.revert(p.at, &journal.AttemptFailed{Phase: p.phase, Findings: []string{why}})
+	}
+	*remarks = append(*remarks, strings.TrimSpace("The "+string(p.phase)+" pass is committed: "+change.Summary+" "+change.Declined))
+	return change.Declined == "", out, err
+}
+
+func (c *cleaner) prove(ctx context.Context, p pass) (outcome, error) {
+	if p.scope != nil {
+		changes, err := c.branch.edits()
+		if outside := without(git.Paths(changes), p.scope); err != nil || len(outside) > 0 {
+			return refuse("it changed files that are not the story's: " + workspace.List(outside)), err
 		}
 	}
-	s.tree, s.pending.site = s.headTree, true
-	return nil
+	_, out, err := c.prover.prove(ctx, p.at, proof.Subject{})
+	return out, err
+}
+
+func (c *cleaner) record(ctx context.Context, p pass, change work.Change) (*message, error) {
+	if len(change.Notes)+len(change.Refactorings) > 0 {
+		if err := c.records.write(ctx, p.at, work.Entry{Phase: work.PhaseReview, Notes: change.Notes, Refactorings: change.Refactorings}); err != nil {
+			return nil, err
+		}
+	}
+	return c.records.message(p.kind, p.subject, change.Summary)
+}
+
+func without(list, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(unwanted, item) })
 }

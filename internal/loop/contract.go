@@ -13,70 +13,70 @@ import (
 // contractTries is the first try and three retries.
 const contractTries = 4
 
-// agree has a contract written for the tasks, and judged, until one passes.
-func (s *round) agree(ctx context.Context, tasks []*task, batch int) error {
-	at := spot{name: fmt.Sprintf("contract-%d", batch)}
-	// After a block, the contract still holds for the plans that it was written for.
-	earlier, ok := last(s.history.earlier(), journal.Contracted, nil)
-	if ok && !slices.ContainsFunc(tasks, func(t *task) bool { return t.done == 0 }) {
-		s.contract.Items = append(s.contract.Items, earlier.Contract.Items...)
-		return nil
-	}
-	stuck := &blocked{tasks: tasks, slice: 1, reason: "no contract for the story was accepted"}
-	for n := 1; n <= contractTries; n++ {
-		contract, findings, err := s.tryContract(ctx, at.try(n), tasks, stuck.lastFindings())
-		if err != nil {
-			return err
-		}
-		if len(findings) == 0 {
-			s.contract.Items = append(s.contract.Items, contract.Items...)
-			return s.logOnce(journal.Event{Kind: journal.Contracted, Step: at.name, Contract: &contract})
-		}
-		if err := s.fail(stuck, at.try(n), work.PhaseContract, failure{findings: findings}); err != nil {
-			return err
-		}
-	}
-	return stuck
+// contractor settles how each criterion will be verified.
+type contractor struct {
+	log   *journal.Replay
+	calls *caller
+	story *story
+	// earlier is the last contract of an earlier round, or nil.
+	earlier *journal.Contracted
 }
 
-func (s *round) tryContract(ctx context.Context, at spot, tasks []*task, earlier []string) (work.Contract, []string, error) {
-	contract, failed, err := ask[work.Contract](ctx, s, at, work.PhaseContract, func(call *work.Call) error {
-		describeTasks(&call.Inputs, tasks)
-		call.Inputs.Findings = bullets(earlier)
-		return nil
-	})
-	if err != nil || failed != "" {
-		return contract, []string{failed}, err
+// agree has a contract written for the tasks, and judged, until one passes.
+func (c *contractor) agree(tasks []*task, batch int) step {
+	return func(ctx context.Context) (outcome, error) {
+		// After a block, the contract still holds for the plans that it was written for.
+		if c.earlier != nil && !slices.ContainsFunc(tasks, func(t *task) bool { return t.committed == 0 }) {
+			c.story.contract.Items = append(c.story.contract.Items, c.earlier.Contract.Items...)
+			return done, nil
+		}
+		var contract work.Contract
+		at := journal.Step{Name: fmt.Sprintf("contract-%d", batch)}
+		stuck := &blocked{tasks: keysOf(tasks), slice: 1, reason: "no contract for the story was accepted"}
+		out, err := stuck.retry(c.log, at, work.PhaseContract, contractTries, func(at journal.Step, findings []string) (outcome, error) {
+			contract = work.Contract{}
+			return c.try(ctx, at, tasks, findings, &contract)
+		})
+		if stops(out, err) {
+			return out, err
+		}
+		c.story.contract.Items = append(c.story.contract.Items, contract.Items...)
+		return done, journal.Once(c.log, at, journal.InputsOf(contractText(contract.Items)), &journal.Contracted{Contract: contract})
 	}
-	eval, failed, err := ask[work.ContractEval](ctx, s, at, work.PhaseContractEval, func(call *work.Call) error {
+}
+
+func (c *contractor) try(ctx context.Context, at journal.Step, tasks []*task, findings []string, contract *work.Contract) (outcome, error) {
+	q := question{at: at, phase: work.PhaseContract, about: []string{taskInputs(tasks...)}, fill: func(call *work.Call) error {
 		describeTasks(&call.Inputs, tasks)
-		call.Inputs.Contract = contractText(contract.Items)
+		call.Inputs.Contract, call.Inputs.Findings = contractText(contract.Items), bullets(findings)
 		return nil
-	})
-	if err != nil || failed != "" {
-		return contract, []string{"the contract could not be judged: " + failed}, err
+	}}
+	if out, err := ask(ctx, c.calls, q, contract); stops(out, err) {
+		return out, err
 	}
-	return contract, contractFindings(eval), nil
+	var eval work.ContractEval
+	q.phase, q.about, q.unusable = work.PhaseContractEval, append(q.about, contractText(contract.Items)), "the contract could not be judged: "
+	findings = nil // the judge sees each contract afresh
+	if out, err := ask(ctx, c.calls, q, &eval); stops(out, err) {
+		return out, err
+	}
+	return refuseFor(contractFindings(eval)), nil
 }
 
 func contractFindings(eval work.ContractEval) []string {
-	return slices.Concat(refusal("coverage", eval.Coverage), refusal("testability", eval.Testability),
-		refusal("scope", eval.Scope), refusal("consistency", eval.Consistency))
+	return slices.Concat(objections("coverage", eval.Coverage), objections("testability", eval.Testability),
+		objections("scope", eval.Scope), objections("consistency", eval.Consistency))
 }
 
-// refusal returns a verdict's findings, at least one, unless it is a pass.
-func refusal(name string, verdict work.Verdict) []string {
+// objections returns a verdict's findings, at least one, unless it is a pass.
+func objections(name string, verdict work.Verdict) []string {
 	if verdict.Verdict == work.Pass {
 		return nil
 	}
 	if len(verdict.Findings) == 0 {
 		return []string{name + ": failed, with no reason given"}
 	}
-	findings := make([]string, len(verdict.Findings))
-	for i, finding := range verdict.Findings {
-		findings[i] = name + ": " + finding
-	}
-	return findings
+	return mapped(verdict.Findings, func(_ int, finding string) string { return name + ": " + finding })
 }
 
 // checkOnly reports whether the contract says of each of the slice's criteria that no test can show it.

@@ -21,19 +21,19 @@ func TestWhereWorkOnABranchStarts(t *testing.T) {
 		"no branch":                    {want: "first from base"},
 		"an empty branch left behind":  {facts: branchFacts{tip: "old", inBase: true}, want: "first from base"},
 		"a blocked story's branch":     {facts: branchFacts{tip: "tip", ours: true}, want: "first from tip"},
-		"an open pull request":         {facts: branchFacts{tip: "tip", ours: true, pushed: true, inPull: true, pull: pull(work.PullOpen)}, want: "first from tip"},
+		"an open pull request":         {facts: branchFacts{tip: "tip", ours: true, pushed: "tip", inPull: true, pull: pull(work.PullOpen)}, want: "first from tip"},
 		"merged and deleted":           {facts: branchFacts{pull: pull(work.PullMerged)}, want: "first from base"},
-		"merged and left":              {facts: branchFacts{tip: "tip", pushed: true, inBase: true, pushedInBase: true, pull: pull(work.PullMerged)}, want: "first from base"},
-		"squashed and left":            {facts: branchFacts{tip: "tip", pushed: true, inPull: true, pull: pull(work.PullMerged)}, want: "next from base"},
+		"merged and left":              {facts: branchFacts{tip: "tip", pushed: "tip", inBase: true, pushedInBase: true, pull: pull(work.PullMerged)}, want: "first from base"},
+		"squashed and left":            {facts: branchFacts{tip: "tip", pushed: "tip", inPull: true, pull: pull(work.PullMerged)}, want: "next from base"},
 		"new work since an old merge":  {facts: branchFacts{tip: "tip", ours: true, pull: pull(work.PullMerged)}, want: "first from tip"},
 		"commits on top of a merge":    {facts: branchFacts{tip: "tip", ours: true, pastPull: true, pull: pull(work.PullMerged)}, want: "gained commits"},
 		"closed":                       {facts: branchFacts{tip: "tip", ours: true, inPull: true, pull: pull(work.PullClosed)}, want: "closed unmerged"},
 		"closed and deleted":           {facts: branchFacts{pull: pull(work.PullClosed)}, want: "closed unmerged"},
-		"diverged":                     {facts: branchFacts{tip: "tip", ours: true, pushed: true, diverged: true}, want: "diverged"},
-		"somebody else's":              {facts: branchFacts{tip: "tip", pushed: true}, want: "somebody else's"},
+		"diverged":                     {facts: branchFacts{tip: "tip", ours: true, pushed: "tip", diverged: true}, want: "diverged"},
+		"somebody else's":              {facts: branchFacts{tip: "tip", pushed: "tip"}, want: "somebody else's"},
 		"somebody else's, restarted":   {facts: branchFacts{tip: "tip"}, restart: true, want: "somebody else's"},
 		"a local branch, restarted":    {facts: branchFacts{tip: "tip", ours: true}, restart: true, want: "first from base"},
-		"a pushed branch is not reset": {facts: branchFacts{tip: "tip", ours: true, pushed: true}, restart: true, want: "next from base"},
+		"a pushed branch is not reset": {facts: branchFacts{tip: "tip", ours: true, pushed: "tip"}, restart: true, want: "next from base"},
 	} {
 		c.facts.name, c.facts.next, c.facts.base = "first", "next", "base"
 		claim, got := c.facts.decide(c.restart)
@@ -131,8 +131,8 @@ func TestAllowanceIsTheTightestBudget(t *testing.T) {
 		run, story, want float64
 		limit            string
 	}{{0, 0, 8, ""}, {95, 0, 5, "run's budget"}, {50, 39.7, 0.3, "story-budget-usd"}, {100, 0, 0, "run's budget"}} {
-		s := round{Runner: &Runner{Settings: config.Defaults(), spentUSD: c.run}, history: &history{spentUSD: c.story}}
-		usd, spent := s.allowance()
+		b := budget{Budget: config.Defaults().Budget, spentUSD: c.run}
+		usd, spent := b.allowance("SHOP-1", c.story)
 		if usd != c.want || (spent == nil) != (c.limit == "") || spent != nil && !strings.Contains(spent.Error(), c.limit) {
 			t.Errorf("after %v and %v: %v, %v", c.run, c.story, usd, spent)
 		}

@@ -11,63 +11,52 @@ import (
 )
 
 // Draft has a PRD drafted for a task in words. The same words are never paid for twice.
-func (r *Runner) Draft(ctx context.Context, words string) (work.Draft, error) {
+func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
 	if err := r.requireGate(); err != nil {
 		return work.Draft{}, err
 	}
-	key := "draft-" + digest(words)
-	past, err := r.historyOf(key)
+	if err := r.adoptCleanCheckout(); err != nil {
+		return work.Draft{}, err
+	}
+	past, err := r.history("draft-" + digest(words))
 	if err != nil {
 		return work.Draft{}, err
 	}
-	state := r.Journal.State()
-	if err := r.ws.Adopt(len(state.Live()) > 0); err != nil {
-		return work.Draft{}, err
+	describe := r.project.newDescriber(NoBacklog(noRecords{}), r.ws, journal.Claim{})
+	calls := r.newCaller(describe, &claim{log: r.journal.Replay(past), claims: noClaims{}}, past)
+	calls.branch.adoptCheckout()
+	if len(r.live()) == 0 { // else the checkout is still another story's, until Backlog sets that aside
+		calls.ready.first = func(ctx context.Context) error { return r.moveToGreenBase(ctx, calls.branch, past.Story) }
 	}
-	if err := r.ws.RefuseDirty(); err != nil {
-		return work.Draft{}, err
-	}
-	s, head := r.newRound(key, past), r.ws.Head()
-	s.head, s.headTree, s.tree = head.Commit, head.Tree, r.ws.Tree()
 	var problem string
 	// Unusable answers of earlier runs are read again, and do not count against this run's tries.
-	for n, tries := 1, 0; tries < answerTries; n++ {
-		at := spot{}.try(n)
-		if !past.has(journal.CallEnded, at.step(string(work.PhaseDraft))) {
-			if tries++; tries == 1 {
-				if err := s.proveBeforeDraft(ctx); err != nil {
-					return work.Draft{}, err
-				}
-			}
-		}
-		draft, failed, err := ask[work.Draft](ctx, s, at, work.PhaseDraft, func(call *work.Call) error {
+	for n, tries := 1, past.Answers()+answerTries; n <= tries; n++ {
+		var draft work.Draft
+		q := question{at: journal.Step{}.Try(n), phase: work.PhaseDraft, anyTree: true, fill: func(call *work.Call) error {
 			call.Inputs.Task, call.Inputs.Findings = words, problem
 			return nil
-		})
-		if problem = cmp.Or(failed, draftProblem(draft)); err != nil || problem == "" {
+		}}
+		out, err := ask(ctx, calls, q, &draft)
+		if problem = cmp.Or(unusable(out), draftProblem(draft)); err != nil || problem == "" {
 			return draft, err
 		}
 	}
 	return work.Draft{}, work.Faultf(work.Broken, "no usable PRD was drafted (%s); word the task more closely, or write a prd.json", problem)
 }
 
-// proveBeforeDraft keeps the promise that a red base, or a forge out of reach, costs nothing.
-func (s *round) proveBeforeDraft(ctx context.Context) error {
-	if state := s.Journal.State(); len(state.Live()) > 0 {
-		return nil // the checkout is still another story's, until Run sets that aside
-	}
-	if err := s.checkForge(ctx); err != nil {
+// moveToGreenBase keeps the promise that a red base, or a forge out of reach, costs nothing.
+func (r *Run) moveToGreenBase(ctx context.Context, b *branch, key string) error {
+	if err := r.to.check(ctx); err != nil {
 		return err
 	}
-	branch, err := s.inspectBranch(ctx, work.Story{Key: s.key}, s.history)
+	picker := picker{to: r.to, repo: b.repo, settings: r.project.Settings.Loop}
+	facts, err := picker.inspect(ctx, work.Story{Key: key}, nil)
 	if err != nil {
 		return err
 	}
-	if err := s.proveBase(ctx, branch.base); err != nil {
-		return err
-	}
-	s.head, s.headTree, s.tree = branch.base, s.ws.Tree(), s.ws.Tree()
-	return nil
+	err = r.site.proveBase(ctx, r.to, facts.base)
+	b.adoptCheckout()
+	return err
 }
 
 func draftProblem(draft work.Draft) string {

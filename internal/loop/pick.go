@@ -1,12 +1,14 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
+	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
@@ -20,175 +22,159 @@ type Candidate struct {
 	Skip   string
 	Resume bool
 
-	claim    journal.Claim
+	earlier  earlierWork
 	noQAPlan bool
 }
 
-// Queue returns the stories that a run would take, and those that it would skip on the way. It changes nothing.
-func (r *Runner) Queue(ctx context.Context) ([]Candidate, error) {
-	if err := r.Backlog.Check(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.identify(); err != nil {
-		return nil, err
-	}
-	state, err := r.state()
-	if err != nil {
-		return nil, err
-	}
-	keys, err := r.Backlog.Queue(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var queue []Candidate
-	for _, key := range state.Live() {
-		past, err := r.historyOf(key)
-		if err != nil {
-			return nil, err
-		}
-		if claim := past.claim(); claim.PRD == r.PRD && (!r.PRD || slices.Contains(keys, key)) {
-			queue = append(queue, Candidate{Story: claim.Story, Branch: claim.Branch, Resume: true})
-			keys = slices.DeleteFunc(keys, func(k string) bool { return k == key })
-		}
-	}
-	for taken := len(queue); len(keys) > 0 && taken < r.Settings.Loop.Max; keys = keys[1:] {
-		past, err := r.historyOf(keys[0])
-		if err != nil {
-			return nil, err
-		}
-		choice, err := r.pick(ctx, keys[0], past, false)
-		if err != nil {
-			return nil, err
-		}
-		if queue = append(queue, choice); choice.Skip == "" {
-			taken++
-		}
-	}
-	return queue, nil
+// picker decides whether and from where work on a story starts. It changes nothing.
+type picker struct {
+	flow     Flow
+	to       destination
+	repo     *git.Checkout
+	settings config.Loop
+	// checkout is the name by which claims know this checkout.
+	checkout string
+	// insist is set when a person has named the story, so that it is taken even with nothing new.
+	insist bool
 }
 
-// pick reads a story as it is now, and decides whether and from where work on it starts. It changes nothing.
-func (r *Runner) pick(ctx context.Context, key string, past *history, restart bool) (Candidate, error) {
-	story, err := r.Backlog.Story(ctx, key)
-	choice := Candidate{Story: story, Skip: r.unfit(story)}
+// pick reads a story as it is now. With restart, nothing that was done for it counts.
+func (p *picker) pick(ctx context.Context, past *journal.History, restart bool) (Candidate, error) {
+	story, err := p.flow.backlog.Story(ctx, past.Story)
+	choice := Candidate{Story: story, Skip: p.unfit(story)}
 	if err != nil || choice.Skip != "" {
 		return choice, err
 	}
-	if choice.Skip, err = r.unmergedDependency(ctx, story); err != nil || choice.Skip != "" {
-		return choice, err
+	for _, key := range story.After {
+		other, err := p.inspect(ctx, work.Story{Key: key}, nil)
+		if choice.Skip = other.awaited(key); err != nil || choice.Skip != "" {
+			return choice, err
+		}
 	}
-	branch, err := r.inspectBranch(ctx, story, past)
+	facts, err := p.inspect(ctx, story, past.All())
 	if err != nil {
 		return choice, err
 	}
-	brief, err := r.Records.Brief(r.Checkout.FS(branch.base), story)
-	if err != nil {
+	if brief, err := p.flow.records.Brief(p.repo.FS(facts.base), story); err != nil {
 		return choice, err
-	}
-	if brief.Skip != "" {
+	} else if brief.Skip != "" {
 		choice.Skip, choice.noQAPlan = "missing QA plan, refine before ready-for-agent ("+brief.Skip+")", true
 		return choice, nil
 	}
-	choice.claim, choice.Skip = branch.decide(restart)
-	choice.claim.Story, choice.claim.Checkout, choice.claim.PRD = story, r.id, r.PRD
-	choice.Branch = choice.claim.Branch
-	if choice.Skip == "" && !restart {
-		choice.Skip, err = r.nothingNew(past, choice.claim)
+	claim, skip := p.claim(story, facts, restart)
+	if choice.Branch, choice.Skip = claim.Branch, skip; skip != "" {
+		return choice, nil
 	}
-	if choice.Skip == "" && err == nil {
-		choice.Skip, err = r.obstacle(choice.claim)
+	if choice.earlier, err = newEarlierWork(p.repo, claim, past.All()); err != nil {
+		return choice, err
 	}
-	if choice.Skip == "" && err == nil {
-		choice.Skip, err = r.unstartable(ctx, story)
+	if !p.insist && !past.Live() && !claim.Afresh {
+		choice.Skip = p.waits(choice.earlier, facts)
+	}
+	if choice.Skip == "" {
+		choice.Skip, err = p.obstacle(claim)
+	}
+	// A story that this checkout has claimed before is left to the claim, which puts back what it has moved.
+	if choice.Skip == "" && err == nil && story.Holder == "" {
+		choice.Skip, err = p.flow.claims.Startable(ctx, story)
 	}
 	return choice, err
 }
 
-func (r *Runner) unfit(story work.Story) string {
-	switch {
-	case story.Holder != "" && story.Holder != r.id:
-		return "the checkout " + story.Holder + " is at work on it"
-	case story.Skip != "":
-		return story.Skip
-	case len(story.Tasks) == 0:
-		return "none of its sub-tasks is ready"
+// pickForRevision returns the claim on a story's open pull request, still with no feedback.
+func (p *picker) pickForRevision(ctx context.Context, story work.Story, past *journal.History) (journal.Claim, error) {
+	facts, err := p.inspect(ctx, story, past.All())
+	if err != nil {
+		return journal.Claim{}, err
 	}
-	return ""
+	if facts.pull.State != work.PullOpen {
+		return journal.Claim{}, work.Faultf(work.Broken, "%s has no open pull request from %s to revise", story.Key, facts.name)
+	}
+	claim, refusal := p.claim(story, facts, false)
+	if claim.Pull, refusal = facts.pull, cmp.Or(p.heldByOther(story), refusal); refusal == "" {
+		refusal, err = p.obstacle(claim)
+	}
+	if err == nil && refusal != "" {
+		err = work.Faultf(work.Broken, "cannot revise %s: %s", story.Key, refusal)
+	}
+	return claim, err
 }
 
-// unmergedDependency says which finished story that this one builds on has not reached the base.
-func (r *Runner) unmergedDependency(ctx context.Context, story work.Story) (string, error) {
-	for _, key := range story.After {
-		branch, err := r.inspectBranch(ctx, work.Story{Key: key}, &history{})
-		switch {
-		case err != nil:
-			return "", err
-		case branch.pull.State == work.PullOpen:
-			return fmt.Sprintf("it depends on %s, whose pull request is not merged: %s", key, branch.pull.URL), nil
-		case branch.pull.State == work.PullClosed && branch.tip != "" && !branch.inBase:
-			return fmt.Sprintf("it depends on %s, whose pull request was closed unmerged: %s; merge or delete its branch", key, branch.pull.URL), nil
-		case r.Forge == nil && branch.ours && branch.tip != "" && !branch.inBase:
-			return fmt.Sprintf("it depends on %s, whose branch %s is not merged", key, branch.name), nil
-		}
-	}
-	return "", nil
+func (p *picker) claim(story work.Story, facts branchFacts, restart bool) (claim journal.Claim, skip string) {
+	claim, skip = facts.decide(restart)
+	claim.Story, claim.Checkout, claim.Backlog = story, p.checkout, p.flow.backlog.Name()
+	return claim, skip
 }
 
-// nothingNew keeps a story that waits for a person from being paid for run after run.
-func (r *Runner) nothingNew(past *history, claim journal.Claim) (string, error) {
-	if r.insist || past.live() || claim.Afresh {
-		return "", nil
+func (p *picker) heldByOther(story work.Story) string {
+	if story.Holder == "" || story.Holder == p.checkout {
+		return ""
 	}
-	draftWaits := func(where string) string {
-		return "its draft waits for a person in " + where + "; a comment in Jira or a commit has ralph look again"
+	return "the checkout " + story.Holder + " is at work on it"
+}
+
+func (p *picker) unfit(story work.Story) string {
+	if why := cmp.Or(p.heldByOther(story), story.Skip); why != "" || len(story.Tasks) > 0 {
+		return why
 	}
-	end, ok := last(past.events, journal.Finished, nil)
-	if !ok {
-		if stands, err := r.draftStands(past, claim); err != nil || !stands {
-			return "", err
-		}
-		return draftWaits(claim.Pull.URL), nil
+	return "none of its sub-tasks is ready"
+}
+
+// inspect gathers the facts on a story's branch, with the base freshly fetched.
+func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.Event) (branchFacts, error) {
+	first := cmp.Or(story.Branch, p.settings.BranchPrefix+story.Key)
+	if first == p.settings.Base {
+		return branchFacts{}, work.Faultf(work.Usage, "%s names the base, %s, as its branch, and ralph never commits there; give it a branch of its own", story.Key, first)
 	}
-	if end.Commit != claim.Start || end.Digest != storyDigest(claim.Story) {
-		return "", nil
+	if err := p.repo.CheckBranchName(first); err != nil {
+		return branchFacts{}, err
 	}
-	where := "the branch " + claim.Branch
-	if end.Pull != nil {
-		where = end.Pull.URL
-	} else if r.Forge != nil {
-		return "", nil // it was built with no-pr, and can be delivered now
+	refs, _, err := p.repo.Branches()
+	if err != nil {
+		return branchFacts{}, err
 	}
-	switch {
-	case end.Outcome == journal.Draft && !r.PRD:
-		return draftWaits(where), nil
-	case end.Outcome == journal.Unchanged, end.Outcome == journal.Delivered && (r.PRD || end.Pull == nil):
-		return "it is finished and waits to be merged: " + where, nil
+	local := func(branch string) string { return refs["refs/heads/"+branch].Commit }
+	facts, err := p.to.inspect(ctx, first, local)
+	if err != nil {
+		return branchFacts{}, err
 	}
-	return "", nil
+	facts.ours = story.Branch != "" // what is on a branch that the story itself names is the story's work
+	err = facts.compare(p.repo, local(facts.name), past)
+	return facts, err
+}
+
+// waits keeps a story that waits for a person from being paid for run after run.
+func (p *picker) waits(earlier earlierWork, facts branchFacts) string {
+	end, _ := journal.Last[*journal.Finished](earlier.events, nil)
+	// What was built with no-pr can be delivered now.
+	if end != nil && (!earlier.sameAs(end) || end.Pull == nil && !facts.staysLocal) {
+		end = nil
+	}
+	return p.flow.progress.waits(earlier, end)
 }
 
 // obstacle says what keeps the claim's branch from being checked out and brought up to date.
-func (r *Runner) obstacle(claim journal.Claim) (string, error) {
-	if other, err := r.Checkout.CheckedOutElsewhere(claim.Branch); err != nil || other != "" {
+func (p *picker) obstacle(claim journal.Claim) (string, error) {
+	if other, err := p.repo.CheckedOutElsewhere(claim.Branch); err != nil || other != "" {
 		return fmt.Sprintf("its branch %s is checked out in %s", claim.Branch, other), err
 	}
-	if files := r.Records.Files(); len(files) > 0 && !files[0].Loose && !filepath.IsAbs(files[0].Path) {
+	if files := p.flow.records.Files(); len(files) > 0 && !files[0].Loose && !filepath.IsAbs(files[0].Path) {
 		has := func(rev string) bool {
-			_, err := fs.Stat(r.Checkout.FS(rev), files[0].Path)
+			_, err := fs.Stat(p.repo.FS(rev), files[0].Path)
 			return err == nil
 		}
-		if head, _ := r.Checkout.Head(); has("HEAD") && !has(claim.Start) && !has(claim.Base) && head.Branch != claim.Branch {
+		if head, _ := p.repo.Head(); has("HEAD") && !has(claim.Start) && !has(claim.Base) && head.Branch != claim.Branch {
 			return "", work.Faultf(work.Usage, "%s is committed on this branch but not on the base, %s; commit it there, or name this branch with --base",
-				files[0].Path, r.Settings.Loop.Base)
+				files[0].Path, p.settings.Base)
 		}
 	}
-	if current, err := r.Checkout.Contains(claim.Start, claim.Base); err != nil || current {
+	if current, err := p.repo.Contains(claim.Start, claim.Base); err != nil || current {
 		return "", err
 	}
-	_, conflicts, err := r.Checkout.MergeTree(claim.Start, claim.Base)
+	_, conflicts, err := p.repo.MergeTree(claim.Start, claim.Base)
 	if len(conflicts) > 0 {
 		return fmt.Sprintf("its branch %s conflicts with %s in %s; merge that by hand, and ralph goes on from there",
-			claim.Branch, r.Settings.Loop.Base, workspace.List(conflicts)), nil
+			claim.Branch, p.settings.Base, workspace.List(conflicts)), nil
 	}
 	return "", err
 }

@@ -11,60 +11,63 @@ import (
 	"ralph/internal/workspace"
 )
 
-const (
-	// answerTries bounds the calls of a phase that only reads, when its answers are unusable.
-	answerTries = 3
-	maxSlices   = 3
-)
+const maxSlices = 3
 
-// plan gives each task that has none its criteria and slices.
-func (s *round) plan(ctx context.Context, tasks []*task) error {
-	for _, t := range tasks {
-		if len(t.plan.Slices) > 0 {
-			continue
-		}
-		if err := s.planTask(ctx, t); err != nil {
-			return err
-		}
-		var files []string
-		for _, slice := range t.plan.Slices {
-			files = append(files, slice.Files...)
-		}
-		if forbidden := s.prover(false).Forbidden(s.key, s.head, files); len(forbidden) > 0 {
-			return &blocked{tasks: []*task{t}, slice: 1, reason: fmt.Sprintf(
-				`its plan needs protected paths (%s). Make that change by hand, or allow it with allow = ["%s:%s"] in ralph.toml`,
-				workspace.List(forbidden), s.key, forbidden[0])}
-		}
-	}
-	return nil
+// planner gives tasks their criteria and slices.
+type planner struct {
+	log    *journal.Replay
+	calls  *caller
+	prover *prover
 }
 
-func (s *round) planTask(ctx context.Context, t *task) error {
-	stuck := &blocked{tasks: []*task{t}, slice: 1, reason: "no usable plan was found for it"}
-	for n := 1; n <= answerTries; n++ {
-		at := t.spot().try(n)
-		plan, failed, err := ask[work.Plan](ctx, s, at, work.PhasePlan, func(call *work.Call) error {
-			describeTask(&call.Inputs, t)
-			call.Inputs.Findings = bullets(slices.Concat(t.findings, stuck.lastFindings()))
-			return s.describeCommits(&call.Inputs)
-		})
-		if err != nil {
-			return err
+// plan passes over a task that has its plan from an earlier round.
+func (p *planner) plan(tasks ...*task) step {
+	return func(ctx context.Context) (outcome, error) {
+		for _, t := range tasks {
+			if len(t.plan.Slices) > 0 {
+				continue
+			}
+			stuck := &blocked{tasks: []string{t.Key}, slice: 1, reason: "no usable plan was found for it"}
+			out, err := stuck.retry(p.log, t.step(), work.PhasePlan, answerTries, func(at journal.Step, findings []string) (outcome, error) {
+				return p.try(ctx, at, t, findings)
+			})
+			if stops(out, err) {
+				return out, err
+			}
 		}
-		problems := []string{failed}
-		if failed == "" {
-			plan = withGivenCriteria(plan, t.Criteria)
-			problems = planProblems(plan)
-		}
-		if len(problems) == 0 {
-			t.plan = plan
-			return s.logOnce(at.event(journal.Event{Kind: journal.Planned, Step: t.name, Title: t.Title, Plan: &plan, Digest: taskDigest(t.Task)}))
-		}
-		if err := s.fail(stuck, at, work.PhasePlan, failure{findings: problems}); err != nil {
-			return err
-		}
+		return done, nil
 	}
-	return stuck
+}
+
+func (p *planner) try(ctx context.Context, at journal.Step, t *task, findings []string) (outcome, error) {
+	var plan work.Plan
+	q := question{at: at, phase: work.PhasePlan, about: append([]string{taskDigest(t.Task)}, t.findings...), fill: func(call *work.Call) error {
+		describeTask(&call.Inputs, t)
+		call.Inputs.Findings = bullets(slices.Concat(t.findings, findings))
+		return p.calls.describe.commits(&call.Inputs)
+	}}
+	if out, err := ask(ctx, p.calls, q, &plan); stops(out, err) {
+		return out, err
+	}
+	plan = withGivenCriteria(plan, t.Criteria)
+	if problems := planProblems(plan); len(problems) > 0 {
+		return refuse(problems...), nil
+	}
+	t.plan, at.Name = plan, t.name
+	planned := &journal.Planned{Title: t.Title, Plan: plan, Digest: taskDigest(t.Task)}
+	if err := journal.Once(p.log, at, journal.InputsOf(taskInputs(t)), planned); err != nil {
+		return done, err
+	}
+	var files []string
+	for _, slice := range plan.Slices {
+		files = append(files, slice.Files...)
+	}
+	if protected := p.prover.protected(files); len(protected) > 0 {
+		return &blocked{tasks: []string{t.Key}, slice: 1, reason: fmt.Sprintf(
+			`its plan needs protected paths (%s). Make that change by hand, or allow it with allow = ["%s:%s"] in ralph.toml`,
+			workspace.List(protected), p.calls.key, protected[0])}, nil
+	}
+	return done, nil
 }
 
 // withGivenCriteria holds a plan to the criteria that the backlog fixes. One that no slice covers goes to the last.

@@ -7,17 +7,26 @@ import (
 	"ralph/internal/work"
 )
 
-// Backlog is where the work comes from. Every method that writes reads the
-// present state first, so it is safe to repeat after a crash.
+// Backlog is where the work comes from.
 type Backlog interface {
-	// Check verifies the credentials and the status names. It changes nothing.
+	// Name is stored in claims. A run goes on only with the interrupted stories of its own backlog.
+	Name() string
+	// Check verifies that the backlog can be used. It changes nothing.
 	Check(ctx context.Context) error
 	// Queue returns the keys of the stories that may have work, in rank order. It may lag.
 	Queue(ctx context.Context) ([]string, error)
-	// Story reads one story as it is now. The key of a sub-task gives its story.
+	// Story reads one story as it is now. The key of a task gives its story.
 	Story(ctx context.Context, key string) (work.Story, error)
+}
+
+// Tracker is a backlog that people share, so it can claim and comment. Every method
+// that writes reads the present state first, and is safe to repeat after a crash.
+type Tracker interface {
+	Backlog
 	// Claimed returns the keys of the stories on which the checkout has a live claim.
 	Claimed(ctx context.Context, checkout string) ([]string, error)
+	// Startable says why the workflow is sure to refuse a claim on the story, or returns "". It changes nothing.
+	Startable(ctx context.Context, story work.Story) (string, error)
 	// Claim takes the story for the checkout, assigns it and its tasks, and moves them to
 	// in-progress. Of several checkouts that try at once exactly one gets true.
 	// When the workflow refuses, all is put back and the error wraps work.ErrCannotStart.
@@ -31,6 +40,10 @@ type Backlog interface {
 	Comment(ctx context.Context, key, id, text string) error
 	// Release ends the checkout's claim. It changes no status.
 	Release(ctx context.Context, story work.Story, checkout string) error
+	// Unblocking says what a person does to a blocked task to have it taken again, as in "remove its flag".
+	Unblocking() string
+	// Attachments returns the files on the story and its tasks.
+	Attachments(ctx context.Context, story work.Story) ([]work.Attachment, error)
 }
 
 // Records are the files in which a story remembers: its hub and the refactoring pool, or a PRD and its progress.

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,148 +9,73 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
-// replyFile holds a call's reply from the moment that it is known. Taking in the
-// agent's edits comes before the journal hears of the call's end, and that takes time.
-const replyFile = "reply.json"
-
 // closeKilledCall ends the call that was running when its run was killed. With no reply it counts at its cap.
-func (r *Runner) closeKilledCall() error {
-	call := r.Journal.State().Call
-	if call == nil {
+func closeKilledCall(log *journal.Journal, ws *workspace.Workspace) error {
+	open := log.State().Call
+	if open == nil {
 		return nil
 	}
-	r.ws.Story = call.Story
-	if err := r.ws.UndoKilledAgent(git.Head{Branch: call.Branch, Commit: call.Commit}); err != nil {
+	call := open.Body.(*journal.CallStarted)
+	ws.Story = open.Story
+	if err := ws.UndoKilledAgent(git.Head{Branch: call.Branch, Commit: call.Commit}); err != nil {
 		return err
 	}
-	end := *call
-	end.Kind, end.Reply = journal.CallEnded, &work.Reply{CostUnknown: true}
-	end.Fault, end.Text = work.Broken, "the run was killed during this call"
-
+	end := &journal.CallEnded{Call: call.Call, Reply: work.Reply{CostUnknown: true}, Fault: work.Broken, Error: "the run was killed during this call"}
 	var reply work.Reply
-	path := filepath.Join(r.Home.Artifacts(call.Run), call.Dir, replyFile)
+	path := filepath.Join(log.Home.Artifacts(open.Run), call.Dir, replyFile)
 	data, _ := os.ReadFile(path)
 	if saved, err := os.Stat(path); err == nil && json.Unmarshal(data, &reply) == nil {
-		end.Reply, end.CostUSD = &reply, counted(reply, call.CostUSD)
-		// The edits are the agent's only if nobody has moved HEAD since.
-		if !call.Phase.Writes() || r.ws.Head().Commit == call.Commit {
-			end.Fault, end.Text = "", ""
-			if call.Phase.Writes() {
-				if end.Tree, err = r.ws.TreeAsOf(call.Tree, saved.ModTime()); err != nil {
-					return err
-				}
+		end.Reply = reply
+		if !call.Phase.Writes() {
+			end.Fault, end.Error = "", ""
+		} else if ws.Head().Commit == call.Commit { // the edits are the agent's only if nobody has moved HEAD since
+			end.Fault, end.Error = "", ""
+			if end.Tree, err = ws.TreeAsOf(call.Tree, saved.ModTime()); err != nil {
+				return err
 			}
 		}
 	}
-	_, err := r.record(end)
+	end.CostUSD = counted(end.Reply, call.CapUSD)
+	_, err := log.Append(journal.Event{Header: open.Header, Body: end})
 	return err
 }
 
 // Recover puts an interrupted story's branch back as the runner last left it,
-// and saves whatever else the checkout holds. Run, Story and Revise call it too.
-func (r *Runner) Recover() error {
-	state := r.Journal.State()
-	live := state.Live()
+// and saves whatever else the checkout holds. Backlog, Story and Revise call it too.
+func (r *Run) Recover() error {
+	live, ws := r.live(), r.ws
 	if r.recovered || len(live) != 1 {
 		return nil
 	}
 	r.recovered = true
-	past, err := r.historyOf(live[0])
+	past, err := r.history(live[0])
 	if err != nil {
 		return err
 	}
-	s := r.newRound(live[0], past)
-	if err := r.ws.Adopt(true); err != nil {
+	if err := ws.Adopt(true); err != nil {
 		return err
 	}
-	if err := r.ws.RefuseHalfDone(); err != nil {
+	if err := ws.RefuseHalfDone(); err != nil {
 		return err
 	}
-	tip, err := s.tip()
+	claim, heads, events := past.Claim(), past.Heads(), past.Round()
+	tip, err := ws.Checkout.Tip(claim.Branch)
 	if err != nil {
 		return err
 	}
-	if err := s.saveLeftovers(tip); err != nil {
+	// A commit is recorded before the branch moves to it.
+	if n := len(heads); n > 1 && tip == heads[n-2] && journal.Is[*journal.Committed](events[len(events)-1]) {
+		tip = heads[n-1]
+	}
+	known := slices.Concat(heads, []string{tip, claim.Start, claim.Base, "refs/heads/" + r.project.Settings.Loop.Base})
+	if err := ws.RescueLeftovers(claim.Branch, known); err != nil {
 		return err
 	}
-	if tip == "" || len(past.heads()) == 0 || past.has(journal.Finished, "") {
-		return r.ws.Switch(r.ws.Head().Branch, r.ws.Head().Commit)
+	if tip == "" || len(heads) == 0 || journal.InRound[*journal.Finished](past) != nil {
+		return ws.Switch(ws.Head().Branch, ws.Head().Commit)
 	}
-	return r.ws.Switch(s.claim.Branch, tip)
-}
-
-// tip returns where the round's branch stands, counting a commit that was recorded but had not reached it.
-func (s *round) tip() (string, error) {
-	tip, err := s.Checkout.Tip(s.claim.Branch)
-	heads, events := s.history.heads(), s.history.round()
-	if n := len(heads); n > 1 && tip == heads[n-2] && events[len(events)-1].Kind == journal.Committed {
-		return heads[n-1], err
-	}
-	return tip, err
-}
-
-// saveLeftovers rescues what an interrupted round left uncommitted. Edits on another branch are the developer's, and are refused.
-func (s *round) saveLeftovers(tip string) error {
-	head, tree := s.ws.Head(), s.ws.Tree()
-	if tree == head.Tree {
-		return nil
-	}
-	// A kill in the middle of a change of branch leaves one commit's files under another's HEAD.
-	for _, commit := range slices.Concat(s.history.heads(), []string{tip, s.claim.Start, s.claim.Base, "refs/heads/" + s.Settings.Loop.Base}) {
-		if known, _ := s.Checkout.Resolve(commit + "^{tree}"); commit != "" && known == tree {
-			return nil
-		}
-	}
-	if head.Branch != s.claim.Branch {
-		if saved, err := s.ws.IsRescued(); err != nil || saved {
-			return err
-		}
-		return s.ws.RefuseDirty()
-	}
-	_, err := s.ws.Rescue("edits that were in the checkout when " + s.key + " was taken up again")
-	return err
-}
-
-// resumable reports whether the interrupted round can go on. When a person has
-// moved its branch since, a new round starts from what is there.
-func (s *round) resumable() (bool, error) {
-	heads := s.history.heads()
-	if s.history.has(journal.Finished, "") {
-		return true, nil
-	}
-	tip, err := s.Checkout.Tip(s.claim.Branch)
-	if len(heads) == 0 {
-		return tip == "" || tip == s.claim.Start || s.claim.Afresh, err
-	}
-	return tip == heads[len(heads)-1], err
-}
-
-// parkForeign sets aside an interrupted story of another backlog than this run's.
-// Its branch stays, and a run on its own backlog goes on from there.
-func (r *Runner) parkForeign(ctx context.Context) error {
-	state := r.Journal.State()
-	for _, key := range state.Live() {
-		past, err := r.historyOf(key)
-		if err != nil {
-			return err
-		}
-		s := r.newRound(key, past)
-		foreign := s.claim.PRD != r.PRD
-		if !foreign && r.PRD {
-			story, err := r.Backlog.Story(ctx, key)
-			foreign = err != nil || story.Key != key
-		}
-		if !foreign {
-			continue
-		}
-		if err := s.finish(journal.Event{Outcome: journal.Withdrawn, Text: "set aside for a run on another backlog; its branch is kept"}); err != nil {
-			return err
-		}
-		if err := s.leave(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return ws.Switch(claim.Branch, tip)
 }

@@ -1,195 +1,93 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"ralph/internal/journal"
-	"ralph/internal/proof"
 	"ralph/internal/work"
 )
 
-const (
-	// reviewRounds bounds how often a PRD's work goes to its reviewer.
-	reviewRounds = 3
-	// largeReview is the number of changed files above which Opus reviews a PRD's work.
-	largeReview = 20
-)
-
-// review has the story's diff reviewed, fixed and cleaned up, and returns what is left open.
-func (s *round) review(ctx context.Context) (work.Reviewed, error) {
-	// A review of this very commit stands, whichever round made it, unless a PRD asks for another.
-	done, ok := last(s.history.events, journal.Reviewed, nil)
-	asked := s.PRD && len(s.tasks) > 0 && !s.history.has(journal.Reviewed, "review")
-	if ok && !asked && done.Commit == s.ws.Head().Commit {
-		for _, e := range s.history.round() {
-			if e.Kind == journal.Committed {
-				s.replayCommit(e.Step)
-			}
-		}
-		return *done.Review, nil
-	}
-	if len(s.tasks) == 0 { // a PRD whose branch says that all is built and approved
-		return work.Reviewed{Verdict: work.Pass}, nil
-	}
-	if err := s.mayGoOn(); err != nil {
-		return work.Reviewed{}, err
-	}
-	judge := s.reviewOnce
-	if s.PRD {
-		judge = s.reviewInRounds
-	}
-	var result work.Reviewed
-	review, err := judge(ctx, &result)
-	if err != nil {
-		return result, err
-	}
-	result.Verdict, result.Summary, result.MergeNotes = review.Verdict, review.Summary, review.MergeNotes
-	approved := !s.PRD || !rejects(review)
-	if approved && !s.Settings.Loop.NoDeslop {
-		if _, err := s.cleanUp(ctx, spot{name: "deslop"}, work.PhaseDeslop, nil, &result); err != nil {
-			return result, err
-		}
-	}
-	if approved {
-		if err := s.recordReview(ctx, "review/record", review, nil); err != nil {
-			return result, err
-		}
-	}
-	done, err = s.log(journal.Event{Kind: journal.Reviewed, Step: "review", Commit: s.head, Review: &result})
-	if err != nil {
-		return result, err
-	}
-	return *done.Review, nil
+// reviewer has the story's diff judged, mended and cleaned up.
+type reviewer struct {
+	log     *journal.Replay
+	calls   *caller
+	branch  *branch
+	records *storyRecords
+	story   *story
+	cleaner *cleaner
+	policy  reviewPolicy
+	// rework plans and builds reopened tasks.
+	rework func(context.Context, ...*task) (outcome, error)
+	// earlier is the last review of an earlier round, or nil.
+	earlier *journal.Reviewed
 }
 
-// reviewOnce is Jira mode's review: one verdict, and one pass at what is mechanical.
-func (s *round) reviewOnce(ctx context.Context, result *work.Reviewed) (work.Review, error) {
-	review, err := s.askReview(ctx, 1, nil)
-	if review.Verdict != work.Pass && len(review.Findings) == 0 {
-		review.Findings = []work.Finding{{Severity: work.High, Text: "The review failed and named no finding. " + review.Summary}}
-	}
-	result.Rounds, result.Open = 1, review.Findings
-	fixable := slices.DeleteFunc(slices.Clone(review.Findings), func(f work.Finding) bool { return !f.Fixable })
-	if err != nil || len(fixable) == 0 {
-		return review, err
-	}
-	fixed, err := s.cleanUp(ctx, spot{name: "fix"}, work.PhaseFix, fixable, result)
-	if fixed {
-		result.Fixed, result.Open = fixable, slices.DeleteFunc(slices.Clone(review.Findings), func(f work.Finding) bool { return f.Fixable })
-	}
-	return review, err
-}
-
-// reviewInRounds is PRD mode's review: a rejection reopens the stories that it names, and returns to the same reviewer.
-func (s *round) reviewInRounds(ctx context.Context, result *work.Reviewed) (work.Review, error) {
-	for n := 1; ; n++ {
-		review, err := s.askReview(ctx, n, result.Open)
-		result.Rounds, result.Open = n, review.Findings
-		if err != nil || !rejects(review) {
-			return review, err
-		}
-		at := spot{name: fmt.Sprintf("rework-%d", n)}
-		reopened := s.reopen(at, review.Findings)
-		if len(reopened) > 0 {
-			if err := s.recordReview(ctx, at.step("record"), review, reopened); err != nil {
-				return review, err
-			}
-		}
-		if n == reviewRounds {
-			review.Verdict = work.Fail
-			return review, nil
-		}
-		if len(reopened) == 0 {
-			_, err = s.cleanUp(ctx, at, work.PhaseFix, review.Findings, result)
-		} else if err = s.plan(ctx, reopened); err == nil {
-			err = s.build(ctx, reopened)
-		}
-		if err != nil {
-			return review, err
-		}
-	}
-}
-
-func rejects(review work.Review) bool {
-	return review.Verdict != work.Pass || slices.ContainsFunc(review.Findings, func(f work.Finding) bool { return f.Severity == work.High })
-}
-
-// reopen sends the tasks that the findings name back to be planned. Findings that name none go to each of them.
-func (s *round) reopen(at spot, findings []work.Finding) []*task {
-	var reopened []*task
-	for _, t := range s.tasks {
-		if !slices.ContainsFunc(findings, func(f work.Finding) bool { return f.Task == t.Key }) {
-			continue
-		}
-		own := slices.DeleteFunc(slices.Clone(findings), func(f work.Finding) bool { return f.Task != t.Key && s.task(f.Task) != nil })
-		t.Criteria = t.active()
-		*t = task{Task: t.Task, name: at.step(t.Key), findings: findingLines(own)}
-		reopened = append(reopened, t)
-	}
-	return reopened
-}
-
-// askReview returns the reviewer's answer. When there is none, that is a severe finding.
-func (s *round) askReview(ctx context.Context, n int, earlier []work.Finding) (work.Review, error) {
-	var unusable string
-	for try := 1; try <= answerTries; try++ {
-		at := spot{name: fmt.Sprintf("review-%d", n)}.try(try)
-		at.attempt = n
-		review, failed, err := ask[work.Review](ctx, s, at, work.PhaseReview, func(call *work.Call) error {
-			call.Inputs.Findings = bullets(findingLines(earlier))
-			changed, err := s.describeStory(&call.Inputs)
-			if s.PRD {
-				call.Critic, call.Model = s.Settings.PRD.Critic, s.reviewTier(changed)
-			}
-			return err
-		})
-		if unusable = failed; err != nil || failed == "" {
-			return review, err
-		}
-	}
-	return work.Review{Verdict: work.Fail, Findings: []work.Finding{{Severity: work.High, Text: "This work is not reviewed. The reviewer gave no usable answer: " + unusable}}}, nil
-}
-
-// reviewTier returns the model for a PRD's review, or "" when the configured one will do. It is never below Sonnet.
-func (s *round) reviewTier(changed []string) string {
-	configured := cmp.Or(s.Settings.Agent.Review.Model, s.Settings.Agent.Model)
-	large := len(changed) > largeReview || slices.ContainsFunc(changed, func(path string) bool { return proof.Match(s.Settings.PRD.Sensitive, path) })
-	small := strings.Contains(configured, "haiku")
+// review leaves its result in the story.
+func (r *reviewer) review(ctx context.Context) (outcome, error) {
 	switch {
-	case large && (small || strings.Contains(configured, "sonnet")):
-		return "opus"
-	case small:
-		return "sonnet"
+	case r.earlier != nil && r.earlier.Commit == r.branch.head && r.policy.reuses(r.story):
+		r.story.review = r.earlier.Review
+		return done, nil
+	case len(r.story.tasks) == 0: // the branch says that all is built and approved
+		r.story.review = work.Reviewed{Verdict: work.Pass}
+		return done, nil
 	}
-	return ""
+	out := done
+	reviewed, err := journal.Do(r.log, journal.Step{Name: "review"}, journal.InputsOf(r.branch.head), func() (_ *journal.Reviewed, err error) {
+		if err := r.calls.ready.betweenSlices(); err != nil {
+			return nil, err
+		}
+		if out, err = r.policy.run(ctx, r); stops(out, err) {
+			return nil, err
+		}
+		return &journal.Reviewed{Commit: r.branch.head, Review: r.story.review}, nil
+	})
+	if stops(out, err) {
+		return out, err
+	}
+	if r.story.review = reviewed.Review; reviewed.Commit == r.branch.head {
+		return done, nil
+	}
+	return done, r.branch.moveToCommit(reviewed.Commit)
 }
 
-// recordReview commits a review's notes, and for a PRD which stories it approved or reopened.
-func (s *round) recordReview(ctx context.Context, step string, review work.Review, reopened []*task) error {
-	if s.replayCommit(step) || s.history.has(journal.Effected, step) {
-		return nil
-	}
-	entry := work.Entry{Phase: work.PhaseReview, Notes: review.Notes, MergeNotes: review.MergeNotes, Refactorings: review.Refactorings}
-	for _, t := range reopened {
-		entry.Reopened = append(entry.Reopened, t.Key)
-	}
-	if s.PRD && len(reopened) == 0 {
-		for _, t := range s.tasks {
-			entry.Approved = append(entry.Approved, t.Key)
+// judge gets the n-th verdict. When the reviewer gives no usable answer, that is a severe finding.
+func (r *reviewer) judge(ctx context.Context, n int) (review work.Review, out outcome, err error) {
+	result := &r.story.review
+	q := question{phase: work.PhaseReview, about: []string{taskInputs(r.story.tasks...)}, fill: func(call *work.Call) error {
+		call.Inputs.Findings = bullets(findingLines(result.Open))
+		changed, err := r.calls.describe.wholeStory(&call.Inputs)
+		call.Critic, call.Model = r.policy.reviewer(changed)
+		return err
+	}}
+	for try := 1; try <= answerTries; try++ {
+		q.at = journal.Step{Name: fmt.Sprintf("review-%d", n)}.Try(try)
+		q.at.Attempt, review = n, work.Review{}
+		if out, err = ask(ctx, r.calls, q, &review); unusable(out) == "" {
+			break
 		}
+		text := "This work is not reviewed. The reviewer gave no usable answer: " + unusable(out)
+		review, out = work.Review{Verdict: work.Fail, Findings: []work.Finding{{Severity: work.High, Text: text}}}, done
 	}
-	if !s.PRD && len(entry.Notes)+len(entry.MergeNotes)+len(entry.Refactorings) == 0 {
+	result.Rounds, result.Open = n, review.Findings
+	result.Verdict, result.Summary, result.MergeNotes = review.Verdict, review.Summary, review.MergeNotes
+	return review, out, err
+}
+
+// accept cleans the work up, and records the review with the tasks that it approves.
+func (r *reviewer) accept(ctx context.Context, review work.Review, approved []string) (outcome, error) {
+	if out, err := r.cleaner.deslop(ctx); stops(out, err) {
+		return out, err
+	}
+	return done, r.record(ctx, journal.Step{Name: "review/record"}, review, work.Entry{Approved: approved})
+}
+
+// record commits a review's notes with the entry, unless there is nothing to say.
+func (r *reviewer) record(ctx context.Context, at journal.Step, review work.Review, entry work.Entry) error {
+	entry.Phase, entry.Notes, entry.MergeNotes, entry.Refactorings = work.PhaseReview, review.Notes, review.MergeNotes, review.Refactorings
+	if len(entry.Notes)+len(entry.MergeNotes)+len(entry.Refactorings)+len(entry.Approved)+len(entry.Reopened) == 0 {
 		return nil
 	}
-	if err := s.writeRecords(ctx, step, entry); err != nil {
-		return err
-	}
-	if err := s.commitRecords(step, work.Docs, "record the review"); err != nil {
-		return err
-	}
-	return s.logOnce(journal.Event{Kind: journal.Effected, Step: step})
+	return r.records.commit(at, work.Docs, "record the review", func() error { return r.records.write(ctx, at, entry) })
 }

@@ -5,14 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
+	"ralph/internal/config"
+	"ralph/internal/job"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
 	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
-// siteState is what the run has done to the site so far.
-type siteState struct {
+// site runs prepare and the gate for a whole run, and knows what the run has done to the developer's site.
+type site struct {
+	Site
+	ws       *workspace.Workspace
+	sandbox  job.Sandbox
+	journal  *journal.Journal
+	rules    *proof.Prover
+	settings config.Loop
+
 	begun bool
 	// greenBase is the last commit of the base on which the gate passed, and baseTree its files.
 	greenBase, baseTree string
@@ -22,196 +33,156 @@ type siteState struct {
 	worked bool
 }
 
-// pending is what must happen before the round's next job. It waits until
-// then, so that replaying finished steps costs nothing.
-type pending struct {
-	// hold: see that no person has taken the story away or worked in the checkout.
-	hold bool
-	// site: bring the database and the dependencies in line with the tree.
-	site, newStory bool
-	// gate: see that the commits of an interrupted round are still green.
-	gate bool
+// prover returns a prover for the tree that is laid.
+func (s *site) prover(onBase bool) *proof.Prover {
+	p := *s.rules
+	p.Bench = &commandRunner{ws: s.ws, sandbox: s.sandbox, timeout: p.Settings.GateTimeout, onBase: onBase, laid: s.ws.Tree()}
+	return &p
 }
 
-// ready lays the round's tree and does what is pending.
-func (s *round) ready(ctx context.Context) error {
-	todo := s.pending
-	s.pending = pending{}
-	defer func() { s.site.worked = true }()
-	if todo.hold {
-		if err := s.stillOurs(ctx); err != nil {
-			return err
-		}
-		if err := s.ws.Expect(); err != nil {
-			return err
-		}
-	}
-	if todo.gate {
-		if err := s.proveResumed(ctx); err != nil {
-			return err
-		}
-		todo.newStory = false
-	}
-	if err := s.ws.Lay(s.tree); err != nil {
-		return err
-	}
-	if !todo.site {
-		return nil
-	}
-	failed, err := s.prepareSite(ctx, todo.newStory, false)
-	switch {
-	case err != nil || failed.Failure == "":
-		return err
-	case s.tree == s.headTree:
-		return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", s.claim.Branch, failed.Failure, failed.Log)
-	}
-	// The last attempt may be what broke it, and the next one can mend that.
-	s.warn("prepare failed on the last attempt's files: " + failed.Failure)
-	return nil
-}
-
-// prepareSite restores the baseline if need be, and runs the prepare commands on what is laid.
-func (r *Runner) prepareSite(ctx context.Context, newBranch, onBase bool) (proof.Outcome, error) {
-	if !r.site.begun {
-		if err := r.Site.Begin(ctx); err != nil {
+// prepare restores the baseline if need be, and runs the prepare commands on what is laid.
+func (s *site) prepare(ctx context.Context, newBranch, onBase bool) (proof.Outcome, error) {
+	if !s.begun {
+		if err := s.Begin(ctx); err != nil {
 			return proof.Outcome{}, err
 		}
-		r.site.begun = true
+		s.begun = true
 	}
 	// What another story's prepare commands did to the database must not reach this one.
-	byStory := len(r.Settings.Loop.Prepare) > 0 && r.site.prepared != "" && r.site.prepared != r.site.baseTree
-	restored, err := r.Site.Reset(ctx, newBranch && byStory)
+	byStory := len(s.settings.Prepare) > 0 && s.prepared != "" && s.prepared != s.baseTree
+	started := time.Now()
+	restored, err := s.Reset(ctx, newBranch && byStory)
 	if err != nil || !restored && !newBranch {
 		return proof.Outcome{}, err
 	}
 	if restored {
-		if _, err := r.record(journal.Event{Kind: journal.Restored, Story: r.ws.Story}); err != nil {
+		if err := s.journal.Add(s.ws.Story, &journal.Restored{Duration: time.Since(started)}); err != nil {
 			return proof.Outcome{}, err
 		}
-		if err := r.ws.Expect(); err != nil {
+		if err := s.ws.Expect(); err != nil {
 			return proof.Outcome{}, err
 		}
 	}
-	outcome, err := r.runPrepare(ctx, onBase)
+	outcome, err := s.runPrepare(ctx, onBase)
 	if err != nil || outcome.Failure != "" {
 		return outcome, err
 	}
 	// With DDEV up, it is the laid code that keeps the caches from being rebuilt.
-	if err = r.Site.Prepared(ctx); work.KindOf(err) == work.Broken {
+	if err = s.Prepared(ctx); work.KindOf(err) == work.Broken {
 		return proof.Outcome{Failure: err.Error()}, nil
 	}
 	return outcome, err
 }
 
-func (r *Runner) runPrepare(ctx context.Context, onBase bool) (proof.Outcome, error) {
-	r.site.prepared, r.site.worked = r.ws.Tree(), false
-	if len(r.Settings.Loop.Prepare) == 0 {
+func (s *site) runPrepare(ctx context.Context, onBase bool) (proof.Outcome, error) {
+	s.prepared, s.worked = s.ws.Tree(), false
+	if len(s.settings.Prepare) == 0 {
 		return proof.Outcome{}, nil
 	}
-	r.note("Running the prepare commands")
-	dir, _, err := r.artifactDir("", "")
+	s.journal.Note("Running the prepare commands")
+	dir, _, err := s.journal.NewArtifactDir("", "")
 	if err != nil {
 		return proof.Outcome{}, err
 	}
-	return r.prover(onBase).Commands(ctx, r.Settings.Loop.Prepare, filepath.Join(dir, "prepare.log"))
+	return s.prover(onBase).Commands(ctx, s.settings.Prepare, filepath.Join(dir, "prepare.log"))
+}
+
+func prepareFailed(branch string, failed proof.Outcome) error {
+	return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", branch, failed.Failure, failed.Log)
+}
+
+// gate runs the gate alone on what is laid. A site that is down is a fault, not a red gate.
+func (s *site) gate(ctx context.Context, story string, at journal.Step, onBase bool) (*journal.Proved, error) {
+	dir, name, err := s.journal.NewArtifactDir(story, at.Name)
+	if err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	green, err := s.prover(onBase).Gate(ctx, dir)
+	if err == nil && !green.Holds {
+		err = s.Healthy(ctx)
+	}
+	return &journal.Proved{Dir: name, Tree: s.ws.Tree(), Proofs: []work.Proof{green}, Duration: time.Since(started)}, err
 }
 
 // proveBase checks the base out and runs the gate on it, so that no money is spent on a red one.
-func (r *Runner) proveBase(ctx context.Context, commit string) error {
-	if r.site.greenBase == commit {
+func (s *site) proveBase(ctx context.Context, to destination, commit string) error {
+	if s.greenBase == commit {
 		return nil
 	}
-	base, story := r.Settings.Loop.Base, r.ws.Story
-	r.ws.Story = ""
-	defer func() { r.ws.Story = story }()
-	if err := r.switchToBase(commit); err != nil {
+	defer func(story string) { s.ws.Story = story }(s.ws.Story)
+	s.ws.Story = ""
+	if err := switchToBase(s.ws, s.settings.Base, commit); err != nil {
 		return err
 	}
-	if r.Forge != nil {
-		if err := r.Checkout.Track(r.Settings.Loop.Remote, r.Settings.Loop.Base, commit); err != nil {
-			return err
-		}
+	if err := to.trackBase(commit); err != nil {
+		return err
 	}
-	r.site.baseTree = r.ws.Tree()
-	if failed, err := r.prepareSite(ctx, true, true); err != nil {
+	s.baseTree = s.ws.Tree()
+	if failed, err := s.prepare(ctx, true, true); err != nil {
 		return err
 	} else if failed.Failure != "" {
-		return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", base, failed.Failure, failed.Log)
+		return prepareFailed(s.settings.Base, failed)
 	}
-	r.note("Running the gate on " + base)
-	green, err := r.gate(ctx, "", fmt.Sprintf("base-%.12s", commit), true)
+	s.journal.Note("Running the gate on " + s.settings.Base)
+	at := journal.Step{Name: fmt.Sprintf("base-%.12s", commit)}
+	proved, err := s.gate(ctx, "", at, true)
 	if err != nil {
 		return err
 	}
-	if !green.Holds {
-		return work.Faultf(work.Broken, "the gate is red on %s, so no story could pass it; mend that first: %s\n%s", base, green.Note, green.Log)
+	if _, err := s.journal.Append(journal.Event{Header: journal.Header{Step: at}, Body: proved}); err != nil {
+		return err
 	}
-	r.site.greenBase = commit
+	if green := proved.Proofs[0]; !green.Holds {
+		return work.Faultf(work.Broken, "the gate is red on %s, so no story could pass it; mend that first: %s\n%s", s.settings.Base, green.Note, green.Log)
+	}
+	s.greenBase = commit
 	return nil
 }
 
 // switchToBase checks the base out at a commit. Where another worktree has that branch, HEAD is detached.
-func (r *Runner) switchToBase(commit string) error {
-	branch := r.Settings.Loop.Base
-	if other, err := r.Checkout.CheckedOutElsewhere(branch); err != nil {
+func switchToBase(ws *workspace.Workspace, base, commit string) error {
+	if other, err := ws.Checkout.CheckedOutElsewhere(base); err != nil {
 		return err
 	} else if other != "" {
-		branch = ""
+		base = ""
 	}
-	return r.ws.Switch(branch, commit)
+	return ws.Switch(base, commit)
 }
 
-// proveResumed runs the gate on the commits of an interrupted round.
-func (s *round) proveResumed(ctx context.Context) error {
-	if err := s.ws.Lay(s.headTree); err != nil {
-		return err
-	}
-	if failed, err := s.prepareSite(ctx, true, false); err != nil {
-		return err
-	} else if failed.Failure != "" {
-		return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", s.claim.Branch, failed.Failure, failed.Log)
-	}
-	green, err := s.gate(ctx, s.key, "resume", false)
-	if err == nil && !green.Holds {
-		err = work.Faultf(work.Broken, "the gate is red on the commits that %s has so far; commit a fix there, or start over with `ralph story %s --restart`: %s\n%s",
-			s.claim.Branch, s.key, green.Note, green.Log)
-	}
-	return err
-}
-
-// leaveSite makes the dependencies match what is checked out, and hands the site back.
+// leave makes the dependencies match what is checked out, and hands the site back.
 // After Ctrl-C no job can run any more, and only Site.End sees to the dependencies.
-func (r *Runner) leaveSite(ctx context.Context) error {
+func (s *site) leave(ctx context.Context) error {
 	var err error
-	ranPrepare := r.site.prepared != "" && len(r.Settings.Loop.Prepare) > 0
-	if ranPrepare && ctx.Err() == nil && (r.site.worked || r.site.prepared != r.ws.Tree()) {
-		err = r.prepareForDeveloper(ctx)
+	ranPrepare := s.prepared != "" && len(s.settings.Prepare) > 0
+	if ranPrepare && ctx.Err() == nil && (s.worked || s.prepared != s.ws.Tree()) {
+		err = s.prepareForDeveloper(ctx)
 	}
 	if work.KindOf(err) == work.Tampered {
 		return err
 	}
 	if err != nil {
-		r.warn("the dependencies may not match the checkout; run the prepare commands yourself: " + err.Error())
+		s.journal.Warn("the dependencies may not match the checkout; run the prepare commands yourself: " + err.Error())
 	}
-	return r.Site.End(context.WithoutCancel(ctx))
+	return s.End(context.WithoutCancel(ctx))
 }
 
 // prepareForDeveloper runs while the database is still the run's, since prepare may change it.
-func (r *Runner) prepareForDeveloper(ctx context.Context) error {
-	head, headErr := r.Checkout.Head()
-	tree, err := r.Checkout.Snapshot()
+func (s *site) prepareForDeveloper(ctx context.Context) error {
+	head, headErr := s.ws.Checkout.Head()
+	tree, err := s.ws.Checkout.Snapshot()
 	if err := errors.Join(headErr, err); err != nil {
 		return err
 	}
-	if left := r.ws.Head(); tree != r.ws.Tree() || head.Branch != left.Branch || head.Commit != left.Commit {
+	if left := s.ws.Head(); tree != s.ws.Tree() || head.Branch != left.Branch || head.Commit != left.Commit {
 		return errors.New("somebody is at work in it")
 	}
-	outcome, err := r.runPrepare(ctx, true)
+	outcome, err := s.runPrepare(ctx, true)
 	if err == nil && outcome.Failure != "" {
 		// The last story's data may not fit this code.
 		var restored bool
-		if restored, err = r.Site.Reset(ctx, false); restored {
-			outcome, err = r.runPrepare(ctx, true)
+		if restored, err = s.Reset(ctx, false); restored {
+			outcome, err = s.runPrepare(ctx, true)
 		}
 	}
 	if err == nil && outcome.Failure != "" {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
+	"ralph/internal/clip"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
 )
@@ -21,7 +21,7 @@ func issueText(key, title, description string, comments []work.Comment) string {
 	}
 	text := strings.TrimSpace(key + ": " + title + "\n\n" + description)
 	for _, comment := range comments[max(0, len(comments)-maxComments):] {
-		text += fmt.Sprintf("\n\nComment by %s, %s:\n%s", comment.Author, comment.Time.Format(time.DateOnly), clip(comment.Text, 8000))
+		text += fmt.Sprintf("\n\nComment by %s, %s:\n%s", comment.Author, comment.Time.Format(time.DateOnly), shorten(comment.Text, 8000))
 	}
 	return text
 }
@@ -111,19 +111,21 @@ func browserText(site, login string, rows []work.QARow) string {
 }
 
 func findingLines(findings []work.Finding) []string {
-	lines := make([]string, len(findings))
-	for i, f := range findings {
-		lines[i] = fmt.Sprintf("(%s) %s", strings.TrimSpace(string(f.Severity)+" "+f.Task), f.Text)
+	return mapped(findings, func(_ int, f work.Finding) string {
+		return fmt.Sprintf("(%s) %s", strings.TrimSpace(string(f.Severity)+" "+f.Task), f.Text)
+	})
+}
+
+func mapped[T any](items []T, text func(int, T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(i, item)
 	}
-	return lines
+	return texts
 }
 
 func joinLines[T any](items []T, line func(int, T) string) string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = line(i, item)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(mapped(items, line), "\n")
 }
 
 func bullets(items []string) string {
@@ -131,7 +133,7 @@ func bullets(items []string) string {
 }
 
 func numbers(list []int) string {
-	return strings.ReplaceAll(joinLines(list, func(_, n int) string { return strconv.Itoa(n) }), "\n", ",")
+	return strings.Join(mapped(list, func(_, n int) string { return strconv.Itoa(n) }), ",")
 }
 
 // fenced returns a Markdown code block that nothing in text can end.
@@ -145,8 +147,8 @@ func fenced(text string) string {
 
 func code(name string) string { return "`" + strings.ReplaceAll(name, "`", "'") + "`" }
 
-// clip shortens text to about limit bytes.
-func clip(text string, limit int) string {
+// shorten cuts text to about limit bytes.
+func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
@@ -154,7 +156,7 @@ func clip(text string, limit int) string {
 }
 
 func oneLine(text string, limit int) string {
-	return clip(strings.Join(strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }), " "), limit)
+	return shorten(clip.Line(text), limit)
 }
 
 func wrap(text string, width int) string {

@@ -160,6 +160,9 @@ func (o Options) tip(branch string) (string, error) {
 	return o.Repo.Resolve("refs/remotes/" + o.Remote + "/" + branch)
 }
 
+// Name tells this PRD from every other backlog.
+func (b *Backlog) Name() string { return work.PRDBacklog(b.Key) }
+
 // Check refuses a PRD that is invalid, or whose work would be committed on the base.
 func (b *Backlog) Check(context.Context) error {
 	if b.Branch == b.Base {
@@ -207,21 +210,3 @@ func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
 	}
 	return story, nil
 }
-
-// Claimed returns nothing: the journal alone knows of a claim on a PRD.
-func (*Backlog) Claimed(context.Context, string) ([]string, error) { return nil, nil }
-
-// Claim always succeeds, since the checkout's lock keeps other runs out.
-func (*Backlog) Claim(context.Context, work.Story, string) (bool, error) { return true, nil }
-
-// Withdrawn returns "": a PRD has no assignee or status that a person could change.
-func (*Backlog) Withdrawn(context.Context, work.Story) (string, error) { return "", nil }
-
-// Settle changes nothing. A story is marked done in the commit that finishes it.
-func (*Backlog) Settle(context.Context, string, work.Status) error { return nil }
-
-// Comment changes nothing, as it would leave the checkout dirty. The journal and the report have the same facts.
-func (*Backlog) Comment(context.Context, string, string, string) error { return nil }
-
-// Release has no claim to end.
-func (*Backlog) Release(context.Context, work.Story, string) error { return nil }

@@ -40,11 +40,11 @@ func TestANewRunPrunesAllButWhatALiveClaimNeeds(t *testing.T) {
 	t.Parallel()
 	r := record(t).start(firstRun).add(claiming("SHOP-1", "Cart"))
 	r.artifact("plan/prompt.md", "needed")
-	r.start(secondRun).add(claiming("SHOP-3", "Search"), journal.Event{Kind: journal.Released, Story: "SHOP-3"})
+	r.start(secondRun).add(claiming("SHOP-3", "Search"), event("SHOP-3", &journal.Released{}))
 	r.artifact("plan/prompt.md", "old")
 	p, _ := follow(t, Options{Home: r.source().Home})
 	const third = "20270101-000000000-cccc"
-	p.Observe(journal.Event{Kind: journal.RunStarted, Run: third, Time: r.now.AddDate(1, 0, 0)})
+	p.Observe(journal.Event{Header: journal.Header{Run: third, Time: r.now.AddDate(1, 0, 0)}, Body: &journal.RunStarted{}})
 	left, _ := filepath.Glob(r.home.Artifacts("*"))
 	if want := []string{r.home.Artifacts(firstRun), r.home.Artifacts(third)}; !slices.Equal(left, want) {
 		t.Errorf("left %q, want %q", left, want)
@@ -88,7 +88,7 @@ func TestLogsFollowARunToItsEnd(t *testing.T) {
 	t.Parallel()
 	j := openJournal(t, journal.Home(t.TempDir()))
 	p, printed := follow(t, Options{Home: j.Home})
-	p.Observe(store(t, j, journal.Event{Kind: journal.RunStarted, Text: "ralph run"}))
+	p.Observe(store(t, j, event("", &journal.RunStarted{Command: "ralph run"})))
 
 	reader, writer := io.Pipe()
 	go func() { writer.CloseWithError(Logs(t.Context(), writer, j.Home, "", true)) }()
@@ -97,7 +97,7 @@ func TestLogsFollowARunToItsEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.Activity("Edit cart.php")
-	p.Observe(store(t, j, journal.Event{Kind: journal.RunEnded}))
+	p.Observe(store(t, j, event("", &journal.RunEnded{})))
 	j.Close()
 	if rest, err := io.ReadAll(reader); err != nil || string(start)+string(rest) != printed.String() {
 		t.Errorf("%v\ngot:\n%s%s\nwant:\n%s", err, start, rest, printed)

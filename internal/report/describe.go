@@ -25,59 +25,74 @@ func where(story, task string, slice, attempt int) string {
 // own bookkeeping has no headline. The text is not yet safe to print.
 func describe(e journal.Event) (headline string, details []string) {
 	at := where(e.Story, e.Task, e.Slice, e.Attempt)
-	if e.Phase == work.PhaseDraft {
+	if phaseOf(e) == work.PhaseDraft {
 		at = where("PRD", "", 0, e.Attempt) // it has no key yet that people could use
 	}
-	switch e.Kind {
-	case journal.RunStarted:
-		return fmt.Sprintf("run %s: %s", e.Run, e.Text), nil
-	case journal.Note, journal.Intended:
-		return join(": ", at, e.Text), nil
-	case journal.Warning:
-		return join(": ", "warning", at, e.Text), nil
-	case journal.Skipped:
-		return fmt.Sprintf("%s skipped: %s", e.Story, e.Text), nil
-	case journal.Waiting:
-		return join(": ", "waiting until "+e.Until.Local().Format(time.TimeOnly+" MST"), e.Text), nil
-	case journal.Restored:
-		return "database restored in " + span(e.Duration), nil
-	case journal.Rescued:
-		return "saved " + e.Text, []string{"to get it back: " + restoreCommand(e.Ref)}
-	case journal.Claiming:
-		return fmt.Sprintf("== %s %s (%s)", e.Story, e.Title, e.Branch), nil
-	case journal.CallStarted:
-		return join(": ", at, string(e.Phase)), nil
-	case journal.CallEnded:
-		return join(": ", at, fmt.Sprintf("%s %s after %s, %s", e.Phase, callResult(e), span(e.Duration), money(e.CostUSD))), nil
-	case journal.Proved:
-		return describeProofs(at, e)
-	case journal.Planned:
-		return describePlan(e)
-	case journal.Contracted:
+	switch body := e.Body.(type) {
+	case *journal.RunStarted:
+		return fmt.Sprintf("run %s: %s", e.Run, body.Command), nil
+	case *journal.Note:
+		return join(": ", at, body.Text), nil
+	case *journal.Intended:
+		return join(": ", at, body.What), nil
+	case *journal.Warning:
+		return join(": ", "warning", at, body.Text), nil
+	case *journal.Skipped:
+		return fmt.Sprintf("%s skipped: %s", e.Story, body.Reason), nil
+	case *journal.Waiting:
+		return join(": ", "waiting until "+body.Until.Local().Format(time.TimeOnly+" MST"), body.Reason), nil
+	case *journal.Restored:
+		return "database restored in " + span(body.Duration), nil
+	case *journal.Rescued:
+		return "saved " + body.What, []string{"to get it back: " + restoreCommand(body.Ref)}
+	case *journal.Claiming:
+		return fmt.Sprintf("== %s %s (%s)", e.Story, body.Title, body.Branch), nil
+	case *journal.CallStarted:
+		return join(": ", at, string(body.Phase)), nil
+	case *journal.CallEnded:
+		return join(": ", at, fmt.Sprintf("%s %s after %s, %s", body.Phase, callResult(body), span(body.Duration), money(body.CostUSD))), nil
+	case *journal.Proved:
+		return describeProofs(at, body)
+	case *journal.Planned:
+		return describePlan(e.Task, body)
+	case *journal.Contracted:
 		return e.Story + ": contract agreed", nil
-	case journal.AttemptFailed:
-		return at + ": not accepted", e.Findings
-	case journal.Committed:
-		return join(": ", at, fmt.Sprintf("committed %s %s", short(e.Commit), e.Text)), nil
-	case journal.Reviewed:
-		return describeReview(e)
-	case journal.Finished:
-		return join(": ", fmt.Sprintf("== %s %s", e.Story, e.Outcome), pullURL(e), e.Text), nil
+	case *journal.AttemptFailed:
+		return at + ": not accepted", body.Findings
+	case *journal.Committed:
+		return join(": ", at, fmt.Sprintf("committed %s %s", short(body.Commit), body.Subject)), nil
+	case *journal.Reviewed:
+		return describeReview(e.Story, body.Review)
+	case *journal.Finished:
+		return join(": ", fmt.Sprintf("== %s %s", e.Story, body.Outcome), body.PullURL(), body.Reason), nil
 	}
 	return "", nil
 }
 
-func callResult(e journal.Event) string {
+// phaseOf returns the phase of a call or of a refused try, else "".
+func phaseOf(e journal.Event) work.Phase {
+	switch body := e.Body.(type) {
+	case *journal.CallStarted:
+		return body.Phase
+	case *journal.CallEnded:
+		return body.Phase
+	case *journal.AttemptFailed:
+		return body.Phase
+	}
+	return ""
+}
+
+func callResult(e *journal.CallEnded) string {
 	switch {
 	case e.Fault != "":
-		return "was cut short (" + cmp.Or(e.Text, string(e.Fault)) + ")"
-	case e.Reply != nil && e.Reply.Failure != "":
+		return "was cut short (" + cmp.Or(e.Error, string(e.Fault)) + ")"
+	case e.Reply.Failure != "":
 		return "gave no answer (" + e.Reply.Failure + ")"
 	}
 	return "answered"
 }
 
-func describeProofs(at string, e journal.Event) (string, []string) {
+func describeProofs(at string, e *journal.Proved) (string, []string) {
 	var results, notes []string
 	for _, proof := range e.Proofs {
 		result := "ok"
@@ -95,40 +110,30 @@ func describeProofs(at string, e journal.Event) (string, []string) {
 	return join(": ", at, fmt.Sprintf("proofs in %s", span(e.Duration)), join(", ", results...)), notes
 }
 
-func describePlan(e journal.Event) (string, []string) {
+func describePlan(task string, e *journal.Planned) (string, []string) {
 	var slices []string
-	if e.Plan != nil {
-		for i, slice := range e.Plan.Slices {
-			slices = append(slices, fmt.Sprintf("slice %d (%s): %s", i+1, slice.Type, slice.Title))
-		}
+	for i, slice := range e.Plan.Slices {
+		slices = append(slices, fmt.Sprintf("slice %d (%s): %s", i+1, slice.Type, slice.Title))
 	}
-	return join(": ", e.Task+" planned", e.Title), slices
+	return join(": ", task+" planned", e.Title), slices
 }
 
-func describeReview(e journal.Event) (string, []string) {
-	review := cmp.Or(e.Review, &work.Reviewed{})
+func describeReview(story string, review work.Reviewed) (string, []string) {
 	var details []string
 	for _, finding := range review.Open {
 		details = append(details, fmt.Sprintf("%s: %s", finding.Severity, finding.Text))
 	}
-	headline := fmt.Sprintf("%s: review says %s, with %d fixed and %d open", e.Story, review.Verdict, len(review.Fixed), len(review.Open))
+	headline := fmt.Sprintf("%s: review says %s, with %d fixed and %d open", story, review.Verdict, len(review.Fixed), len(review.Open))
 	return headline, append(details, review.Remarks...)
-}
-
-func pullURL(e journal.Event) string {
-	if e.Pull == nil {
-		return ""
-	}
-	return e.Pull.URL
 }
 
 // marker is the line that scripts watch for, or "".
 func marker(e journal.Event) string {
 	key := oneLine(cmp.Or(e.Task, e.Story))
-	switch {
-	case e.Kind == journal.TaskDone:
+	switch end, _ := e.Body.(*journal.Finished); {
+	case journal.Is[*journal.TaskDone](e):
 		return fmt.Sprintf("<promise>SUBTASK_DONE:%s</promise>", key)
-	case e.Kind == journal.Finished && e.Outcome == journal.Blocked:
+	case end != nil && end.Outcome == journal.Blocked:
 		return fmt.Sprintf("<promise>SUBTASK_BLOCKED:%s:slice%d</promise>", key, e.Slice)
 	}
 	return ""

@@ -39,12 +39,12 @@ func record(t testing.TB) *recording {
 
 func (r *recording) start(run string) *recording {
 	r.run = run
-	return r.add(journal.Event{Kind: journal.RunStarted, Text: "ralph run --max 5"})
+	return r.add(event("", &journal.RunStarted{Command: "ralph run --max 5"}))
 }
 
 func (r *recording) add(events ...journal.Event) *recording {
 	for _, e := range events {
-		r.now = r.now.Add(e.Duration)
+		r.now = r.now.Add(e.Duration())
 		e.V, e.Time, e.Run = journal.Version, r.now, r.run
 		r.events = append(r.events, e)
 	}
@@ -78,19 +78,20 @@ func writeFile(t testing.TB, name, data string) {
 
 func claiming(key, title string) journal.Event {
 	claim := &journal.Claim{Story: work.Story{Key: key, Description: title, URL: "javascript:alert(1)"}}
-	return journal.Event{Kind: journal.Claiming, Story: key, Title: title, Branch: "feature/" + key, Claim: claim}
+	return event(key, &journal.Claiming{Title: title, Branch: "feature/" + key, Claim: claim})
 }
 
-func called(at journal.Event, phase work.Phase, cost float64, answer string) journal.Event {
-	at.Kind, at.Phase, at.CostUSD, at.Duration, at.Dir = journal.CallEnded, phase, cost, time.Minute, string(phase)
-	at.Reply = &work.Reply{Answer: json.RawMessage(answer)}
-	return at
+func event(story string, body journal.Body) journal.Event {
+	return as(journal.Header{Story: story}, body)
 }
 
-func as(at journal.Event, kind journal.Kind, edit func(*journal.Event)) journal.Event {
-	at.Kind = kind
-	edit(&at)
-	return at
+func as(at journal.Header, body journal.Body) journal.Event {
+	return journal.Event{Header: at, Body: body}
+}
+
+func called(at journal.Header, phase work.Phase, cost float64, answer string) journal.Event {
+	call := journal.Call{Phase: phase, Dir: string(phase)}
+	return as(at, &journal.CallEnded{Call: call, CostUSD: cost, Duration: time.Minute, Reply: work.Reply{Answer: json.RawMessage(answer)}})
 }
 
 // twoRuns has a story that the first run began and the second delivered, and one that the
@@ -98,39 +99,35 @@ func as(at journal.Event, kind journal.Kind, edit func(*journal.Event)) journal.
 func twoRuns(t testing.TB, text string) *recording {
 	quoted, _ := json.Marshal(text)
 	withText := func(answer string) string { return strings.ReplaceAll(answer, "TEXT", string(quoted)) }
-	first := journal.Event{Story: "SHOP-1", Task: "SHOP-2", Slice: 1, Attempt: 1}
-	second := journal.Event{Story: "SHOP-1", Task: "SHOP-2", Slice: 1, Attempt: 2}
-	plan := &work.Plan{Criteria: []string{"The cart shows a total", text}, Slices: []work.Slice{{Title: text, Type: work.Feat}}}
+	first := journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2", Slice: 1, Attempt: 1}}
+	second := journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2", Slice: 1, Attempt: 2}}
+	plan := work.Plan{Criteria: []string{"The cart shows a total", text}, Slices: []work.Slice{{Title: text, Type: work.Feat}}}
 
 	r := record(t).start(firstRun).add(
 		claiming("SHOP-1", text),
-		called(journal.Event{Story: "SHOP-1", Task: "SHOP-2"}, work.PhasePlan, 0.25, `{"criteria":["a"]}`),
-		journal.Event{Kind: journal.Planned, Story: "SHOP-1", Task: "SHOP-2", Title: text, Plan: plan},
+		called(journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2"}}, work.PhasePlan, 0.25, `{"criteria":["a"]}`),
+		journal.Event{Header: journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2"}}, Body: &journal.Planned{Title: text, Plan: plan}},
 		called(first, work.PhaseImplement, 1, withText(`{"summary":TEXT}`)),
-		as(first, journal.Proved, func(e *journal.Event) {
-			e.Proofs = []work.Proof{{Name: work.ProofGreen, Note: text, Paths: []string{text}, Log: "end of the gate's log"}}
-		}),
-		as(first, journal.AttemptFailed, func(e *journal.Event) { e.Findings = []string{text} }),
-		journal.Event{Kind: journal.RunEnded, Exit: work.ExitPaused, Fault: work.Budget, Text: "the budget is spent"},
+		as(first, &journal.Proved{Proofs: []work.Proof{{Name: work.ProofGreen, Note: text, Paths: []string{text}, Log: "end of the gate's log"}}}),
+		as(first, &journal.AttemptFailed{Findings: []string{text}}),
+		event("", &journal.RunEnded{Exit: work.ExitPaused, Fault: work.Budget, Error: "the budget is spent"}),
 	)
 	r.start(secondRun).add(
-		journal.Event{Kind: journal.Warning, Text: text},
-		journal.Event{Kind: journal.Rescued, Story: "SHOP-1", Ref: "refs/ralph/rescue/SHOP-1", Text: text},
+		event("", &journal.Warning{Text: text}),
+		event("SHOP-1", &journal.Rescued{Ref: "refs/ralph/rescue/SHOP-1", What: text}),
 		called(second, work.PhaseImplement, 2, withText(`{"summary":TEXT}`)),
-		as(second, journal.Proved, func(e *journal.Event) {
-			e.Dir, e.Proofs = "proofs", []work.Proof{{Name: work.ProofGreen, Holds: true}, {Name: work.ProofRed, Holds: true}}
-		}),
+		as(second, &journal.Proved{Dir: "proofs", Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true}, {Name: work.ProofRed, Holds: true}}}),
 		called(second, work.PhaseCheck, 0.5, withText(`{"tech":{"verdict":"pass","findings":[TEXT]},"criteria":[{"n":1,"result":"pass","evidence":TEXT},{"n":7,"result":TEXT}]}`)),
-		as(second, journal.Committed, func(e *journal.Event) { e.Commit, e.Text = "0123456789abcdef", text }),
-		journal.Event{Kind: journal.TaskDone, Story: "SHOP-1", Task: "SHOP-2"},
-		called(journal.Event{Story: "SHOP-1"}, work.PhaseReview, 0.25, withText(`{"verdict":"pass","findings":[{"severity":"low","text":TEXT}]}`)),
-		journal.Event{Kind: journal.Finished, Story: "SHOP-1", Title: text, Outcome: journal.Delivered, Pull: &work.PullRequest{URL: "https://example.com/pull/7"}},
-		journal.Event{Kind: journal.Released, Story: "SHOP-1"},
-		journal.Event{Kind: journal.Skipped, Story: "SHOP-5", Text: text},
+		as(second, &journal.Committed{Commit: "0123456789abcdef", Subject: text}),
+		journal.Event{Header: journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2"}}, Body: &journal.TaskDone{}},
+		called(journal.Header{Story: "SHOP-1"}, work.PhaseReview, 0.25, withText(`{"verdict":"pass","findings":[{"severity":"low","text":TEXT}]}`)),
+		event("SHOP-1", &journal.Finished{Title: text, Outcome: journal.Delivered, Pull: &work.PullRequest{URL: "https://example.com/pull/7"}}),
+		event("SHOP-1", &journal.Released{}),
+		event("SHOP-5", &journal.Skipped{Reason: text}),
 		claiming("SHOP-8", text),
-		journal.Event{Kind: journal.Finished, Story: "SHOP-8", Task: "SHOP-9", Slice: 2, Outcome: journal.Blocked, Text: text},
-		journal.Event{Kind: journal.Released, Story: "SHOP-8"},
-		journal.Event{Kind: journal.RunEnded, Exit: work.ExitAttention},
+		journal.Event{Header: journal.Header{Story: "SHOP-8", Step: journal.Step{Task: "SHOP-9", Slice: 2}}, Body: &journal.Finished{Outcome: journal.Blocked, Reason: text}},
+		event("SHOP-8", &journal.Released{}),
+		event("", &journal.RunEnded{Exit: work.ExitAttention}),
 	)
 	var picture bytes.Buffer
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 40, 30))); err != nil {

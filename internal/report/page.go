@@ -119,7 +119,7 @@ func (s Source) page(which Selection) (*page, error) {
 		summary.Add(e)
 		if which.All || e.Run == run.ID {
 			p.tally(e)
-			if e.Kind != journal.Skipped && !seen[e.Story] {
+			if !journal.Is[*journal.Skipped](e) && !seen[e.Story] {
 				keys, seen[e.Story] = append(keys, e.Story), true
 			}
 		}
@@ -140,10 +140,10 @@ func (s Source) page(which Selection) (*page, error) {
 
 // addStories tells each story from its start up to the given run, since a resumed one began earlier.
 func (p *page) addStories(home journal.Home, state journal.State, keys []string, run string) error {
-	files := newShelf(home)
+	files := newPageFiles(home)
 	p.MoreStories = max(0, len(keys)-maxStories)
 	for _, key := range keys[:len(keys)-p.MoreStories] {
-		events, err := home.History(state, key)
+		events, err := home.StoryEvents(state, key)
 		if err != nil {
 			return err
 		}
@@ -173,31 +173,31 @@ func findRun(state journal.State, id string) (journal.Run, error) {
 }
 
 func (p *page) tally(e journal.Event) {
-	p.Worked += e.Duration
-	switch e.Kind {
-	case journal.CallEnded:
-		at := slices.IndexFunc(p.Phases, func(c *phaseCost) bool { return c.Phase == e.Phase })
+	p.Worked += e.Duration()
+	switch body := e.Body.(type) {
+	case *journal.CallEnded:
+		at := slices.IndexFunc(p.Phases, func(c *phaseCost) bool { return c.Phase == body.Phase })
 		if at < 0 {
-			at, p.Phases = len(p.Phases), append(p.Phases, &phaseCost{Phase: e.Phase})
+			at, p.Phases = len(p.Phases), append(p.Phases, &phaseCost{Phase: body.Phase})
 		}
-		p.Phases[at].CostUSD += e.CostUSD
+		p.Phases[at].CostUSD += body.CostUSD
 		p.Phases[at].Calls++
-		p.CostUSD += e.CostUSD
+		p.CostUSD += body.CostUSD
 		p.Calls++
-		if e.Phase == work.PhaseImplement && e.Fault == "" {
+		if body.Phase == work.PhaseImplement && body.Fault == "" {
 			p.Attempts++
 		}
-	case journal.AttemptFailed:
+	case *journal.AttemptFailed:
 		if e.Slice > 0 {
 			p.Refused++
 		}
-	case journal.Finished:
-		if e.Outcome == journal.Delivered {
+	case *journal.Finished:
+		if body.Outcome == journal.Delivered {
 			p.Delivered++
 		}
-	case journal.Warning:
+	case *journal.Warning:
 		if e.Story == "" && len(p.Warnings) < maxListed {
-			p.Warnings = append(p.Warnings, e.Text)
+			p.Warnings = append(p.Warnings, body.Text)
 		}
 	}
 }

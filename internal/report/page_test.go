@@ -74,9 +74,9 @@ func TestThePageShowsTheCallThatIsRunning(t *testing.T) {
 	t.Parallel()
 	j := openJournal(t, journal.Home(t.TempDir()))
 	defer j.Close()
-	store(t, j, journal.Event{Kind: journal.RunStarted})
+	store(t, j, event("", &journal.RunStarted{}))
 	store(t, j, claiming("SHOP-1", "Cart"))
-	store(t, j, journal.Event{Kind: journal.CallStarted, Story: "SHOP-1", Phase: work.PhasePlan, CostUSD: 8})
+	store(t, j, event("SHOP-1", &journal.CallStarted{Call: journal.Call{Phase: work.PhasePlan}, CapUSD: 8}))
 	wantAll(t, readPage(t, render(t, Source{Home: j.Home, Project: "shop"}, Selection{})), "shop running", "plan has not ended yet", "Cost $0.00")
 }
 
@@ -85,7 +85,7 @@ func TestHugeDiffsLeaveThePageBounded(t *testing.T) {
 	r := record(t).start(firstRun).add(claiming("SHOP-1", "Cart"))
 	r.artifact("proofs/diff.patch", "diff --git a/a b/a\n@@ -0,0 +1 @@\n"+strings.Repeat("+"+strings.Repeat("x", 200)+"\n", 20_000))
 	for range 100 {
-		r.add(journal.Event{Kind: journal.Proved, Story: "SHOP-1", Dir: "proofs"})
+		r.add(event("SHOP-1", &journal.Proved{Dir: "proofs"}))
 	}
 	page := render(t, r.source(), Selection{})
 	if notes := strings.Count(page, "The rest is in "+firstRun+"/proofs/diff.patch"); len(page) > 2*maxPageText || notes != 100 {

@@ -62,7 +62,7 @@ func (p *Progress) Observe(e journal.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.summary.Add(e)
-	if e.Kind == journal.RunStarted && p.options.Home != "" {
+	if journal.Is[*journal.RunStarted](e) && p.options.Home != "" {
 		p.openLog(e.Run)
 		if err := prune(p.options.Home, p.options.Settings, e.Time); err != nil {
 			defer p.warn(e.Time, fmt.Errorf("old artifacts were not pruned: %w", err))
@@ -136,7 +136,7 @@ func (p *Progress) print(e journal.Event) {
 	if line := marker(e); line != "" {
 		p.write(line + "\n")
 	}
-	if e.Kind == journal.RunEnded {
+	if journal.Is[*journal.RunEnded](e) {
 		p.write("\n" + p.summary.Text())
 	}
 }
@@ -166,18 +166,22 @@ func (p *Progress) remind(now time.Time) {
 		p.timer.Stop()
 		p.timer = nil
 	}
-	if p.last.Kind == "" || p.last.Kind == journal.RunEnded {
+	if p.last.Body == nil || journal.Is[*journal.RunEnded](p.last) {
 		return
 	}
+	var until time.Time
+	if wait, ok := p.last.Body.(*journal.Waiting); ok {
+		until = wait.Until
+	}
 	var timer *time.Timer
-	timer = time.AfterFunc(nextReminder(p.last.Until.Sub(now)), func() {
+	timer = time.AfterFunc(nextReminder(until.Sub(now)), func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.timer != timer {
 			return
 		}
 		now := time.Now()
-		if left := p.last.Until.Sub(now); left > 0 {
+		if left := until.Sub(now); left > 0 {
 			p.line(now, "  . ", span(left)+" left to wait")
 		} else {
 			p.line(now, "  . ", "still at work, "+span(now.Sub(p.last.Time))+" since the last step")
@@ -205,14 +209,17 @@ const worthTelling = 5 * time.Minute
 
 // notice is what the webhook hears of an event, or "".
 func notice(e journal.Event, run *Summary) string {
-	switch {
-	case e.Kind == journal.Finished && e.Outcome != journal.Unchanged && !run.endsInSkip(e):
-		story := run.story(e.Story)
-		return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
-	case e.Kind == journal.Waiting && e.Until.Sub(e.Time) >= worthTelling:
-		headline, _ := describe(e)
-		return oneLine(headline)
-	case e.Kind == journal.RunEnded:
+	switch body := e.Body.(type) {
+	case *journal.Finished:
+		if body.Outcome != journal.Unchanged && !run.endsInSkip(e.Story, body) {
+			story := run.story(e.Story)
+			return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
+		}
+	case *journal.Waiting:
+		if headline, _ := describe(e); body.Until.Sub(e.Time) >= worthTelling {
+			return oneLine(headline)
+		}
+	case *journal.RunEnded:
 		return join("\n", run.Headline(), oneLine(run.Error), oneLine(run.Next()))
 	}
 	return ""

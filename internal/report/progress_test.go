@@ -70,9 +70,9 @@ To carry on from here, run the same command again: ralph run --max 5
 func TestTheSummaryNamesAResumedStoryAndDoesNotRepeatAWrongCommand(t *testing.T) {
 	t.Parallel()
 	var s Summary
-	s.Add(journal.Event{Kind: journal.RunStarted, Text: "ralph run --wrong"})
-	s.Add(journal.Event{Kind: journal.Note, Story: "SHOP-1", Title: "Cart", Branch: "feature/SHOP-1"})
-	s.Add(journal.Event{Kind: journal.RunEnded, Exit: 2, Text: "leave that flag out"})
+	s.Add(event("", &journal.RunStarted{Command: "ralph run --wrong"}))
+	s.Add(event("SHOP-1", &journal.Note{Title: "Cart", Branch: "feature/SHOP-1"}))
+	s.Add(event("", &journal.RunEnded{Exit: 2, Error: "leave that flag out"}))
 	wantAll(t, s.Text(), "unfinished SHOP-1 Cart", "feature/SHOP-1", "leave that flag out")
 	if strings.Contains(s.Text(), "--wrong") {
 		t.Errorf("the summary offers the wrong command again:\n%s", s.Text())
@@ -122,9 +122,9 @@ func TestAWaitCountsDownAndALongSilenceIsBroken(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		p, out := follow(t, Options{})
-		p.Observe(journal.Event{Kind: journal.Waiting, Time: time.Now(), Until: time.Now().Add(time.Hour), Text: "usage limit"})
+		p.Observe(journal.Event{Header: journal.Header{Time: time.Now()}, Body: &journal.Waiting{Until: time.Now().Add(time.Hour), Reason: "usage limit"}})
 		time.Sleep(time.Hour)
-		p.Observe(journal.Event{Kind: journal.CallStarted, Time: time.Now(), Phase: work.PhaseCheck})
+		p.Observe(journal.Event{Header: journal.Header{Time: time.Now()}, Body: &journal.CallStarted{Call: journal.Call{Phase: work.PhaseCheck}}})
 		time.Sleep(3 * time.Minute)
 		p.Close()
 		wantAll(t, out.String(), "50m00s left to wait", "5m00s left to wait", "30s left to wait", "still at work, 2m00s since")
@@ -150,8 +150,8 @@ func TestTheWebhookHearsOfStoriesLongWaitsAndTheEnd(t *testing.T) {
 	defer server.Close()
 	p, out := follow(t, Options{Project: "shop", Settings: config.Reports{Webhook: server.URL}})
 	now := time.Now()
-	p.Observe(journal.Event{Kind: journal.Waiting, Time: now, Until: now.Add(5 * time.Second), Text: "overloaded"})
-	p.Observe(journal.Event{Kind: journal.Waiting, Time: now, Until: now.Add(time.Hour), Text: "usage limit"})
+	p.Observe(journal.Event{Header: journal.Header{Time: now}, Body: &journal.Waiting{Until: now.Add(5 * time.Second), Reason: "overloaded"}})
+	p.Observe(journal.Event{Header: journal.Header{Time: now}, Body: &journal.Waiting{Until: now.Add(time.Hour), Reason: "usage limit"}})
 	twoRuns(t, "Cart").play(p, secondRun)
 	if len(heard) != 4 {
 		t.Fatalf("%d messages, want 4", len(heard))

@@ -38,7 +38,7 @@ func prune(home journal.Home, rule config.Reports, now time.Time) error {
 	}
 	inUse := map[string]bool{}
 	for _, key := range state.Live() {
-		events, err := home.History(state, key)
+		events, err := home.StoryEvents(state, key)
 		if err != nil {
 			return err
 		}

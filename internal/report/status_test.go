@@ -43,18 +43,18 @@ func TestStatusFollowsARunThroughItsStates(t *testing.T) {
 	}
 	expect(Idle, "No run")
 	j := openJournal(t, source.Home)
-	store(t, j, journal.Event{Kind: journal.RunStarted, Text: "ralph run"})
+	store(t, j, event("", &journal.RunStarted{Command: "ralph run"}))
 	store(t, j, claiming("SHOP-1", "Cart"))
-	store(t, j, journal.Event{Kind: journal.CallStarted, Story: "SHOP-1", Task: "SHOP-2", Slice: 1, Attempt: 2, Phase: work.PhaseCheck})
+	store(t, j, journal.Event{Header: journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2", Slice: 1, Attempt: 2}}, Body: &journal.CallStarted{Call: journal.Call{Phase: work.PhaseCheck}}})
 	expect(Running, "check, SHOP-2 slice 1 attempt 2")
-	store(t, j, journal.Event{Kind: journal.Waiting, Until: time.Now().Add(time.Hour)})
+	store(t, j, event("", &journal.Waiting{Until: time.Now().Add(time.Hour)}))
 	expect(Waiting, "Waiting another")
 	j.Close()
 	expect(Killed, "again to carry on")
 	for exit, state := range map[int]State{0: Finished, 1: Failed, 2: Failed, 3: Finished, 4: Paused} {
 		j := openJournal(t, source.Home)
-		store(t, j, journal.Event{Kind: journal.RunStarted})
-		store(t, j, journal.Event{Kind: journal.RunEnded, Exit: exit})
+		store(t, j, event("", &journal.RunStarted{}))
+		store(t, j, event("", &journal.RunEnded{Exit: exit}))
 		j.Close()
 		expect(state)
 	}
@@ -109,9 +109,9 @@ func BenchmarkStatus(b *testing.B) {
 			key := fmt.Sprint("SHOP-", len(r.events))
 			r.add(claiming(key, "Cart"))
 			for range 48 {
-				r.add(called(journal.Event{Story: key}, work.PhaseImplement, 0.5, `{"summary":"`+strings.Repeat("word ", 60)+`"}`))
+				r.add(called(journal.Header{Story: key}, work.PhaseImplement, 0.5, `{"summary":"`+strings.Repeat("word ", 60)+`"}`))
 			}
-			r.add(journal.Event{Kind: journal.Released, Story: key})
+			r.add(event(key, &journal.Released{}))
 		}
 	}
 	grow(98_000)

@@ -45,46 +45,49 @@ func toneOf(result work.Result) tone {
 }
 
 // stepOf returns nil for an event that a reader need not see. plan is that of the event's task, if any.
-func stepOf(e journal.Event, plan *work.Plan, files *shelf) *step {
-	s := &step{Time: e.Time, Kind: "note", Text: e.Text, Duration: e.Duration}
-	switch e.Kind {
-	case journal.Claiming:
-		s.Name, s.Text = "claimed", e.Branch
-	case journal.CallStarted:
-		s.Kind, s.Name, s.Text, s.settles = string(e.Phase), string(e.Phase), "has not ended yet", doubt
-	case journal.CallEnded:
-		s.call(e, plan)
-		s.Shots, s.Files = files.screenshots(e), files.folder(e)
-	case journal.Proved:
-		s.proofs(e, files)
-	case journal.Planned:
-		s.plan(e)
-	case journal.Contracted:
+func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
+	s := &step{Time: e.Time, Kind: "note", Duration: e.Duration()}
+	switch body := e.Body.(type) {
+	case *journal.Claiming:
+		s.Name, s.Text = "claimed", body.Branch
+	case *journal.CallStarted:
+		s.Kind, s.Name, s.Text, s.settles = string(body.Phase), string(body.Phase), "has not ended yet", doubt
+	case *journal.CallEnded:
+		s.Text, s.Files = e.Task, folderOf(e.Run, body.Dir)
+		s.Shots = files.screenshots(s.Files)
+		s.call(body, plan)
+	case *journal.Proved:
+		s.Files = folderOf(e.Run, body.Dir)
+		s.proofs(body.Proofs, files)
+	case *journal.Planned:
+		s.Name, s.Text = "planned", join(" ", e.Task, body.Title)
+		s.plan(body.Plan)
+	case *journal.Contracted:
 		s.Name, s.Text, s.settles = "agreed", "the contract", good
-		for _, item := range cmp.Or(e.Contract, &work.Contract{}).Items {
+		for _, item := range body.Contract.Items {
 			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: cmp.Or(item.Task, "verify"), Text: item.Criterion, More: item.Verification})
 		}
-	case journal.AttemptFailed:
+	case *journal.AttemptFailed:
 		s.Kind, s.Name, s.settles = "bad", "refused", bad
-		for _, finding := range e.Findings {
+		for _, finding := range body.Findings {
 			s.Remarks = append(s.Remarks, remark{Tone: bad, Label: "finding", Text: finding})
 		}
-	case journal.Committed:
-		s.Kind, s.Name, s.Chips, s.settles = "good", "committed", []remark{{Tone: neutral, Label: short(e.Commit)}}, good
-	case journal.Reviewed:
-		s.reviewed(cmp.Or(e.Review, &work.Reviewed{}))
-	case journal.Finished:
-		s.Name, s.Text = string(e.Outcome), join(" ", pullURL(e), e.Text)
-		s.settles = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[e.Outcome]
+	case *journal.Committed:
+		s.Kind, s.Name, s.Text, s.Chips, s.settles = "good", "committed", body.Subject, []remark{{Tone: neutral, Label: short(body.Commit)}}, good
+	case *journal.Reviewed:
+		s.reviewed(body.Review)
+	case *journal.Finished:
+		s.Name, s.Text = string(body.Outcome), join(" ", body.PullURL(), body.Reason)
+		s.settles = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[body.Outcome]
 		s.Kind = cmp.Or(string(s.settles), s.Kind)
-	case journal.Warning:
-		s.Kind, s.Name = "doubt", "warning"
-	case journal.Waiting:
-		s.Kind, s.Name, s.Text = "doubt", "waited", join(": ", span(e.Until.Sub(e.Time)), e.Text)
-	case journal.Restored:
+	case *journal.Warning:
+		s.Kind, s.Name, s.Text = "doubt", "warning", body.Text
+	case *journal.Waiting:
+		s.Kind, s.Name, s.Text = "doubt", "waited", join(": ", span(body.Until.Sub(e.Time)), body.Reason)
+	case *journal.Restored:
 		s.Kind, s.Name, s.Text = "proofs", "restored", "the database's baseline"
-	case journal.Rescued:
-		s.Name, s.Text = "saved", e.Text+" as "+e.Ref
+	case *journal.Rescued:
+		s.Name, s.Text = "saved", body.What+" as "+body.Ref
 	default:
 		return nil
 	}
@@ -100,17 +103,15 @@ type anyAnswer struct {
 	Findings []work.Finding `json:"findings"`
 }
 
-func (s *step) call(e journal.Event, plan *work.Plan) {
-	reply := cmp.Or(e.Reply, &work.Reply{})
+func (s *step) call(e *journal.CallEnded, plan work.Plan) {
 	s.Kind, s.Name, s.CostUSD = string(e.Phase), string(e.Phase), e.CostUSD
-	if e.Fault != "" || reply.Failure != "" {
+	if e.Fault != "" || e.Reply.Failure != "" {
 		s.Text, s.Failed = callResult(e), true
 		return
 	}
 	var answer anyAnswer
 	// A plan has criteria of another shape, and is shown once the runner has accepted it.
-	if e.Phase == work.PhasePlan || json.Unmarshal(reply.Answer, &answer) != nil {
-		s.Text = e.Task
+	if e.Phase == work.PhasePlan || json.Unmarshal(e.Reply.Answer, &answer) != nil {
 		return
 	}
 	s.Text = answer.Summary
@@ -125,7 +126,7 @@ func (s *step) call(e journal.Event, plan *work.Plan) {
 	s.findings("", answer.Findings)
 	for _, result := range answer.Criteria {
 		criterion := fmt.Sprintf("Criterion %d", result.N)
-		if plan != nil && result.N >= 1 && result.N <= len(plan.Criteria) {
+		if result.N >= 1 && result.N <= len(plan.Criteria) {
 			criterion = plan.Criteria[result.N-1]
 		}
 		s.Remarks = append(s.Remarks, remark{Tone: toneOf(result.Result), Label: string(result.Result), Text: criterion, More: result.Evidence})
@@ -153,10 +154,10 @@ func (s *step) findings(prefix string, findings []work.Finding) {
 // proofLabels spare the reader a red chip that says "green".
 var proofLabels = map[work.ProofName]string{work.ProofGreen: "gate", work.ProofRed: "red first"}
 
-func (s *step) proofs(e journal.Event, files *shelf) {
-	s.Kind, s.Name, s.Diff, s.Files = "proofs", "proofs", files.diff(e), files.folder(e)
+func (s *step) proofs(proofs []work.Proof, files *pageFiles) {
+	s.Kind, s.Name, s.Diff = "proofs", "proofs", files.diff(s.Files)
 	logs := map[work.ProofName]string{work.ProofGreen: "gate.log", work.ProofRed: "red.log"}
-	for _, proof := range e.Proofs {
+	for _, proof := range proofs {
 		result := good
 		if !proof.Holds {
 			result, s.Failed = bad, true
@@ -168,16 +169,14 @@ func (s *step) proofs(e journal.Event, files *shelf) {
 		}
 		// The journal keeps the end of a log when the artifacts are long pruned.
 		if name := logs[proof.Name]; name != "" {
-			if text := cmp.Or(files.tail(e, name), proof.Log); text != "" {
+			if text := cmp.Or(files.tail(s.Files, name), proof.Log); text != "" {
 				s.Logs = append(s.Logs, excerpt{Name: name, Text: visible(text)})
 			}
 		}
 	}
 }
 
-func (s *step) plan(e journal.Event) {
-	plan := cmp.Or(e.Plan, &work.Plan{})
-	s.Name, s.Text = "planned", join(" ", e.Task, e.Title)
+func (s *step) plan(plan work.Plan) {
 	for i, criterion := range plan.Criteria {
 		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: fmt.Sprintf("criterion %d", i+1), Text: criterion})
 	}
@@ -186,7 +185,7 @@ func (s *step) plan(e journal.Event) {
 	}
 }
 
-func (s *step) reviewed(review *work.Reviewed) {
+func (s *step) reviewed(review work.Reviewed) {
 	s.Name, s.Text = "reviewed", fmt.Sprintf("%d fixed, %d open", len(review.Fixed), len(review.Open))
 	s.findings("open, ", review.Open)
 	for _, text := range review.Remarks {

@@ -20,7 +20,7 @@ type storyView struct {
 	Worked time.Duration
 	Parts  []*part
 
-	plans map[string]*work.Plan
+	plans map[string]work.Plan
 }
 
 // part is the planning, one slice, or the review.
@@ -46,12 +46,11 @@ const (
 )
 
 // tell turns a story's events into its view.
-func tell(key string, events []journal.Event, files *shelf) *storyView {
-	s := &storyView{Item: Item{Key: key}, plans: map[string]*work.Plan{}}
+func tell(key string, events []journal.Event, files *pageFiles) *storyView {
+	s := &storyView{Item: Item{Key: key}, plans: map[string]work.Plan{}}
 	for i, e := range events {
 		s.note(e)
-		ended := func(later journal.Event) bool { return later.Kind == journal.CallEnded }
-		if e.Kind == journal.CallStarted && slices.ContainsFunc(events[i:], ended) {
+		if journal.Is[*journal.CallStarted](e) && slices.ContainsFunc(events[i:], journal.Is[*journal.CallEnded]) {
 			continue
 		}
 		if step := stepOf(e, s.plans[e.Task], files); step != nil {
@@ -70,16 +69,16 @@ func tell(key string, events []journal.Event, files *shelf) *storyView {
 }
 
 func (s *storyView) note(e journal.Event) {
-	switch e.Kind {
-	case journal.Claiming:
-		s.Title, s.Branch, s.Outcome, s.Reason = e.Title, e.Branch, journal.Working, ""
-		s.URL, s.Description = e.Claim.Story.URL, e.Claim.Story.Description
-	case journal.Planned:
-		s.plans[e.Task] = e.Plan
-	case journal.CallEnded:
+	switch body := e.Body.(type) {
+	case *journal.Claiming:
+		s.Title, s.Branch, s.Outcome, s.Reason = body.Title, body.Branch, journal.Working, ""
+		s.URL, s.Description = body.Claim.Story.URL, body.Claim.Story.Description
+	case *journal.Planned:
+		s.plans[e.Task] = body.Plan
+	case *journal.CallEnded:
 		s.Calls++
-	case journal.Finished:
-		s.Outcome, s.Reason, s.Link = e.Outcome, e.Text, cmp.Or(pullURL(e), s.Link)
+	case *journal.Finished:
+		s.Outcome, s.Reason, s.Link = body.Outcome, body.Reason, cmp.Or(body.PullURL(), s.Link)
 	}
 }
 
@@ -92,9 +91,10 @@ func (s *storyView) add(e journal.Event, step *step) {
 	if e.Attempt > 0 && e.Attempt != part.attempt {
 		part.attempt, part.Attempts, step.Attempt = e.Attempt, max(part.Attempts, e.Attempt), e.Attempt
 	}
-	if n := len(part.Steps); e.Kind == journal.AttemptFailed && n > 0 && len(part.Steps[n-1].Remarks) > 0 {
+	failed, _ := e.Body.(*journal.AttemptFailed)
+	if n := len(part.Steps); failed != nil && n > 0 && len(part.Steps[n-1].Remarks) > 0 {
 		// The step before has just given the reasons.
-		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(e.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", e.Findings...)), maxText)}}
+		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(failed.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", failed.Findings...)), maxText)}}
 	}
 	part.Steps = append(part.Steps, step)
 	part.Tone = cmp.Or(step.settles, part.Tone)
@@ -107,13 +107,13 @@ func (s *storyView) add(e journal.Event, step *step) {
 func (s *storyView) partOf(e journal.Event) (label, title string) {
 	switch {
 	case e.Slice > 0:
-		if plan := s.plans[e.Task]; plan != nil && e.Slice <= len(plan.Slices) {
+		if plan := s.plans[e.Task]; e.Slice <= len(plan.Slices) {
 			title = plan.Slices[e.Slice-1].Title
 		}
 		return fmt.Sprintf("%s · slice %d", e.Task, e.Slice), title
-	case e.Kind == journal.Claiming, e.Phase == work.PhasePlan, e.Phase == work.PhaseContract:
+	case journal.Is[*journal.Claiming](e), phaseOf(e) == work.PhasePlan, phaseOf(e) == work.PhaseContract:
 		return "Plan", "Criteria, slices and contract"
-	case e.Phase == work.PhaseReview:
+	case phaseOf(e) == work.PhaseReview:
 		return "Review", "Findings, clean-up and delivery"
 	}
 	return "", ""

@@ -45,49 +45,48 @@ type Item struct {
 
 // Add takes in the next event. Those of other runs are passed over.
 func (s *Summary) Add(e journal.Event) {
-	if e.Kind == journal.RunStarted && s.Run == "" {
-		s.Run, s.Command, s.Started = e.Run, e.Text, e.Time
+	if start, ok := e.Body.(*journal.RunStarted); ok && s.Run == "" {
+		s.Run, s.Command, s.Started = e.Run, start.Command, e.Time
 	}
 	if e.Run != s.Run {
 		return
 	}
 	s.Last = e.Time
-	switch e.Kind {
-	case journal.RunEnded:
-		s.Ended, s.Exit, s.Fault, s.Error = true, e.Exit, e.Fault, e.Text
-	case journal.Skipped:
-		s.Skips = append(s.Skips, Item{Key: e.Story, Title: e.Title, Reason: e.Text})
-	case journal.Rescued:
-		s.Rescues = slices.DeleteFunc(s.Rescues, func(r journal.Rescue) bool { return r.Ref == e.Ref })
-		s.Rescues = append(s.Rescues, journal.Rescue{Ref: e.Ref, Story: e.Story, What: e.Text, Time: e.Time})
-	case journal.Note:
-		if e.Branch != "" { // a story that an earlier run claimed is taken up
+	switch body := e.Body.(type) {
+	case *journal.RunEnded:
+		s.Ended, s.Exit, s.Fault, s.Error = true, body.Exit, body.Fault, body.Error
+	case *journal.Skipped:
+		s.Skips = append(s.Skips, Item{Key: e.Story, Title: body.Title, Reason: body.Reason})
+	case *journal.Rescued:
+		s.Rescues = journal.WithRescue(s.Rescues, e.Header, body)
+	case *journal.Note:
+		if body.Branch != "" { // a story that an earlier run claimed is taken up
 			story := s.story(e.Story)
-			story.Title, story.Branch = e.Title, e.Branch
+			story.Title, story.Branch = body.Title, body.Branch
 		}
-	case journal.Claiming:
+	case *journal.Claiming:
 		story := s.story(e.Story)
-		story.Title, story.Branch, story.Outcome, story.Reason = e.Title, e.Branch, journal.Working, ""
-	case journal.CallEnded:
-		s.CostUSD += e.CostUSD
+		story.Title, story.Branch, story.Outcome, story.Reason = body.Title, body.Branch, journal.Working, ""
+	case *journal.CallEnded:
+		s.CostUSD += body.CostUSD
 		s.Calls++
 		// A draft comes before its story, and has a key only so that it is paid for once.
-		if e.Story != "" && e.Phase != work.PhaseDraft {
-			s.story(e.Story).CostUSD += e.CostUSD
+		if e.Story != "" && body.Phase != work.PhaseDraft {
+			s.story(e.Story).CostUSD += body.CostUSD
 		}
-	case journal.Finished:
+	case *journal.Finished:
 		story := s.story(e.Story)
-		story.Title, story.Branch = cmp.Or(e.Title, story.Title), cmp.Or(e.Branch, story.Branch)
-		story.Outcome, story.Reason, story.Link = e.Outcome, e.Text, pullURL(e)
-		if s.endsInSkip(e) {
+		story.Title, story.Branch = cmp.Or(body.Title, story.Title), cmp.Or(body.Branch, story.Branch)
+		story.Outcome, story.Reason, story.Link = body.Outcome, body.Reason, body.PullURL()
+		if s.endsInSkip(e.Story, body) {
 			s.Stories = slices.DeleteFunc(s.Stories, func(i Item) bool { return i.Key == e.Story })
 		}
 	}
 }
 
 // endsInSkip reports whether a story's end only repeats why it was skipped, as after a claim that the backlog refused.
-func (s *Summary) endsInSkip(end journal.Event) bool {
-	return slices.ContainsFunc(s.Skips, func(i Item) bool { return i.Key == end.Story && i.Reason == end.Text })
+func (s *Summary) endsInSkip(key string, end *journal.Finished) bool {
+	return slices.ContainsFunc(s.Skips, func(i Item) bool { return i.Key == key && i.Reason == end.Reason })
 }
 
 func (s *Summary) story(key string) *Item {

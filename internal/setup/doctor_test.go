@@ -76,7 +76,7 @@ func TestTheRepositoryIsCheckedFromBareToReady(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, Checkout(repo.Repo, home), true, "ralph stop")
-	if _, err := run.Append(journal.Event{Kind: journal.Claiming, Story: "SHOP-1", Claim: &journal.Claim{}}); err != nil {
+	if err := run.Add("SHOP-1", &journal.Claiming{Claim: &journal.Claim{}}); err != nil {
 		t.Fatal(err)
 	}
 	run.Close()

@@ -71,7 +71,7 @@ func TestTheTrialLeavesARunsCheckoutAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, trial.Check(), false, "ralph run")
-	if _, err := run.Append(journal.Event{Kind: journal.Claiming, Story: "SHOP-1", Claim: &journal.Claim{}}); err != nil {
+	if err := run.Add("SHOP-1", &journal.Claiming{Claim: &journal.Claim{}}); err != nil {
 		t.Fatal(err)
 	}
 	run.Close()

@@ -4,14 +4,23 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"ralph/internal/work"
 )
 
 // keptFile lists the paths that are never staged, overwritten or deleted.
 const keptFile = "kept.json"
 
-// SetLoose names the files that are the runner's but not git's. They are never
+// SetLoose takes the runner's own files. The loose ones, which git does not track, are never
 // committed, make no tree dirty, and are put back when a job changes them. Adopt must follow.
-func (w *Workspace) SetLoose(paths []string) { w.loose = paths }
+func (w *Workspace) SetLoose(files []work.OwnFile) {
+	w.loose = nil
+	for _, file := range files {
+		if file.Loose {
+			w.loose = append(w.loose, file.Path)
+		}
+	}
+}
 
 // keepIgnored adds what is ignored now to the paths that are never staged, overwritten or deleted.
 func (w *Workspace) keepIgnored() error {

@@ -20,10 +20,26 @@ func (w *Workspace) Rescue(what string) (string, error) {
 	return ref, err
 }
 
-// IsRescued reports whether the working tree, as it is, has been saved.
-func (w *Workspace) IsRescued() (bool, error) {
-	commit, err := w.Checkout.Resolve(w.ref("rescue", w.tree))
-	return commit != "", err
+// RescueLeftovers saves what an interrupted run left uncommitted on the story's branch.
+// Edits on another branch are the developer's, and are refused. known are the commits that the run may have laid.
+func (w *Workspace) RescueLeftovers(branch string, known []string) error {
+	if w.tree == w.head.Tree {
+		return nil
+	}
+	// A kill in the middle of a change of branch leaves one commit's files under another's HEAD.
+	for _, commit := range known {
+		if tree, _ := w.Checkout.Resolve(commit + "^{tree}"); commit != "" && tree == w.tree {
+			return nil
+		}
+	}
+	if w.head.Branch == branch {
+		_, err := w.Rescue("edits that were in the checkout when " + w.Story + " was taken up again")
+		return err
+	}
+	if saved, err := w.Checkout.Resolve(w.ref("rescue", w.tree)); err != nil || saved != "" {
+		return err
+	}
+	return w.RefuseDirty()
 }
 
 // Save keeps a tree as a commit on top of HEAD, under refs/ralph/KIND/. The same tree is saved once.

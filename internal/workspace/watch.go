@@ -61,7 +61,7 @@ func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
 		return err
 	}
 	paths := git.Paths(changes)
-	if after != Commands || slices.ContainsFunc(paths, func(path string) bool { return !w.litter[path] }) {
+	if after != Commands || slices.ContainsFunc(paths, func(path string) bool { return !w.generated[path] }) {
 		what := "changes made during a step that may not change files: "
 		if after == Commands {
 			what = "changes made while the gate or prepare ran (if those write them, have git ignore them): "
@@ -71,12 +71,12 @@ func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
 		}
 	}
 	if onBase {
-		if w.litter == nil {
-			w.litter = map[string]bool{}
+		if w.generated == nil {
+			w.generated = map[string]bool{}
 		}
 		for _, change := range changes {
 			// An edit of a tracked file is worth saving every time.
-			w.litter[change.Path] = change.Status == 'A'
+			w.generated[change.Path] = change.Status == 'A'
 		}
 	}
 	return w.Lay(tree)

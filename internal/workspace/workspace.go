@@ -40,13 +40,13 @@ type Workspace struct {
 	// Story goes into the names of those refs.
 	Story string
 
-	head   git.Head
-	tree   string
-	refs   map[string]git.Ref
-	kept   []string
-	loose  []string
-	litter map[string]bool // paths that the project's commands change on the base too
-	paused error           // set once a person is seen at work; from then on no file is touched
+	head      git.Head
+	tree      string
+	refs      map[string]git.Ref
+	kept      []string
+	loose     []string
+	generated map[string]bool // files that the project's commands add on the base too
+	paused    error           // set once a person is seen at work; from then on no file is touched
 }
 
 // Head returns what is checked out.

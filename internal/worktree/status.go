@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ralph/internal/clip"
@@ -55,25 +54,20 @@ func process(holder journal.Holder, running bool, runs []journal.Run) string {
 
 func lastLine(text string) string { return clip.Line(text[strings.LastIndexByte(text, '\n')+1:]) }
 
-// LiveClaims returns the claims that a checkout still has in Jira.
-func LiveClaims(home journal.Home) ([]journal.Claim, error) {
+// LiveClaims returns the claims that a checkout still has in a backlog.
+func LiveClaims(home journal.Home, backlog string) ([]journal.Claim, error) {
 	state, err := home.State()
 	if err != nil {
 		return nil, err
 	}
 	var claims []journal.Claim
 	for _, key := range state.Live() {
-		events, err := home.History(state, key)
+		past, err := home.History(state, key)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range slices.Backward(events) {
-			if e.Claim != nil {
-				if !e.Claim.PRD {
-					claims = append(claims, *e.Claim)
-				}
-				break
-			}
+		if claim := past.Claim(); claim.Backlog == backlog {
+			claims = append(claims, claim)
 		}
 	}
 	return claims, nil

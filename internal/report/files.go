@@ -24,9 +24,9 @@ const (
 	maxPageImages = 24 << 20
 )
 
-// shelf reads artifacts for a page until the page is full. A file that is
+// pageFiles reads artifacts for a page until the page is full. A file that is
 // gone is no error, since old artifacts are pruned.
-type shelf struct {
+type pageFiles struct {
 	root         string
 	text, images int64
 }
@@ -47,20 +47,21 @@ type diff struct {
 
 type diffLine struct{ Class, Text string }
 
-func newShelf(home journal.Home) *shelf {
-	return &shelf{root: home.Artifacts(""), text: maxPageText, images: maxPageImages}
+func newPageFiles(home journal.Home) *pageFiles {
+	return &pageFiles{root: home.Artifacts(""), text: maxPageText, images: maxPageImages}
 }
 
-func (*shelf) folder(e journal.Event) string {
-	if e.Dir == "" {
+// folderOf returns where a step's artifacts are, below the folder of all runs.
+func folderOf(run, dir string) string {
+	if dir == "" {
 		return ""
 	}
-	return path.Join(e.Run, e.Dir)
+	return path.Join(run, dir)
 }
 
 // read returns up to limit bytes from a file's start or end, and the file's size.
 // Agents fill these folders, so a link or a pipe is not read.
-func (s *shelf) read(name string, limit int64, fromEnd bool) ([]byte, int64) {
+func (s *pageFiles) read(name string, limit int64, fromEnd bool) ([]byte, int64) {
 	root, err := os.OpenRoot(s.root)
 	if err != nil {
 		return nil, 0
@@ -83,8 +84,8 @@ func (s *shelf) read(name string, limit int64, fromEnd bool) ([]byte, int64) {
 	return data, info.Size()
 }
 
-func (s *shelf) tail(e journal.Event, name string) string {
-	data, size := s.read(path.Join(s.folder(e), name), min(maxLog, s.text), true)
+func (s *pageFiles) tail(folder, name string) string {
+	data, size := s.read(path.Join(folder, name), min(maxLog, s.text), true)
 	s.text -= int64(len(data))
 	if len(data) > 0 && int64(len(data)) < size {
 		return "[only the end is shown]\n" + string(data)
@@ -92,8 +93,8 @@ func (s *shelf) tail(e journal.Event, name string) string {
 	return string(data)
 }
 
-func (s *shelf) diff(e journal.Event) *diff {
-	data, size := s.read(path.Join(s.folder(e), "diff.patch"), min(maxDiff, s.text), false)
+func (s *pageFiles) diff(folder string) *diff {
+	data, size := s.read(path.Join(folder, "diff.patch"), min(maxDiff, s.text), false)
 	if size == 0 {
 		return nil
 	}
@@ -103,11 +104,11 @@ func (s *shelf) diff(e journal.Event) *diff {
 	return d
 }
 
-func (s *shelf) screenshots(e journal.Event) []screenshot {
-	if e.Dir == "" {
+func (s *pageFiles) screenshots(folder string) []screenshot {
+	if folder == "" {
 		return nil
 	}
-	dir := path.Join(s.folder(e), "screenshots")
+	dir := path.Join(folder, "screenshots")
 	entries, _ := os.ReadDir(path.Join(s.root, dir)) // most calls have none
 	var shots []screenshot
 	for _, entry := range entries[:min(len(entries), maxShots)] {

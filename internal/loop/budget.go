@@ -1,0 +1,90 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/work"
+)
+
+const (
+	// minCallUSD is the least that a call is started with.
+	minCallUSD = 0.01
+	// maxRetries bounds the calls after an overload, and maxLimitWaits those after a usage limit, for one step.
+	maxRetries, maxLimitWaits = 5, 10
+)
+
+// budget is the money and the waiting time of one run.
+type budget struct {
+	config.Budget
+	spentUSD float64
+	waited   time.Duration
+}
+
+// counted is what a call takes from the budgets. One that reported no cost counts at its cap.
+func counted(reply work.Reply, capUSD float64) float64 {
+	if reply.CostUnknown {
+		return max(reply.CostUSD, capUSD)
+	}
+	return reply.CostUSD
+}
+
+// allowance returns what a story's next call may spend. If that is all that the run
+// or the story has left, usedUp is the fault to stop with when it is spent.
+func (b *budget) allowance(key string, storySpentUSD float64) (usd float64, usedUp error) {
+	run, story := b.RunUSD-b.spentUSD, b.StoryUSD-storySpentUSD
+	usd = math.Floor(min(b.CallUSD, run, story)*1e4+1e-6) / 1e4
+	switch {
+	case b.CallUSD < min(run, story):
+		return max(usd, minCallUSD), nil
+	case run <= story:
+		return usd, work.Faultf(work.Budget, "the run's budget of $%.2f is used up; the work so far is kept, and the same command goes on from here (budget-usd sets the limit)", b.RunUSD)
+	}
+	return usd, work.Faultf(work.Budget, "%s has used up its budget of $%.2f; the work so far is kept; to go on, run again with a higher --story-budget-usd", key, b.StoryUSD)
+}
+
+// retryAt returns when a call that ended in fault is worth making again, or why the run stops.
+func (b *budget) retryAt(now time.Time, fault error, retries int) (time.Time, error) {
+	known, _ := errors.AsType[*work.Fault](fault)
+	until := now.Add(b.RetryWait << min(retries, maxRetries))
+	switch kind := work.KindOf(fault); {
+	case kind == work.Transient && retries >= maxRetries:
+		return until, work.Faultf(work.Transient, "%w; %d retries did not help, so run again later", fault, retries)
+	case kind == work.Transient:
+		return until, nil
+	case kind != work.Limit:
+		return until, fault
+	case !known.Until.Before(now):
+		until = known.Until
+	}
+	if b.waited += until.Sub(now); retries >= maxLimitWaits || b.waited > b.MaxWait {
+		return until, work.Faultf(work.Limit, "%w; waiting for that would exceed max-wait (%s), so run again after %s",
+			fault, b.MaxWait, until.Local().Format(time.DateTime))
+	}
+	return until, nil
+}
+
+// sleepUntil goes by the wall clock, which runs on while a laptop sleeps.
+func sleepUntil(ctx context.Context, until time.Time, stopRequested func() bool) error {
+	for until = until.Round(0); time.Now().Before(until); {
+		if stopRequested() {
+			return errStopRequested
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(time.Until(until), time.Second)):
+		}
+	}
+	return nil
+}
+
+var processStart = time.Now()
+
+// machineSlept returns how long the machine has slept since the process began: the monotonic clock stands still meanwhile.
+func machineSlept() time.Duration {
+	return time.Since(processStart.Round(0)) - time.Since(processStart)
+}

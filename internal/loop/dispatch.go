@@ -1,0 +1,197 @@
+package loop
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// dispatcher takes a flow's stories up: it resumes a round, begins one, or skips the story.
+type dispatcher struct {
+	run    *Run
+	flow   Flow
+	picker *picker
+}
+
+// take works on a story, and reports whether it counts towards max.
+func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, error) {
+	past, err := d.run.history(key)
+	if err != nil {
+		return false, err
+	}
+	if past.Live() && !restart {
+		if isRevision(past.Claim()) && d.run.project.Forge == nil {
+			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with `ralph revise %[1]s`", key)
+		}
+		if resumable, err := d.resumable(ctx, past); err != nil {
+			return false, err
+		} else if resumable {
+			return d.resume(ctx, past)
+		}
+	}
+	choice, err := d.picker.pick(ctx, past, restart)
+	if err != nil {
+		return false, err
+	}
+	if choice.Skip != "" {
+		return false, d.skip(ctx, past, choice)
+	}
+	if err := d.flow.progress.refuses(choice.earlier); err != nil && !d.picker.insist {
+		return false, err
+	}
+	claim := choice.earlier.claim
+	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
+		return false, err
+	}
+	if err := d.run.site.proveBase(ctx, d.run.to, claim.Base); err != nil {
+		return false, err
+	}
+	return d.begin(ctx, past, claim)
+}
+
+func (d *dispatcher) revise(ctx context.Context, story work.Story) error {
+	past, err := d.run.history(story.Key)
+	if err != nil {
+		return err
+	}
+	if past.Live() {
+		if !isRevision(past.Claim()) {
+			return unfinished(story.Key)
+		}
+		if resumable, err := d.resumable(ctx, past); err != nil {
+			return err
+		} else if resumable {
+			_, err = d.resume(ctx, past)
+			return err
+		}
+	}
+	claim, err := d.picker.pickForRevision(ctx, story, past)
+	if err != nil {
+		return err
+	}
+	if claim.Feedback, err = d.run.project.Forge.Feedback(ctx, claim.Pull); err != nil {
+		return err
+	}
+	if len(claim.Feedback) == 0 {
+		return d.skip(ctx, past, Candidate{Story: story, Skip: claim.Pull.URL + " has no open review thread and no failed check"})
+	}
+	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
+		return err
+	}
+	_, err = d.begin(ctx, past, claim)
+	return err
+}
+
+// begin records the intent to claim, which opens a round, and plays that.
+func (d *dispatcher) begin(ctx context.Context, past *journal.History, claim journal.Claim) (bool, error) {
+	if _, err := d.run.journal.Replay(past).Add(journal.Step{}, &journal.Claiming{Title: claim.Story.Title, Branch: claim.Branch, Claim: &claim}); err != nil {
+		return false, err
+	}
+	return d.run.play(ctx, d.flow, past)
+}
+
+func (d *dispatcher) resume(ctx context.Context, past *journal.History) (bool, error) {
+	claim := past.Claim()
+	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
+		return false, err
+	}
+	if err := d.run.journal.Add(past.Story, &journal.Note{Title: claim.Story.Title, Branch: claim.Branch, Text: "going on from the last run"}); err != nil {
+		return false, err
+	}
+	return d.run.play(ctx, d.flow, past)
+}
+
+// resumable reports whether the interrupted round can go on. When a person has moved
+// its branch since, or changed what a task asks for, a new round starts from what is there.
+func (d *dispatcher) resumable(ctx context.Context, past *journal.History) (bool, error) {
+	if journal.InRound[*journal.Finished](past) != nil {
+		return true, nil
+	}
+	claim, heads := past.Claim(), past.Heads()
+	tip, err := d.run.project.Checkout.Tip(claim.Branch)
+	if len(heads) == 0 {
+		return tip == "" || tip == claim.Start || claim.Afresh, err
+	}
+	if err != nil || tip != heads[len(heads)-1] || isRevision(claim) {
+		return tip == heads[len(heads)-1], err
+	}
+	// A story that cannot be read is left to the round, which asks whether it is still there.
+	now, _ := d.flow.backlog.Story(ctx, past.Story)
+	for _, t := range now.Tasks {
+		if was, known := taskAtStart(past, t.Key); known && reworded(was, t, d.run.project.Redactor.String) {
+			d.run.journal.Note(t.Key + " has changed since the last run, so it is planned again")
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// taskAtStart returns a task as the newest round first read it on its branch.
+func taskAtStart(past *journal.History, key string) (work.Task, bool) {
+	var tasks []work.Task
+	for _, e := range past.Round() {
+		if surveyed, ok := e.Body.(*journal.Surveyed); ok && surveyed.Survey != nil {
+			tasks = append(tasks, surveyed.Survey.Tasks...)
+		}
+	}
+	tasks = append(tasks, past.Claim().Story.Tasks...)
+	if i := slices.IndexFunc(tasks, func(t work.Task) bool { return t.Key == key }); i >= 0 {
+		return tasks[i], true
+	}
+	return work.Task{}, false
+}
+
+// reworded reports whether a task asks for something else now, beyond what the agent's amendments changed.
+func reworded(was, now work.Task, redact func(string) string) bool {
+	for _, amendment := range now.Amendments {
+		if criteria, err := amendment.Apply(was.Criteria, nil); err == nil && amendment.Authority == agentAuthority {
+			was.Criteria = criteria
+		}
+	}
+	text := func(t work.Task) string {
+		return redact(strings.Join(append([]string{t.Title, t.Description}, t.Criteria...), "\n"))
+	}
+	return text(was) != text(now)
+}
+
+// skip leaves a story as it is and says why. A claim that this checkout still has on it ends.
+func (d *dispatcher) skip(ctx context.Context, past *journal.History, choice Candidate) error {
+	if past.Live() {
+		choice.Story.Holder = "" // the round ends its own claim
+	}
+	if err := d.flow.claims.skipped(ctx, choice, d.picker.checkout); err != nil {
+		return err
+	}
+	if err := d.run.journal.Add(past.Story, &journal.Skipped{Title: choice.Story.Title, Reason: choice.Skip}); err != nil || !past.Live() {
+		return err
+	}
+	if err := endEarly(d.run.journal.Replay(past), past.Claim(), choice.Skip); err != nil {
+		return err
+	}
+	_, err := d.run.play(ctx, d.flow, past)
+	return err
+}
+
+// setOthersAside ends the interrupted rounds of other backlogs. Their branches stay, and a run on such a backlog goes on from there.
+func (d *dispatcher) setOthersAside() error {
+	for _, key := range d.run.live() {
+		past, err := d.run.history(key)
+		if err != nil {
+			return err
+		}
+		if past.Claim().Backlog == d.flow.backlog.Name() {
+			continue
+		}
+		log := d.run.journal.Replay(past)
+		if err := endEarly(log, past.Claim(), "set aside for a run on another backlog; its branch is kept"); err != nil {
+			return err
+		}
+		if err := d.run.leave(log, past); err != nil {
+			return err
+		}
+	}
+	return nil
+}

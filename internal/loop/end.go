@@ -1,0 +1,121 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/proof"
+)
+
+// finisher ends a round, however it came out. No work is dropped on the way.
+type finisher struct {
+	claim  *claim
+	branch *branch
+	rules  *proof.Prover
+	// pushBlocked, if set, gets the work on a blocked story.
+	pushBlocked *pullRequests
+}
+
+// finish hands the story back to people, and records the outcome.
+func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, error) {
+	c := f.claim
+	end := &journal.Finished{Title: c.Story.Title, Branch: c.Branch, Commit: f.branch.head, Outcome: journal.Delivered}
+	var at journal.Step
+	var err error
+	switch out := out.(type) {
+	case *delivered:
+		if end.Pull = out.pull; len(out.unfinished) > 0 {
+			end.Outcome, end.Reason = journal.Draft, "a severe finding or an inconclusive criterion is left for "+strings.Join(out.unfinished, ", ")
+		} else if out.pull == nil && len(out.tasks) == 0 {
+			end.Outcome, end.Reason = journal.Unchanged, "the branch "+c.Branch+" holds all the work already"
+		}
+	case *revised:
+		if end.Pull = &c.Pull; out.unmet {
+			at.Task, at.Slice = c.Story.Key, 1
+			end.Outcome, end.Reason = journal.Blocked, "some of the feedback could not be met; its answers say why"
+		}
+	case *blocked:
+		at.Task, at.Slice = out.tasks[0], out.slice
+		end.Outcome, end.Reason, end.Findings = journal.Blocked, out.reason, out.lastFindings()
+		out.where, err = f.keepBlockedWork(ctx)
+	case *withdrawn:
+		if end.Outcome, end.Reason = journal.Withdrawn, out.how; c.held {
+			end.Reason += "; the work is kept on " + c.Branch
+			_, _, err = f.branch.saveEdits("the unfinished attempt at " + c.Story.Key)
+		}
+	case *refused, *declined, nil:
+		err = errors.New("the way of " + c.Story.Key + " ended with no outcome")
+	}
+	left := c.Story
+	if err == nil && c.held {
+		left, err = c.claims.handBack(ctx, c, out, f.branch.head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	end.Digest = storyDigest(left)
+	return end, journal.Once(c.log, at, "", end)
+}
+
+// keepBlockedWork saves the last attempt under a ref, pushes if the settings say so, and says where the work is.
+func (f *finisher) keepBlockedWork(ctx context.Context) (string, error) {
+	c, push := f.claim, f.pushBlocked != nil
+	place := func(pushed bool) string {
+		if pushed {
+			return ", pushed to " + code(f.pushBlocked.settings.Remote) + "."
+		}
+		return ", in the checkout " + code(c.Checkout) + "."
+	}
+	if push {
+		overtaken, err := f.pushBlocked.pushBranch(ctx, c, f.branch.head)
+		if push = overtaken == done; err != nil {
+			return "", err
+		}
+	}
+	where := "The green commits are on the branch " + code(c.Branch) + place(push)
+	ref, commit, err := f.branch.saveEdits("the last attempt at the blocked story " + c.Story.Key)
+	if err == nil && ref != "" {
+		// An attempt that holds a credential stays on this machine.
+		var leaks bool
+		leaks, err = f.rules.Leaks(f.branch.head, f.branch.tree, io.Discard)
+		if push = push && !leaks; push && err == nil {
+			err = f.pushBlocked.push(ctx, c, "push-attempt", commit, ref)
+		}
+		where += " The last attempt is in " + code(ref) + place(push)
+	}
+	return where, err
+}
+
+// endEarly records that a round is given up without being played.
+func endEarly(log *journal.Replay, claim journal.Claim, why string) error {
+	return journal.Once(log, journal.Step{}, "", &journal.Finished{
+		Title: claim.Story.Title, Branch: claim.Branch, Outcome: journal.Withdrawn, Reason: why, Digest: storyDigest(claim.Story),
+	})
+}
+
+// leave returns to the base and closes a finished round. It deletes the local branch if the pull request has all of it.
+func (r *Run) leave(log *journal.Replay, past *journal.History) error {
+	if journal.InRound[*journal.Branched](past) != nil {
+		repo, claim, end := r.project.Checkout, past.Claim(), journal.InRound[*journal.Finished](past)
+		base, err := repo.Tip(r.project.Settings.Loop.Base)
+		if err != nil {
+			return err
+		}
+		if err := switchToBase(r.ws, r.project.Settings.Loop.Base, cmp.Or(base, claim.Base)); err != nil {
+			return err
+		}
+		pushed, _ := journal.Last(past.Round(), func(h journal.Header, _ *journal.Effected) bool { return h.Name == "push" })
+		tip, err := repo.Tip(claim.Branch)
+		if err == nil && end.Pull != nil && tip == end.Commit && pushed != nil {
+			err = repo.SetRef("refs/heads/"+claim.Branch, "")
+		}
+		if err := errors.Join(err, repo.SetRef(r.ws.PinRef(), "")); err != nil {
+			return err
+		}
+	}
+	return journal.Once(log, journal.Step{}, "", &journal.Released{})
+}

@@ -1,0 +1,105 @@
+package loop
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ralph/internal/work"
+)
+
+// Backlog finishes an interrupted story, and then works through a flow's backlog, up to the settings' max.
+func (r *Run) Backlog(ctx context.Context, flow Flow) error {
+	d, claimed, err := r.open(ctx, flow)
+	if err != nil {
+		return err
+	}
+	if len(claimed) > 1 {
+		return work.Faultf(work.Broken, "this checkout has a claim on several stories (%s); finish each with `ralph story KEY`", strings.Join(claimed, ", "))
+	}
+	queue, err := flow.backlog.Queue(ctx)
+	if queue = slices.Concat(claimed, without(queue, claimed)); err != nil || len(queue) == 0 {
+		return err
+	}
+	if err := r.to.check(ctx); err != nil {
+		return err
+	}
+	settings := r.project.Settings.Loop
+	for taken := 0; len(queue) > 0 && taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
+		if r.blockedInARow >= settings.MaxBlocked {
+			return work.Faultf(work.Broken, "%d stories in a row were blocked, which points at the set-up and not at them; "+
+				"read their comments, or `ralph report`, before more is spent", r.blockedInARow)
+		}
+		if worked, err := d.take(ctx, queue[0], false); err != nil {
+			return err
+		} else if worked {
+			taken++
+		}
+	}
+	return nil
+}
+
+// Story takes one story through the loop. With restart, nothing that was done for it counts.
+func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) error {
+	d, story, err := r.openFor(ctx, flow, key)
+	if err == nil {
+		_, err = d.take(ctx, story.Key, restart)
+	}
+	return err
+}
+
+// Revise works through the review threads and failed checks of a story's open pull request.
+func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
+	if r.project.Forge == nil {
+		return work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
+	}
+	d, story, err := r.openFor(ctx, flow, key)
+	if err != nil {
+		return err
+	}
+	return d.revise(ctx, story)
+}
+
+// open does what comes before any work, and returns the stories on which this checkout has a claim.
+func (r *Run) open(ctx context.Context, flow Flow) (*dispatcher, []string, error) {
+	if err := r.requireGate(); err != nil {
+		return nil, nil, err
+	}
+	if err := flow.backlog.Check(ctx); err != nil {
+		return nil, nil, err
+	}
+	picker, err := r.project.newPicker(flow, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &dispatcher{run: r, flow: flow, picker: picker}
+	r.useRecords(flow.records)
+	for _, next := range []func() error{r.Recover, d.setOthersAside, r.adoptCleanCheckout} {
+		if err := next(); err != nil {
+			return nil, nil, err
+		}
+	}
+	claimed, err := flow.claims.Claimed(ctx, picker.checkout)
+	return d, slices.Compact(slices.Sorted(slices.Values(append(claimed, r.live()...)))), err
+}
+
+// openFor opens a run for the one story that a person named.
+func (r *Run) openFor(ctx context.Context, flow Flow, key string) (*dispatcher, work.Story, error) {
+	d, _, err := r.open(ctx, flow)
+	if err != nil {
+		return nil, work.Story{}, err
+	}
+	d.picker.insist, r.model.insist = true, true
+	story, err := flow.backlog.Story(ctx, key)
+	if err != nil {
+		return nil, story, err
+	}
+	if live := r.live(); len(live) > 0 && !slices.Contains(live, story.Key) {
+		return nil, story, unfinished(live[0])
+	}
+	return d, story, r.to.check(ctx)
+}
+
+func unfinished(key string) error {
+	return work.Faultf(work.Broken, "%s is unfinished in this checkout; finish it first with `ralph story %[1]s`", key)
+}

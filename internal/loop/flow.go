@@ -1,0 +1,60 @@
+package loop
+
+import (
+	"context"
+	"io/fs"
+
+	"ralph/internal/config"
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// Flow holds all that differs between the kinds of work. The command line chooses one, and no step asks which.
+type Flow struct {
+	backlog  Backlog
+	records  Records
+	way      func(context.Context, *round) (outcome, error)
+	claims   claims
+	progress progress
+	review   reviewPolicy
+	// attachments, if set, fetches the files on a story.
+	attachments func(context.Context, work.Story) ([]work.Attachment, error)
+}
+
+// TrackerFlow takes stories from a tracker. Their commits say what is built, and one review judges them.
+// moveToReview says that the tracker has a status for delivered stories.
+func TrackerFlow(tracker Tracker, records Records, moveToReview bool) Flow {
+	return Flow{
+		backlog: tracker, records: records, way: buildStory, attachments: tracker.Attachments,
+		claims: trackerClaims{tracker, moveToReview}, progress: progressInCommits{}, review: singleReview{},
+	}
+}
+
+// FileFlow takes one story from a file, which itself says what is built. A rejection by the reviewer reopens tasks.
+func FileFlow(file Backlog, records Records, settings config.Settings) Flow {
+	return Flow{
+		backlog: file, records: records, way: buildStory,
+		claims: noClaims{}, progress: progressInFile{file}, review: newReviewInRounds(settings),
+	}
+}
+
+// NoBacklog is the flow of a single phase on the working tree.
+func NoBacklog(records Records) Flow {
+	return Flow{records: records, claims: noClaims{}, review: singleReview{}}
+}
+
+// forClaim returns the flow of a round. A claim with feedback is a revision, which leaves the backlog alone.
+func (f Flow) forClaim(claim journal.Claim) Flow {
+	if isRevision(claim) {
+		f.way, f.claims = reviseStory, noClaims{}
+	}
+	return f
+}
+
+func isRevision(claim journal.Claim) bool { return len(claim.Feedback) > 0 }
+
+// noRecords are the records of a PRD that is not drafted yet.
+type noRecords struct{ Records }
+
+func (noRecords) Brief(fs.FS, work.Story) (work.Brief, error) { return work.Brief{}, nil }
+func (noRecords) Files() []work.OwnFile                       { return nil }

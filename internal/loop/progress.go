@@ -1,0 +1,95 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// progress is how a flow knows what is built already.
+type progress interface {
+	// survey returns the tasks that are open now, or nil if those of the claim stay so.
+	survey(ctx context.Context, key string) (*journal.Survey, error)
+	// inherit gives a task what earlier rounds did for it, and reports whether that is all of it.
+	inherit(t *task, earlier earlierWork) bool
+	// waits says why a new round would only repeat the last one, or returns "". unchanged is
+	// how that one ended, if neither the story nor its branch has changed since.
+	waits(earlier earlierWork, unchanged *journal.Finished) string
+	// refuses returns a fault when the same story has failed too often to be paid for again unasked.
+	refuses(earlier earlierWork) error
+}
+
+// progressInCommits reads a task's progress from the trailers of the branch's commits.
+type progressInCommits struct{}
+
+func (progressInCommits) survey(context.Context, string) (*journal.Survey, error) { return nil, nil }
+
+// refuses nothing, since a person has to unblock the story first.
+func (progressInCommits) refuses(earlierWork) error { return nil }
+
+func (progressInCommits) inherit(t *task, earlier earlierWork) bool {
+	mark := newestMark(t, earlier.sinceSentBack(t.Key))
+	earlier.restorePlan(t, mark)
+	return mark.n > 0 && mark.n == mark.of
+}
+
+func (p progressInCommits) waits(earlier earlierWork, unchanged *journal.Finished) string {
+	const draft = "its draft waits for a person in "
+	const advice = "; a comment in Jira or a commit has ralph look again"
+	claim := earlier.claim
+	switch {
+	case unchanged == nil:
+		// With no journal, as on a CI runner, a draft that holds every task stands for the last round.
+		open := slices.ContainsFunc(claim.Story.Tasks, func(t work.Task) bool { return !p.inherit(&task{Task: t}, earlier) })
+		if !slices.ContainsFunc(earlier.events, journal.Is[*journal.Finished]) && claim.Pull.Draft && !earlier.interrupted() && !open {
+			return draft + claim.Pull.URL + advice
+		}
+	case unchanged.Outcome == journal.Draft:
+		return draft + whereItIs(unchanged) + advice
+	case unchanged.Outcome == journal.Unchanged, unchanged.Outcome == journal.Delivered && unchanged.Pull == nil:
+		return waitsForMerge(unchanged)
+	}
+	return ""
+}
+
+// progressInFile takes the backlog's word for what is finished. The file changes with the work.
+type progressInFile struct{ file Backlog }
+
+func (p progressInFile) survey(ctx context.Context, key string) (*journal.Survey, error) {
+	story, err := p.file.Story(ctx, key)
+	return &journal.Survey{Tasks: story.Tasks}, err
+}
+
+func (progressInFile) inherit(t *task, earlier earlierWork) bool {
+	if mark := newestMark(t, earlier.commits); mark.n < mark.of {
+		earlier.restorePlan(t, mark)
+	}
+	return false
+}
+
+func (progressInFile) waits(_ earlierWork, unchanged *journal.Finished) string {
+	if unchanged != nil && (unchanged.Outcome == journal.Unchanged || unchanged.Outcome == journal.Delivered) {
+		return waitsForMerge(unchanged)
+	}
+	return ""
+}
+
+func (progressInFile) refuses(earlier earlierWork) error {
+	const limit = 3
+	if earlier.blockedAlike() < limit {
+		return nil
+	}
+	return work.Faultf(work.Broken, "%s ended blocked in the last %d runs, and neither the PRD nor its branch has changed since; "+
+		"change one of them, or insist with `ralph story %[1]s`", earlier.claim.Story.Key, limit)
+}
+
+func waitsForMerge(end *journal.Finished) string {
+	return "it is finished and waits to be merged: " + whereItIs(end)
+}
+
+func whereItIs(end *journal.Finished) string {
+	return cmp.Or(end.PullURL(), "the branch "+end.Branch)
+}

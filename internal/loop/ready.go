@@ -1,0 +1,128 @@
+package loop
+
+import (
+	"context"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// preparer readies the checkout and the site for the round's next job. What is due
+// waits until there is such a job, so that replaying finished steps costs nothing.
+type preparer struct {
+	log    *journal.Replay
+	claim  *claim
+	branch *branch
+	site   *site
+	// stopRequested reports whether a person has asked the run to stop.
+	stopRequested func() bool
+
+	// resumed says that an earlier run began this round.
+	resumed bool
+	// The rest is what is due: a look at the claim and at the checkout, a reset of the site, and a step of its own.
+	claimDue, checkoutDue bool
+	siteDue, newStory     bool
+	first                 func(context.Context) error
+}
+
+// newBranch follows the change to the story's branch.
+func (p *preparer) newBranch(resumed bool) {
+	p.resumed, p.siteDue, p.newStory = resumed, true, true
+	p.lookAgain()
+}
+
+// lookAgain has the next job see first that no person has taken the story away or worked in the checkout.
+func (p *preparer) lookAgain() { p.claimDue, p.checkoutDue = true, true }
+
+// resetSite has the next job start from the baseline's data.
+func (p *preparer) resetSite() { p.siteDue = true }
+
+// betweenSlices heeds a request to stop.
+func (p *preparer) betweenSlices() error {
+	if p.stopRequested() {
+		return errStopRequested
+	}
+	p.lookAgain()
+	return nil
+}
+
+var errStopRequested = work.Faultf(work.Paused, "stopped as asked; the work so far is kept, and the same command goes on from here")
+
+// recheckHead has a resumed round's commits pass the gate again before anything is built on them or delivered.
+// The gate, or what it needs, may have changed since the earlier run.
+func (p *preparer) recheckHead() {
+	if p.resumed {
+		p.first = p.requireGreenHead
+	}
+}
+
+// forCall is forJob, unless the story is no longer this checkout's to pay for.
+func (p *preparer) forCall(ctx context.Context) (outcome, error) {
+	if p.claimDue {
+		p.claimDue = false
+		if out, err := p.claim.stillHeld(ctx); stops(out, err) {
+			return out, err
+		}
+	}
+	return done, p.forJob(ctx)
+}
+
+// forDelivery does what is due and bears on the commits.
+func (p *preparer) forDelivery(ctx context.Context) error {
+	if p.first == nil {
+		return nil
+	}
+	p.siteDue = false
+	return p.forJob(ctx)
+}
+
+// forJob lays the work so far, and does what is due.
+func (p *preparer) forJob(ctx context.Context) error {
+	checkout, first, site, newStory := p.checkoutDue, p.first, p.siteDue, p.newStory
+	p.checkoutDue, p.first, p.siteDue, p.newStory = false, nil, false, false
+	defer func() { p.site.worked = true }()
+	if checkout {
+		if err := p.branch.ws.Expect(); err != nil {
+			return err
+		}
+	}
+	if first != nil {
+		if err := first(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.branch.lay(); err != nil || !site {
+		return err
+	}
+	failed, err := p.site.prepare(ctx, newStory && first == nil, false)
+	switch {
+	case err != nil || failed.Failure == "":
+		return err
+	case !p.branch.edited():
+		return prepareFailed(p.branch.name, failed)
+	}
+	// The last attempt may be what broke it, and the next one can mend that.
+	p.site.journal.Warn("prepare failed on the last attempt's files: " + failed.Failure)
+	return nil
+}
+
+func (p *preparer) requireGreenHead(ctx context.Context) error {
+	if err := p.branch.ws.Lay(p.branch.headTree); err != nil {
+		return err
+	}
+	if failed, err := p.site.prepare(ctx, true, false); err != nil {
+		return err
+	} else if failed.Failure != "" {
+		return prepareFailed(p.branch.name, failed)
+	}
+	key, at := p.claim.Story.Key, journal.Step{Name: "resume"}
+	proved, err := p.site.gate(ctx, key, at, false)
+	if err != nil {
+		return err
+	}
+	if _, err := p.log.Add(at, proved); err != nil || proved.Proofs[0].Holds {
+		return err
+	}
+	return work.Faultf(work.Broken, "the gate is red on the commits that %s has so far; commit a fix there, or start over with `ralph story %s --restart`: %s\n%s",
+		p.branch.name, key, proved.Proofs[0].Note, proved.Proofs[0].Log)
+}

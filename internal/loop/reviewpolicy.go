@@ -1,0 +1,136 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/journal"
+	"ralph/internal/proof"
+	"ralph/internal/work"
+)
+
+// reviewPolicy is how a flow has a story reviewed.
+type reviewPolicy interface {
+	run(ctx context.Context, r *reviewer) (outcome, error)
+	// reviewer returns the critic and the model for a review of the changed paths. "" is the configured one.
+	reviewer(changed []string) (critic, model string)
+	// reuses reports whether an earlier round's review of the same commit will do.
+	reuses(s *story) bool
+	// rejectsAll reports whether the result leaves every task unfinished.
+	rejectsAll(result work.Reviewed) bool
+}
+
+// singleReview is one verdict, and one pass at the findings that are mechanical.
+type singleReview struct{}
+
+func (singleReview) reviewer([]string) (critic, model string) { return "", "" }
+func (singleReview) reuses(*story) bool                       { return true }
+func (singleReview) rejectsAll(work.Reviewed) bool            { return false }
+
+func (singleReview) run(ctx context.Context, r *reviewer) (outcome, error) {
+	review, out, err := r.judge(ctx, 1)
+	if stops(out, err) {
+		return out, err
+	}
+	result := &r.story.review
+	if review.Verdict != work.Pass && len(review.Findings) == 0 {
+		result.Open = []work.Finding{{Severity: work.High, Text: "The review failed and named no finding. " + review.Summary}}
+	}
+	if fixable := slices.DeleteFunc(slices.Clone(result.Open), func(f work.Finding) bool { return !f.Fixable }); len(fixable) > 0 {
+		fixed, out, err := r.cleaner.fix(ctx, journal.Step{Name: "fix"}, fixable)
+		if stops(out, err) {
+			return out, err
+		}
+		if fixed {
+			result.Fixed, result.Open = fixable, slices.DeleteFunc(slices.Clone(result.Open), func(f work.Finding) bool { return f.Fixable })
+		}
+	}
+	return r.accept(ctx, review, nil)
+}
+
+const (
+	// reviewRounds bounds how often work goes to its reviewer.
+	reviewRounds = 3
+	// largeReview is the number of changed files above which Opus reviews.
+	largeReview = 20
+)
+
+// reviewInRounds lets a rejection reopen the tasks that it names, and returns to the same reviewer.
+type reviewInRounds struct {
+	critic, model string
+	sensitive     []string
+}
+
+func newReviewInRounds(s config.Settings) reviewInRounds {
+	return reviewInRounds{critic: s.PRD.Critic, model: cmp.Or(s.Agent.Review.Model, s.Agent.Model), sensitive: s.PRD.Sensitive}
+}
+
+// reuses is false while the file has tasks that await approval.
+func (reviewInRounds) reuses(s *story) bool                 { return len(s.tasks) == 0 }
+func (reviewInRounds) rejectsAll(result work.Reviewed) bool { return result.Verdict != work.Pass }
+
+// reviewer never goes below Sonnet, and takes Opus for a large or sensitive change.
+func (p reviewInRounds) reviewer(changed []string) (critic, model string) {
+	large := len(changed) > largeReview || slices.ContainsFunc(changed, func(path string) bool { return proof.Match(p.sensitive, path) })
+	switch small := strings.Contains(p.model, "haiku"); {
+	case large && (small || strings.Contains(p.model, "sonnet")):
+		model = "opus"
+	case small:
+		model = "sonnet"
+	}
+	return p.critic, model
+}
+
+func (reviewInRounds) run(ctx context.Context, r *reviewer) (outcome, error) {
+	for n := 1; ; n++ {
+		review, out, err := r.judge(ctx, n)
+		if stops(out, err) {
+			return out, err
+		}
+		if !rejects(review) {
+			return r.accept(ctx, review, keysOf(r.story.tasks))
+		}
+		at := journal.Step{Name: fmt.Sprintf("rework-%d", n)}
+		reopened := reopen(r.story, at, review.Findings)
+		if len(reopened) > 0 {
+			if err := r.record(ctx, at.Sub("record"), review, work.Entry{Reopened: keysOf(reopened)}); err != nil {
+				return done, err
+			}
+		}
+		switch {
+		case n == reviewRounds:
+			r.story.review.Verdict = work.Fail
+			return done, nil
+		case len(reopened) > 0:
+			out, err = r.rework(ctx, reopened...)
+		default:
+			_, out, err = r.cleaner.fix(ctx, at, review.Findings)
+		}
+		if stops(out, err) {
+			return out, err
+		}
+	}
+}
+
+func rejects(review work.Review) bool {
+	return review.Verdict != work.Pass || slices.ContainsFunc(review.Findings, func(f work.Finding) bool { return f.Severity == work.High })
+}
+
+// reopen sends the tasks that the findings name back to be planned. Findings that name none go to each of them.
+func reopen(s *story, at journal.Step, findings []work.Finding) []*task {
+	var reopened []*task
+	for _, t := range s.tasks {
+		if !slices.ContainsFunc(findings, func(f work.Finding) bool { return f.Task == t.Key }) {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(findings), func(f work.Finding) bool { return f.Task != t.Key && s.task(f.Task) != nil })
+		t.Criteria = t.active()
+		*t = task{Task: t.Task, name: at.Sub(t.Key).Name, findings: findingLines(own)}
+		reopened = append(reopened, t)
+	}
+	return reopened
+}
