@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [tools, engine, site, crash, bench]
+  build-tags: [tools, engine, site, drupal, crash, bench]
 linters:
   default: standard
   enable:

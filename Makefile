@@ -1,10 +1,10 @@
-# `make tools` installs into .tools/ what lint, test-tools and test-site need.
+# `make tools` installs into .tools/ what lint, test-tools, test-site and test-drupal need.
 export PATH := $(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/npm/node_modules/.bin:$(PATH)
 
-TAGS := tools,site,engine,crash,bench
+TAGS := tools,site,engine,drupal,crash,bench
 FUZZTIME ?= 1m
 
-.PHONY: build demo test test-tools test-site test-engine test-crash bench fuzz lint docs tools dist
+.PHONY: build demo test test-tools test-site test-engine test-drupal test-crash bench fuzz lint docs tools dist
 
 build:
 	go build -o bin/ralph ./cmd/ralph
@@ -23,6 +23,11 @@ test-site:
 
 test-engine:
 	go test -tags engine -count 1 -timeout 60m -run '^TestEngine' $(call tagged,engine)
+
+# With -v, a test that is skipped for want of an engine says so.
+test-drupal:
+	$(if $(RALPH_TEST_DRUPAL),,$(error set RALPH_TEST_DRUPAL to a Drupal code base; CONTRIBUTING.md says how to make one))
+	go test -tags drupal -count 1 -timeout 90m -v -run '^TestDrupal' $(call tagged,drupal)
 
 test-crash:
 	go test -tags crash -count 1 -timeout 120m -run 'Crash' $(call tagged,crash)

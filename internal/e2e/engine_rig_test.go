@@ -1,4 +1,4 @@
-//go:build engine
+//go:build engine || drupal
 
 package e2e
 
@@ -23,6 +23,13 @@ type engineWorld struct {
 }
 
 func onEngine(t *testing.T, options Options) engineWorld {
+	w := unwired(t, options)
+	w.Ralph("bridge", "install").Want(0)
+	return w
+}
+
+// unwired leaves the wiring to the test.
+func unwired(t *testing.T, options Options) engineWorld {
 	image := os.Getenv("RALPH_TEST_IMAGE")
 	if _, err := exec.LookPath("dagger"); err != nil || image == "" {
 		t.Fatal("this test needs dagger on the PATH, an engine, and in RALPH_TEST_IMAGE an image with git, bash and curl")
@@ -50,7 +57,6 @@ func onEngine(t *testing.T, options Options) engineWorld {
 	w.script()
 
 	w.Repo.Write(map[string]string{".env": "SITE_PASSWORD=password-of-the-site\nRALPH_OVERLAY=" + w.overlay + "\n"})
-	w.Ralph("bridge", "install").Want(0)
 	return w
 }
 
@@ -87,17 +93,17 @@ func (w engineWorld) call(args ...string) Result {
 	return waitLong(w.startCall(args...))
 }
 
-// waitLong allows for a first call, which builds the module and may build the image.
+// waitLong allows for a first call, which builds the module and may build the image, and for a real site.
 func waitLong(p *Process) Result {
 	select {
 	case <-p.ended:
-	case <-time.After(10 * time.Minute):
+	case <-time.After(20 * time.Minute):
 	}
 	return p.Wait()
 }
 
 // artifact returns the text of the newest artifact whose path ends so.
-func (w engineWorld) artifact(name string) (text string) {
+func (w *World) artifact(name string) (text string) {
 	w.t.Helper()
 	var newest string
 	for path, content := range w.Artifacts() {

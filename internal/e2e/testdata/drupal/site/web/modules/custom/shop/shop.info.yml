@@ -1,0 +1,5 @@
+name: Shop
+type: module
+description: 'What is particular to the shop.'
+package: Custom
+core_version_requirement: ^10 || ^11

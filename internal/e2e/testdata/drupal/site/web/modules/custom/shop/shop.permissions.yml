@@ -1,0 +1,2 @@
+manage shop:
+  title: 'Manage the shop'
