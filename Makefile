@@ -34,7 +34,7 @@ test-crash:
 
 # `make bench ONLY='host|files'` runs some groups of rows.
 bench:
-	go test -tags bench -timeout 60m -run '^$$' -bench 'Targets/($(ONLY))' -benchtime 1x ./internal/bench
+	go test -tags bench -timeout 60m -run '^$$' -bench 'Targets/($(ONLY))' -benchtime 1x ./internal/testkit/bench
 
 # The go command fuzzes one target at a time.
 fuzz:

@@ -8,10 +8,10 @@ import (
 	"os"
 
 	"ralph/ci/internal/dagger"
-	"ralph/internal/box"
-	"ralph/internal/wire"
+	"ralph/internal/sandbox/dagger/container"
+	"ralph/internal/sandbox/dagger/protocol"
+	"ralph/internal/sandbox/dagger/worker"
 	"ralph/internal/work"
-	"ralph/internal/worker"
 )
 
 // call is one command line for the bridge.
@@ -24,7 +24,7 @@ type call struct {
 
 // call shows the command's output as it comes, and returns it too, since Dagger folds its progress away at the end.
 func (r *Ralph) call(ctx context.Context, c call) (string, error) {
-	engine, err := box.Connect(ctx)
+	engine, err := container.Connect(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -34,7 +34,7 @@ func (r *Ralph) call(ctx context.Context, c call) (string, error) {
 		Stdout: io.MultiWriter(&stdout, &both, os.Stdout), Stderr: io.MultiWriter(&both, os.Stderr),
 	}
 	engine.Terminal = c.terminal
-	request := wire.Request{Args: c.line, Collect: c.collect != ""}
+	request := protocol.Request{Args: c.line, Collect: c.collect != ""}
 	var code int
 	if err = r.reach(ctx, engine, &w, &request); err == nil {
 		code, err = w.Run(ctx, request)
@@ -53,11 +53,11 @@ func (r *Ralph) call(ctx context.Context, c call) (string, error) {
 }
 
 // reach fills in what the constructor was given.
-func (r *Ralph) reach(ctx context.Context, engine *box.Engine, w *worker.Worker, request *wire.Request) error {
+func (r *Ralph) reach(ctx context.Context, engine *container.Engine, w *worker.Worker, request *protocol.Request) error {
 	if r.Bridge == nil || r.Socket == nil || r.Token == nil {
 		return work.Faultf(work.Usage, "no .env with RALPH_BRIDGE, RALPH_SOCKET and RALPH_TOKEN was found; Dagger reads the nearest one, so call from the project's root, or run `ralph bridge install` there")
 	}
-	ctx, end := box.Quietly(ctx)
+	ctx, end := container.Quietly(ctx)
 	defer end()
 	for i, secret := range r.Credentials {
 		value, err := secret.Plaintext(ctx)

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"ralph/internal/worker"
+	"ralph/internal/sandbox/dagger/worker"
 )
 
 // Work through the backlog: one proven pull request per story

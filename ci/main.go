@@ -11,11 +11,11 @@ import (
 
 	_ "ralph/ci/early" // runs before the generated client
 	"ralph/ci/internal/dagger"
-	"ralph/internal/box"
 	"ralph/internal/config"
-	"ralph/internal/guest"
-	"ralph/internal/wire"
-	"ralph/internal/worker"
+	"ralph/internal/sandbox/dagger/container"
+	"ralph/internal/sandbox/dagger/guest"
+	"ralph/internal/sandbox/dagger/protocol"
+	"ralph/internal/sandbox/dagger/worker"
 )
 
 // In a job's container this program is the supervisor and the ddev shim.
@@ -116,7 +116,7 @@ func (r *Ralph) Image(
 	// +optional
 	set []string,
 ) (*dagger.Container, error) {
-	var launch wire.Launch
+	var launch protocol.Launch
 	if r.Bridge != nil || config != "" || len(set) > 0 {
 		settings, err := r.call(ctx, call{line: worker.Line{"bridge", "image"}.Text("config", config).Set(set), quiet: true})
 		if err != nil {
@@ -126,7 +126,7 @@ func (r *Ralph) Image(
 			return nil, err
 		}
 	}
-	engine, err := box.Connect(ctx)
+	engine, err := container.Connect(ctx)
 	if err == nil {
 		engine.Overlay, err = idOf(ctx, r.Overlay)
 	}

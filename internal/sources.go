@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-//go:embed sources.go box/*.go config/*.go git/*.go guest/*.go host/*.go job/*.go treesync/*.go wire/*.go work/*.go worker/*.go
+//go:embed sources.go config/*.go git/*.go work/*.go sandbox/host/*.go sandbox/job/*.go
+//go:embed sandbox/dagger/container/*.go sandbox/dagger/guest/*.go sandbox/dagger/protocol/*.go sandbox/dagger/treesync/*.go sandbox/dagger/worker/*.go
 var embedded embed.FS
 
 // Sources returns those packages' files, tests aside, by their path below this folder.

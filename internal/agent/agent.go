@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/clip"
 	"ralph/internal/config"
-	"ralph/internal/job"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/clip"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

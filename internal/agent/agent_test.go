@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"ralph/internal/config"
-	"ralph/internal/host"
-	"ralph/internal/redact"
-	"ralph/internal/standin"
-	sim "ralph/internal/standin/claudesim"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/testkit/standin"
+	sim "ralph/internal/testkit/standin/claudesim"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
 

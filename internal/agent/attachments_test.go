@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ralph/internal/host"
-	sim "ralph/internal/standin/claudesim"
+	"ralph/internal/sandbox/host"
+	sim "ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
 

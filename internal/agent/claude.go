@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
 

@@ -6,7 +6,7 @@ import (
 	"regexp"
 
 	"ralph/internal/config"
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
 

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"ralph/internal/config"
-	"ralph/internal/job"
-	"ralph/internal/redact"
-	"ralph/internal/textfile"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
+	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 )
 

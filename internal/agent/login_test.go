@@ -9,9 +9,9 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
-	"ralph/internal/host"
-	"ralph/internal/job"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/textfile"
+	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 	"ralph/prompts"
 )

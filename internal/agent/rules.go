@@ -5,7 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
-	"ralph/internal/textfile"
+	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 )
 

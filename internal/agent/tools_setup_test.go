@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"ralph/internal/config"
-	"ralph/internal/host"
-	sim "ralph/internal/standin/claudesim"
+	"ralph/internal/sandbox/host"
+	sim "ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"ralph/internal/config"
-	"ralph/internal/host"
-	sim "ralph/internal/standin/claudesim"
+	"ralph/internal/sandbox/host"
+	sim "ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/ddev"
-	"ralph/internal/github"
-	"ralph/internal/jira"
-	"ralph/internal/job"
+	"ralph/internal/backlog/jira"
+	"ralph/internal/forge/github"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/site/ddev"
 )
 
 // messages is where the adapters say what they do, and what went wrong without stopping them.

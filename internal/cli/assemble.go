@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ralph/internal/backlog/hub"
 	"ralph/internal/config"
-	"ralph/internal/ddev"
-	"ralph/internal/hub"
 	"ralph/internal/loop"
+	"ralph/internal/site/ddev"
 )
 
 // parts names what a command can do without, which spares it that part's set-up.

@@ -5,10 +5,10 @@ import (
 	"flag"
 	"fmt"
 
-	"ralph/internal/ddev"
-	"ralph/internal/job"
+	"ralph/internal/cli/worktree"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/site/ddev"
 	"ralph/internal/work"
-	"ralph/internal/worktree"
 )
 
 type bootstrapOptions struct{ again bool }

@@ -6,9 +6,9 @@ import (
 	"flag"
 	"strings"
 
-	"ralph/internal/bridge"
-	"ralph/internal/wire"
-	"ralph/internal/wiring"
+	"ralph/internal/sandbox/dagger/bridge"
+	"ralph/internal/sandbox/dagger/install"
+	"ralph/internal/sandbox/dagger/protocol"
 )
 
 func bridgeCommand() command {
@@ -37,7 +37,7 @@ func installBridge(_ context.Context, a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	plan, err := wiring.Plan(repo, a.Environ)
+	plan, err := install.Plan(repo, a.Environ)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func installBridge(_ context.Context, a *app, _ []string) error {
 }
 
 func tokenCommand() command {
-	var address wiring.Address
+	var address install.Address
 	return command{
 		name: "token", summary: "Start the bridge if need be, and print a ticket for one command", hidden: true,
 		examples: []string{"ralph bridge token --port 24680 --socket /tmp/ralph-501/shop"},
@@ -68,7 +68,7 @@ func tokenCommand() command {
 			if address.Port == 0 || address.Socket == "" {
 				return usagef("--port and --socket are needed; `ralph bridge install` writes the whole line")
 			}
-			ticket := bridge.Ticket(ctx, address, wire.Caller{Dir: a.Dir, Environ: a.Environ}, []string{"ralph", "bridge", "serve"})
+			ticket := bridge.Ticket(ctx, address, protocol.Caller{Dir: a.Dir, Environ: a.Environ}, []string{"ralph", "bridge", "serve"})
 			return json.NewEncoder(a.caller.Stdout).Encode(ticket)
 		},
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"flag"
 
-	"ralph/internal/job"
 	"ralph/internal/journal"
+	"ralph/internal/sandbox/job"
 )
 
 func shellCommand() command {

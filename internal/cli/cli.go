@@ -10,10 +10,10 @@ import (
 	"io"
 	"strings"
 
-	"ralph/internal/bridge"
 	"ralph/internal/config"
-	"ralph/internal/job"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/dagger/bridge"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

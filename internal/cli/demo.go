@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"ralph/internal/demo"
-	"ralph/internal/host"
+	"ralph/internal/cli/demo"
+	"ralph/internal/sandbox/host"
 	"ralph/internal/work"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"ralph/internal/backlog/jira"
 	"ralph/internal/config"
-	"ralph/internal/jira"
 )
 
 var (
@@ -26,7 +26,7 @@ var (
 func manual(t *testing.T) map[string]string {
 	t.Helper()
 	root, pages := os.DirFS("../.."), map[string]string{}
-	for _, pattern := range []string{"*.md", "docs/*.md", "internal/setup/files/*/SKILL.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "internal/cli/setup/files/*/SKILL.md"} {
 		names, err := fs.Glob(root, pattern)
 		if err != nil || len(names) == 0 {
 			t.Fatalf("%s gave %q, %v", pattern, names, err)

@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ralph/internal/backlog/hub"
+	"ralph/internal/backlog/jira"
+	"ralph/internal/backlog/prd"
+	"ralph/internal/cli/setup"
 	"ralph/internal/config"
-	"ralph/internal/github"
-	"ralph/internal/hub"
-	"ralph/internal/jira"
-	"ralph/internal/job"
-	"ralph/internal/mittwald"
-	"ralph/internal/prd"
-	"ralph/internal/setup"
+	"ralph/internal/forge/github"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/site/mittwald"
 	"ralph/internal/work"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"ralph/internal/host"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
+	"ralph/internal/sandbox/host"
 )
 
 const notIsolated = "the host runtime does not isolate: the agent and the gate run as you, and can reach all that you can"

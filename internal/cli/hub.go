@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"ralph/internal/hub"
+	"ralph/internal/backlog/hub"
 	"ralph/internal/work"
 )
 

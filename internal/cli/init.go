@@ -6,9 +6,9 @@ import (
 	"flag"
 	"io"
 
+	"ralph/internal/cli/setup"
 	"ralph/internal/git"
-	"ralph/internal/setup"
-	"ralph/internal/wiring"
+	"ralph/internal/sandbox/dagger/install"
 )
 
 func initCommand() command {
@@ -55,8 +55,8 @@ func (a *app) initialise(ctx context.Context, extras setup.Extras) error {
 		return err
 	}
 	if outcome.WantsDagger(repo.Dir, a.Environ) {
-		var plan wiring.Wiring
-		if plan, err = wiring.Plan(repo, a.Environ); err == nil {
+		var plan install.Wiring
+		if plan, err = install.Plan(repo, a.Environ); err == nil {
 			outcome.Wired, err = plan.Install()
 		}
 		if err == nil {

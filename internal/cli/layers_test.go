@@ -3,53 +3,64 @@ package cli
 import (
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
-// layers lists the packages from the bottom up. A package's folders belong to it.
+// layers lists the folders from the bottom up. A package belongs to the longest of them that its path starts with.
 var layers = [][]string{
-	{"internal", "prompts", "work", "clip", "textfile"},
-	{"job", "config", "redact", "git"},
-	{"wire"},
-	{"journal", "hub", "treesync", "jira", "prd", "github", "mittwald", "agent", "proof", "box", "host", "notify", "workspace"},
-	{"loop", "ddev", "guest", "report", "wiring"},
-	{"worktree", "bridge", "worker", "setup", "demo"},
+	{"internal", "prompts", "work", "text"},
+	{"sandbox/job", "config", "git"},
+	{"sandbox/dagger/protocol"},
+	{
+		"journal", "proof", "workspace", "agent", "backlog/hub", "backlog/jira", "backlog/prd", "forge/github", "site/mittwald",
+		"sandbox/host", "sandbox/dagger/container", "sandbox/dagger/treesync", "report/notify",
+	},
+	{"loop", "site/ddev", "report", "sandbox/dagger/guest", "sandbox/dagger/install"},
+	{"sandbox/dagger/bridge", "sandbox/dagger/worker", "cli/demo", "cli/setup", "cli/worktree"},
 	{"cli"},
 	{"cmd", "ci"},
 }
 
 // adapters are what the loop reaches only through its own interfaces.
-var adapters = []string{"hub", "jira", "prd", "github", "mittwald", "agent", "box", "host", "notify", "treesync"}
+var adapters = []string{"agent", "backlog", "forge", "report", "sandbox/dagger", "sandbox/host", "site"}
 
-func unitOf(dir string) string {
-	unit, _, _ := strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")
-	return unit
-}
+func within(dir, folder string) bool { return strings.HasPrefix(dir+"/", folder+"/") }
 
-func layerOf(unit string) int {
-	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, unit) })
+// placeOf returns the listed folder that a package belongs to, and its layer. With none that is -1.
+func placeOf(dir string) (folder string, layer int) {
+	layer = -1
+	for i, folders := range layers {
+		for _, listed := range folders {
+			if within(strings.TrimPrefix(dir, "internal/"), listed) && len(listed) > len(folder) {
+				folder, layer = listed, i
+			}
+		}
+	}
+	return folder, layer
 }
 
 // forbidden says why one package may not import a path, or returns "".
-func forbidden(from, imported string) string {
-	dir, ours := strings.CutPrefix(imported, "ralph/")
-	to := unitOf(dir)
+func forbidden(dir, imported string) string {
+	target, ours := strings.CutPrefix(imported, "ralph/")
+	from, fromLayer := placeOf(dir)
+	to, toLayer := placeOf(target)
 	switch {
-	case strings.HasPrefix(imported, "dagger.io/") && from != "box" && from != "ci":
-		return "only box drives Dagger"
+	case strings.HasPrefix(imported, "dagger.io/") && from != "sandbox/dagger/container" && from != "ci":
+		return "only container drives Dagger"
 	case !ours || to == from:
 		return ""
-	case to == "standin" && from != "demo":
+	case within(target, "internal/testkit") && from != "cli/demo":
 		return "only the demo uses stand-ins"
-	case from == "loop" && slices.Contains(adapters, to):
+	case from == "loop" && slices.ContainsFunc(adapters, func(folder string) bool { return within(to, folder) }):
 		return "the loop knows no adapter"
-	case layerOf(to) >= layerOf(from):
+	case toLayer >= fromLayer:
 		return "it is not in a lower layer"
 	}
 	return ""
@@ -58,19 +69,17 @@ func forbidden(from, imported string) string {
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 	t.Parallel()
 	root := os.DirFS("../..")
-	for _, pattern := range []string{"prompts/*.go", "ci/*.go", "cmd/*/*.go", "internal/*.go", "internal/*/*.go", "internal/*/*/*.go"} {
-		files, err := fs.Glob(root, pattern)
-		if err != nil {
-			t.Fatal(err)
+	for _, pattern := range []string{"prompts/*.go", "ci/*.go", "cmd/*/*.go", "internal/**/*.go"} {
+		files, err := doublestar.Glob(root, pattern)
+		if err != nil || len(files) == 0 {
+			t.Fatal(pattern, err)
 		}
 		for _, file := range files {
 			dir := path.Dir(file)
-			unit := unitOf(dir)
-			if strings.HasSuffix(file, "_test.go") || strings.HasSuffix(file, ".gen.go") || strings.HasSuffix(dir, "test") ||
-				path.Base(dir) == "testdata" || unit == "standin" || unit == "e2e" {
+			if strings.HasSuffix(file, "_test.go") || strings.HasSuffix(file, ".gen.go") || strings.HasSuffix(dir, "test") || within(dir, "internal/testkit") {
 				continue
 			}
-			if layerOf(unit) < 0 {
+			if _, layer := placeOf(dir); layer < 0 {
 				t.Errorf("%s is in no layer", file)
 				continue
 			}
@@ -80,7 +89,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 			}
 			for _, spec := range parsed.Imports {
 				imported, _ := strconv.Unquote(spec.Path.Value)
-				if why := forbidden(unit, imported); why != "" {
+				if why := forbidden(dir, imported); why != "" {
 					t.Errorf("%s imports %s: %s", file, imported, why)
 				}
 			}
@@ -91,8 +100,8 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 func TestTheLayerRulesRefuseWhatTheyShould(t *testing.T) {
 	t.Parallel()
 	for _, pair := range [][2]string{
-		{"git", "ralph/internal/loop"}, {"jira", "ralph/internal/github"}, {"loop", "ralph/internal/jira/adf"},
-		{"worker", "dagger.io/dagger"}, {"cli", "ralph/internal/standin/ghsim"},
+		{"git", "ralph/internal/loop"}, {"backlog/jira", "ralph/internal/forge/github"}, {"loop", "ralph/internal/backlog/jira/adf"},
+		{"sandbox/dagger/worker", "dagger.io/dagger"}, {"cli", "ralph/internal/testkit/standin/ghsim"},
 	} {
 		if forbidden(pair[0], pair[1]) == "" {
 			t.Errorf("%s may import %s", pair[0], pair[1])

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"ralph/internal/hub"
+	"ralph/internal/backlog/hub"
 )
 
 func lessonCommand() command {

@@ -7,8 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"ralph/internal/demo"
-	"ralph/internal/guest"
+	"ralph/internal/cli/demo"
+	"ralph/internal/sandbox/dagger/guest"
 	"ralph/internal/work"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"ralph/internal/config"
-	"ralph/internal/host"
-	"ralph/internal/job"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/sandbox/job"
 )
 
 // requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.

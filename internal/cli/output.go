@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"ralph/internal/redact"
 	"ralph/internal/report"
+	"ralph/internal/text/redact"
 )
 
 // println prints text that may quote an issue or an agent.

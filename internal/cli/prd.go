@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 
-	"ralph/internal/prd"
+	"ralph/internal/backlog/prd"
 	"ralph/internal/work"
 )
 

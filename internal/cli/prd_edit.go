@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"ralph/internal/prd"
+	"ralph/internal/backlog/prd"
 	"ralph/internal/work"
 )
 

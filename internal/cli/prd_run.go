@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 
-	"ralph/internal/hub"
+	"ralph/internal/backlog/hub"
+	"ralph/internal/backlog/prd"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
-	"ralph/internal/prd"
 	"ralph/internal/work"
 )
 

@@ -9,13 +9,13 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/config"
-	"ralph/internal/ddev"
 	"ralph/internal/git"
-	"ralph/internal/host"
-	"ralph/internal/job"
 	"ralph/internal/journal"
-	"ralph/internal/mittwald"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/site/ddev"
+	"ralph/internal/site/mittwald"
+	"ralph/internal/text/redact"
 )
 
 // project is the checkout that a command works on, with its settings.

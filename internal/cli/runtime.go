@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"ralph/internal/bridge"
 	"ralph/internal/config"
-	"ralph/internal/ddev"
-	"ralph/internal/host"
-	"ralph/internal/job"
-	"ralph/internal/mittwald"
-	"ralph/internal/wiring"
+	"ralph/internal/sandbox/dagger/bridge"
+	"ralph/internal/sandbox/dagger/install"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/site/ddev"
+	"ralph/internal/site/mittwald"
 	"ralph/internal/work"
 )
 
@@ -23,7 +23,7 @@ func ServeCall(ctx context.Context, call bridge.Call) int {
 
 // runtime names where the project's jobs run.
 func (a *app) runtime(p *project) string {
-	if a.Sandbox != nil || (p.Settings.Runtime == "" && wiring.Installed(p.Root)) {
+	if a.Sandbox != nil || (p.Settings.Runtime == "" && install.Installed(p.Root)) {
 		return config.RuntimeDagger
 	}
 	return cmp.Or(p.Settings.Runtime, config.RuntimeHost)

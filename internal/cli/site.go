@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
-	"ralph/internal/ddev"
-	"ralph/internal/host"
 	"ralph/internal/journal"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/site/ddev"
 )
 
 func siteCommand() command {

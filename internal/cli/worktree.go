@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"text/tabwriter"
 
+	"ralph/internal/cli/worktree"
 	"ralph/internal/report"
 	"ralph/internal/work"
-	"ralph/internal/worktree"
 )
 
 func worktreeCommand() command {

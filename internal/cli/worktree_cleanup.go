@@ -6,11 +6,11 @@ import (
 	"flag"
 	"fmt"
 
-	"ralph/internal/ddev"
-	"ralph/internal/host"
+	"ralph/internal/cli/worktree"
 	"ralph/internal/journal"
+	"ralph/internal/sandbox/host"
+	"ralph/internal/site/ddev"
 	"ralph/internal/work"
-	"ralph/internal/worktree"
 )
 
 type cleanupOptions struct{ keepSite bool }

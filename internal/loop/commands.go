@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/workspace"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"ralph/internal/clip"
 	"ralph/internal/git"
 	"ralph/internal/proof"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
-	"ralph/internal/job"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
 )

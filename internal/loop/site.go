@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"ralph/internal/config"
-	"ralph/internal/job"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/clip"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
 )

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ralph/internal/clip"
-	"ralph/internal/job"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
-	"ralph/internal/job"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

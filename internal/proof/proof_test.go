@@ -13,9 +13,9 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
-	"ralph/internal/job"
 	"ralph/internal/proof"
-	"ralph/internal/redact"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 

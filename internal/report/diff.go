@@ -6,7 +6,7 @@ import (
 
 	unified "github.com/sourcegraph/go-diff/diff"
 
-	"ralph/internal/clip"
+	"ralph/internal/text/clip"
 )
 
 // parseDiff lays a patch out for the page. The patch may have been cut off anywhere.

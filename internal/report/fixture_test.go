@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"ralph/internal/clip"
 	"ralph/internal/journal"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 

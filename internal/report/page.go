@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/clip"
 	"ralph/internal/journal"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/journal"
-	"ralph/internal/notify"
+	"ralph/internal/report/notify"
 )
 
 const (

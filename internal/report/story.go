@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/clip"
 	"ralph/internal/journal"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"ralph/internal/clip"
+	"ralph/internal/text/clip"
 )
 
 // maxLine is how many characters of a quoted text one line shows.

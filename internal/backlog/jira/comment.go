@@ -1,0 +1,75 @@
+package jira
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/work"
+)
+
+// ralph often runs under a developer's own account, so its comments are known by
+// their last paragraph and not by their author. Since ralph always adds that
+// paragraph itself, a log that it quotes cannot pose as one.
+const (
+	noteMarker  = "ralph:note "
+	claimMarker = "ralph:claim "
+)
+
+// maxComment leaves room under Jira's 32,767, which may count the serialised document.
+const maxComment = 32000
+
+// Comment adds Markdown text to an issue, unless a comment with this id is there.
+func (b *Backlog) Comment(ctx context.Context, key, id, text string) error {
+	marker := noteMarker + digest(id)
+	body := b.signed(text, marker)
+	err := b.change(ctx, key, func(now issue) error {
+		if slices.ContainsFunc(now.Fields.Comment.Comments, func(c comment) bool { return c.marker() == marker }) {
+			return nil
+		}
+		return b.jira.addComment(ctx, now.Key, body)
+	})
+	if err != nil {
+		return fmt.Errorf("comment on %s: %w", key, err)
+	}
+	return nil
+}
+
+// signed redacts before it cuts, since half a secret would not be recognised.
+func (b *Backlog) signed(text, marker string) adf.Node {
+	return adf.Fit(b.opts.Redact(text), maxComment, adf.Line(marker, "code"))
+}
+
+// marker returns ralph's mark on the comment, or "" when a person wrote it.
+func (c comment) marker() string {
+	if len(c.Body.Content) == 0 {
+		return ""
+	}
+	last := c.Body.Content[len(c.Body.Content)-1]
+	if text := last.Plain(); last.Type == "paragraph" && (strings.HasPrefix(text, noteMarker) || strings.HasPrefix(text, claimMarker)) {
+		return text
+	}
+	return ""
+}
+
+// remarks returns what people wrote on the issue for all to read, oldest first.
+func remarks(i issue) []work.Comment {
+	var found []work.Comment
+	for _, c := range i.Fields.Comment.Comments {
+		if c.marker() != "" || c.frees() || c.restricted() {
+			continue
+		}
+		created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time
+		found = append(found, work.Comment{Author: c.Author.String(), Text: adf.Markdown(c.Body), Time: created})
+	}
+	return found
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:8])
+}

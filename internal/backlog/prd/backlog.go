@@ -1,0 +1,212 @@
+package prd
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/text/clip"
+	"ralph/internal/work"
+)
+
+// KeyPrefix starts the key of every story that is a PRD.
+const KeyPrefix = "PRD-"
+
+// Options are what a Backlog needs beside its file.
+type Options struct {
+	Repo *git.Repo
+	// Base and Remote name the base branch and where it is pulled from.
+	Base, Remote  string
+	MaxDiscovered int
+	// Calibration, if set, gives check and review their examples.
+	Calibration func(fs.FS) (string, error)
+	// Now defaults to time.Now.
+	Now func() time.Time
+}
+
+// Backlog is one PRD as the loop sees it: the only story, and that story's records.
+type Backlog struct {
+	Options
+	Key, Branch string
+
+	prd, progress, audit file
+	// drafted is the PRD's text for as long as the working tree has no such file.
+	drafted []byte
+	// stale is what the run found at its start.
+	stale Staleness
+}
+
+// Load opens the PRD in the file with the given absolute name.
+func Load(name string, options Options) (*Backlog, error) { return load(name, nil, options) }
+
+func load(name string, drafted []byte, options Options) (b *Backlog, err error) {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	b, name = &Backlog{Options: options, drafted: drafted}, resolved(name)
+	if b.prd, err = locate(b.Repo, name, false); err != nil {
+		return nil, err
+	}
+	if b.progress, err = locate(b.Repo, filepath.Join(filepath.Dir(name), progressName), b.prd.Loose); err != nil {
+		return nil, err
+	}
+	if b.audit, err = locate(b.Repo, filepath.Join(filepath.Dir(name), auditName), b.prd.Loose); err != nil {
+		return nil, err
+	}
+	d, err := b.Document()
+	if err != nil {
+		return nil, err
+	}
+	b.Key, b.Branch = identity(b.prd.Path, d)
+	if err := b.Repo.CheckBranchName(b.Branch); err != nil {
+		return nil, work.Faultf(work.Usage, "%s: branchName: %w", b.prd.Path, err)
+	}
+	return b, nil
+}
+
+// identity derives key and branch only from what stays the same while a PRD is worked on.
+func identity(name string, d *Document) (key, branch string) {
+	branch = cmp.Or(d.BranchName, branchFor(cmp.Or(d.Project, d.Stories[0].Title), name+"\n"+d.Project+"\n"+d.Stories[0].Title))
+	return KeyPrefix + digest(name+"\n"+branch), branch
+}
+
+func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
+var (
+	notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+	umlauts   = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss")
+)
+
+func branchFor(title, unique string) string {
+	slug := notInSlug.ReplaceAllString(umlauts.Replace(strings.ToLower(title)), "-")
+	return "ralph/" + cmp.Or(strings.Trim(fmt.Sprintf("%.32s", slug), "-"), "prd") + "-" + digest(unique)
+}
+
+// Path names the PRD: relative to the checkout, or absolute when it lies outside.
+func (b *Backlog) Path() string { return b.prd.Path }
+
+// Loose reports whether the PRD is updated in place and never committed.
+func (b *Backlog) Loose() bool { return b.prd.Loose }
+
+// AuditPath names the log of the reconciliations, as Path names the PRD.
+func (b *Backlog) AuditPath() string { return b.audit.Path }
+
+// Document reads the working tree's PRD as it is now.
+func (b *Backlog) Document() (*Document, error) {
+	data, err := b.prd.read()
+	if errors.Is(err, fs.ErrNotExist) && b.drafted != nil {
+		data, err = b.drafted, nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, work.Faultf(work.Usage, "there is no PRD at %s; name one with --prd, or have one drafted with --task", b.prd.Path)
+	} else if err != nil {
+		return nil, work.Faultf(work.Usage, "cannot read the PRD: %w", err)
+	}
+	return Parse(b.prd.Path, data)
+}
+
+// Latest returns the newest version of the PRD. For a tracked PRD with unmerged work that is the one
+// on its branch, whose name is returned too. Otherwise it is the one in the working tree.
+func (b *Backlog) Latest() (d *Document, branch string, err error) {
+	head, err := b.Repo.Head()
+	if err != nil {
+		return nil, "", err
+	}
+	tip, err := b.tip(b.Branch)
+	if err != nil {
+		return nil, "", err
+	}
+	d, err = b.Document()
+	if err != nil || b.prd.Loose || tip == "" || head.Branch == b.Branch {
+		return d, "", err
+	}
+	if merged, err := b.Repo.Contains(head.Commit, tip); err != nil || merged {
+		return d, "", err
+	}
+	there, err := text(readBounded(b.Repo.FS(tip), b.prd.name))
+	if err != nil || there == "" {
+		return d, "", err
+	}
+	if known, err := b.inHistory(tip); err != nil || known {
+		return d, "", err
+	}
+	d, err = Parse(b.Branch+":"+b.prd.Path, []byte(there))
+	return d, b.Branch, err
+}
+
+// inHistory reports whether HEAD has had the commit's version of the PRD, as it has after a squash merge.
+func (b *Backlog) inHistory(commit string) (bool, error) {
+	blob, err := b.Repo.Resolve(commit + ":" + b.prd.name)
+	if err != nil {
+		return false, err
+	}
+	found, err := b.Repo.Run("log", "-1", "--format=%H", "--find-object="+blob, "HEAD", "--", b.prd.name)
+	return found != "", err
+}
+
+// tip returns the commit of a branch, here or else on the remote, or "".
+func (o Options) tip(branch string) (string, error) {
+	if tip, err := o.Repo.Tip(branch); err != nil || tip != "" {
+		return tip, err
+	}
+	return o.Repo.Resolve("refs/remotes/" + o.Remote + "/" + branch)
+}
+
+// Name tells this PRD from every other backlog.
+func (b *Backlog) Name() string { return work.PRDBacklog(b.Key) }
+
+// Check refuses a PRD that is invalid, or whose work would be committed on the base.
+func (b *Backlog) Check(context.Context) error {
+	if b.Branch == b.Base {
+		return work.Faultf(work.Usage, "%s: branchName is the base, %s, on which ralph never commits; name another branch or leave it out", b.prd.Path, b.Base)
+	}
+	_, err := b.Document()
+	return err
+}
+
+// Queue holds the PRD until all its stories are done.
+func (b *Backlog) Queue(context.Context) ([]string, error) {
+	d, err := b.Document()
+	if err != nil || d.Count(Done) == len(d.Stories) {
+		return nil, err
+	}
+	return []string{b.Key}, nil
+}
+
+// Story returns the PRD with the user stories that are not done as its tasks.
+func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
+	d, err := b.Document()
+	if err != nil {
+		return work.Story{}, err
+	}
+	if key != b.Key && d.Story(key) == nil {
+		return work.Story{}, work.Faultf(work.Usage, "%s has the key %s and no story %q; `ralph prd status` lists its stories", b.prd.Path, b.Key, key)
+	}
+	title, _, _ := strings.Cut(strings.TrimSpace(d.Description), "\n")
+	story := work.Story{
+		Key: b.Key, Branch: b.Branch, Description: d.Description,
+		Title: clip.Chars(clip.Line(cmp.Or(title, d.Project, d.Stories[0].Title)), 100),
+	}
+	for _, s := range d.Ordered() {
+		if s.State == Done {
+			continue
+		}
+		task := work.Task{
+			Key: s.ID, Title: s.Title, Description: s.Description,
+			Criteria: s.Criteria, Amendments: s.Amendments, Built: s.State == Built,
+		}
+		if !blank(s.Notes) {
+			task.Comments = []work.Comment{{Author: "notes in the PRD", Text: s.Notes}}
+		}
+		story.Tasks = append(story.Tasks, task)
+	}
+	return story, nil
+}

@@ -1,0 +1,128 @@
+package prd
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/text/clip"
+	"ralph/internal/work"
+)
+
+// Request is what the settings ask for once the goal policy is applied.
+type Request struct {
+	// Task is the words to draft a PRD from, if any.
+	Task string
+	// ArtifactOnly says to write the PRD and its notes, and to run nothing.
+	ArtifactOnly bool
+}
+
+// Decide applies the goal policy. Two loops must not steer one checkout, so the default is to refuse.
+func Decide(settings config.PRD) (Request, error) {
+	switch {
+	case blank(settings.Goal):
+		return Request{Task: settings.Task}, nil
+	case settings.GoalPolicy == "adopt_existing":
+		return Request{Task: settings.Goal}, nil
+	case settings.GoalPolicy == "artifact_only":
+		return Request{Task: cmp.Or(settings.Task, settings.Goal), ArtifactOnly: true}, nil
+	}
+	return Request{}, work.Faultf(work.Usage, "a Claude Code /goal is active (%q) and goal-policy is refuse; "+
+		"clear the goal, or pass --goal-policy adopt_existing or artifact_only", clip.Chars(settings.Goal, 80))
+}
+
+// DraftBranch is the branch of the PRD for a task. The same words give the same branch.
+func DraftBranch(task string) string { return branchFor(task, clip.Line(task)) }
+
+// FromDraft makes a PRD of the draft phase's answer, for Open to write. With
+// no name it becomes prd.json, unless that is another PRD's.
+func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, error) {
+	branch := DraftBranch(task)
+	d := &Document{storiesName: "userStories", layout: layout{indent: "  ", end: "\n"}, fields: newObject([]member{
+		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))},
+	}...)}
+	for i, story := range draft.Stories {
+		if _, err := d.add(story); err != nil {
+			return nil, fmt.Errorf("the drafted PRD is invalid: story number %d: %w; reword the task", i+1, err)
+		}
+	}
+	data, err := d.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		if name, err = options.draftName(branch); err != nil {
+			return nil, err
+		}
+	}
+	return load(name, data, options)
+}
+
+func draftNames(branch string) []string {
+	return []string{"prd.json", "prd-" + digest(branch) + ".json"}
+}
+
+// ownDraft finds the PRD that was drafted for the branch.
+func ownDraft(files fs.FS, branch string) (name string, data []byte) {
+	for _, name := range draftNames(branch) {
+		if data, err := readBounded(files, name); err == nil {
+			if d, err := parse(data); err == nil && d.BranchName == branch {
+				return name, data
+			}
+		}
+	}
+	return "", nil
+}
+
+// draftName keeps the name that an earlier run chose, and otherwise takes one that is free.
+func (o Options) draftName(branch string) (string, error) {
+	places := []fs.FS{os.DirFS(o.Repo.Dir)}
+	for _, ref := range []string{"refs/heads/" + branch, "refs/heads/" + o.Base, "refs/remotes/" + o.Remote + "/" + branch, "refs/remotes/" + o.Remote + "/" + o.Base} {
+		if commit, err := o.Repo.Resolve(ref); err != nil {
+			return "", err
+		} else if commit != "" {
+			places = append(places, o.Repo.FS(commit))
+		}
+	}
+	for _, files := range places {
+		if name, _ := ownDraft(files, branch); name != "" {
+			return filepath.Join(o.Repo.Dir, name), nil
+		}
+	}
+	for _, name := range draftNames(branch) {
+		if !slices.ContainsFunc(places, func(files fs.FS) bool { _, err := fs.Stat(files, name); return err == nil }) {
+			return filepath.Join(o.Repo.Dir, name), nil
+		}
+	}
+	return "", work.Faultf(work.Usage, "%q hold other PRDs; name a new file with --prd", draftNames(branch))
+}
+
+// OnBranch opens the drafted PRD that only a branch has. It returns nil when there is none.
+func OnBranch(branch string, options Options) (*Backlog, error) {
+	tip, err := options.tip(branch)
+	if err != nil || tip == "" {
+		return nil, err
+	}
+	name, data := ownDraft(options.Repo.FS(tip), branch)
+	if name == "" {
+		return nil, nil
+	}
+	return load(filepath.Join(options.Repo.Dir, name), data, options)
+}
+
+// LeaveForGoal writes the PRD and a note into the working tree, for a goal's own loop to work from.
+func (b *Backlog) LeaveForGoal(goal string) error {
+	if err := b.writeDraft(); err != nil {
+		return err
+	}
+	entry := work.Entry{ID: "goal\n" + goal, Notes: []string{"ralph ran nothing, since this goal was active: " + goal}}
+	if progress, err := text(b.progress.read()); err != nil || strings.Contains(progress, entryMark(entry.ID)) {
+		return err
+	}
+	return b.progress.append(progressEntry(b.Key, b.Now(), entry, nil), progressHeader)
+}

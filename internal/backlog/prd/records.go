@@ -1,0 +1,171 @@
+package prd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/text/clip"
+	"ralph/internal/work"
+)
+
+// discoveredField marks a story that the agent added, and names the story during which it did.
+const discoveredField = "discoveredDuring"
+
+// Files names the PRD first, then the files beside it.
+func (b *Backlog) Files() []work.OwnFile {
+	return []work.OwnFile{b.prd.OwnFile, b.progress.OwnFile, b.audit.OwnFile}
+}
+
+// Brief gives the phases the newest entries of progress.txt. A PRD needs no hub and no QA plan.
+func (b *Backlog) Brief(files fs.FS, _ work.Story) (brief work.Brief, err error) {
+	var progress string
+	if b.progress.Loose {
+		progress, err = text(b.progress.read())
+	} else {
+		progress, err = text(readBounded(files, b.progress.name))
+	}
+	if brief.Notes = progressNotes(progress); err == nil && b.Calibration != nil {
+		brief.Calibration, err = b.Calibration(files)
+	}
+	return brief, err
+}
+
+// Open writes a drafted PRD, and reconciles one that Watch found stale.
+func (b *Backlog) Open(context.Context, work.Story) error {
+	if err := b.writeDraft(); err != nil {
+		return err
+	}
+	d, err := b.Document()
+	if err != nil || !b.stale.Stale() || len(d.reconciliation.checks) == 0 {
+		return err
+	}
+	_, err = b.Reconcile(b.stale)
+	return err
+}
+
+func (b *Backlog) writeDraft() error {
+	if _, err := b.prd.read(); errors.Is(err, fs.ErrNotExist) && b.drafted != nil {
+		return b.prd.write(b.drafted)
+	}
+	return nil
+}
+
+// Edit changes the working tree's PRD. It writes nothing when change fails, or when the result would not load.
+func (b *Backlog) Edit(change func(*Document) error) error {
+	d, err := b.Document()
+	if err != nil {
+		return err
+	}
+	before, err := d.Bytes()
+	if err != nil {
+		return err
+	}
+	if err := change(d); err != nil {
+		return fmt.Errorf("%s: %w", b.prd.Path, err)
+	}
+	after, err := d.Bytes()
+	if err != nil || slices.Equal(before, after) {
+		return err
+	}
+	if _, err := Parse(b.prd.Path, after); err != nil {
+		return err
+	}
+	return b.prd.write(after)
+}
+
+// Write records a commit's results in the PRD, and then adds its entry to progress.txt.
+func (b *Backlog) Write(_ context.Context, _ work.Story, entry work.Entry) error {
+	progress, err := text(b.progress.read())
+	if err != nil {
+		return err
+	}
+	// The newest entry is applied again, since git may have put back one file and not the other.
+	_, later, written := strings.Cut(progress, entryMark(entry.ID))
+	if written && strings.Contains(later, "\n"+entryPrefix) {
+		return nil
+	}
+	var remarks []string
+	err = b.Edit(func(d *Document) (err error) {
+		remarks, err = b.apply(d, entry)
+		return err
+	})
+	if err != nil || written {
+		return err
+	}
+	return b.progress.append(progressEntry(cmp.Or(entry.Task, b.Key), b.Now(), entry, remarks), progressHeader)
+}
+
+// apply can be repeated with no further effect. It returns what progress.txt should say of the changes.
+func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err error) {
+	if s := d.Story(entry.Task); s != nil {
+		if remarks, err = b.applyToStory(s, entry); err != nil {
+			return nil, err
+		}
+	} else if len(entry.Amendments) > 0 || entry.Verified != nil {
+		return nil, fmt.Errorf("story %q is gone; put it back, or start again with `ralph story %s --restart`", entry.Task, b.Key)
+	}
+	for _, s := range d.Stories {
+		switch {
+		case slices.Contains(entry.Reopened, s.ID):
+			s.claim(Open)
+			remarks = append(remarks, "The review reopened "+s.ID)
+		case slices.Contains(entry.Approved, s.ID) && s.State != Open:
+			s.claim(Done)
+			remarks = append(remarks, "The review approved "+s.ID)
+		}
+	}
+	for _, task := range entry.Discovered {
+		remarks = append(remarks, b.discover(d, task, cmp.Or(entry.Task, b.Key)))
+	}
+	return remarks, nil
+}
+
+func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, err error) {
+	for _, a := range entry.Amendments {
+		a.Authority, a.Timestamp = cmp.Or(a.Authority, "ralph"), cmp.Or(a.Timestamp, b.Timestamp())
+		if !s.amended(a.Original) {
+			if err := s.Amend(a); err != nil {
+				return nil, err
+			}
+		}
+		remarks = append(remarks, fmt.Sprintf("The criterion %q was %s: %s", a.Original, a.Kind, a.Reason))
+	}
+	switch {
+	case entry.Verified == nil:
+	case slices.Equal(slices.Sorted(slices.Values(entry.Verified)), slices.Sorted(slices.Values(s.Criteria))):
+		s.claim(Built)
+		remarks = append(remarks, s.ID+" passes")
+	default:
+		remarks = append(remarks, s.ID+" does not pass: what was verified is not its active criteria")
+	}
+	return remarks, nil
+}
+
+func (b *Backlog) discover(d *Document, task work.NewTask, during string) string {
+	count := 0
+	for _, s := range d.Stories {
+		if strings.EqualFold(clip.Line(s.Title), clip.Line(task.Title)) {
+			return fmt.Sprintf("Discovered %q, which is %s", task.Title, s.ID)
+		}
+		if s.fields.get(discoveredField) != nil {
+			count++
+		}
+	}
+	if count >= b.MaxDiscovered {
+		return fmt.Sprintf("Discovered %q, not added since max-discovered is %d: %s", task.Title, b.MaxDiscovered, strings.Join(task.Criteria, "; "))
+	}
+	s, err := d.add(task, member{discoveredField, quote(during)})
+	if err != nil {
+		return fmt.Sprintf("Discovered %q, not added: %v", task.Title, err)
+	}
+	return fmt.Sprintf("Discovered %q, which is %s", task.Title, s.ID)
+}
+
+// Timestamp returns the present time as amendments and the audit log have it.
+func (b *Backlog) Timestamp() string { return b.Now().UTC().Format(time.RFC3339) }

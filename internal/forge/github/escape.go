@@ -1,0 +1,82 @@
+package github
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"ralph/internal/text/clip"
+)
+
+// GitHub finds mentions and references after it has undone Markdown's escapes, so
+// only a character between the sign and the name stops it. This one cannot be seen.
+const joiner = "\u2060"
+
+var (
+	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	reference = regexp.MustCompile(`(?i)(#|GH-)(\d)`)
+	closesURL = regexp.MustCompile(`(?i)(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+<?https?://)`)
+
+	// codeSpan matches only spans that stay code wherever they are put, in a table too.
+	codeSpan    = regexp.MustCompile("(?:^| )`[^`|<\\\\]+`")
+	markup      = regexp.MustCompile("[\\\\`*\\[\\]|~$<>]|&#?\\w+;|[\\pL\\pN]_+[\\pL\\pN]|_")
+	blockMarker = regexp.MustCompile(`^(\d*)([-+=#.)])`)
+)
+
+// unreference keeps text from linking or closing an issue, also when it becomes a commit message.
+func unreference(text string) string {
+	return closesURL.ReplaceAllString(reference.ReplaceAllString(text, "${1}"+joiner+"${2}"), "${1}"+joiner+"${2}")
+}
+
+func unmention(text string) string {
+	for mention.MatchString(text) { // in @a@b, matches would overlap
+		text = mention.ReplaceAllString(text, "${1}@"+joiner+"${2}")
+	}
+	return text
+}
+
+// escape returns one line of Markdown that shows text as it is, in a paragraph, a list or a table.
+// Of the text's own Markdown only plain code spans keep their meaning.
+func escape(text string) string {
+	var lines []string
+	for line := range strings.Lines(unreference(text)) {
+		line = clip.Line(line)
+		var out strings.Builder
+		done := 0
+		for _, span := range codeSpan.FindAllStringIndex(line, -1) {
+			out.WriteString(escapeWords(line[done:span[0]]) + line[span[0]:span[1]])
+			done = span[1]
+		}
+		if out.WriteString(escapeWords(line[done:])); out.Len() > 0 {
+			lines = append(lines, out.String())
+		}
+	}
+	return blockMarker.ReplaceAllStringFunc(strings.Join(lines, "<br>"), func(start string) string {
+		return start[:len(start)-1] + `\` + start[len(start)-1:]
+	})
+}
+
+func escapeWords(text string) string {
+	return markup.ReplaceAllStringFunc(unmention(text), func(found string) string {
+		switch {
+		case found == "<": // a bare URL before it would swallow a backslash
+			return "&lt;"
+		case found[0] == '&':
+			return "&amp;" + found[1:]
+		case len(found) > 1: // an underscore inside a word means nothing
+			return found
+		}
+		return `\` + found
+	})
+}
+
+var linkBreakers = strings.NewReplacer("(", "%28", ")", "%29", "|", "%7C", " ", "%20", "<", "%3C", ">", "%3E", `\`, "%5C", "`", "%60")
+
+// link makes escaped text a link, when address is on the web.
+func link(text, address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return text
+	}
+	return "[" + text + "](" + linkBreakers.Replace(u.String()) + ")"
+}

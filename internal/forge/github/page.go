@@ -1,0 +1,220 @@
+package github
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/text/clip"
+	"ralph/internal/work"
+)
+
+// page is what a template sees. Each string is one line of Markdown in which
+// people's and the model's words are escaped already, so no template can forget to.
+type page struct {
+	Key, Title, Story    string // Story is the key as a link
+	Summary, Description string // the description's first paragraph, and all of it
+	Base, Branch, Hub    string
+	Draft                bool
+
+	Commits         []commitRow
+	Verdict, Review string
+	Fixed, Open     []findingRow
+	MergeNotes      []string
+	Remarks         []string
+
+	Criteria   []criterionRow
+	ProofNotes []noteRow
+	Amendments []amendmentRow
+	Cost       string
+
+	QAPlan   []qaRow
+	QASource string // the hub's path, or words for the description
+
+	// The counts hold also when a list is cut.
+	Passed, Total, OpenCount, QACount int
+}
+
+type (
+	commitRow    struct{ Task, Title, Commit, Subject, Summary, Proofs string }
+	findingRow   struct{ Severity, Task, Text string }
+	noteRow      struct{ Task, Text string }
+	amendmentRow struct{ Kind, Original, Replacement, Reason, Evidence string }
+	qaRow        struct{ URL, Action, Expected string }
+	criterionRow struct {
+		Task                     string
+		N                        int
+		Criterion, Result, Proof string
+	}
+)
+
+// viewer turns a delivery into a page that keeps within a room, and notes whether that cut anything.
+type viewer struct {
+	room
+	redact func(string) string
+	cut    bool
+}
+
+// within redacts first, since a secret that is cut or escaped would not be recognised.
+func (v *viewer) within(text string, chars int) string {
+	text = v.redact(text)
+	short := clip.Chars(text, chars)
+	v.cut = v.cut || short != text
+	return escape(short)
+}
+
+func (v *viewer) text(text string) string { return v.within(text, v.chars) }
+
+func rows[T, R any](v *viewer, limit int, items []T, row func(T) R) []R {
+	v.cut = v.cut || len(items) > limit
+	var out []R
+	for _, item := range items[:min(limit, len(items))] {
+		out = append(out, row(item))
+	}
+	return out
+}
+
+func (v *viewer) page(d work.Delivery) page {
+	criteria := lastResults(d.Built)
+	todo := open(d.Review.Open, criteria)
+	p := page{
+		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
+		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Chars(v.redact(d.Story.Description), v.chars)),
+		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), QASource: v.text(cmp.Or(d.QASource, d.HubPath)), Draft: d.Draft,
+		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
+		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),
+
+		Commits:    rows(v, v.rows, d.Built, v.commit),
+		Fixed:      rows(v, v.rows, d.Review.Fixed, v.finding),
+		Open:       rows(v, v.rows, todo, v.finding),
+		MergeNotes: rows(v, v.rows, d.Review.MergeNotes, v.text),
+		Remarks:    rows(v, v.rows, d.Review.Remarks, v.text),
+		Criteria: rows(v, v.rows, criteria, func(c criterionRow) criterionRow {
+			return criterionRow{v.text(c.Task), c.N, v.text(c.Criterion), v.text(c.Result), v.text(c.Proof)}
+		}),
+		ProofNotes: rows(v, v.rows, proofNotes(d.Built), func(n noteRow) noteRow { return noteRow{v.text(n.Task), v.text(n.Text)} }),
+		Amendments: rows(v, v.rows, d.Amendments, func(a work.Amendment) amendmentRow {
+			return amendmentRow{v.text(string(a.Kind)), v.text(a.Original), v.text(a.Replacement), v.text(a.Reason), v.text(a.Evidence)}
+		}),
+		QAPlan: rows(v, v.qaRows, d.QAPlan, func(row work.QARow) qaRow {
+			address := link(v.within(row.URL, v.qaChars), v.redact(absolute(d.SiteURL, row.URL)))
+			return qaRow{address, v.within(row.Action, v.qaChars), v.within(row.Expected, v.qaChars)}
+		}),
+	}
+	for _, c := range criteria {
+		if c.Result == string(work.Pass) {
+			p.Passed++
+		}
+	}
+	return p
+}
+
+func (v *viewer) commit(b work.Built) commitRow {
+	var held []string
+	for _, proof := range b.Proofs {
+		// A proof with a note holds only with a reservation, which is listed apart.
+		if proof.Holds && proof.Note == "" {
+			held = append(held, string(proof.Name))
+		}
+	}
+	return commitRow{
+		Task: link(v.text(b.Task), b.TaskURL), Title: v.text(b.Title), Commit: v.text(b.Commit[:min(len(b.Commit), 10)]),
+		Subject: v.text(b.Subject), Summary: v.text(b.Summary), Proofs: strings.Join(held, ", "),
+	}
+}
+
+func (v *viewer) finding(f work.Finding) findingRow {
+	return findingRow{v.text(string(f.Severity)), v.text(f.Task), v.text(f.Text)}
+}
+
+// lead returns the first paragraph that is more than a heading.
+func lead(markdown string) string {
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(markdown), "\n\n") {
+		if !strings.HasPrefix(paragraph, "#") || strings.Contains(paragraph, "\n") {
+			return clip.Chars(paragraph, 600)
+		}
+	}
+	return ""
+}
+
+// lastResults returns each criterion once, as the last slice to cover it left it.
+func lastResults(built []work.Built) []criterionRow {
+	var found []criterionRow
+	at := map[[2]string]int{}
+	for _, b := range built {
+		for _, e := range b.Evidence {
+			row, key := criterionRow{b.Task, e.N, e.Criterion, string(e.Result), e.Proof}, [2]string{b.Task, e.Criterion}
+			if i, seen := at[key]; seen {
+				found[i] = row
+			} else {
+				at[key], found = len(found), append(found, row)
+			}
+		}
+	}
+	return found
+}
+
+// open returns the to-do list, worst first: the review's findings, and the criteria that check could not confirm.
+func open(findings []work.Finding, criteria []criterionRow) []work.Finding {
+	todo := slices.Clone(findings)
+	for _, c := range criteria {
+		if c.Result != string(work.Pass) {
+			todo = append(todo, work.Finding{Severity: work.Severity(c.Result), Task: c.Task, Text: "Verify by hand: " + c.Criterion})
+		}
+	}
+	weight := map[work.Severity]int{work.High: -1, work.Medium: 1, work.Low: 2}
+	slices.SortStableFunc(todo, func(a, b work.Finding) int { return weight[a.Severity] - weight[b.Severity] })
+	return todo
+}
+
+// proofNotes returns all that qualifies the proofs, which a reviewer must not have to search for.
+func proofNotes(built []work.Built) []noteRow {
+	var notes []noteRow
+	for _, b := range built {
+		add := func(text string) {
+			notes = append(notes, noteRow{fmt.Sprintf("%s, slice %d", b.Task, max(b.Slice, 1)), text})
+		}
+		switch {
+		case b.ByHand:
+			add("A person's commits met the criteria; ralph only checked them.")
+		case b.AlreadyMet:
+			add("The criteria were already met, so nothing was changed.")
+		case len(b.Proofs) == 0 && len(b.Evidence) == 0:
+			add("Known only from its commit; no proofs are on record.")
+		}
+		if b.Attempts > 1 {
+			add(fmt.Sprintf("Passed at attempt %d.", b.Attempts))
+		}
+		for _, proof := range b.Proofs {
+			if proof.Holds && proof.Note == "" {
+				continue
+			}
+			text := fmt.Sprintf("Proof %q: %s", proof.Name, cmp.Or(proof.Note, "does not hold"))
+			if len(proof.Paths) > 0 {
+				text += "\nFiles: `" + strings.Join(proof.Paths, "`, `") + "`"
+			}
+			add(text)
+		}
+	}
+	return notes
+}
+
+func cost(d work.Delivery) string {
+	if d.Calls == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f USD for %d agent calls in %s", d.CostUSD, d.Calls, d.Duration.Round(time.Second))
+}
+
+// absolute returns the address that a QA step's URL stands for, or "" when the cell holds more than one word.
+func absolute(site, address string) string {
+	switch address = strings.TrimSpace(address); {
+	case len(strings.Fields(address)) != 1 || len(address) > 2000:
+		return ""
+	case strings.HasPrefix(address, "/") && site != "":
+		return strings.TrimSuffix(site, "/") + address
+	}
+	return address
+}

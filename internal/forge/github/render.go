@@ -1,0 +1,138 @@
+package github
+
+import (
+	_ "embed"
+	"io/fs"
+	"math"
+	"path"
+	"sort"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"ralph/internal/text/clip"
+	"ralph/internal/text/textfile"
+	"ralph/internal/work"
+)
+
+//go:embed pull-request.md.tmpl
+var builtIn string
+
+const (
+	// maxBody is in bytes, and so under GitHub's 65,536 characters however it counts them.
+	maxBody        = 65000
+	maxTitle       = 250
+	maxComment     = 10000
+	maxTemplateMiB = 1
+
+	cutNote = "\n\n_Cut to fit GitHub's limit. The run's report and the story hub hold the rest._"
+)
+
+// Text is a pull request's title and its Markdown.
+type Text struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+}
+
+// Renderer writes pull requests from a template.
+type Renderer struct {
+	template *template.Template
+	redact   func(string) string
+}
+
+// NewRenderer reads the template called name from files, or takes the built-in one when name is empty.
+// It tries the template out, so that a slip shows before a story is paid for. redact may be nil.
+func NewRenderer(files fs.FS, name string, redact func(string) string) (*Renderer, error) {
+	if redact == nil {
+		redact = func(text string) string { return text }
+	}
+	r := &Renderer{template: template.Must(template.New("built-in").Parse(builtIn)), redact: redact}
+	if name == "" {
+		return r, nil
+	}
+	source, err := textfile.Read(files, path.Clean(name), maxTemplateMiB)
+	if err != nil {
+		return nil, work.Faultf(work.Usage, "pr.template %s: %w; the file must be committed on the base branch", name, err)
+	}
+	// It shares the built-in template's sections, to call or to redefine.
+	if r.template, err = r.template.New(name).Parse(source); err != nil {
+		return nil, work.Faultf(work.Usage, "pr.template: %w", err)
+	}
+	if parse.IsEmptyTree(r.template.Root) { // a file of nothing but definitions
+		r.template = r.template.Lookup("built-in")
+	}
+	for _, delivery := range trials() {
+		if _, err := r.Render(delivery); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// trials are deliveries that between them take both sides of a template's usual conditions.
+func trials() []work.Delivery {
+	findings := []work.Finding{{Severity: work.High, Text: "text", Task: "A-2"}}
+	return []work.Delivery{{
+		Story: work.Story{Key: "A-1", Title: "title", Description: "text"}, Draft: true, HubPath: "hub", Calls: 1,
+		Built: []work.Built{{
+			Task: "A-2", Commit: "0000000", Summary: "text", ByHand: true,
+			Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true}}, Evidence: []work.Evidence{{N: 1, Result: work.Inconclusive}},
+		}},
+		Amendments: []work.Amendment{{Replacement: "text"}},
+		Review:     work.Reviewed{Summary: "text", Fixed: findings, Open: findings, MergeNotes: []string{"text"}, Remarks: []string{"text"}},
+		QAPlan:     []work.QARow{{}},
+	}, {}}
+}
+
+// room is how much of a delivery a rendering may show.
+type room struct {
+	chars, rows     int // of each text, and of each list
+	qaChars, qaRows int
+}
+
+// Render writes the pull request. One that would be too long first loses the ends of
+// long texts, then the ends of its lists, and only then anything of its QA plan.
+func (r *Renderer) Render(d work.Delivery) (Text, error) {
+	var body string
+	var err error
+	fits := func(space room) bool {
+		v := viewer{room: space, redact: r.redact}
+		var out strings.Builder
+		if failed := r.template.Execute(&out, v.page(d)); failed != nil {
+			err = work.Faultf(work.Usage, "pr.template: %w", failed)
+		}
+		if body = strings.TrimSpace(r.redact(out.String())); v.cut {
+			body += cutNote
+		}
+		return len(body) <= maxBody
+	}
+	space := room{maxBody, math.MaxInt, maxBody, math.MaxInt}
+	for _, step := range []struct {
+		limit       *int
+		least, most int
+	}{{&space.chars, 200, maxBody}, {&space.rows, 0, 5000}, {&space.qaChars, 1000, maxBody}, {&space.qaRows, 0, len(d.QAPlan)}} {
+		if fits(space) {
+			break
+		}
+		if *step.limit = step.least; fits(space) {
+			*step.limit = step.least + sort.Search(step.most-step.least, func(n int) bool {
+				*step.limit = step.least + n + 1
+				return !fits(space)
+			})
+		}
+	}
+	if !fits(space) { // the template's own text is too long
+		body = strings.ToValidUTF8(body[:maxBody-len(cutNote)], "") + cutNote
+	}
+	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
+	return Text{Title: clip.Chars(unmention(unreference(title)), maxTitle), Body: body}, err
+}
+
+// comment returns text as the body of a comment.
+func (r *Renderer) comment(text string) string {
+	text = r.redact(text)
+	if short := clip.Chars(text, maxComment); short != text {
+		return escape(short) + cutNote
+	}
+	return escape(text)
+}

@@ -1,0 +1,179 @@
+package github_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"ralph/internal/forge/github"
+	"ralph/internal/work"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden file")
+
+func delivery() work.Delivery {
+	const jira = "https://example.atlassian.net/browse/"
+	return work.Delivery{
+		Story: work.Story{Key: "SHOP-1", Title: "Free shipping", URL: jira + "SHOP-1", Description: "## Goal\n\nOrders of 50 € or more ship free.\n\nMore."},
+		Base:  "develop", Branch: branch, Draft: true, HubPath: "docs/stories/SHOP-1-shipping.html", SiteURL: "https://shop.ddev.site",
+		Built: []work.Built{{
+			Task: "SHOP-2", Title: "Threshold", TaskURL: jira + "SHOP-2", Slice: 1, Commit: strings.Repeat("a1", 20), Attempts: 2,
+			Subject: "feat(SHOP-2): waive shipping from 50 €", Summary: "`Cart::shipping()` reads free_from.",
+			Proofs: []work.Proof{
+				{Name: work.ProofChange, Holds: true}, {Name: work.ProofRed, Holds: true},
+				{Name: work.ProofKeptTests, Holds: true, Note: "edited as planned", Paths: []string{"tests/CartTest.php"}},
+				{Name: work.ProofGreen, Holds: true, Note: "failed once, then passed"},
+			},
+			Evidence: []work.Evidence{{N: 1, Criterion: "50 € ships free", Result: work.Pass, Proof: "CartTest::testFree"}},
+		}, {
+			Task: "SHOP-3", Title: "Banner", Slice: 1, Commit: strings.Repeat("b2", 20), Subject: "feat(SHOP-3): style the banner",
+			Proofs:   []work.Proof{{Name: work.ProofGreen, Holds: true}, {Name: work.ProofRed, Holds: true, Note: "excused: only CSS changed"}},
+			Evidence: []work.Evidence{{N: 1, Criterion: "The banner prints well", Result: work.Inconclusive, Proof: "No printer"}},
+		}, {Task: "SHOP-4", Title: "Tax", AlreadyMet: true}, {Task: "SHOP-5", Title: "Mail", Commit: strings.Repeat("c3", 20), ByHand: true}},
+		Amendments: []work.Amendment{{Kind: work.Replaced, Original: "49 € ships free", Replacement: "50 € ships free", Reason: "The terms say 50", Evidence: "terms.html"}},
+		Review: work.Reviewed{
+			Verdict: work.Fail, Summary: "One gap is left.", MergeNotes: []string{"Run `drush cim`."}, Remarks: []string{"The clean-up was reverted: the gate failed."},
+			Fixed: []work.Finding{{Severity: work.Low, Text: "Unused import"}},
+			Open:  []work.Finding{{Severity: work.Low, Text: "Long method"}, {Severity: work.High, Task: "SHOP-2", Text: "Coupons are ignored"}},
+		},
+		QAPlan:  []work.QARow{{URL: "/cart", Action: "Add goods for 50 €", Expected: "Shipping is 0 €"}, {URL: "any page", Action: "Look", Expected: "A banner"}},
+		CostUSD: 3.456, Calls: 12, Duration: 754 * time.Second,
+	}
+}
+
+func render(t *testing.T, d work.Delivery) github.Text {
+	t.Helper()
+	r, err := github.NewRenderer(nil, "", redact)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := r.Render(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func TestPullRequestMatchesTheGoldenFile(t *testing.T) {
+	t.Parallel()
+	const golden = "testdata/pull-request.md"
+	text := render(t, delivery())
+	got := "# " + text.Title + "\n\n" + text.Body + "\n"
+	if *update {
+		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, err := os.ReadFile(golden); got != string(want) {
+		t.Errorf("%s differs (%v); -update rewrites it as:\n%s", golden, err, got)
+	}
+}
+
+func TestTheQAPlanIsTheLastToBeCut(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name                  string
+		proof, slices, steps  int
+		keepsSlices, keepsQAs bool
+	}{{"one long text", 200000, 1, 100, true, true}, {"many slices", 300, 400, 100, false, true}, {"a huge plan", 10, 1, 1500, false, false}} {
+		d := delivery()
+		d.Story.Title, d.Built, d.QAPlan = strings.Repeat("ü", 300), nil, nil
+		for i := range c.slices {
+			d.Built = append(d.Built, work.Built{Task: fmt.Sprint("T", i, "T"), Summary: strings.Repeat("ü", c.proof)})
+		}
+		for i := range c.steps {
+			d.QAPlan = append(d.QAPlan, work.QARow{URL: "/cart", Action: strings.Repeat("a", 250), Expected: fmt.Sprint("Q", i, "Q")})
+		}
+		text := render(t, d)
+		has := func(mark string, n int) bool { return strings.Contains(text.Body, fmt.Sprint(mark, n, mark)) }
+		if len(text.Body) > 65536 || len(text.Body) < 60000 || utf8.RuneCountInString(text.Title) > 256 || !utf8.ValidString(text.Body) ||
+			!strings.Contains(text.Body, "Cut to fit") || !has("Q", 0) || has("T", c.slices-1) != c.keepsSlices || has("Q", c.steps-1) != c.keepsQAs {
+			t.Errorf("%s: %d bytes, last slice %v, last step %v", c.name, len(text.Body), has("T", c.slices-1), has("Q", c.steps-1))
+		}
+	}
+}
+
+// filled returns a delivery in which all that people or the model write is the given text.
+func filled(text string) work.Delivery {
+	findings := []work.Finding{{Severity: work.High, Task: text, Text: text}}
+	return work.Delivery{
+		Story: work.Story{Key: "SHOP-1", Title: text, Description: "x " + text}, HubPath: text,
+		Built: []work.Built{{
+			Task: text, Title: text, Subject: text, Summary: text, Proofs: []work.Proof{{Note: text}},
+			Evidence: []work.Evidence{{Criterion: text, Result: work.Pass, Proof: text}},
+		}},
+		Review: work.Reviewed{Summary: text, Fixed: findings, Open: findings, MergeNotes: []string{text}, Remarks: []string{text}},
+		QAPlan: []work.QARow{{URL: text, Action: text, Expected: text}},
+	}
+}
+
+func TestIssueTextStaysText(t *testing.T) {
+	t.Parallel()
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	tag, harmless := regexp.MustCompile(`<[^>]*>`), regexp.MustCompile(`(?s)<code>.*?</code>|<br>|<a href="http[^>]*>|</a>`)
+	live := regexp.MustCompile(`(?i)(^|[^a-z0-9])@[a-z]|#\d|GH-\d|fixes http|s3cret`)
+	structure := func(text string) ([]string, string) {
+		got := render(t, filled(text))
+		var page bytes.Buffer
+		if err := markdown.Convert([]byte(got.Body), &page); err != nil {
+			t.Fatal(err)
+		}
+		outside := harmless.ReplaceAllString(page.String(), " ")
+		return tag.FindAllString(outside, -1), got.Title + " " + outside
+	}
+	plain, _ := structure("words")
+	pieces := []string{
+		"@reviewer", "@", "Closes #1", "GH-2", "fixes https://example.com/a/b/issues/3", "<script>", "<!--", "|", "`", " `a` ", "```", "\n", "\n\n", "\r",
+		"# ", "- ", "1. ", "[x](y)", "![", "*", "_", "~~", `\`, "&#64;", "$(id)", "\"", " ", "    ", "===", secret,
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		var text string
+		for range 1 + random.IntN(6) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		text += "z"
+		if tags, shown := structure(text); !slices.Equal(tags, plain) || live.MatchString(shown) {
+			t.Fatalf("%q became markup, or left %q live: %v", text, live.FindString(shown), tags)
+		}
+	}
+}
+
+func TestAProjectsTemplate(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		"\ufeff{{.Key}}\r\n{{range .QAPlan}}{{.Expected}};{{end}}": "SHOP-1\nShipping is 0 €;A banner;",
+		`Intro {{template "findings" .}}`:                          "Intro ## Open Findings",
+		`{{define "review"}}Ours{{end}}`:                           "|\n\nOurs\n\n## Open Findings",
+		strings.Repeat("x", 70000):                                 "x\n\n_Cut to fit",
+	} {
+		r, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(source)}}, "./pr.md", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text, err := r.Render(delivery()); !strings.Contains(text.Body, want) || len(text.Body) > 65536 {
+			t.Errorf("%.60q gave %.300q, %v", source, text.Body, err)
+		}
+	}
+	for source, want := range map[string]string{
+		"{{.Key": "pr.md:1", "\n{{range .Amendments}}{{.Why}}{{end}}": "pr.md:2", "{{if not .Draft}}{{.Nope}}{{end}}": "Nope", strings.Repeat("x", 2<<20): "1 MiB",
+	} {
+		_, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(source)}}, "pr.md", nil)
+		wantFault(t, err, work.Usage, want)
+	}
+	_, err := github.NewRenderer(fstest.MapFS{}, "pr.md", nil)
+	wantFault(t, err, work.Usage, "base branch")
+}

@@ -1,0 +1,142 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/sandbox/job"
+)
+
+// Sandbox runs jobs as local processes. It limits their time and their
+// environment, but does not isolate them: they can do all that the user can.
+type Sandbox struct {
+	// Root is the checkout.
+	Root string
+	// StateDir, if set, is where Reap finds what a killed runner left.
+	StateDir string
+	// Environ is the caller's environment, of which jobs get what LocalEnv allows.
+	Environ     []string
+	PassEnv     []string
+	Credentials config.Credentials
+}
+
+// Extra is what a wrapper adds to one job, such as the way to the ddev shim.
+type Extra struct {
+	// PathDir goes to the front of the job's PATH.
+	PathDir string
+	Env     []string
+	// Active is the job's Process.Active.
+	Active func() time.Time
+}
+
+// Run implements job.Sandbox.
+func (s Sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
+	return s.RunWith(ctx, j, streams, Extra{})
+}
+
+// RunWith is Run with additions.
+func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, extra Extra) (job.Result, error) {
+	scratch, err := s.scratch()
+	if err != nil {
+		return job.Result{}, fmt.Errorf("make the folders of %q: %w", j.Label, err)
+	}
+	defer os.RemoveAll(scratch)
+	in, out, empty := filepath.Join(scratch, "in"), filepath.Join(scratch, "out"), filepath.Join(scratch, "work")
+	err = errors.Join(os.Mkdir(in, 0o700), os.Mkdir(out, 0o700), os.Mkdir(empty, 0o700), WriteFiles(in, j.Files))
+	if err != nil {
+		return job.Result{}, fmt.Errorf("write the files of %q: %w", j.Label, err)
+	}
+	dir := s.Root
+	if j.Kind == job.Tool {
+		dir = empty
+	}
+
+	env := slices.Concat(LocalEnv(s.Credentials.Withhold(s.Environ), j.Kind, s.PassEnv), j.Login, j.Env, extra.Env,
+		[]string{"PWD=" + dir, job.EnvIn + "=" + in, job.EnvOut + "=" + out})
+	if extra.PathDir != "" {
+		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))
+	}
+	for _, name := range j.Secrets {
+		if value := s.Credentials.Lookup(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	result, err := Supervise(ctx, Process{
+		Argv: j.Argv, Dir: dir, Env: env, Stdin: j.Stdin, Limits: j.Limits, Active: extra.Active, StateDir: s.StateDir,
+	}, streams)
+	if streams.OutDir != "" {
+		if failed := copyOutput(streams.OutDir, out); failed != nil {
+			err = errors.Join(err, fmt.Errorf("keep the output files of %q: %w", j.Label, failed))
+		}
+	}
+	return result, err
+}
+
+// scratch makes a job's private folder. Under the state folder, Reap can remove
+// the secret or the dump that a killed runner left in it.
+func (s Sandbox) scratch() (string, error) {
+	if s.StateDir == "" {
+		return os.MkdirTemp("", "ralph-job-")
+	}
+	if err := os.MkdirAll(scratchDir(s.StateDir), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(scratchDir(s.StateDir), "")
+}
+
+// WriteFiles writes a job's input files below dir, readable by their owner alone.
+func WriteFiles(dir string, files []job.File) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(file.Name), 0o700), root.WriteFile(file.Name, file.Data, 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyOutput brings over regular files only, so that a link cannot put another file among the artifacts.
+func copyOutput(to, from string) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		switch {
+		case name == "." && errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o700)
+		case !entry.Type().IsRegular():
+			return nil
+		case os.Chmod(source, 0o600) == nil && os.Rename(source, target) == nil:
+			return nil
+		}
+		return copyFile(target, source) // another file system
+	})
+}
+
+func copyFile(target, source string) error {
+	r, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	w, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, r)
+	return errors.Join(err, w.Close())
+}

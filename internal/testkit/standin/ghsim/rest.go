@@ -1,0 +1,188 @@
+package ghsim
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"ralph/internal/testkit/standin/mishap"
+)
+
+const (
+	bodyLimit  = 65536
+	titleLimit = 256
+)
+
+// call is a REST request with its pull request, where the path names one.
+type call struct {
+	*http.Request
+	pull *Pull
+	body struct {
+		Title, Body       *string
+		Labels, Reviewers []string
+		Teams             []string `json:"team_reviewers"`
+	}
+}
+
+// ServeHTTP serves GraphQL and REST under any host name, at github.com's paths and at an enterprise server's.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	expired := s.quirks.Expired
+	s.mu.Unlock()
+	if _, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); token != Token || expired {
+		refuse(http.StatusUnauthorized, "Bad credentials").Send(w)
+		return
+	}
+	if !s.limited(w, r) {
+		s.mux.ServeHTTP(w, r)
+	}
+}
+
+func (s *Server) route() {
+	s.mux = http.NewServeMux()
+	s.mux.HandleFunc("POST /graphql", s.graphQL)
+	s.mux.HandleFunc("POST /api/graphql", s.graphQL)
+	for _, r := range []struct {
+		method, path, kind string
+		handle             func(call) mishap.Reply
+	}{
+		{"GET", "labels/{label}", "get", s.label},
+		{"GET", "collaborators/{login}/permission", "get", permission},
+		{"GET", "commits/{commit}/check-runs", "get", s.listChecks},
+		{"GET", "commits/{commit}/status", "get", s.listChecks},
+		{"GET", "actions/jobs/{job}/logs", "get", s.log},
+		{"PATCH", "pulls/{number}", "edit-pull", editPull},
+		{"POST", "issues/{number}/labels", "label", addLabels},
+		{"POST", "pulls/{number}/requested_reviewers", "request-review", requestReview},
+		{"POST", "issues/{number}/comments", "comment", s.addComment},
+	} {
+		for _, root := range []string{" /repos/", " /api/v3/repos/"} {
+			s.mux.Handle(r.method+root+s.repo+"/"+r.path, s.endpoint(r.kind, r.handle))
+		}
+	}
+}
+
+func (s *Server) endpoint(kind string, handle func(call) mishap.Reply) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c, writes := call{Request: r}, r.Method != http.MethodGet
+		if writes && json.NewDecoder(r.Body).Decode(&c.body) != nil {
+			refuse(http.StatusBadRequest, "Problems parsing JSON").Send(w)
+			return
+		}
+		s.Serve(w, mishap.Request{Kind: kind, Target: r.PathValue("number"), Writes: writes}, func() mishap.Reply {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if c.pull = s.pull(r.PathValue("number")); writes && c.pull == nil {
+				return notFound
+			}
+			if tooLong(c.body.Body, bodyLimit) || tooLong(c.body.Title, titleLimit) {
+				return refuse(http.StatusUnprocessableEntity, "Validation Failed")
+			}
+			return handle(c)
+		})
+	}
+}
+
+func tooLong(text *string, limit int) bool {
+	return text != nil && utf8.RuneCountInString(*text) > limit
+}
+
+func ok(body any) mishap.Reply { return mishap.Reply{Status: http.StatusOK, Body: body} }
+
+func refuse(code int, message string) mishap.Reply {
+	return mishap.Reply{Status: code, Body: object{"message": message}}
+}
+
+var notFound = refuse(http.StatusNotFound, "Not Found")
+
+func (s *Server) label(c call) mishap.Reply {
+	if !slices.Contains(s.quirks.Labels, c.PathValue("label")) {
+		return notFound
+	}
+	return ok(object{"name": c.PathValue("label")})
+}
+
+func permission(c call) mishap.Reply {
+	switch c.PathValue("login") {
+	case Me, Reviewer:
+		return ok(object{"permission": "write"})
+	case Outsider:
+		return ok(object{"permission": "read"})
+	}
+	return notFound // an app is no user
+}
+
+func (s *Server) listChecks(c call) mishap.Reply {
+	external, list := strings.HasSuffix(c.URL.Path, "/status"), []object{}
+	for i, check := range s.checks {
+		switch {
+		case check.commit != c.PathValue("commit") || check.External != external:
+		case external:
+			list = append(list, object{"context": check.Name, "state": check.Conclusion, "description": check.Log, "target_url": nil})
+		default:
+			list = append(list, object{
+				"id": i + 1, "name": check.Name, "conclusion": check.Conclusion, "app": object{"slug": "github-actions"},
+				"html_url": "https://github.example/" + s.repo + "/runs/" + strconv.Itoa(i+1), "output": object{"title": nil, "summary": nil},
+			})
+		}
+	}
+	size, _ := strconv.Atoi(c.FormValue("per_page"))
+	page, _ := strconv.Atoi(c.FormValue("page"))
+	size = min(max(size, 30), 100)
+	list = list[min(len(list), max(page-1, 0)*size):]
+	if list = list[:min(len(list), size)]; external {
+		return ok(object{"statuses": list})
+	}
+	return ok(object{"check_runs": list})
+}
+
+// log puts a time before each line, as Actions does. A check with no log counts as expired.
+func (s *Server) log(c call) mishap.Reply {
+	job, _ := strconv.Atoi(c.PathValue("job"))
+	if job < 1 || job > len(s.checks) || s.checks[job-1].Log == "" {
+		return refuse(http.StatusGone, "Gone")
+	}
+	log := []byte("\ufeff")
+	for line := range strings.Lines(s.checks[job-1].Log) {
+		log = append(log, "2026-01-05T09:30:00.1234567Z "+line...)
+	}
+	return ok(log)
+}
+
+func editPull(c call) mishap.Reply {
+	if c.body.Title != nil {
+		c.pull.Title = *c.body.Title
+	}
+	if c.body.Body != nil {
+		c.pull.Body = *c.body.Body
+	}
+	return ok(object{"number": c.pull.Number})
+}
+
+func addLabels(c call) mishap.Reply {
+	c.pull.Labels = union(c.pull.Labels, c.body.Labels)
+	return ok([]object{})
+}
+
+func requestReview(c call) mishap.Reply {
+	if slices.ContainsFunc(c.body.Reviewers, func(login string) bool { return login != Reviewer }) {
+		return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators other than the author.")
+	}
+	c.pull.Reviewers = union(c.pull.Reviewers, c.body.Reviewers, c.body.Teams)
+	return mishap.Reply{Status: http.StatusCreated, Body: object{"number": c.pull.Number}}
+}
+
+func (s *Server) addComment(c call) mishap.Reply {
+	if c.body.Body == nil {
+		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
+	}
+	c.pull.Comments = append(c.pull.Comments, s.comment(Me, *c.body.Body))
+	return mishap.Reply{Status: http.StatusCreated, Body: object{}}
+}
+
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
