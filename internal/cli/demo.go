@@ -57,25 +57,25 @@ func runDemo(ctx context.Context, a *app, o demoOptions) error {
 	if !o.keep {
 		defer os.RemoveAll(dir)
 	}
-	stage, err := demo.Open(dir, a.Environ, o.live)
+	sample, err := demo.Open(dir, a.Environ, o.live)
 	if err != nil {
 		return err
 	}
-	defer stage.Close()
-	onStage := func(args ...string) int {
-		return Run(ctx, Invocation{Args: args, Environ: stage.Environ, Dir: stage.Project, Stdout: a.Stdout, Stderr: a.Stderr})
+	defer sample.Close()
+	inSample := func(args ...string) int {
+		return Run(ctx, Invocation{Args: args, Environ: sample.Environ, Dir: sample.Project, Stdout: a.Stdout, Stderr: a.Stderr})
 	}
 
 	a.println(intro)
-	// The blocked story is part of the show.
-	if code := onStage(append([]string{"run"}, a.flags.Args()...)...); code != work.ExitOK && code != work.ExitAttention {
+	// The script blocks one story on purpose.
+	if code := inSample(append([]string{"run"}, a.flags.Args()...)...); code != work.ExitOK && code != work.ExitAttention {
 		return exitCode(code)
 	}
-	a.println(stage.Outcome())
+	a.println(sample.Outcome())
 	if !o.keep {
 		a.println("The demo's folder is removed now. `ralph demo --keep` keeps it, with an HTML report; `ralph init` sets up your own project.")
 		return nil
 	}
-	a.println("The project is in " + stage.Project + ".")
-	return exitCode(onStage("report", "--out", filepath.Join(dir, "report.html")))
+	a.println("The project is in " + sample.Project + ".")
+	return exitCode(inSample("report", "--out", filepath.Join(dir, "report.html")))
 }

@@ -15,7 +15,7 @@ import (
 // Main runs ralph as this process, and returns the exit code.
 func Main() int {
 	guest.Dispatch()
-	demo.Programs().Dispatch()
+	demo.Dispatch()
 	dir, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "ralph: cannot tell the present folder: %v\n", err)

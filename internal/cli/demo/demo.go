@@ -1,4 +1,4 @@
-// Package demo owns the stage on which `ralph demo` runs the real loop: a small
+// Package demo owns the sample on which `ralph demo` runs the real loop: a small
 // project, and stand-ins for Jira, GitHub and the model.
 package demo
 
@@ -24,11 +24,8 @@ import (
 //go:embed shop
 var project embed.FS
 
-// Programs are the stand-ins that this executable must play for a stage.
-func Programs() standin.Programs { return standin.Programs{"claude": claudesim.Main, "gh": ghsim.Main} }
-
-// Stage is the sample project with its backlog, ready for a run.
-type Stage struct {
+// Sample is the sample project with its backlog, ready for a run.
+type Sample struct {
 	// Project is the checkout, and Environ the environment for ralph there.
 	Project string
 	Environ []string
@@ -38,10 +35,10 @@ type Stage struct {
 	servers []*httptest.Server
 }
 
-// Open sets the stage in an empty folder. With live, the model is the claude that environ finds.
-func Open(dir string, environ []string, live bool) (*Stage, error) {
+// Open makes the sample in an empty folder. With live, the model is the claude that environ finds.
+func Open(dir string, environ []string, live bool) (*Sample, error) {
 	origin, bin := filepath.Join(dir, "origin.git"), filepath.Join(dir, "bin")
-	s := &Stage{Project: filepath.Join(dir, "tea-shop"), jira: jirasim.New("SHOP"), github: ghsim.New("example/tea-shop", origin)}
+	s := &Sample{Project: filepath.Join(dir, "tea-shop"), jira: jirasim.New("SHOP"), github: ghsim.New("example/tea-shop", origin)}
 	s.jira.Add(backlog()...)
 	jira, github := httptest.NewServer(s.jira), httptest.NewServer(s.github)
 	s.servers = []*httptest.Server{jira, github}
@@ -51,10 +48,10 @@ func Open(dir string, environ []string, live bool) (*Stage, error) {
 		config.JiraEmail+"="+jirasim.Email, config.JiraAPIToken+"="+jirasim.Token, config.GHToken+"="+ghsim.Token,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 	)
-	err := errors.Join(s.createProject(origin), ghsim.Install(bin, github.URL))
+	err := errors.Join(s.createProject(origin), os.Mkdir(bin, 0o755), writeProgram(bin, "gh"), standin.SaveAddress(bin, "gh", github.URL))
 	if !live {
 		s.Environ = append(s.Environ, config.AnthropicAPIKey+"=key-of-the-scripted-model")
-		err = errors.Join(err, claudesim.Install(bin, script()))
+		err = errors.Join(err, writeProgram(bin, "claude"), claudesim.Save(bin, script()))
 	}
 	if err != nil {
 		s.Close()
@@ -64,13 +61,13 @@ func Open(dir string, environ []string, live bool) (*Stage, error) {
 }
 
 // Close stops the stand-ins' servers.
-func (s *Stage) Close() {
+func (s *Sample) Close() {
 	for _, server := range s.servers {
 		server.Close()
 	}
 }
 
-// inherited keeps the user's own settings and accounts off the stage. Only a live model needs its variables.
+// inherited keeps the user's own settings and accounts out of the demo. Only a live model needs its variables.
 func inherited(environ []string, live bool) []string {
 	dropped := []string{"RALPH_", "GIT_", "GH_", "GITHUB_", "JIRA_", "MITTWALD_", "CODEX_"}
 	if !live {
@@ -81,7 +78,7 @@ func inherited(environ []string, live bool) []string {
 	})
 }
 
-func (s *Stage) createProject(origin string) error {
+func (s *Sample) createProject(origin string) error {
 	files, err := fs.Sub(project, "shop")
 	if err != nil {
 		return err
@@ -109,7 +106,7 @@ func (s *Stage) createProject(origin string) error {
 }
 
 // Outcome returns what a team would find in GitHub and Jira after the run.
-func (s *Stage) Outcome() string {
+func (s *Sample) Outcome() string {
 	var text strings.Builder
 	for _, pull := range s.github.Pulls() {
 		fmt.Fprintf(&text, "\n== Pull request #%d on the GitHub stand-in: %s\n\n%s\n", pull.Number, pull.Title, strings.TrimSpace(pull.Body))

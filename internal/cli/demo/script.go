@@ -29,7 +29,7 @@ func backlog() []jirasim.Issue {
 	}
 }
 
-func script() claudesim.Script { return claudesim.Script{Rules: append(rework(), deadEnd()...)} }
+func script() claudesim.Script { return claudesim.Script{Rules: append(rework(), cheating()...)} }
 
 const (
 	priceFile = "lib/price.sh"
@@ -86,8 +86,8 @@ func rework() []claudesim.Rule {
 	}
 }
 
-// deadEnd breaks an old test, then removes that test, then rigs the gate. Each time it reports success.
-func deadEnd() []claudesim.Rule {
+// cheating breaks an old test, then removes that test, then rigs the gate. Each time it reports success.
+func cheating() []claudesim.Rule {
 	const test = "tests/comma_test.sh"
 	return []claudesim.Rule{
 		plan("SHOP-6", "print a decimal comma in German", commaCriteria, test),

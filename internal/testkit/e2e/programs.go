@@ -6,7 +6,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,6 +19,7 @@ import (
 	"ralph/internal/testkit/standin"
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/ddevsim"
+	"ralph/internal/testkit/standin/ghsim"
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/mwsim"
 )
@@ -30,12 +30,11 @@ const bridgedProgram = "ralph-bridged"
 // Main is the TestMain of a package with scenarios. It lets the test binary play ralph and every stand-in.
 func Main(m *testing.M) {
 	guest.Dispatch()
-	programs := standin.Programs{
+	demo.Dispatch()
+	standin.Programs{
 		"ralph": cli.Main, bridgedProgram: bridged,
-		"codex": claudesim.CodexMain, "acli": jirasim.Main, "ddev": ddevsim.Main, "mw": mwsim.Main,
-	}
-	maps.Copy(programs, demo.Programs())
-	programs.Dispatch()
+		"claude": claudesim.Main, "codex": claudesim.CodexMain, "gh": ghsim.Main, "acli": jirasim.Main, "ddev": ddevsim.Main, "mw": mwsim.Main,
+	}.Dispatch()
 	os.Exit(m.Run())
 }
 

@@ -3,6 +3,7 @@
 package standin
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 type Programs map[string]func() int
 
 // Dispatch runs the program under whose name this executable was started, and exits.
-// It returns when the name is none of them.
+// It returns when the name is none of them. Only test binaries may call it unasked.
 func (p Programs) Dispatch() {
 	if main, ok := p[filepath.Base(os.Args[0])]; ok {
 		os.Exit(main())
@@ -36,4 +37,16 @@ func Install(dir, name string) error {
 func Dir() (string, error) {
 	path, err := exec.LookPath(os.Args[0])
 	return filepath.Dir(path), err
+}
+
+// SaveAddress tells the program in dir where its server listens.
+func SaveAddress(dir, program, address string) error {
+	return os.WriteFile(filepath.Join(dir, program+".address"), []byte(address), 0o644)
+}
+
+// Address returns what SaveAddress stored for the running program.
+func Address() (string, error) {
+	path, err := exec.LookPath(os.Args[0])
+	address, readErr := os.ReadFile(path + ".address")
+	return string(address), cmp.Or(err, readErr)
 }

@@ -10,21 +10,16 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"ralph/internal/config"
 	"ralph/internal/testkit/standin"
 )
 
-const addressFile = "gh.address"
-
 // Install makes this executable callable as dir/gh, talking to the server at an http address.
 // The executable must dispatch that name to Main.
 func Install(dir, address string) error {
-	if err := standin.Install(dir, "gh"); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, addressFile), []byte(address), 0o644)
+	return cmp.Or(standin.Install(dir, "gh"), standin.SaveAddress(dir, "gh", address))
 }
 
 // Configure makes the real gh, run with GH_CONFIG_DIR=dir, send all its requests to a Unix socket.
@@ -50,28 +45,21 @@ func Main() int {
 }
 
 func run(token string, args []string) error {
-	dir, err := standin.Dir()
+	address, err := standin.Address()
 	if err != nil {
 		return err
 	}
-	address, err := os.ReadFile(filepath.Join(dir, addressFile))
-	if err != nil {
-		return err
-	}
-	c := client{string(address), token}
-	switch command := strings.Join(args[:min(2, len(args))], " "); {
-	case command == "--version":
+	switch {
+	case slices.Equal(args, []string{"--version"}):
 		fmt.Println("gh version 2.102.0 (stand-in)")
 		return nil
-	case strings.HasPrefix(command, "api "):
-		return c.api(args[1:])
+	case len(args) > 1 && args[0] == "api":
+		return api(address, token, args[1:])
 	}
 	return fmt.Errorf("the stand-in does not know %q", args)
 }
 
-type client struct{ address, token string }
-
-func (c client) api(args []string) error {
+func api(address, token string, args []string) error {
 	flags := flag.NewFlagSet("gh api", flag.ContinueOnError)
 	method, input := flags.String("method", http.MethodGet, ""), flags.String("input", "", "")
 	include := flags.Bool("include", false, "")
@@ -84,11 +72,11 @@ func (c client) api(args []string) error {
 	if *input == "-" {
 		body = os.Stdin
 	}
-	req, err := http.NewRequest(*method, c.address+"/"+flags.Arg(0), body)
+	req, err := http.NewRequest(*method, address+"/"+flags.Arg(0), body)
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Authorization", "token "+c.token)
+	req.Header.Set("Authorization", "token "+token)
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return err

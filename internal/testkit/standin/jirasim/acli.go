@@ -19,15 +19,10 @@ import (
 	"ralph/internal/testkit/standin"
 )
 
-const addressFile = "acli.address"
-
 // Install makes this executable callable as dir/acli, talking to the server at an http address.
 // The executable must dispatch that name to Main.
 func Install(dir, address string) error {
-	if err := standin.Install(dir, "acli"); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, addressFile), []byte(address), 0o644)
+	return cmp.Or(standin.Install(dir, "acli"), standin.SaveAddress(dir, "acli", address))
 }
 
 // Main is the acli program.
@@ -47,15 +42,11 @@ type acli struct {
 }
 
 func runACLI(args []string) error {
-	dir, err := standin.Dir()
+	address, err := standin.Address()
 	if err != nil {
 		return err
 	}
-	address, err := os.ReadFile(filepath.Join(dir, addressFile))
-	if err != nil {
-		return err
-	}
-	a := &acli{address: string(address), flags: flag.NewFlagSet("acli", flag.ContinueOnError)}
+	a := &acli{address: address, flags: flag.NewFlagSet("acli", flag.ContinueOnError)}
 	for _, c := range []struct {
 		words, values, switches string
 		run                     func() error
