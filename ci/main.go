@@ -68,10 +68,18 @@ func New(
 	// The private key for mittwald's SSH
 	// +optional
 	mittwaldSshKey *dagger.Secret, //nolint:revive // as above
+	// The token of a gateway in ANTHROPIC_BASE_URL
+	// +optional
+	anthropicAuthToken *dagger.Secret,
+	// +optional
+	awsBearerTokenBedrock *dagger.Secret,
+	// +optional
+	anthropicFoundryApiKey *dagger.Secret, //nolint:revive // as above
 ) *Ralph {
 	r := &Ralph{Bridge: bridge, Socket: socket, Token: token, Overlay: overlay}
 	for variable, secret := range map[string]*dagger.Secret{
 		config.AnthropicAPIKey: anthropicApiKey, config.ClaudeOAuthToken: claudeCodeOauthToken, config.CodexAPIKey: codexApiKey,
+		config.GatewayToken: anthropicAuthToken, config.BedrockToken: awsBearerTokenBedrock, config.FoundryAPIKey: anthropicFoundryApiKey,
 		config.JiraEmail: jiraEmail, config.JiraAPIToken: jiraApiToken, config.GHToken: ghToken, config.GHEnterpriseToken: ghEnterpriseToken,
 		config.MittwaldAPIToken: mittwaldApiToken, config.MittwaldSSHKey: mittwaldSshKey,
 	} {

@@ -136,7 +136,11 @@ func TestEngineShellImageAndDoctor(t *testing.T) {
 	Equal(t, "the shell's file", w.Repo.Read("new.txt"), "made\n")
 	w.must(os.Remove(filepath.Join(w.Repo.Dir, "new.txt")))
 	w.call("image", "file", "--path", "/standins/gh.address", "contents").Want(0, "http://127.0.0.1")
-	w.call("doctor").Want(0, "Ready to run")
+	w.call("doctor", "--gate").Want(0, "Ready to run")
+
+	w.Setenv("A_SECRET", "token-of-the-gateway")
+	w.call("--anthropic-auth-token", "env://A_SECRET", "shell", "--command", "printenv ANTHROPIC_AUTH_TOKEN >token.txt").Want(0)
+	Equal(t, "the token that was given as a secret", w.Repo.Read("token.txt"), "token-of-the-gateway\n")
 }
 
 func TestEngineRalphHandsOverAndCtrlCKeepsTheEdits(t *testing.T) {
