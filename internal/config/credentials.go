@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -49,9 +50,6 @@ func (c Credentials) Withhold(environ []string) []string {
 	})
 }
 
-// Lookup returns the credential with the given variable's name, or "".
-func (c Credentials) Lookup(name string) string { return c.byName()[name] }
-
 // IsCredential reports whether a variable holds one of ralph's credentials.
 func IsCredential(name string) bool {
 	_, known := Credentials{}.byName()[name]
@@ -70,12 +68,22 @@ func (c Credentials) byName() map[string]string {
 // Secrets returns the values that must never be printed or stored. The Jira account's
 // address is secret only as half of a Basic header.
 func (c Credentials) Secrets() []string {
-	secrets := []string{
-		c.AnthropicAPIKey, c.ClaudeOAuthToken, c.GatewayToken, c.BedrockToken, c.FoundryAPIKey, c.CodexAPIKey,
-		c.JiraAPIToken, c.GHToken, c.GHEnterpriseToken, c.MittwaldAPIToken, c.MittwaldSSHKey,
-	}
+	values := c.byName()
+	delete(values, JiraEmail)
+	secrets := slices.Collect(maps.Values(values))
 	if c.JiraEmail != "" && c.JiraAPIToken != "" {
 		secrets = append(secrets, c.JiraEmail+":"+c.JiraAPIToken)
 	}
 	return secrets
+}
+
+// Environ returns the NAME=value pairs of those of the named credentials that are set.
+func (c Credentials) Environ(names []string) []string {
+	var pairs []string
+	for _, name := range names {
+		if value := c.byName()[name]; value != "" {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	return pairs
 }

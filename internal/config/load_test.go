@@ -145,7 +145,7 @@ func TestCredentialsAreTakenLiterallyAndAllAreSecret(t *testing.T) {
 		if name == MittwaldSSHKey {
 			want += "\n" // ssh refuses a key without it
 		}
-		if got := credentials.Lookup(name); got != want {
+		if got := Getenv(credentials.Environ([]string{name}), name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 		if name != JiraEmail && !slices.Contains(credentials.Secrets(), want) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -19,4 +20,12 @@ func NameIn(name, patterns string) bool {
 		}
 	}
 	return false
+}
+
+// Without returns environ without the variables whose names fit the patterns.
+func Without(environ []string, patterns string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return NameIn(name, patterns)
+	})
 }

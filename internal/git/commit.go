@@ -16,7 +16,7 @@ type Commit struct {
 	Trailers               map[string]string
 }
 
-// Log returns the commits on tip's own line that base lacks, oldest first.
+// Log returns the commits along tip's first parents that base lacks, oldest first.
 func (r *Repo) Log(base, tip string) ([]Commit, error) {
 	if base == tip {
 		return nil, nil

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ralph/internal/config"
@@ -69,13 +68,11 @@ func (s *Sample) Close() {
 
 // inherited keeps the user's own settings and accounts out of the demo. Only a live model needs its variables.
 func inherited(environ []string, live bool) []string {
-	dropped := []string{"RALPH_", "GIT_", "GH_", "GITHUB_", "JIRA_", "MITTWALD_", "CODEX_"}
+	dropped := "RALPH_* GIT_* GH_* GITHUB_* JIRA_* MITTWALD_* CODEX_*"
 	if !live {
-		dropped = append(dropped, "ANTHROPIC_", "CLAUDE_")
+		dropped += " ANTHROPIC_* CLAUDE_*"
 	}
-	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		return slices.ContainsFunc(dropped, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
-	})
+	return config.Without(environ, dropped)
 }
 
 func (s *Sample) createProject(origin string) error {

@@ -46,7 +46,7 @@ var local = allowList{
 const versionChoices = `MISE_ENV MISE_*_VERSION ASDF_*_VERSION RUSTUP_TOOLCHAIN UV_PYTHON USE_BAZEL_VERSION
 	PYENV_VERSION RBENV_VERSION NODENV_VERSION GOENV_VERSION PHPENV_VERSION JENV_VERSION PLENV_VERSION TFENV_TERRAFORM_VERSION`
 
-// versionManagers covers all that such a program reads, which includes its tokens. See harmless.
+// versionManagers covers all that such a program reads, which includes its tokens. See holdsNoSecret.
 const versionManagers = `MISE_* ASDF_* RUSTUP_* PROTO_* AQUA_* PYENV_* RBENV_* NODENV_* GOENV_* PHPENV_* JENV_* PLENV_* TFENV_*
 	NVM_* FNM_* VOLTA_* N_PREFIX SDKMAN_* PHPBREW_* GVM_ROOT RUBY_ROOT RUBY_VERSION RUBY_ENGINE GEM_ROOT MY_RUBY_HOME rvm_path BUNDLE_GEMFILE BUNDLER_VERSION
 	UV_PYTHON_* UV_MANAGED_PYTHON UV_NO_MANAGED_PYTHON UV_PROJECT_ENVIRONMENT UV_CACHE_DIR UV_TOOL_DIR CONDA_DEFAULT_ENV CONDA_EXE MAMBA_ROOT_PREFIX
@@ -55,7 +55,7 @@ const versionManagers = `MISE_* ASDF_* RUSTUP_* PROTO_* AQUA_* PYENV_* RBENV_* N
 // userInURL also finds a token that stands where the user's name would.
 var userInURL = regexp.MustCompile(`://[^/\s]*@`)
 
-func harmless(name, value string) bool {
+func holdsNoSecret(name, value string) bool {
 	return !config.LooksSecret(name, value) && !userInURL.MatchString(value)
 }
 
@@ -68,7 +68,7 @@ func (l allowList) allows(kind job.Kind, name string) bool {
 func LocalEnv(environ []string, kind job.Kind, passEnv []string) []string {
 	return keep(environ, passEnv, func(name, value string) bool {
 		choosesVersion := config.NameIn(name, versionChoices) || config.NameIn(name, versionManagers)
-		return portable.allows(kind, name) || local.allows(kind, name) || choosesVersion && harmless(name, value)
+		return portable.allows(kind, name) || local.allows(kind, name) || choosesVersion && holdsNoSecret(name, value)
 	})
 }
 

@@ -29,9 +29,9 @@ type pipes struct {
 	outputs []*os.File
 	copying sync.WaitGroup
 
-	began time.Time
-	heard atomic.Int64 // the time from began to the last output
-	over  atomic.Bool
+	began      time.Time
+	lastOutput atomic.Int64 // the time from began to the last output
+	over       atomic.Bool
 
 	fail   sync.Once
 	broken chan struct{} // closed when a writer has failed with err
@@ -56,10 +56,7 @@ func startPiped(cmd *exec.Cmd, stdin []byte, s job.Streams) (*pipes, error) {
 			r, w = w, r
 		}
 		ours, theirs = append(ours, r), append(theirs, w)
-		// /dev/stdout opens a pipe anew on Linux, which only its owner may do.
-		if user := cmd.SysProcAttr.Credential; user != nil {
-			_ = w.Chown(int(user.Uid), int(user.Gid))
-		}
+
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[len(theirs)-1]
 	if err := cmd.Start(); err != nil {
@@ -105,7 +102,7 @@ func (p *pipes) relay(w io.Writer, r *os.File) {
 		if over {
 			leftover += max(n, leftoverBytes/32) // a trickle must come to an end too
 		}
-		p.heard.Store(int64(time.Since(p.began)))
+		p.lastOutput.Store(int64(time.Since(p.began)))
 		if _, err := w.Write(buf[:n]); err != nil {
 			p.fail.Do(func() {
 				p.err = fmt.Errorf("keep the job's output: %w", err)
@@ -117,7 +114,7 @@ func (p *pipes) relay(w io.Writer, r *os.File) {
 }
 
 func (p *pipes) silence() time.Duration {
-	return time.Since(p.began) - time.Duration(p.heard.Load())
+	return time.Since(p.began) - time.Duration(p.lastOutput.Load())
 }
 
 // names returns the output pipes as Linux names them among a process's files.

@@ -12,35 +12,35 @@ import (
 
 // record is what a later run needs to find a job's processes.
 type record struct {
-	Family *family  `json:"family"`
-	Runner identity `json:"runner"`
-	Boot   string   `json:"boot"`
+	Processes *jobProcesses `json:"family"`
+	Runner    identity      `json:"runner"`
+	Boot      string        `json:"boot"`
 }
 
 func recordsDir(stateDir string) string { return filepath.Join(stateDir, "jobs") }
 func scratchDir(stateDir string) string { return filepath.Join(stateDir, "job-files") }
 
-func (f *family) recordPath(stateDir string) string {
-	return filepath.Join(recordsDir(stateDir), f.Mark+".json")
+func (j *jobProcesses) recordPath(stateDir string) string {
+	return filepath.Join(recordsDir(stateDir), j.Mark+".json")
 }
 
 // record need not reach the disk: no process outlives a power cut.
-func (f *family) record(stateDir string) error {
+func (j *jobProcesses) record(stateDir string) error {
 	if stateDir == "" {
 		return nil
 	}
 	self, _ := lookup(os.Getpid())
-	data, err := json.Marshal(record{Family: f, Runner: self.identity, Boot: bootID()})
-	err = errors.Join(err, os.MkdirAll(recordsDir(stateDir), 0o700), os.WriteFile(f.recordPath(stateDir), data, 0o600))
+	data, err := json.Marshal(record{Processes: j, Runner: self.identity, Boot: bootID()})
+	err = errors.Join(err, os.MkdirAll(recordsDir(stateDir), 0o700), os.WriteFile(j.recordPath(stateDir), data, 0o600))
 	if err != nil {
 		return fmt.Errorf("record the job: %w", err)
 	}
 	return nil
 }
 
-func (f *family) forget(stateDir string) {
+func (j *jobProcesses) forget(stateDir string) {
 	if stateDir != "" {
-		_ = os.Remove(f.recordPath(stateDir)) // else Reap finds nothing alive and removes it
+		_ = os.Remove(j.recordPath(stateDir)) // else Reap finds nothing alive and removes it
 	}
 }
 
@@ -58,16 +58,16 @@ func Reap(stateDir string) error {
 		if !ok {
 			continue
 		}
-		left := &family{Mark: mark}
+		left := &jobProcesses{Mark: mark}
 		// The file's name is enough to go by when the kill has torn its content.
 		var r record
 		data, _ := os.ReadFile(left.recordPath(stateDir))
-		if json.Unmarshal(data, &r) == nil && r.Family != nil && r.Boot == bootID() {
+		if json.Unmarshal(data, &r) == nil && r.Processes != nil && r.Boot == bootID() {
 			if runner, ok := lookup(r.Runner.PID); ok && !runner.zombie && runner.identity == r.Runner {
 				inUse = true
 				continue
 			}
-			left.Root = r.Family.Root
+			left.Root = r.Processes.Root
 		}
 		if err := left.end(); err != nil {
 			return err

@@ -32,7 +32,6 @@ type Sandbox struct {
 type Extra struct {
 	// PathDir goes to the front of the job's PATH.
 	PathDir string
-	Env     []string
 	// Active is the job's Process.Active.
 	Active func() time.Time
 }
@@ -44,67 +43,36 @@ func (s Sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 
 // RunWith is Run with additions.
 func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, extra Extra) (job.Result, error) {
-	scratch, err := s.scratch()
-	if err != nil {
-		return job.Result{}, fmt.Errorf("make the folders of %q: %w", j.Label, err)
+	// Under the state folder, Reap can remove the secret or the dump that a killed runner left.
+	parent := os.TempDir()
+	if s.StateDir != "" {
+		parent = scratchDir(s.StateDir)
 	}
-	defer os.RemoveAll(scratch)
-	in, out, empty := filepath.Join(scratch, "in"), filepath.Join(scratch, "out"), filepath.Join(scratch, "work")
-	err = errors.Join(os.Mkdir(in, 0o700), os.Mkdir(out, 0o700), os.Mkdir(empty, 0o700), WriteFiles(in, j.Files))
+	folders, err := NewFolders(parent, j)
+	defer folders.Remove()
 	if err != nil {
-		return job.Result{}, fmt.Errorf("write the files of %q: %w", j.Label, err)
+		return job.Result{}, err
 	}
 	dir := s.Root
 	if j.Kind == job.Tool {
-		dir = empty
+		dir = folders.Empty
 	}
 
-	env := slices.Concat(LocalEnv(s.Credentials.Withhold(s.Environ), j.Kind, s.PassEnv), j.Login, j.Env, extra.Env,
-		[]string{"PWD=" + dir, job.EnvIn + "=" + in, job.EnvOut + "=" + out})
+	env := slices.Concat(LocalEnv(s.Credentials.Withhold(s.Environ), j.Kind, s.PassEnv), j.Login, j.Env,
+		folders.Environ(dir), s.Credentials.Environ(j.Secrets))
 	if extra.PathDir != "" {
 		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))
 	}
-	for _, name := range j.Secrets {
-		if value := s.Credentials.Lookup(name); value != "" {
-			env = append(env, name+"="+value)
-		}
-	}
+
 	result, err := Supervise(ctx, Process{
 		Argv: j.Argv, Dir: dir, Env: env, Stdin: j.Stdin, Limits: j.Limits, Active: extra.Active, StateDir: s.StateDir,
 	}, streams)
 	if streams.OutDir != "" {
-		if failed := copyOutput(streams.OutDir, out); failed != nil {
+		if failed := copyOutput(streams.OutDir, folders.Out); failed != nil {
 			err = errors.Join(err, fmt.Errorf("keep the output files of %q: %w", j.Label, failed))
 		}
 	}
 	return result, err
-}
-
-// scratch makes a job's private folder. Under the state folder, Reap can remove
-// the secret or the dump that a killed runner left in it.
-func (s Sandbox) scratch() (string, error) {
-	if s.StateDir == "" {
-		return os.MkdirTemp("", "ralph-job-")
-	}
-	if err := os.MkdirAll(scratchDir(s.StateDir), 0o700); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(scratchDir(s.StateDir), "")
-}
-
-// WriteFiles writes a job's input files below dir, readable by their owner alone.
-func WriteFiles(dir string, files []job.File) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, file := range files {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(file.Name), 0o700), root.WriteFile(file.Name, file.Data, 0o600)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // copyOutput brings over regular files only, so that a link cannot put another file among the artifacts.

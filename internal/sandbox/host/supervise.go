@@ -32,8 +32,7 @@ type Process struct {
 	// Active, if set, returns when something outside last worked for the
 	// process: the present time while a ddev call runs. That is not idle time.
 	Active func() time.Time
-	// User, if set, is who the process runs as.
-	User *syscall.Credential
+
 	// StateDir, if set, gets a record from which Reap can end the process.
 	StateDir string
 }
@@ -48,25 +47,25 @@ func Supervise(ctx context.Context, p Process, s job.Streams) (job.Result, error
 	if err != nil {
 		return job.Result{}, err
 	}
-	family := &family{Mark: rand.Text()}
+	running := &jobProcesses{Mark: rand.Text()}
 	// The mark is on record before any process carries it.
-	if err := family.record(p.StateDir); err != nil {
+	if err := running.record(p.StateDir); err != nil {
 		return job.Result{}, err
 	}
-	defer family.forget(p.StateDir)
+	defer running.forget(p.StateDir)
 
 	cmd := &exec.Cmd{
 		Path: path, Args: p.Argv, Dir: p.Dir,
-		Env: append(slices.Clone(p.Env), family.variable()),
+		Env: append(slices.Clone(p.Env), running.variable()),
 		// A session of its own also keeps the terminal's Ctrl-C and password prompts away.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: p.User},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	began := time.Now()
 	pipes, err := startPiped(cmd, p.Stdin, s)
 	if err != nil {
 		return job.Result{}, fmt.Errorf("start %s: %w", p.Argv[0], err)
 	}
-	family.adopt(cmd.Process.Pid, pipes.names())
+	running.started(cmd.Process.Pid, pipes.names())
 	defer killOnOurDeath(cmd.Process.Pid)()
 	exited := make(chan struct{})
 	go func() {
@@ -75,14 +74,14 @@ func Supervise(ctx context.Context, p Process, s job.Streams) (job.Result, error
 	}()
 
 	var ended job.Ending
-	if err = family.record(p.StateDir); err == nil {
+	if err = running.record(p.StateDir); err == nil {
 		ended, err = p.watch(ctx, exited, s.Finished, pipes)
 	}
-	family.interrupt(exited)
-	err = errors.Join(err, family.end())
+	running.interrupt(exited)
+	err = errors.Join(err, running.end())
 	<-exited
 	err = errors.Join(err, pipes.drain())
-	return job.Result{ExitCode: exitCode(cmd.ProcessState), Ended: ended, Duration: time.Since(began)}, err
+	return job.Result{ExitCode: ExitCode(cmd.ProcessState), Ended: ended, Duration: time.Since(began)}, err
 }
 
 // watch returns when the process has exited or is to be ended.
@@ -124,7 +123,8 @@ func after(limit time.Duration) <-chan time.Time {
 	return time.After(limit)
 }
 
-func exitCode(state *os.ProcessState) int {
+// ExitCode returns how a process ended, as a shell would: 128 plus the signal, when one ended it.
+func ExitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())
 	}

@@ -77,10 +77,7 @@ func (s *Site) run(ctx context.Context, c call) (int, error) {
 	if cmd.ProcessState == nil {
 		return 0, work.Faultf(work.SiteDown, "starting %s: %w", program, err)
 	}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal()), nil
-	}
-	return cmd.ProcessState.ExitCode(), nil
+	return host.ExitCode(cmd.ProcessState), nil
 }
 
 // feed connects stdin so that a command can end while its input is still open.
@@ -153,9 +150,5 @@ func failed(err error) bool {
 
 // withoutCredentials matters because web_environment and compose files can pass any variable into the site.
 func withoutCredentials(environ []string) []string {
-	others := []string{"ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "OPENAI_API_KEY"}
-	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return config.IsCredential(name) || slices.Contains(others, name) || strings.HasPrefix(name, "RALPH_")
-	})
+	return config.Without(config.Credentials{}.Withhold(environ), "GITHUB_TOKEN GITHUB_ENTERPRISE_TOKEN OPENAI_API_KEY RALPH_*")
 }

@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/google/renameio/v2"
 
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -190,16 +188,14 @@ func (g *guard) setDoubt(doubted bool) error {
 }
 
 func tampered(changes []string) error {
-	const shown = 10
+
 	if len(changes) == 0 {
 		return nil
 	}
-	if len(changes) > shown {
-		changes = append(slices.Clip(changes[:shown]), fmt.Sprintf("%d more", len(changes)-shown))
-	}
+
 	return work.Faultf(work.Tampered, "files that can make this machine run code changed during a run: %s. "+
 		"Read them before you use git or ddev here; then undo the change, or accept it with `ralph site trust`",
-		strings.Join(changes, ", "))
+		clip.List(changes, 10))
 }
 
 // writeJSON replaces a state file in one step.

@@ -2,6 +2,7 @@
 package clip
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -24,4 +25,12 @@ func Line(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	}), " ")
+}
+
+// List names the first few items and counts the rest.
+func List(items []string, shown int) string {
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
 }

@@ -58,22 +58,6 @@ func (r *Redactor) Bytes(data []byte) []byte {
 	return out
 }
 
-// Error returns err with a redacted message. errors.Is and errors.As still see through it.
-func (r *Redactor) Error(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &maskedError{text: r.String(err.Error()), cause: err}
-}
-
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e *maskedError) Error() string { return e.text }
-func (e *maskedError) Unwrap() error { return e.cause }
-
 type span struct{ from, to int }
 
 // mask renders data[:upTo], whose first `masked` bytes belong to a secret that was masked already.

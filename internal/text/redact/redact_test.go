@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -62,14 +61,6 @@ func TestPlaceholdersAndNilChangeNothing(t *testing.T) {
 		if got := r.String("a test of x"); got != "a test of x" {
 			t.Errorf("got %q", got)
 		}
-	}
-}
-
-func TestErrorKeepsItsCause(t *testing.T) {
-	t.Parallel()
-	err := New(token).Error(fmt.Errorf("sending %s: %w", token, io.EOF))
-	if err.Error() != "sending [redacted]: EOF" || !errors.Is(err, io.EOF) {
-		t.Errorf("got %v", err)
 	}
 }
 

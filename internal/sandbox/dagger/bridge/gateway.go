@@ -131,13 +131,13 @@ func (g *gateway) forward(conn *protocol.Conn, call protocol.DDEV, left chan<- s
 	go func() {
 		defer close(left)
 		defer cancel()
-		_, _ = io.Copy(untroubled{feed}, conn.Stream())
+		_, _ = io.Copy(errorsIgnored{feed}, conn.Stream())
 		_ = feed.Close()
 		_, _ = conn.Next() // the caller has no more to say, so this returns when it is gone
 	}()
 	code, err := g.site.Forward(ctx, ddev.Request{
 		Args: call.Args, Dir: call.Dir, Stdin: stdin,
-		Stdout: untroubled{conn.Writer(protocol.KindStdout)}, Stderr: untroubled{conn.Writer(protocol.KindStderr)},
+		Stdout: errorsIgnored{conn.Writer(protocol.KindStdout)}, Stderr: errorsIgnored{conn.Writer(protocol.KindStderr)},
 	})
 	if errors.Is(err, context.Canceled) {
 		return exitInterrupted, nil
@@ -174,10 +174,10 @@ func (g *gateway) close() {
 	g.running.Wait()
 }
 
-// untroubled writes to a reader that may have gone, which is no fault of the writer's.
-type untroubled struct{ io.Writer }
+// errorsIgnored drops write errors: a reader that has gone must not fail the command that writes.
+type errorsIgnored struct{ io.Writer }
 
-func (u untroubled) Write(p []byte) (int, error) {
-	_, _ = u.Writer.Write(p)
+func (w errorsIgnored) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p)
 	return len(p), nil
 }

@@ -47,17 +47,17 @@ func (l local) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Res
 		return job.Result{}, fmt.Errorf("install the ddev shim: %w", err)
 	}
 
-	life := begin(ctx)
+	running := newJobContext(ctx)
 	noSync := func(bool) error { return nil }
-	g := &gateway{ctx: life.ctx, end: life.end, site: l.site, before: noSync, after: noSync}
-	var jobs desk
-	defer jobs.admit(token, g.serve)()
+	g := &gateway{ctx: running.ctx, end: running.end, site: l.site, before: noSync, after: noSync}
+	var jobs router
+	defer jobs.register(token, g.serve)()
 	go protocol.Accept(listener, jobs.serve)
 
-	result, err := l.sandbox.RunWith(life.ctx, j, streams, host.Extra{PathDir: dir, Active: g.active})
-	life.cancel()
+	result, err := l.sandbox.RunWith(running.ctx, j, streams, host.Extra{PathDir: dir, Active: g.active})
+	running.cancel()
 	g.close()
-	return result, life.explain(err)
+	return result, running.explain(err)
 }
 
 // socketDir makes a private folder whose path leaves room for a socket's name: macOS allows 104 bytes in all.

@@ -16,7 +16,7 @@ import (
 
 const (
 	// checkpoint is how often a running job's edits come to the checkout. A killed
-	// `dagger call` takes its containers with it, and there is no last word then.
+	// `dagger call` takes its containers with it, and they cannot send their last edits then.
 	checkpoint = 2 * time.Second
 	// stopWait is how long a container that was told to stop has for that, and for sending its edits.
 	stopWait = 20 * time.Second
@@ -26,7 +26,7 @@ const (
 
 // A run is one job in one container.
 type run struct {
-	life    *lifetime
+	job     *jobContext
 	streams job.Streams
 	warn    func(string)
 	image   func(description string)
@@ -38,65 +38,65 @@ type run struct {
 }
 
 func (r *run) execute(s *session, launch protocol.Launch, order protocol.Order, site Site) (job.Result, error) {
-	r.gateway = &gateway{ctx: r.life.ctx, end: r.life.end, site: site, ports: order.Ports, before: r.beforeCall, after: r.afterCall}
-	door := newDoor(r.gateway.serve)
-	defer door.close()
-	defer s.desk.admit(launch.Token, door.serve)()
-	gone, err := s.launch(launch, r.image)
+	r.gateway = &gateway{ctx: r.job.ctx, end: r.job.end, site: site, ports: order.Ports, before: r.beforeCall, after: r.afterCall}
+	supervisor := newSupervisorConns(r.gateway.serve)
+	defer supervisor.close()
+	defer s.router.register(launch.Token, supervisor.serve)()
+	container, err := s.launch(launch, r.image)
 	if err != nil {
 		return job.Result{}, err
 	}
 
 	// Until the job runs there is nothing to save, so its end is immediate.
-	spare := context.AfterFunc(r.life.ctx, door.close)
+	stopWatching := context.AfterFunc(r.job.ctx, supervisor.close)
 	slow := time.AfterFunc(slowStart, func() {
 		r.warn("waiting for the container of " + launch.Label + "; the first one builds the tool image and copies the project, which takes a few minutes")
 	})
-	err = r.start(door, gone, order)
+	err = r.start(supervisor, container, order)
 	slow.Stop()
-	spare()
+	stopWatching()
 	var result job.Result
 	if err == nil {
-		door.open()
-		result, err = r.follow(door, order.Job.Limits)
+		supervisor.open()
+		result, err = r.follow(supervisor, order.Job.Limits)
 	}
 	if err != nil {
-		err = s.abort(launch, gone, err, r.life.explain(nil) != nil)
+		err = s.abort(launch, container, err, r.job.explain(nil) != nil)
 	}
-	return result, r.life.explain(err)
+	return result, r.job.explain(err)
 }
 
 // start hands the container its job and its files.
-func (r *run) start(door *door, gone *ending, order protocol.Order) (err error) {
+func (r *run) start(supervisor *supervisorConns, container *launched, order protocol.Order) (err error) {
 	if r.checkout != nil {
 		if err := r.checkout.Prepare(); err != nil {
 			return fmt.Errorf("read the checkout: %w", err)
 		}
 	}
-	if r.control, err = door.await(protocol.RoleJob, gone); err != nil {
+	if r.control, err = supervisor.await(protocol.RoleJob, container); err != nil {
 		return err
 	}
 	if err := r.control.SendOrder(order); err != nil || r.checkout == nil {
 		return err
 	}
-	if r.files, err = door.await(protocol.RoleFiles, gone); err != nil {
+	if r.files, err = supervisor.await(protocol.RoleFiles, container); err != nil {
 		return err
 	}
 	return r.checkout.Open(r.files, &r.rescue)
 }
 
 // follow streams the job's output, and returns when its files are on the host.
-func (r *run) follow(door *door, limits job.Limits) (job.Result, error) {
+func (r *run) follow(supervisor *supervisorConns, limits job.Limits) (job.Result, error) {
 	// A container that neither stops nor answers is cut off.
-	cutOff := func() { time.AfterFunc(stopWait, door.close) }
-	defer context.AfterFunc(r.life.parent, cutOff)()
+	cutOff := func() { time.AfterFunc(stopWait, supervisor.close) }
+	defer context.AfterFunc(r.job.parent, cutOff)()
 	ended := make(chan struct{})
-	var steering sync.WaitGroup
-	steering.Go(func() { r.steer(ended, cutOff, limits) })
+	var forwarding sync.WaitGroup
+	forwarding.Go(func() { r.forwardSignals(ended, cutOff, limits) })
 	outcome, err := r.output()
 	close(ended)
-	steering.Wait()
-	r.life.cancel()
+	forwarding.Wait()
+	r.job.cancel()
 	r.gateway.close()
 	if err != nil {
 		return job.Result{}, err
@@ -124,14 +124,14 @@ func (r *run) output() (outcome protocol.Outcome, err error) {
 		case w != nil:
 			if _, err := w.Write(frame.Data); err != nil {
 				writers[frame.Kind] = nil
-				r.life.end(fmt.Errorf("keep the job's output: %w", err))
+				r.job.end(fmt.Errorf("keep the job's output: %w", err))
 			}
 		}
 	}
 }
 
-// steer tells the running job what its caller wants. A signal that is lost shows as a lost connection in output.
-func (r *run) steer(ended <-chan struct{}, cutOff func(), limits job.Limits) {
+// forwardSignals tells the running job what its caller wants. A signal that is lost shows as a lost connection in output.
+func (r *run) forwardSignals(ended <-chan struct{}, cutOff func(), limits job.Limits) {
 	finished := r.streams.Finished
 	var late, tick <-chan time.Time
 	if limits.Timeout > 0 {
@@ -140,7 +140,7 @@ func (r *run) steer(ended <-chan struct{}, cutOff func(), limits job.Limits) {
 	if r.checkout != nil {
 		tick = time.Tick(checkpoint)
 	}
-	defer context.AfterFunc(r.life.ctx, func() {
+	defer context.AfterFunc(r.job.ctx, func() {
 		cutOff()
 		_ = r.control.Signal(protocol.KindStop)
 	})()
@@ -152,13 +152,13 @@ func (r *run) steer(ended <-chan struct{}, cutOff func(), limits job.Limits) {
 			finished = nil
 			_ = r.control.Signal(protocol.KindFinished)
 		case <-late:
-			r.life.end(errors.New("the container did not end its job at the time limit"))
+			r.job.end(errors.New("the container did not end its job at the time limit"))
 		case <-tick:
 			r.gateway.idle(func() {
 				// Where the container is lost, output says so, and says why.
 				if err := r.checkout.Pull(r.files, &r.rescue, false); err != nil && !errors.Is(err, protocol.ErrLost) {
 					tick = nil
-					r.life.end(err)
+					r.job.end(err)
 				}
 			})
 		}

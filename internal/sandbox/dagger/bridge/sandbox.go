@@ -50,8 +50,8 @@ func (s *sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.
 		return job.Result{}, err
 	}
 	order, launch := s.order(j), protocol.Launch{Token: rand.Text(), Kind: j.Kind, Label: j.Label, Image: s.Settings.Image}
-	r := &run{life: begin(ctx), streams: streams, warn: s.Warn, image: s.describe}
-	defer r.life.cancel()
+	r := &run{job: newJobContext(ctx), streams: streams, warn: s.Warn, image: s.describe}
+	defer r.job.cancel()
 	var site Site
 	if j.Kind != job.Tool {
 		s.mu.Lock()
@@ -87,12 +87,8 @@ func (s *sandbox) describe(image string) {
 // order gives the job its share of the environment, and no secrets but its own.
 func (s *sandbox) order(j job.Job) protocol.Order {
 	passed := append(host.PortableEnv(s.Credentials.Withhold(s.environ), j.Kind, s.Settings.PassEnv), j.Login...)
-	j.Env, j.Login = slices.Concat(passed, j.Env), nil
-	for _, name := range j.Secrets {
-		if value := s.Credentials.Lookup(name); value != "" {
-			j.Env = append(j.Env, name+"="+value)
-		}
-	}
+	j.Env, j.Login = slices.Concat(passed, j.Env, s.Credentials.Environ(j.Secrets)), nil
+
 	return protocol.Order{Job: j, Ports: loopbackPorts(passed)}
 }
 

@@ -14,7 +14,7 @@ import (
 // ticketLife is how long the module has to redeem a ticket. It asks for one just before it connects.
 const ticketLife = 30 * time.Second
 
-// Listeners are a bridge's ways in.
+// Listeners are where a bridge accepts connections.
 type Listeners struct {
 	// Worker is a loopback port for the module, which needs a ticket.
 	Worker net.Listener
@@ -37,23 +37,23 @@ func (l Listeners) close() {
 type Server struct {
 	command   Command
 	listeners Listeners
-	desk      desk
+	router    router
 	stopped   chan struct{}
 
 	mu       sync.Mutex
-	tickets  map[secret]protocol.Caller
+	tickets  map[tokenHash]protocol.Caller
 	sessions int
 	stopping bool
 }
 
 // NewServer takes the listeners over.
 func NewServer(command Command, listeners Listeners) *Server {
-	return &Server{command: command, listeners: listeners, stopped: make(chan struct{}), tickets: map[secret]protocol.Caller{}}
+	return &Server{command: command, listeners: listeners, stopped: make(chan struct{}), tickets: map[tokenHash]protocol.Caller{}}
 }
 
 // Serve returns when the server has stopped. The end of ctx is each command's Ctrl-C.
 func (s *Server) Serve(ctx context.Context) {
-	go protocol.Accept(s.listeners.Jobs, s.desk.serve)
+	go protocol.Accept(s.listeners.Jobs, s.router.serve)
 	go protocol.Accept(s.listeners.Worker, func(conn *protocol.Conn, hello protocol.Hello) error { return s.serveWorker(ctx, conn, hello) })
 	if s.listeners.Tickets != nil {
 		go protocol.Accept(s.listeners.Tickets, s.serveTicket)
@@ -81,7 +81,7 @@ func (s *Server) Issue(caller protocol.Caller) (protocol.Ticket, bool) {
 	ticket := protocol.Ticket{Token: rand.Text(), Version: protocol.Version()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tickets[secretOf(ticket.Token)] = caller
+	s.tickets[hashOf(ticket.Token)] = caller
 	return ticket, !s.stopping
 }
 
@@ -97,15 +97,15 @@ func (s *Server) serveTicket(conn *protocol.Conn, hello protocol.Hello) error {
 	if !ok {
 		return nil // hanging up says that there is no bridge
 	}
-	time.AfterFunc(ticketLife, func() { s.change(func() { delete(s.tickets, secretOf(ticket.Token)) }) })
+	time.AfterFunc(ticketLife, func() { s.change(func() { delete(s.tickets, hashOf(ticket.Token)) }) })
 	return conn.Send(protocol.KindTicket, ticket)
 }
 
 func (s *Server) serveWorker(ctx context.Context, conn *protocol.Conn, hello protocol.Hello) error {
 	s.mu.Lock()
-	caller, valid := s.tickets[secretOf(hello.Token)]
+	caller, valid := s.tickets[hashOf(hello.Token)]
 	if valid {
-		delete(s.tickets, secretOf(hello.Token))
+		delete(s.tickets, hashOf(hello.Token))
 		s.sessions++
 	}
 	s.mu.Unlock()
@@ -119,7 +119,7 @@ func (s *Server) serveWorker(ctx context.Context, conn *protocol.Conn, hello pro
 		err = conn.Signal(protocol.KindOK)
 	}
 	if err == nil {
-		err = (&session{conn: conn, desk: &s.desk, launched: map[string]*ending{}}).serve(ctx, s.command, caller)
+		err = (&session{conn: conn, router: &s.router, launched: map[string]*launched{}}).serve(ctx, s.command, caller)
 	}
 	if err != nil {
 		conn.Fail(err) // now, since the process may end once the session has

@@ -16,16 +16,16 @@ import (
 
 // A session is one Dagger function's connection, and the one command that it runs.
 type session struct {
-	conn *protocol.Conn
-	desk *desk
+	conn   *protocol.Conn
+	router *router
 
 	mu       sync.Mutex
 	lost     bool
-	launched map[string]*ending
+	launched map[string]*launched
 }
 
-// An ending says that a container is gone. err may be read once done is closed.
-type ending struct {
+// launched is a container that the module was asked for. done is closed when it is gone, and only then may err be read.
+type launched struct {
 	done chan struct{}
 	err  error
 	// image hears what the container is made from, before it starts.
@@ -60,7 +60,7 @@ func (s *session) serve(ctx context.Context, command Command, caller protocol.Ca
 	environ := slices.Concat(caller.Environ, request.Credentials)
 	code := command(ctx, Call{
 		Dir: caller.Dir, Args: request.Args, Environ: environ, Sandbox: s.sandbox(environ),
-		Stdout: untroubled{s.conn.Writer(protocol.KindStdout)}, Stderr: untroubled{s.conn.Writer(protocol.KindStderr)},
+		Stdout: errorsIgnored{s.conn.Writer(protocol.KindStdout)}, Stderr: errorsIgnored{s.conn.Writer(protocol.KindStderr)},
 	})
 	err := s.conn.Send(protocol.KindExit, protocol.Exit{Code: code})
 	if err == nil && request.Collect {
@@ -80,7 +80,7 @@ func (s *session) serve(ctx context.Context, command Command, caller protocol.Ca
 func (s *session) listen(cancel func()) {
 	for {
 		frame, err := s.conn.Next()
-		if err != nil || s.hear(frame) != nil {
+		if err != nil || s.handle(frame) != nil {
 			break
 		}
 	}
@@ -93,7 +93,7 @@ func (s *session) listen(cancel func()) {
 	}
 }
 
-func (s *session) hear(frame protocol.Frame) error {
+func (s *session) handle(frame protocol.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch frame.Kind {
@@ -125,8 +125,8 @@ func (s *session) end(token string, err error) {
 	}
 }
 
-func (s *session) launch(launch protocol.Launch, image func(description string)) (*ending, error) {
-	e := &ending{done: make(chan struct{}), image: image}
+func (s *session) launch(launch protocol.Launch, image func(description string)) (*launched, error) {
+	e := &launched{done: make(chan struct{}), image: image}
 	s.mu.Lock()
 	lost := s.lost
 	s.launched[launch.Token] = e
@@ -138,16 +138,16 @@ func (s *session) launch(launch protocol.Launch, image func(description string))
 }
 
 // abort ends the container of a job that failed with err, and returns the best account of why.
-func (s *session) abort(launch protocol.Launch, gone *ending, err error, cancelled bool) error {
+func (s *session) abort(launch protocol.Launch, container *launched, err error, cancelled bool) error {
 	defer s.conn.Send(protocol.KindAbort, launch.Token) //nolint:errcheck // a module that is gone has no containers
 	if !errors.Is(err, protocol.ErrLost) || cancelled {
 		return err
 	}
 	// The socket closes a moment before the engine says what happened.
 	select {
-	case <-gone.done:
-		if gone.err != nil {
-			err = gone.err
+	case <-container.done:
+		if container.err != nil {
+			err = container.err
 		}
 	case <-time.After(5 * time.Second):
 	}

@@ -22,14 +22,14 @@ import (
 // serve is the command line under which this executable calls Inherited. A bridge that it starts has
 // the caller's folder and environment, and lives for this one call unless a second one joins it.
 func Ticket(ctx context.Context, address install.Address, caller protocol.Caller, serve []string) protocol.Ticket {
-	ticket, err := ticket(ctx, address, caller, serve)
+	ticket, err := askOrStart(ctx, address, caller, serve)
 	if err != nil {
 		return protocol.Ticket{Version: protocol.Version(), Failure: protocol.FailureOf(fmt.Errorf("start ralph's bridge: %w", err))}
 	}
 	return ticket
 }
 
-func ticket(ctx context.Context, address install.Address, caller protocol.Caller, serve []string) (protocol.Ticket, error) {
+func askOrStart(ctx context.Context, address install.Address, caller protocol.Caller, serve []string) (protocol.Ticket, error) {
 	if err := ownFolder(filepath.Dir(address.Socket)); err != nil {
 		return protocol.Ticket{}, err
 	}

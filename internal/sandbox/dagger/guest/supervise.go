@@ -8,10 +8,13 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"ralph/internal/config"
 	"ralph/internal/sandbox/dagger/protocol"
 	"ralph/internal/sandbox/dagger/treesync"
 	"ralph/internal/sandbox/host"
@@ -37,7 +40,8 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 	if err != nil {
 		return err
 	}
-	environ := inherited(os.Environ())
+	// Dagger and the worker have added these to the image's environment.
+	environ := config.Without(os.Environ(), "DAGGER_* _DAGGER_* OTEL_* TRACEPARENT BAGGAGE RALPH_JOB_*")
 	if mode != protocol.GuestLocal {
 		added, err := enterContainer(ctx, order)
 		if err != nil {
@@ -45,43 +49,47 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 		}
 		environ = append(environ, added...)
 	}
-	place, err := newPlace(order.Job, environ)
+	j := order.Job
+	folders, err := host.NewFolders(os.TempDir(), j)
+	defer folders.Remove()
 	if err != nil {
 		return err
 	}
-	defer place.remove()
+	dir, bin := folders.Empty, filepath.Join(folders.Root, "bin")
 
 	served := make(chan error, 1)
-	if order.Job.Kind == job.Tool {
+	if j.Kind == job.Tool {
 		served <- nil
-	} else if err := openCheckout(ctx, place, served); err != nil {
+	} else if dir, err = openCheckout(ctx, environ, bin, served); err != nil {
 		return fmt.Errorf("copy the checkout: %w", err)
 	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cues := followCues(control, stop)
-	outcome := run(ctx, control, place.process(order.Job), cues, mode)
+	signals := followSignals(control, stop)
+	environ = slices.Concat(environ, j.Env, folders.Environ(dir), []string{"PATH=" + bin + ":" + os.Getenv("PATH")})
+	outcome := run(ctx, control, host.Process{Argv: j.Argv, Dir: dir, Env: environ, Stdin: j.Stdin, Limits: j.Limits}, signals, mode)
 	if err := control.Send(protocol.KindOutcome, outcome); err != nil {
 		return err
 	}
-	if err := treesync.SendFolder(control, place.out); err != nil {
+	if err := treesync.SendFolder(control, folders.Out); err != nil {
 		return err
 	}
 	// The container's end would cut off what is still on its way.
-	return cmp.Or(<-cues.released, <-served)
+	return cmp.Or(<-signals.released, <-served)
 }
 
 // openCheckout brings the volume's copy up to date, and then serves it until the bridge is done.
-func openCheckout(ctx context.Context, place *place, served chan<- error) error {
+// It puts ddev into bin, and returns the copy's folder.
+func openCheckout(ctx context.Context, environ []string, bin string, served chan<- error) (string, error) {
 	files, err := dial(ctx, protocol.Hello{Role: protocol.RoleFiles})
 	if err != nil {
-		return err
+		return "", err
 	}
-	checkout, err := treesync.OpenCopy(files, os.Getenv(protocol.EnvVolume), place.environ)
+	checkout, err := treesync.OpenCopy(files, os.Getenv(protocol.EnvVolume), environ)
 	if err != nil {
 		files.Fail(err)
-		return err
+		return "", err
 	}
 	go func() {
 		err := checkout.Serve(files)
@@ -90,16 +98,16 @@ func openCheckout(ctx context.Context, place *place, served chan<- error) error 
 		}
 		served <- err
 	}()
-	return place.enter(checkout.Dir())
+	return checkout.Dir(), cmp.Or(os.Mkdir(bin, 0o700), InstallShim(bin, os.Getenv(protocol.EnvSocket), os.Getenv(protocol.EnvToken), checkout.Dir()))
 }
 
-func run(ctx context.Context, control *protocol.Conn, process host.Process, cues *cues, mode string) protocol.Outcome {
+func run(ctx context.Context, control *protocol.Conn, process host.Process, signals *signals, mode string) protocol.Outcome {
 	if mode == protocol.GuestTerminal {
 		return onTerminal(ctx, process)
 	}
-	process.Active = cues.active
+	process.Active = signals.active
 	result, err := host.Supervise(ctx, process, job.Streams{
-		Stdout: control.Writer(protocol.KindStdout), Stderr: control.Writer(protocol.KindStderr), Finished: cues.finished,
+		Stdout: control.Writer(protocol.KindStdout), Stderr: control.Writer(protocol.KindStderr), Finished: signals.finished,
 	})
 	if errors.Is(err, context.Canceled) {
 		err = nil // the bridge knows why it stopped the job
@@ -120,40 +128,40 @@ func onTerminal(ctx context.Context, process host.Process) protocol.Outcome {
 	return protocol.Outcome{}
 }
 
-// cues are what the bridge says to a running job.
-type cues struct {
+// signals are what the bridge says to a running job.
+type signals struct {
 	finished chan struct{}
 	released chan error
-	// busyUntil is when the last ddev call ended, in Unix nanoseconds, or the end of time while one runs.
+	// busyUntil is when the last ddev call ended, in Unix nanoseconds, or the largest number while one runs.
 	busyUntil atomic.Int64
 }
 
-// followCues calls stop when the bridge says so, or is gone.
-func followCues(control *protocol.Conn, stop func()) *cues {
-	c := &cues{finished: make(chan struct{}), released: make(chan error, 1)}
-	finish := sync.OnceFunc(func() { close(c.finished) })
+// followSignals calls stop when the bridge says so, or is gone.
+func followSignals(control *protocol.Conn, stop func()) *signals {
+	s := &signals{finished: make(chan struct{}), released: make(chan error, 1)}
+	finish := sync.OnceFunc(func() { close(s.finished) })
 	go func() {
 		defer stop()
 		for {
 			frame, err := control.Next()
 			switch {
 			case err != nil || frame.Kind == protocol.KindOK:
-				c.released <- err
+				s.released <- err
 				return
 			case frame.Kind == protocol.KindStop:
 				stop()
 			case frame.Kind == protocol.KindFinished:
 				finish()
 			case frame.Kind == protocol.KindBusy && string(frame.Data) == "true":
-				c.busyUntil.Store(math.MaxInt64)
+				s.busyUntil.Store(math.MaxInt64)
 			case frame.Kind == protocol.KindBusy:
-				c.busyUntil.Store(time.Now().UnixNano())
+				s.busyUntil.Store(time.Now().UnixNano())
 			}
 		}
 	}()
-	return c
+	return s
 }
 
-func (c *cues) active() time.Time {
-	return time.Unix(0, min(c.busyUntil.Load(), time.Now().UnixNano()))
+func (s *signals) active() time.Time {
+	return time.Unix(0, min(s.busyUntil.Load(), time.Now().UnixNano()))
 }

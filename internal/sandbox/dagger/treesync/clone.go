@@ -77,14 +77,14 @@ func (c *clone) has(commit string) bool {
 }
 
 // follow takes the host's HEAD, with the history that comes on the connection.
-func (c *clone) follow(conn *protocol.Conn, p plan, warm bool) error {
+func (c *clone) follow(conn *protocol.Conn, p plan, hasHistory bool) error {
 	c.head = p.Head
 	errs := []error{c.configure(p.Head.Commit)}
 	if len(p.Shallow) > 0 {
 		errs = append(errs, write(c.gitDir, "shallow", string(p.Shallow)))
 	}
 	if p.History {
-		errs = append(errs, c.unpack(conn.Stream(), warm))
+		errs = append(errs, c.unpack(conn.Stream(), hasHistory))
 	}
 	head := p.Head.Commit
 	if p.Head.Branch != "" {
@@ -97,9 +97,9 @@ func (c *clone) follow(conn *protocol.Conn, p plan, warm bool) error {
 }
 
 // unpack keeps the first history as a pack, and the few objects of each later commit loose.
-func (c *clone) unpack(pack io.Reader, warm bool) error {
+func (c *clone) unpack(pack io.Reader, hasHistory bool) error {
 	args := []string{"index-pack", "--stdin"}
-	if warm {
+	if hasHistory {
 		args = []string{"unpack-objects", "-q"}
 	}
 	_, err := c.repo.Pipe(pack, args...)
@@ -131,9 +131,9 @@ func (c *clone) exclude(folders []string) error {
 	return errors.Join(write(c.gitDir, "info/exclude", rules.String()), write(c.listerDir, "info/exclude", rules.String()))
 }
 
-// sendStrays sends, as patches, work that the job put into git and is not in its working tree: its
+// sendLeftBehind sends, as patches, work that the job put into git and is not in its working tree: its
 // stashes, and branches that HEAD does not hold. A job that has wrecked its .git has left none.
-func (c *clone) sendStrays(conn *protocol.Conn) error {
+func (c *clone) sendLeftBehind(conn *protocol.Conn) error {
 	refs, _ := c.repo.Refs("refs/stash", "refs/heads")
 	patches := map[string][]string{}
 	for ref, commit := range refs {

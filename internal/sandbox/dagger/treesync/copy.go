@@ -14,14 +14,14 @@ import (
 
 // Copy is the container's side: a working tree with the host's history, in a volume that outlives the job.
 type Copy struct {
-	volume string
-	clone  *clone
-	tree   *replica
-	memo   memo
+	volume  string
+	clone   *clone
+	tree    *replica
+	lastJob lastJob
 }
 
-// memo is what one job's container leaves for the next.
-type memo struct {
+// lastJob is what one job's container leaves for the next.
+type lastJob struct {
 	Commit, Dependencies string
 	Folders              []string
 	Index                stamp
@@ -37,9 +37,9 @@ func OpenCopy(conn *protocol.Conn, volume string, environ []string) (*Copy, erro
 	}
 	c := &Copy{volume: volume, clone: clone, tree: newReplica(clone.dir, gitList(clone.lister))}
 	c.tree.kept = func(name string) bool {
-		return slices.ContainsFunc(c.memo.Folders, func(folder string) bool { return within(folder, name) })
+		return slices.ContainsFunc(c.lastJob.Folders, func(folder string) bool { return within(folder, name) })
 	}
-	if err := c.greet(conn); err != nil {
+	if err := c.sendState(conn); err != nil {
 		return nil, err
 	}
 	var p plan
@@ -55,11 +55,11 @@ func OpenCopy(conn *protocol.Conn, volume string, environ []string) (*Copy, erro
 // Dir is the copy's root.
 func (c *Copy) Dir() string { return c.clone.dir }
 
-// greet tells the host what the volume holds.
-func (c *Copy) greet(conn *protocol.Conn) error {
-	trusted := c.load("memo", &c.memo) && c.load("tree", &c.tree.files)
+// sendState tells the host what the volume holds.
+func (c *Copy) sendState(conn *protocol.Conn) error {
+	trusted := c.load("memo", &c.lastJob) && c.load("tree", &c.tree.files)
 	var leftover []string
-	if !trusted || c.memo.Running {
+	if !trusted || c.lastJob.Running {
 		changed, err := c.tree.scan()
 		if err != nil {
 			return err
@@ -68,10 +68,10 @@ func (c *Copy) greet(conn *protocol.Conn) error {
 			leftover = changed
 		}
 	}
-	if !c.clone.has(c.memo.Commit) {
-		c.memo.Commit = ""
+	if !c.clone.has(c.lastJob.Commit) {
+		c.lastJob.Commit = ""
 	}
-	err := conn.Send(protocol.KindState, state{c.memo.Commit, c.tree.manifest().digest(), c.memo.Dependencies, len(leftover) > 0})
+	err := conn.Send(protocol.KindState, state{c.lastJob.Commit, c.tree.manifest().digest(), c.lastJob.Dependencies, len(leftover) > 0})
 	if err != nil || len(leftover) == 0 {
 		return err
 	}
@@ -79,7 +79,7 @@ func (c *Copy) greet(conn *protocol.Conn) error {
 }
 
 func (c *Copy) follow(conn *protocol.Conn, p plan) error {
-	// Should this be cut short, the next job finds no memo and starts from what is there.
+	// Should this be cut short, the next job finds no record of this one and starts from what is there.
 	if err := os.Remove(filepath.Join(c.volume, "memo")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -88,34 +88,34 @@ func (c *Copy) follow(conn *protocol.Conn, p plan) error {
 			return err
 		}
 	}
-	if err := c.clone.follow(conn, p, c.memo.Commit != ""); err != nil {
+	if err := c.clone.follow(conn, p, c.lastJob.Commit != ""); err != nil {
 		return err
 	}
 	if err := c.receive(conn, p, policy{force: true}); err != nil {
 		return err
 	}
-	if p.History || c.clone.indexStamp() != c.memo.Index {
+	if p.History || c.clone.indexStamp() != c.lastJob.Index {
 		if err := c.clone.resetIndex(); err != nil {
 			return err
 		}
 	}
-	c.memo.Commit, c.memo.Index, c.memo.Running = p.Head.Commit, c.clone.indexStamp(), true
+	c.lastJob.Commit, c.lastJob.Index, c.lastJob.Running = p.Head.Commit, c.clone.indexStamp(), true
 	return c.save()
 }
 
 // receive takes a batch of the checkout's files, and the dependencies if those have changed.
 func (c *Copy) receive(conn *protocol.Conn, p plan, how policy) error {
-	if !slices.Equal(c.memo.Folders, p.Folders) {
+	if !slices.Equal(c.lastJob.Folders, p.Folders) {
 		if err := c.removeAllBut(p.Folders); err != nil {
 			return err
 		}
-		c.memo.Folders = p.Folders
+		c.lastJob.Folders = p.Folders
 		c.tree.forgetKept()
 	}
 	if err := c.clone.exclude(p.Folders); err != nil {
 		return err
 	}
-	if _, err := c.tree.receive(conn, how); err != nil || p.Dependencies == c.memo.Dependencies {
+	if _, err := c.tree.receive(conn, how); err != nil || p.Dependencies == c.lastJob.Dependencies {
 		return err
 	}
 	deps := newReplica(c.clone.dir, walkList(c.clone.dir, p.Folders))
@@ -131,7 +131,7 @@ func (c *Copy) receive(conn *protocol.Conn, p plan, how policy) error {
 	if _, err := deps.receive(conn, policy{force: true}); err != nil {
 		return err
 	}
-	c.memo.Dependencies = p.Dependencies
+	c.lastJob.Dependencies = p.Dependencies
 	return c.store("dependencies", deps.files)
 }
 
@@ -142,7 +142,7 @@ func (c *Copy) removeAllBut(folders []string) error {
 		return err
 	}
 	defer root.Close()
-	for _, folder := range c.memo.Folders {
+	for _, folder := range c.lastJob.Folders {
 		if !slices.Contains(folders, folder) {
 			err = errors.Join(err, root.RemoveAll(folder))
 		}
@@ -197,14 +197,14 @@ func (c *Copy) finish(conn *protocol.Conn) error {
 	if err := c.sendChanges(conn); err != nil {
 		return err
 	}
-	if err := c.clone.sendStrays(conn); err != nil {
+	if err := c.clone.sendLeftBehind(conn); err != nil {
 		return err
 	}
 	// Until the host has it all, the volume must go on saying that it holds unsent work.
 	if err := conn.Expect(protocol.KindOK, nil); err != nil {
 		return err
 	}
-	c.memo.Running = false
+	c.lastJob.Running = false
 	if err := c.save(); err != nil {
 		return err
 	}
@@ -218,7 +218,7 @@ func (c *Copy) save() error {
 		}
 		c.tree.touched = false
 	}
-	return c.store("memo", c.memo)
+	return c.store("memo", c.lastJob)
 }
 
 // load reports whether it could. All that is stored is a cache.

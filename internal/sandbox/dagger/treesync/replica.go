@@ -135,10 +135,10 @@ func (r *replica) dropAliases(added []string) []string {
 	for name := range r.files {
 		switch twin, ok := fresh[strings.ToLower(name)]; {
 		case !ok || twin == name:
-		case !r.spelled(twin):
+		case !r.existsInThisCase(twin):
 			r.note(twin, record{})
 			added = slices.DeleteFunc(added, func(other string) bool { return other == twin })
-		case !r.spelled(name):
+		case !r.existsInThisCase(name):
 			r.note(name, record{})
 			added = append(added, name)
 		}
@@ -146,7 +146,7 @@ func (r *replica) dropAliases(added []string) []string {
 	return added
 }
 
-func (r *replica) spelled(name string) bool {
+func (r *replica) existsInThisCase(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		entries, _ := os.ReadDir(r.dir + "/" + path.Dir(name))
 		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == path.Base(name) }) {

@@ -18,7 +18,7 @@ func queueEntry(conn *protocol.Conn, name string, kind fileType) error {
 	return conn.Queue(protocol.KindEntry, append([]byte{byte(kind)}, name...))
 }
 
-// send sends the paths as one batch. Removals go first: they make room for a
+// send sends the paths as one batch. Removals go first: they free the name for a
 // folder where a file was, and for a name that differs only in case.
 func (r *replica) send(conn *protocol.Conn, names []string) error {
 	view, err := r.view()
@@ -122,9 +122,9 @@ func (v *view) take(name string, kind fileType, content io.Reader, p policy) (bo
 	switch {
 	case free && kind == absent:
 		return true, v.remove(name)
-	case free && v.makeRoom(name, p.force):
+	case free && v.clearPath(name, p.force):
 		v.note(name, record{Entry: incoming})
-		return true, v.place(staged, name, kind)
+		return true, v.moveIn(staged, name, kind)
 	case p.force:
 		return false, errors.New("something that cannot be removed is in its way")
 	case p.rescue == nil || kind == absent:
@@ -155,8 +155,8 @@ func (v *view) stage(staged string, kind fileType, content io.Reader) (entry, er
 	return entry{kind, [sha256.Size]byte(sum.Sum(nil))}, errors.Join(err, file.Close())
 }
 
-// makeRoom gives name real folders as parents, and takes an empty folder out of its place.
-func (v *view) makeRoom(name string, force bool) bool {
+// clearPath gives name real folders as parents, and takes an empty folder out of its place.
+func (v *view) clearPath(name string, force bool) bool {
 	if !v.makeDir(path.Dir(name), force) {
 		return false
 	}
@@ -197,7 +197,7 @@ func (v *view) removeEmpty(dir string) bool {
 
 func (v *view) forgetDirs() { v.dirs = map[string]bool{".": true} }
 
-func (v *view) place(staged, name string, kind fileType) error {
+func (v *view) moveIn(staged, name string, kind fileType) error {
 	if kind == link {
 		target, err := v.root.ReadFile(staged)
 		if err == nil {

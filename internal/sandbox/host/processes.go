@@ -12,9 +12,9 @@ import (
 
 const (
 	markName = "RALPH_JOB_ID"
-	// strayWait is how long what a job left behind has between SIGINT and SIGKILL.
-	strayWait = 200 * time.Millisecond
-	killWait  = 10 * time.Second
+	// leftoverGrace is how long what a job left behind has between SIGINT and SIGKILL.
+	leftoverGrace = 200 * time.Millisecond
+	killWait      = 10 * time.Second
 )
 
 // identity tells a process from a later one with the same number.
@@ -30,10 +30,10 @@ type process struct {
 	zombie          bool
 }
 
-// family is all the processes of one job. No single sign finds them: Claude
+// jobProcesses is all the processes of one job. No single test finds them: Claude
 // Code gives each command a session of its own, a daemon loses its parent, and
 // a test runner may clear the environment.
-type family struct {
+type jobProcesses struct {
 	// Mark is in the environment of the first process, and is inherited.
 	Mark string   `json:"mark"`
 	Root identity `json:"root"`
@@ -44,44 +44,44 @@ type family struct {
 	session int
 }
 
-func (f *family) variable() string { return markName + "=" + f.Mark }
+func (j *jobProcesses) variable() string { return markName + "=" + j.Mark }
 
-func (f *family) adopt(pid int, pipes []string) {
+func (j *jobProcesses) started(pid int, pipes []string) {
 	root, _ := lookup(pid) // our own child, not yet waited for
-	f.Root, f.session, f.pipes = identity{pid, root.Start}, pid, pipes
+	j.Root, j.session, j.pipes = identity{pid, root.Start}, pid, pipes
 }
 
-// members returns the processes of the family that are alive.
-func (f *family) members() ([]process, error) {
+// members returns the processes of the job that are alive.
+func (j *jobProcesses) members() ([]process, error) {
 	table, err := processes()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
 	self, _ := lookup(os.Getpid())
 	table = slices.DeleteFunc(table, func(p process) bool {
-		return p.zombie || p.Start < f.Root.Start || p.session == self.session
+		return p.zombie || p.Start < j.Root.Start || p.session == self.session
 	})
-	members := kin(table, f.claims)
+	members := withDescendants(table, j.owns)
 	for _, p := range members {
-		if !slices.Contains(f.seen, p.identity) {
-			f.seen = append(f.seen, p.identity)
+		if !slices.Contains(j.seen, p.identity) {
+			j.seen = append(j.seen, p.identity)
 		}
 	}
 	return members, nil
 }
 
-func (f *family) claims(p process) bool {
-	return p.identity == f.Root || f.session != 0 && p.session == f.session || slices.Contains(f.seen, p.identity) ||
-		bytes.Contains(environment(p.PID), []byte(f.variable()+"\x00")) ||
+func (j *jobProcesses) owns(p process) bool {
+	return p.identity == j.Root || j.session != 0 && p.session == j.session || slices.Contains(j.seen, p.identity) ||
+		bytes.Contains(environment(p.PID), []byte(j.variable()+"\x00")) ||
 		// Any child of ours holds every pipe of ours between its fork and its exec.
-		p.parent != os.Getpid() && holds(p.PID, f.pipes)
+		p.parent != os.Getpid() && holds(p.PID, j.pipes)
 }
 
-// kin returns the claimed processes, and all that descend from one or share its session.
-func kin(table []process, claimed func(process) bool) []process {
+// withDescendants returns the owned processes, and all that descend from one or share its session.
+func withDescendants(table []process, owned func(process) bool) []process {
 	var found, rest []process
 	for _, p := range table {
-		if claimed(p) {
+		if owned(p) {
 			found = append(found, p)
 		} else {
 			rest = append(rest, p)
@@ -101,27 +101,27 @@ func kin(table []process, claimed func(process) bool) []process {
 }
 
 // interrupt asks the first process to stop, unless it has exited, and kills it when it will not.
-func (f *family) interrupt(exited <-chan struct{}) {
+func (j *jobProcesses) interrupt(exited <-chan struct{}) {
 	select {
 	case <-exited:
 		return
 	default:
 	}
-	_, _ = f.members() // notes the descendants while their parents live
-	_ = syscall.Kill(-f.Root.PID, syscall.SIGINT)
+	_, _ = j.members() // notes the descendants while their parents live
+	_ = syscall.Kill(-j.Root.PID, syscall.SIGINT)
 	select {
 	case <-exited:
 	case <-time.After(interruptWait):
-		_ = syscall.Kill(-f.Root.PID, syscall.SIGKILL)
+		_ = syscall.Kill(-j.Root.PID, syscall.SIGKILL)
 	}
 }
 
 // end returns when no member is left. It looks again after each signal, since a member may fork meanwhile.
-func (f *family) end() error {
+func (j *jobProcesses) end() error {
 	began := time.Now()
 	spared := map[identity]bool{} // such as what sudo started
 	for round := 0; ; round++ {
-		members, err := f.members()
+		members, err := j.members()
 		members = slices.DeleteFunc(members, func(p process) bool { return spared[p.identity] })
 		if len(members) == 0 {
 			return err
@@ -132,7 +132,7 @@ func (f *family) end() error {
 			signal = syscall.SIGINT
 		case waited > killWait:
 			return fmt.Errorf("process %d of the job does not end; end it yourself, then run again", members[0].PID)
-		case waited > strayWait:
+		case waited > leftoverGrace:
 			signal = syscall.SIGKILL
 		}
 		for _, p := range members {

@@ -8,9 +8,9 @@ import (
 	"ralph/internal/sandbox/dagger/protocol"
 )
 
-// A door lets a container's supervisor in, once for each of its two connections. It has taken
-// both before the job starts, so the job, which knows the token, cannot pose as it.
-type door struct {
+// supervisorConns accepts the two connections of a container's supervisor, each only once. The supervisor
+// makes both before the job starts, so the job, which knows the token, cannot pose as it.
+type supervisorConns struct {
 	others handler
 	// opened is closed when the job has its files, and others may be served.
 	opened chan struct{}
@@ -22,30 +22,30 @@ type door struct {
 	arrivals map[protocol.Role]chan *protocol.Conn
 }
 
-func newDoor(others handler) *door {
+func newSupervisorConns(others handler) *supervisorConns {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &door{
+	return &supervisorConns{
 		others: others, opened: make(chan struct{}), ctx: ctx, close: cancel, taken: map[protocol.Role]bool{},
 		arrivals: map[protocol.Role]chan *protocol.Conn{protocol.RoleJob: make(chan *protocol.Conn, 1), protocol.RoleFiles: make(chan *protocol.Conn, 1)},
 	}
 }
 
-func (d *door) open() { close(d.opened) }
+func (s *supervisorConns) open() { close(s.opened) }
 
-func (d *door) serve(conn *protocol.Conn, hello protocol.Hello) error {
-	arrivals, isSupervisor := d.arrivals[hello.Role]
+func (s *supervisorConns) serve(conn *protocol.Conn, hello protocol.Hello) error {
+	arrivals, isSupervisor := s.arrivals[hello.Role]
 	if !isSupervisor {
 		select {
-		case <-d.opened:
-			return d.others(conn, hello)
-		case <-d.ctx.Done():
+		case <-s.opened:
+			return s.others(conn, hello)
+		case <-s.ctx.Done():
 			return errNoJob
 		}
 	}
-	d.mu.Lock()
-	taken := d.taken[hello.Role]
-	d.taken[hello.Role] = true
-	d.mu.Unlock()
+	s.mu.Lock()
+	taken := s.taken[hello.Role]
+	s.taken[hello.Role] = true
+	s.mu.Unlock()
 	if taken {
 		return errors.New("refused: this job has been fetched")
 	}
@@ -53,16 +53,16 @@ func (d *door) serve(conn *protocol.Conn, hello protocol.Hello) error {
 		return err
 	}
 	arrivals <- conn
-	<-d.ctx.Done()
+	<-s.ctx.Done()
 	return nil
 }
 
-func (d *door) await(role protocol.Role, gone *ending) (*protocol.Conn, error) {
+func (s *supervisorConns) await(role protocol.Role, container *launched) (*protocol.Conn, error) {
 	select {
-	case conn := <-d.arrivals[role]:
+	case conn := <-s.arrivals[role]:
 		return conn, nil
-	case <-gone.done:
-	case <-d.ctx.Done():
+	case <-container.done:
+	case <-s.ctx.Done():
 	}
 	return nil, protocol.ErrLost
 }

@@ -1,0 +1,48 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"ralph/internal/sandbox/job"
+)
+
+// Folders are one job's private folders. In holds its files, and Empty is where a tool job starts.
+type Folders struct{ Root, In, Out, Empty string }
+
+// NewFolders makes them below parent. The caller removes them, also after an error.
+func NewFolders(parent string, j job.Job) (f Folders, err error) {
+	if err = os.MkdirAll(parent, 0o700); err == nil {
+		f.Root, err = os.MkdirTemp(parent, "ralph-job-")
+	}
+	if err == nil {
+		f.In, f.Out, f.Empty = filepath.Join(f.Root, "in"), filepath.Join(f.Root, "out"), filepath.Join(f.Root, "work")
+		err = errors.Join(os.Mkdir(f.In, 0o700), os.Mkdir(f.Out, 0o700), os.Mkdir(f.Empty, 0o700), writeFiles(f.In, j.Files))
+	}
+	if err != nil {
+		return f, fmt.Errorf("write the files of %q: %w", j.Label, err)
+	}
+	return f, nil
+}
+
+// Environ returns the variables that tell a job which starts in dir where its folders are.
+func (f Folders) Environ(dir string) []string {
+	return []string{"PWD=" + dir, job.EnvIn + "=" + f.In, job.EnvOut + "=" + f.Out}
+}
+
+// Remove deletes the folders.
+func (f Folders) Remove() { _ = os.RemoveAll(f.Root) }
+
+func writeFiles(dir string, files []job.File) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		err = errors.Join(err, root.MkdirAll(filepath.Dir(file.Name), 0o700), root.WriteFile(file.Name, file.Data, 0o600))
+	}
+	return err
+}
