@@ -14,8 +14,8 @@ type Change struct {
 	Path string
 	// Status is A, D, M or T (the type changed).
 	Status byte
-	// Mode and Object are the new ones, OldObject the old one; all zeros for what is not there.
-	Mode, Object, OldObject string
+	// Mode and Object are the new ones; all zeros for what is not there.
+	Mode, Object, OldMode, OldObject string
 }
 
 // Changes lists what differs between two trees or commits.
@@ -23,7 +23,12 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	out, err := r.Run("diff-tree", "-r", "-z", "--no-renames", from, to, "--")
+	return r.rawDiff("diff-tree", "-r", from, to, "--")
+}
+
+// rawDiff runs one of git's diff commands.
+func (r *Repo) rawDiff(command string, args ...string) ([]Change, error) {
+	out, err := r.Run(append([]string{command, "-z", "--no-renames"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +36,7 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	changes := make([]Change, 0, len(items)/2)
 	for i := 0; i+1 < len(items); i += 2 {
 		meta := strings.Fields(items[i]) // :oldmode mode oldobject object status
-		changes = append(changes, Change{Path: items[i+1], Status: meta[4][0], Mode: meta[1], OldObject: meta[2], Object: meta[3]})
+		changes = append(changes, Change{Path: items[i+1], Status: meta[4][0], OldMode: meta[0][1:], Mode: meta[1], OldObject: meta[2], Object: meta[3]})
 	}
 	return changes, nil
 }

@@ -1,0 +1,69 @@
+package git
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A stamp changes whenever its file does. That of a missing file is zero.
+type stamp struct {
+	inode             uint64
+	size              int64
+	modified, changed unix.Timespec
+}
+
+func stampOf(path string) stamp {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return stamp{}
+	}
+	return stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
+}
+
+// changedAt returns the time of a file's last change, which no program can set, and whether the file claims to be older.
+func (c *Checkout) changedAt(path string) (at time.Time, backdated bool) {
+	var stat unix.Stat_t
+	if unix.Lstat(filepath.Join(c.Dir, path), &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return time.Time{}, false
+	}
+	return time.Unix(stat.Ctim.Unix()), stat.Mtim.Sec < stat.Ctim.Sec
+}
+
+// doubt notes the files that git could miss a further edit of. It compares times by the second, and
+// allows for that only by the modification time, which `cp -p`, `rsync` and `touch` set back.
+func (c *Checkout) doubt(paths []string) {
+	slices.Sort(paths)
+	c.doubtful = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		at, backdated := c.changedAt(path)
+		return !backdated || c.looked.Sub(at) > time.Second+clockTick
+	})
+}
+
+// clockTick is how far the times of files may lag behind the clock.
+const clockTick = 20 * time.Millisecond
+
+// distrust has git read again those of the files whose modification time was set back.
+func (c *Checkout) distrust(paths []string) error {
+	suspect := map[string]bool{}
+	for _, path := range paths {
+		if _, backdated := c.changedAt(path); backdated {
+			suspect[path] = true
+		}
+	}
+	if len(suspect) == 0 {
+		return nil
+	}
+	out, err := c.own.Run("ls-files", "-z", "--stage")
+	entries := slices.DeleteFunc(fields(out), func(entry string) bool {
+		_, path, _ := strings.Cut(entry, "\t")
+		return !suspect[path]
+	})
+	if err == nil && len(entries) > 0 { // an entry that is made this way has no stat data
+		_, err = c.own.Pipe(nulTerminated(entries), "update-index", "-z", "--index-info")
+	}
+	return err
+}
