@@ -61,7 +61,7 @@ func create(t testing.TB, args ...string) Repo {
 func (r Repo) AddOrigin() string {
 	r.t.Helper()
 	origin := r.t.TempDir()
-	r.Git("clone", "--quiet", "--bare", "--template=", ".", origin)
+	r.Git("clone", "--quiet", "--bare", "--template=", "--config=receive.autogc=false", ".", origin)
 	r.Git("remote", "add", "--fetch", "origin", origin)
 	return origin
 }

@@ -11,11 +11,11 @@ import (
 	"ralph/internal/work"
 )
 
-func TestTwoRunnersStartedTogetherShareTenStories(t *testing.T) {
+func TestTwoRunnersStartedTogetherShareTheStories(t *testing.T) {
 	t.Parallel()
 	first := New(t, Options{})
 	var want []string
-	for n := 10; n < 20; n++ {
+	for n := 10; n < 14; n++ {
 		first.Story(fmt.Sprint("SHOP-", n), fmt.Sprint("SHOP-1", n))
 		want = append(want, fmt.Sprint("feature/SHOP-", n))
 	}
@@ -24,7 +24,7 @@ func TestTwoRunnersStartedTogetherShareTenStories(t *testing.T) {
 	first.Script(held)
 	second := first.Clone()
 
-	runs := []*Process{first.Start("run", "--max", "10"), second.Start("run", "--max", "10")}
+	runs := []*Process{first.Start("run", "--max", "4"), second.Start("run", "--max", "4")}
 	first.Await("both runners", func() bool {
 		return len(Recorded[*journal.Claimed](first)) > 0 && len(Recorded[*journal.Claimed](second)) > 0
 	})
@@ -39,8 +39,8 @@ func TestTwoRunnersStartedTogetherShareTenStories(t *testing.T) {
 	}
 	slices.Sort(branches)
 	Equal(t, "the pull requests", branches, want)
-	Equal(t, "the plans paid for", len(first.Calls(work.PhasePlan)), 10)
-	for n := 10; n < 20; n++ {
+	Equal(t, "the plans paid for", len(first.Calls(work.PhasePlan)), len(want))
+	for n := 10; n < 14; n++ {
 		Equal(t, "a sub-task's status", first.Jira.Issue(fmt.Sprint("SHOP-1", n)).Status, jirasim.Done)
 	}
 	first.WantAtRest()

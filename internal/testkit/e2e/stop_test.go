@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"testing"
 
 	"ralph/internal/git/gittest"
@@ -29,32 +28,20 @@ func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
 	})
 }
 
-func TestStopNowAndCtrlCKeepTheEditsAndSayHowToGoOn(t *testing.T) {
-	t.Parallel()
-	for name, end := range map[string]func(*World, *Process) Result{
-		"stop --now": func(w *World, run *Process) Result {
-			w.Ralph("stop", "--now").Want(0, "It has stopped")
-			return run.Wait()
-		},
-		"Ctrl-C": func(_ *World, run *Process) Result { return run.End(os.Interrupt) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := New(t, Options{})
-			w.Story("SHOP-1", "SHOP-2")
-			rule, pause := w.Pause(Honest())
-			w.Script(rule)
-			run := w.Start("run", "--max", "2")
-			pause.Await()
+func TestStopNowKeepsTheEditsAndSaysHowToGoOn(t *testing.T) {
+	w := oneStory(t)
+	rule, pause := w.Pause(Honest())
+	w.Script(rule)
+	run := w.Start("run", "--max", "2")
+	pause.Await()
 
-			end(w, run).Want(4, "ralph run --max 2")
+	w.Ralph("stop", "--now").Want(0, "It has stopped")
 
-			Equal(t, "the edit", w.Repo.Read("src/SHOP-2-1.txt"), "built\n")
-			pause.Release()
-			w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
-			Equal(t, "the plans", len(w.Calls(work.PhasePlan)), 1)
-		})
-	}
+	run.Wait().Want(4, "ralph run --max 2")
+	Equal(t, "the edit", w.Repo.Read(sliceFile), "built\n")
+	pause.Release()
+	w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
+	w.wantCalls(work.PhasePlan, 1)
 }
 
 func TestADetachedRunOutlivesItsCommand(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
-	"ralph/internal/testkit/standin"
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/ddevsim"
 	"ralph/internal/testkit/standin/ghsim"
@@ -89,7 +88,7 @@ func New(t testing.TB, options Options) *World {
 	w.Setenv(config.JiraAPIToken, jirasim.Token)
 	w.Setenv(config.GHToken, ghsim.Token)
 
-	w.must(errors.Join(standin.Install(w.Bin, "ralph"), standin.Install(w.Bin, bridgedProgram)))
+	w.must(installRalph(w.Bin))
 	if options.RealTools {
 		w.useRealTools()
 	} else {

@@ -20,9 +20,12 @@ func (p Programs) Dispatch() {
 	}
 }
 
-// Install makes this executable callable as dir/name.
+// Executable returns the program that plays the stand-ins: this one, unless a TestMain has built a smaller one.
+var Executable = os.Executable
+
+// Install makes Executable callable as dir/name.
 func Install(dir, name string) error {
-	self, err := os.Executable()
+	self, err := Executable()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Package bridgetest runs a command over the whole bridge protocol with no
-// engine: the worker starts each job's guest as a local process. The
-// executable must call guest.Dispatch when it starts.
+// engine: the worker starts each job's guest as a local process.
+// standin.Executable must call guest.Dispatch when it starts.
 package bridgetest
 
 import (
@@ -18,6 +18,7 @@ import (
 	"ralph/internal/sandbox/dagger/protocol"
 	"ralph/internal/sandbox/dagger/worker"
 	"ralph/internal/sandbox/host"
+	"ralph/internal/testkit/standin"
 )
 
 // Run plays `dagger call`, of which the end of ctx is the kill. The containers' volumes lie in dir.
@@ -65,7 +66,7 @@ const Image = "from: this machine\n"
 func Launcher(dir, socket string, environ []string) worker.Launcher {
 	return func(ctx context.Context, launch protocol.Launch, describe func(string)) error {
 		describe(Image)
-		self, err := os.Executable()
+		self, err := standin.Executable()
 		if err != nil {
 			return err
 		}
