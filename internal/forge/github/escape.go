@@ -12,6 +12,10 @@ import (
 // only a character between the sign and the name stops it. This one cannot be seen.
 const joiner = "\u2060"
 
+// markupSigns are the characters of which each match of markup holds one.
+const markupSigns = "\\`*[]|~$<>&_"
+
+// A long body is escaped some thirty times while it is cut to fit, so the slow patterns run only on text that has their signs.
 var (
 	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
 	reference = regexp.MustCompile(`(?i)(#|GH-)(\d)`)
@@ -25,11 +29,17 @@ var (
 
 // unreference keeps text from linking or closing an issue, also when it becomes a commit message.
 func unreference(text string) string {
-	return closesURL.ReplaceAllString(reference.ReplaceAllString(text, "${1}"+joiner+"${2}"), "${1}"+joiner+"${2}")
+	if strings.ContainsAny(text, "#-") {
+		text = reference.ReplaceAllString(text, "${1}"+joiner+"${2}")
+	}
+	if strings.Contains(text, "://") {
+		text = closesURL.ReplaceAllString(text, "${1}"+joiner+"${2}")
+	}
+	return text
 }
 
 func unmention(text string) string {
-	for mention.MatchString(text) { // in @a@b, matches would overlap
+	for strings.Contains(text, "@") && mention.MatchString(text) { // in @a@b, matches would overlap
 		text = mention.ReplaceAllString(text, "${1}@"+joiner+"${2}")
 	}
 	return text
@@ -57,7 +67,10 @@ func escape(text string) string {
 }
 
 func escapeWords(text string) string {
-	return markup.ReplaceAllStringFunc(unmention(text), func(found string) string {
+	if text = unmention(text); !strings.ContainsAny(text, markupSigns) {
+		return text
+	}
+	return markup.ReplaceAllStringFunc(text, func(found string) string {
 		switch {
 		case found == "<": // a bare URL before it would swallow a backslash
 			return "&lt;"
