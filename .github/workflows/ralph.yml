@@ -148,6 +148,8 @@ jobs:
           BUDGET: ${{ inputs.budget }}
           DRY_RUN: ${{ inputs.dry-run }}
           RALPH_RUNTIME: ${{ vars.RALPH_RUNTIME || 'dagger' }}
+          # Nobody else works in this checkout.
+          RALPH_WORKSPACE: checkout
           RALPH_WEBHOOK: ${{ secrets.RALPH_WEBHOOK }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

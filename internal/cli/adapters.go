@@ -26,10 +26,14 @@ func (a *app) printed() messages {
 
 // site opens the checkout's DDEV project, or only its guard where there is none. The caller closes it.
 func (a *app) site(p *project, say messages) (*ddev.Site, error) {
-	return ddev.Open(ddev.Options{
+	options := ddev.Options{
 		Root: p.Root, StateDir: p.Home.Path("site"), LockDir: filepath.Join(filepath.Dir(string(p.Home)), "sites"),
 		Environ: p.Credentials.Withhold(a.Environ), DDEV: p.Settings.DDEV, DB: p.Settings.DB, Log: say.note,
-	})
+	}
+	if p.Repo.Private != nil && p.Root != p.Repo.Main().Dir {
+		options.StateDir, options.SharedRemote = p.Home.Path("private-site"), p.Settings.Loop.Remote
+	}
+	return ddev.Open(options)
 }
 
 // jobsDir is where host.Reap finds the jobs of a killed run.

@@ -69,7 +69,7 @@ func (a *app) protected(p *project) []string {
 	}
 	if a.configFile != "" {
 		if file, err := filepath.EvalSymlinks(a.path(a.configFile)); err == nil {
-			inside, _ := filepath.Rel(p.Root, file)
+			inside, _ := filepath.Rel(p.Repo.Main().Dir, file)
 			paths = append(paths, inside)
 		}
 	}

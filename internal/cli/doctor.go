@@ -13,6 +13,7 @@ import (
 	"ralph/internal/cli/setup"
 	"ralph/internal/config"
 	"ralph/internal/forge/github"
+	"ralph/internal/loop"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/site/mittwald"
 	"ralph/internal/work"
@@ -50,7 +51,7 @@ and mittwald, and says how to mend each failure. It calls no model and changes n
 With --gate it also runs prepare and the gate, then puts your database and the files that git sees back.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
 		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
-		settings: []string{"runtime", "prd", "no-pr"},
+		settings: []string{"runtime", "workspace", "prd", "no-pr"},
 		flags: func(set *flag.FlagSet) {
 			gate.set = set
 			set.Var(&gate, "gate", "also run prepare and the gate; followed by a command, it sets the gate instead")
@@ -65,10 +66,23 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 		return err
 	}
 	exam := setup.Exam{Out: a.Stdout, RanGate: runGate}
+	own := p
+	if p, err = a.asARunSees(own); err != nil {
+		exam.Run(ctx, setup.Known("checkout", setup.Failed(err)))
+		runGate = false
+	}
 	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
 		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop), setup.Delivery(p.Repo, p.Settings))
 	if a.runtime(p) == config.RuntimeDagger {
-		exam.Run(ctx, setup.Dagger(p.Repo, a.Environ))
+		exam.Run(ctx, setup.Dagger(own.Repo, a.Environ))
+	}
+	if runGate && p.Repo.Private != nil {
+		there, err := a.enterForTrial(ctx, own)
+		if runGate = err == nil; runGate {
+			p = there
+		} else {
+			exam.Run(ctx, setup.Known("gate", setup.Failed(err)))
+		}
 	}
 	site, err := a.site(p, a.printed())
 	if err != nil {
@@ -77,7 +91,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	defer site.Close()
 
 	var sandbox job.Sandbox
-	err = a.inRuntime(ctx, func(ctx context.Context, p *project) error {
+	err = a.inRuntime(ctx, func(ctx context.Context, _ *project) error {
 		working := a.sandbox(p, site, nil, a.printed())
 		if exam.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
 			sandbox = working
@@ -85,10 +99,13 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 			exam.Run(ctx, a.jobChecks(p, sandbox)...)
 			exam.Run(ctx, a.backlogChecks(p, sandbox)...)
 			if runGate && hasGate {
-				exam.Run(ctx, setup.GateTrial{
+				green := exam.Run(ctx, setup.GateTrial{
 					Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
 					Settings: p.Settings, Redactor: p.Redactor, Say: a.printed().note,
 				}.Check())
+				if advice := loop.CopyAdvice(p.Repo); !green && advice != "" {
+					exam.Run(ctx, setup.Known("gate", setup.Findingf(setup.Warning, "%s", advice)))
+				}
 			}
 		}
 		return nil
@@ -145,7 +162,7 @@ func (a *app) loosePRD(p *project) (paths []string) {
 
 func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	isolated := a.Sandbox != nil
-	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Repo: p.Repo, Base: p.Base, Environ: a.Environ}
+	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Repo: p.Repo.Main(), Base: p.Base, Environ: a.Environ}
 	checks := []setup.Check{agent.Check()}
 	if !p.Settings.Loop.NoPR {
 		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.printed()) }))
@@ -158,7 +175,7 @@ func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 
 func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	if p.prdMode() {
-		return []setup.Check{setup.PRD(p.Root, p.Settings.PRD, func() (*prd.Backlog, error) { return a.openPRD(p) })}
+		return []setup.Check{setup.PRD(p.Repo.Main().Dir, p.Settings.PRD, func() (*prd.Backlog, error) { return a.openPRD(p) })}
 	}
 	return []setup.Check{
 		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.printed()) }),

@@ -25,6 +25,9 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 		if err := host.Reap(p.jobsDir()); err != nil {
 			return err
 		}
+		if p, err = a.enter(ctx, p, log.State()); err != nil {
+			return err
+		}
 		out, err := a.showProgress(p, log)
 		if err != nil {
 			return err
@@ -70,6 +73,10 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 // preview looks at the project and changes nothing, so it takes no lock and keeps no journal.
 func (a *app) preview(ctx context.Context, use parts, do func(context.Context, *loop.Project, loop.Flow) error) error {
 	return a.inRuntime(ctx, func(ctx context.Context, p *project) error {
+		p, err := a.asARunSees(p)
+		if err != nil {
+			return err
+		}
 		scratch, err := os.MkdirTemp("", "ralph-preview-")
 		if err != nil {
 			return err

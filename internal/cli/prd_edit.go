@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/backlog/prd"
 	"ralph/internal/work"
 )
@@ -82,10 +84,14 @@ func (p *project) mayEdit(backlog *prd.Backlog) error {
 		return work.Faultf(work.Broken, "%q is at work on this checkout; wait for it, or end it with `ralph stop`", holder.Command)
 	}
 	_, branch, err := backlog.Latest()
-	if err == nil && branch != "" {
-		return usagef("work on %s has begun, so it must be changed on its branch; run `git switch %s` first", backlog.Path(), branch)
+	if err != nil || branch == "" {
+		return err
 	}
-	return err
+	step := "git switch " + branch
+	if dir, _ := p.Repo.CheckedOutElsewhere(branch); dir != "" { // failing that, git's refusal names the place
+		step = "cd " + shellescape.Quote(dir)
+	}
+	return usagef("work on %s has begun, so it must be changed on its branch; run `%s` first", backlog.Path(), step)
 }
 
 func commitHint(backlog *prd.Backlog) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"ralph/internal/backlog/hub"
 	"ralph/internal/backlog/prd"
@@ -24,6 +25,9 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 		if err := run.Recover(); err != nil {
 			return err
 		}
+	}
+	if request.ArtifactOnly { // the goal's own loop works in the checkout
+		p = a.at(p, p.Repo.Main())
 	}
 	backlog, err := a.prdFor(ctx, p, run, request)
 	switch {
@@ -101,7 +105,7 @@ func (a *app) openPRD(p *project) (*prd.Backlog, error) {
 			return backlog, err
 		}
 	}
-	name, err := prd.Find(p.Root, p.Settings.PRD.Session)
+	name, err := p.usualPRD()
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +119,19 @@ func (a *app) openPRD(p *project) (*prd.Backlog, error) {
 	}
 	return nil, usagef("there is no prd.json or .omc/prd.json; name a PRD with --prd, have one drafted with --task, " +
 		"or set jira.url and jira.project to work from Jira")
+}
+
+// usualPRD looks in the checkout, and for a private worktree then on the base, which the checkout need not be on.
+func (p *project) usualPRD() (string, error) {
+	root, session := p.Repo.Main().Dir, p.Settings.PRD.Session
+	name, err := prd.Find(os.DirFS(root), session)
+	if name == "" && err == nil && p.Repo.Private != nil {
+		name, err = prd.Find(p.Repo.FS(p.Repo.Private.Start), session)
+	}
+	if name == "" {
+		return "", err
+	}
+	return filepath.Join(root, name), err
 }
 
 func newestStory(state journal.State) (newest *journal.Story) {

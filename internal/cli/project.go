@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ralph/internal/agent"
+	"ralph/internal/cli/worktree"
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -41,6 +42,9 @@ func (a *app) checkout() (*git.Repo, journal.Home, error) {
 	repo, err := git.Open(a.Dir, a.Environ)
 	if err != nil {
 		return nil, "", err
+	}
+	if home := worktree.HomeAround(repo.Dir); home != "" {
+		return repo, home, nil
 	}
 	home, err := journal.HomeOf(a.getenv, repo.Dir)
 	return repo, home, err

@@ -18,7 +18,7 @@ func reviseCommand() command {
 ralph merges the base first, pushes, and answers each thread with what was done or why not.`,
 		examples: []string{"ralph revise SHOP-12"},
 		flags:    func(set *flag.FlagSet) { set.BoolVar(&o.detach, "detach", false, detachHelp) },
-		settings: []string{"runtime", "story-budget-usd", "model"},
+		settings: []string{"runtime", "workspace", "story-budget-usd", "model"},
 		run:      func(ctx context.Context, a *app, args []string) error { return runRevise(ctx, a, args[0], o) },
 	}
 }

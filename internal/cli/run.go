@@ -17,7 +17,8 @@ func runCommand() command {
 		instead: `use "ralph story KEY" for one story, --prd FILE for a PRD, or --task "..." for a task in words, in quotes`,
 		summary: "Work through the backlog, one story at a time",
 		help: `Takes the stories that are ready in Jira, or those of a PRD, and opens a pull request for each.
-A run that was stopped or killed is carried on first. The working tree must be clean.`,
+A run that was stopped or killed is carried on first. The working tree must be clean,
+unless --workspace private has the run work in a worktree of its own.`,
 		examples: []string{
 			"ralph run --max 5",
 			"ralph run --dry-run  # what would be taken, and what skipped",
@@ -29,7 +30,7 @@ A run that was stopped or killed is carried on first. The working tree must be c
 			set.BoolVar(&o.dryRun, "dry-run", false, "show the queue and the skips, and change nothing")
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
-		settings: []string{"runtime", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task"},
+		settings: []string{"runtime", "workspace", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
 	}
 }

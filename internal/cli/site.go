@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/sandbox/host"
 	"ralph/internal/site/ddev"
@@ -48,6 +49,11 @@ func onSite(verb string, act func(context.Context, *app, *ddev.Site) error) func
 		defer lock.Close()
 		if err := host.Reap(p.jobsDir()); err != nil {
 			return err
+		}
+		if tree := a.privateTree(p); tree.WasUsed() && verb == "trust" {
+			if repo := tree.Find(&git.Private{Owner: p.Repo}); repo != nil {
+				p = a.at(p, repo)
+			}
 		}
 		site, err := a.site(p, a.printed())
 		if err != nil {

@@ -23,7 +23,7 @@ func storyCommand() command {
 			set.BoolVar(&o.restart, "restart", false, "start over from the base; the earlier work is saved under refs/ralph/")
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
-		settings: []string{"runtime", "story-budget-usd", "model", "no-pr", "no-deslop", "allow"},
+		settings: []string{"runtime", "workspace", "story-budget-usd", "model", "no-pr", "no-deslop", "allow"},
 		run:      func(ctx context.Context, a *app, args []string) error { return runStory(ctx, a, args[0], o) },
 	}
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io/fs"
 	"text/tabwriter"
 
 	"ralph/internal/cli/worktree"
+	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/report"
 	"ralph/internal/work"
 )
@@ -68,11 +69,18 @@ func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
 		return cmp.Or(err, work.Faultf(work.Broken, "%s is at work already (process %d); see `ralph worktree list`", key, holder.PID))
 	}
 	a.println("The worktree is " + tree.Dir + ". Run `ralph logs`, `status` and `stop` for it in that folder.")
+	repo, err := git.Open(tree.Dir, a.Environ)
+	if err != nil {
+		return err
+	}
+	if _, err := worktree.CopyIgnored(p.Repo, repo, p.Settings.CopyIgnored, a.warn); err != nil {
+		return err
+	}
 	if err := a.bootstrapTree(ctx, p, tree); err != nil {
 		return fmt.Errorf("%w. The worktree stays: spawn it again, or run `ralph worktree cleanup %s`", err, key)
 	}
 	// Dagger's wiring is not committed, so left to itself the worktree would fall back to the host runtime.
-	args = append(append(args, a.flags.Args()...), "--detach", "--runtime="+a.runtime(p))
+	args = append(append(args, a.flags.Args()...), "--detach", "--runtime="+a.runtime(p), "--workspace="+config.WorkspaceCheckout)
 	if a.configFile != "" {
 		args = append(args, "--config="+a.path(a.configFile))
 	}
@@ -82,7 +90,7 @@ func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
 // bootstrapTree sets the site up, unless there is none or a run has begun to use it.
 func (a *app) bootstrapTree(ctx context.Context, p *project, tree worktree.Tree) error {
 	state, err := tree.Home.State()
-	if _, noSite := fs.Stat(p.Base, ".ddev/config.yaml"); err != nil || noSite != nil || len(state.Runs) > 0 {
+	if err != nil || !hasSite(p.Base) || len(state.Runs) > 0 {
 		return err
 	}
 	there, err := a.in(p, tree.Dir)

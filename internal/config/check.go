@@ -19,11 +19,19 @@ const (
 	RuntimeHost   = "host"
 )
 
+// The values of the workspace setting.
+const (
+	WorkspaceCheckout = "checkout"
+	WorkspacePrivate  = "private"
+)
+
 // A rule judges one text, or one item of a list.
 type rule func(text string) error
 
 var rules = map[string]rule{
 	"runtime":          oneOf(RuntimeDagger, RuntimeHost),
+	"workspace":        oneOf(WorkspaceCheckout, WorkspacePrivate),
+	"copy-ignored":     pattern,
 	"critic":           oneOf("architect", "critic", "codex"),
 	"goal-policy":      oneOf("refuse", "adopt_existing", "artifact_only"),
 	"qa-plan":          oneOf(QAPlanRequired, QAPlanOptional),

@@ -7,28 +7,30 @@ import "time"
 // Settings are read once, at the start of a command. A key tag on a struct
 // names its table in ralph.toml; a struct without one adds its keys to the top level.
 type Settings struct {
-	Runtime  string   `key:"runtime" help:"where jobs run: dagger or host (default: dagger once init has set it up)"`
-	PassEnv  []string `key:"pass-env" help:"further variables that jobs get from your environment"`
-	Loop     Loop
-	Proofs   Proofs
-	Budget   Budget
-	Agent    Agent
-	Memory   Memory
-	PRD      PRD
-	Image    Image
-	Jira     Jira     `key:"jira"`
-	GitHub   GitHub   `key:"github"`
-	PR       PR       `key:"pr"`
-	DDEV     DDEV     `key:"ddev"`
-	DB       DB       `key:"db"`
-	Mittwald Mittwald `key:"mittwald"`
-	Reports  Reports
+	Runtime     string   `key:"runtime" help:"where jobs run: dagger or host (default: dagger once init has set it up)"`
+	PassEnv     []string `key:"pass-env" help:"further variables that jobs get from your environment"`
+	Workspace   string   `key:"workspace" help:"where a run works: in your checkout, or in a private worktree while you go on editing"`
+	CopyIgnored []string `key:"copy-ignored" help:"files and folders that git ignores, to copy from your checkout into a worktree of ralph's"`
+	Loop        Loop
+	Proofs      Proofs
+	Budget      Budget
+	Agent       Agent
+	Memory      Memory
+	PRD         PRD
+	Image       Image
+	Jira        Jira     `key:"jira"`
+	GitHub      GitHub   `key:"github"`
+	PR          PR       `key:"pr"`
+	DDEV        DDEV     `key:"ddev"`
+	DB          DB       `key:"db"`
+	Mittwald    Mittwald `key:"mittwald"`
+	Reports     Reports
 }
 
 // Defaults returns the settings of a project that sets nothing.
 func Defaults() Settings {
 	return Settings{
-		Loop: defaultLoop(), Proofs: defaultProofs(), Budget: defaultBudget(),
+		Workspace: WorkspaceCheckout, Loop: defaultLoop(), Proofs: defaultProofs(), Budget: defaultBudget(),
 		Agent: defaultAgent(), Memory: defaultMemory(), PRD: defaultPRD(),
 		Jira: defaultJira(), DDEV: defaultDDEV(), DB: defaultDB(), Reports: defaultReports(),
 	}

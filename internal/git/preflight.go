@@ -125,7 +125,7 @@ func (a pushReply) says(other pushReply) bool {
 func (p pushProbe) push(ctx context.Context, expected string, args ...string) pushReply {
 	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
-	out, err := p.repo.Command(ctx, slices.Concat([]string{
+	out, err := p.repo.Main().Command(ctx, slices.Concat([]string{
 		"push", "--porcelain", "--no-follow-tags", "--no-recurse-submodules", "--force-with-lease=" + p.ref + ":" + expected, p.remote,
 	}, args)...).CombinedOutput()
 	reply := pushReply{accepted: err == nil || errors.Is(err, exec.ErrWaitDelay)}

@@ -128,13 +128,17 @@ func (r *Repo) CheckBranchName(name string) error {
 }
 
 // CheckedOutElsewhere returns the other worktree that has the branch checked out, or "".
+// To a private worktree the base always counts as its owner's, who must be free to check it out.
 func (r *Repo) CheckedOutElsewhere(branch string) (string, error) {
+	if r.Private != nil && branch == r.Private.Base {
+		return r.Private.Owner.Dir, nil
+	}
 	out, err := r.Run("worktree", "list", "--porcelain", "-z")
 	var dir string
 	for _, line := range fields(out) {
 		if path, ok := strings.CutPrefix(line, "worktree "); ok {
 			dir = path
-		} else if line == "branch refs/heads/"+branch && dir != r.Dir {
+		} else if line == "branch refs/heads/"+branch && (dir != r.Dir || r.Private != nil && dir == r.Private.Owner.Dir) {
 			return dir, nil
 		}
 	}

@@ -81,9 +81,10 @@ func (r *Repo) Push(ctx context.Context, remote, commit, ref string) error {
 	return nil
 }
 
+// network runs in the person's checkout, where a remote's relative path starts.
 func (r *Repo) network(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
-	out, err := r.output(ctx, nil, args...)
+	out, err := r.Main().output(ctx, nil, args...)
 	return string(out), err
 }

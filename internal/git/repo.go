@@ -23,6 +23,8 @@ type Repo struct {
 	// Dir is the working tree's root. GitDir is its own git folder, and
 	// CommonDir the one that it shares with linked worktrees.
 	Dir, GitDir, CommonDir string
+	// Private is nil in a checkout that a person works in.
+	Private *Private
 
 	program string
 	env     []string

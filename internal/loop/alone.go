@@ -21,13 +21,24 @@ type PhaseResult struct {
 
 // Phase runs one phase alone: on the named task, else on the interrupted one, else on the working tree's
 // diff. It commits nothing and writes nothing to the backlog. A phase that writes leaves its edits.
-func (r *Run) Phase(ctx context.Context, flow Flow, phase work.Phase, key string) (PhaseResult, error) {
+func (r *Run) Phase(ctx context.Context, flow Flow, phase work.Phase, key string) (result PhaseResult, err error) {
 	r.ws.Story = ""
+	if r.project.Checkout.Private == nil || len(r.live()) > 0 {
+		return r.phase(ctx, flow, phase, key, phase.Writes())
+	}
+	err = r.onOwnersWork("your working tree with the edits of "+string(phase), func() (err error) {
+		result, err = r.phase(ctx, flow, phase, key, false)
+		return err
+	})
+	return result, err
+}
+
+func (r *Run) phase(ctx context.Context, flow Flow, phase work.Phase, key string, saveFirst bool) (PhaseResult, error) {
 	alone, err := r.project.newAlone(ctx, flow, r.ws, key)
 	if err != nil {
 		return PhaseResult{}, err
 	}
-	if phase.Writes() && alone.describe.branch.edited() {
+	if saveFirst && alone.describe.branch.edited() {
 		if _, err := r.ws.Rescue("the working tree before " + string(phase) + " ran alone on it"); err != nil {
 			return PhaseResult{}, err
 		}
@@ -69,7 +80,7 @@ func (p *Project) newAlone(ctx context.Context, flow Flow, ws *workspace.Workspa
 	if err != nil {
 		return nil, err
 	}
-	ws.SetLoose(flow.records.Files())
+	ws.SetLoose(p.guarded(flow.records))
 	if err := ws.Adopt(len(state.Live()) > 0); err != nil {
 		return nil, err
 	}

@@ -74,9 +74,10 @@ func (p *pullRequests) inspect(ctx context.Context, first string, local func(str
 	if b.base, b.pushed = pushed[base], pushed[b.name]; b.base == "" {
 		return b, work.Faultf(work.Usage, "%s has no branch %s for pull requests to go to; push it, or name another with --base", remote, base)
 	}
+	// A private worktree starts from the pushed base and never moves the local one, so that may be ahead.
 	if behind, err := p.repo.Contains(b.base, local(base)); err != nil {
 		return b, err
-	} else if local(base) != "" && !behind {
+	} else if local(base) != "" && !behind && p.repo.Private == nil {
 		return b, work.Faultf(work.Broken, "your %s has commits that %s lacks, and a pull request would publish them; push them or move them to a branch, and run again", base, remote)
 	}
 	b.pull, err = p.forge.Find(ctx, b.name)

@@ -46,8 +46,14 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
 		return false, err
 	}
-	if err := d.run.site.proveBase(ctx, d.run.to, claim.Base); err != nil {
+	if err := d.run.proveBase(ctx, claim.Base); err != nil {
 		return false, err
+	}
+	// The gate takes long enough for somebody to check the branch out meanwhile.
+	if choice.Skip, err = d.picker.inUse(claim.Branch); err != nil {
+		return false, err
+	} else if choice.Skip != "" {
+		return false, d.skip(ctx, past, choice)
 	}
 	return d.begin(ctx, past, claim)
 }

@@ -54,7 +54,7 @@ func (r *Run) moveToGreenBase(ctx context.Context, b *branch, key string) error 
 	if err != nil {
 		return err
 	}
-	err = r.site.proveBase(ctx, r.to, facts.base)
+	err = r.proveBase(ctx, facts.base)
 	b.adoptCheckout()
 	return err
 }

@@ -105,13 +105,21 @@ func (r *Run) leave(log *journal.Replay, past *journal.History) error {
 		if err != nil {
 			return err
 		}
-		if err := switchToBase(r.ws, r.project.Settings.Loop.Base, cmp.Or(base, claim.Base)); err != nil {
+		if repo.Private != nil {
+			err = detach(r.ws, claim.Base)
+		} else {
+			err = switchToBase(r.ws, r.project.Settings.Loop.Base, cmp.Or(base, claim.Base))
+		}
+		if err != nil {
 			return err
 		}
 		pushed, _ := journal.Last(past.Round(), func(h journal.Header, _ *journal.Effected) bool { return h.Name == "push" })
 		tip, err := repo.Tip(claim.Branch)
 		if err == nil && end.Pull != nil && tip == end.Commit && pushed != nil {
-			err = repo.SetRef("refs/heads/"+claim.Branch, "")
+			var other string
+			if other, err = repo.CheckedOutElsewhere(claim.Branch); err == nil && other == "" {
+				err = repo.SetRef("refs/heads/"+claim.Branch, "")
+			}
 		}
 		if err := errors.Join(err, repo.SetRef(r.ws.PinRef(), "")); err != nil {
 			return err

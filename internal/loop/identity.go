@@ -20,9 +20,9 @@ var unsafeInNames = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // checkoutName returns the name by which claims know a checkout. With keep a new one is stored in the
 // git folder, so it outlasts the journal and a laptop's changing host name. The path is part of it,
-// so a copy of the checkout is another checkout.
+// so a copy of the checkout is another checkout. A private worktree goes by its owner's name.
 func checkoutName(repo *git.Checkout, keep bool) (string, error) {
-	path := filepath.Join(repo.GitDir, "ralph-checkout")
+	path := filepath.Join(repo.Main().GitDir, "ralph-checkout")
 	stored, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		host, _ := os.Hostname()
@@ -32,6 +32,6 @@ func checkoutName(repo *git.Checkout, keep bool) (string, error) {
 			err = renameio.WriteFile(path, stored, 0o644)
 		}
 	}
-	place := sha256.Sum256([]byte(repo.Dir))
+	place := sha256.Sum256([]byte(repo.Main().Dir))
 	return fmt.Sprintf("%s-%x", unsafeInNames.ReplaceAllString(string(stored), ""), place[:3]), err
 }

@@ -153,10 +153,18 @@ func (p *picker) waits(earlier earlierWork, facts branchFacts) string {
 	return p.flow.progress.waits(earlier, end)
 }
 
+func (p *picker) inUse(branch string) (string, error) {
+	other, err := p.repo.CheckedOutElsewhere(branch)
+	if other == "" {
+		return "", err
+	}
+	return fmt.Sprintf("its branch %s is checked out in %s; switch to another branch there", branch, other), err
+}
+
 // obstacle says what keeps the claim's branch from being checked out and brought up to date.
 func (p *picker) obstacle(claim journal.Claim) (string, error) {
-	if other, err := p.repo.CheckedOutElsewhere(claim.Branch); err != nil || other != "" {
-		return fmt.Sprintf("its branch %s is checked out in %s", claim.Branch, other), err
+	if why, err := p.inUse(claim.Branch); err != nil || why != "" {
+		return why, err
 	}
 	if files := p.flow.records.Files(); len(files) > 0 && !files[0].Loose && !filepath.IsAbs(files[0].Path) {
 		has := func(rev string) bool {

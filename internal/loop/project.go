@@ -39,7 +39,11 @@ func (p *Project) destination() destination {
 }
 
 func (p *Project) newWorkspace() *workspace.Workspace {
-	return &workspace.Workspace{Checkout: p.Checkout, Guard: p.Site, StateDir: p.Home.Path("workspace"), Isolated: p.Isolated}
+	stateDir := p.Home.Path("workspace")
+	if p.Checkout.Private != nil {
+		stateDir = p.Checkout.Private.StateDir
+	}
+	return &workspace.Workspace{Checkout: p.Checkout, Guard: p.Site, StateDir: stateDir, Isolated: p.Isolated}
 }
 
 // rules returns a prover that knows what is protected, and cannot run commands yet.

@@ -77,5 +77,10 @@ func (r *Run) Recover() error {
 	if tip == "" || len(heads) == 0 || journal.InRound[*journal.Finished](past) != nil {
 		return ws.Switch(ws.Head().Branch, ws.Head().Commit)
 	}
+	if other, err := ws.Checkout.CheckedOutElsewhere(claim.Branch); err != nil {
+		return err
+	} else if other != "" {
+		return work.Faultf(work.Broken, "%s is unfinished, and its branch %s is checked out in %s; switch to another branch there, and run again", live[0], claim.Branch, other)
+	}
 	return ws.Switch(claim.Branch, tip)
 }

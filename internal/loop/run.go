@@ -135,7 +135,7 @@ func (r *Run) live() []string {
 // useRecords protects the files of a flow's records, and keeps those that are not git's out of its commits.
 func (r *Run) useRecords(records Records) {
 	r.site.rules = r.project.rules(records.Files())
-	r.ws.SetLoose(records.Files())
+	r.ws.SetLoose(r.project.guarded(records))
 }
 
 // adoptCleanCheckout takes the checkout as it is, unless it holds uncommitted work.

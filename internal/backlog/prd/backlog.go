@@ -52,20 +52,23 @@ func load(name string, drafted []byte, options Options) (b *Backlog, err error) 
 		options.Now = time.Now
 	}
 	b, name = &Backlog{Options: options, drafted: drafted}, resolved(name)
-	if b.prd, err = locate(b.Repo, name, false); err != nil {
+	if b.prd, err = place(b.Repo, name, false); err != nil {
 		return nil, err
 	}
-	if b.progress, err = locate(b.Repo, filepath.Join(filepath.Dir(name), progressName), b.prd.Loose); err != nil {
+	if b.progress, err = place(b.Repo, filepath.Join(filepath.Dir(name), progressName), b.prd.Loose); err != nil {
 		return nil, err
 	}
-	if b.audit, err = locate(b.Repo, filepath.Join(filepath.Dir(name), auditName), b.prd.Loose); err != nil {
+	if b.audit, err = place(b.Repo, filepath.Join(filepath.Dir(name), auditName), b.prd.Loose); err != nil {
 		return nil, err
+	}
+	if b.prd.owners && !b.prd.Loose && drafted == nil { // the working tree may be on a branch that lacks it
+		b.drafted, _ = readBounded(b.Repo.FS(b.Repo.Private.Start), b.prd.name)
 	}
 	d, err := b.Document()
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(b.checkCommitted(), err)
 	}
-	b.Key, b.Branch = identity(b.prd.Path, d)
+	b.Key, b.Branch = identity(b.prd.label(), d)
 	if err := b.Repo.CheckBranchName(b.Branch); err != nil {
 		return nil, work.Faultf(work.Usage, "%s: branchName: %w", b.prd.Path, err)
 	}
@@ -169,7 +172,7 @@ func (b *Backlog) Check(context.Context) error {
 		return work.Faultf(work.Usage, "%s: branchName is the base, %s, on which ralph never commits; name another branch or leave it out", b.prd.Path, b.Base)
 	}
 	_, err := b.Document()
-	return err
+	return cmp.Or(b.checkCommitted(), err)
 }
 
 // Queue holds the PRD until all its stories are done.

@@ -106,11 +106,11 @@ func TestTheLookUpOrder(t *testing.T) {
 	repo := gittest.New(t, gittest.Files{"README": ""})
 	for _, name := range []string{".omc/prd.json", "prd.json", ".omc/state/sessions/s1/prd.json"} {
 		repo.Write(gittest.Files{name: "{}"})
-		found, err := Find(repo.Dir, "s1")
+		found, err := Find(os.DirFS(repo.Dir), "s1")
 		must(t, err)
-		equal(t, "the PRD", found, filepath.Join(repo.Dir, name))
+		equal(t, "the PRD", found, name)
 	}
-	_, err := Find(repo.Dir, "../..")
+	_, err := Find(os.DirFS(repo.Dir), "../..")
 	equal(t, "a session that is a path", work.KindOf(err), work.Usage)
 }
 

@@ -2,7 +2,6 @@ package prd
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,8 +22,8 @@ const (
 	auditName    = "prd-reconciliation.jsonl"
 )
 
-// Find returns the first PRD that exists in the usual places under root, or "".
-func Find(root, session string) (string, error) {
+// Find returns the first PRD that exists in the usual places, or "".
+func Find(files fs.FS, session string) (string, error) {
 	names := []string{"prd.json", ".omc/prd.json"}
 	if session != "" {
 		if !filepath.IsLocal(session) || strings.ContainsAny(session, `/\`) {
@@ -33,8 +32,8 @@ func Find(root, session string) (string, error) {
 		names = append([]string{path.Join(".omc/state/sessions", session, "prd.json")}, names...)
 	}
 	for _, name := range names {
-		if _, err := os.Stat(filepath.Join(root, name)); err == nil {
-			return filepath.Join(root, name), nil
+		if _, err := fs.Stat(files, name); err == nil {
+			return name, nil
 		}
 	}
 	return "", nil
@@ -44,6 +43,8 @@ func Find(root, session string) (string, error) {
 type file struct {
 	work.OwnFile
 	root, name string
+	// owners says that it was named in the checkout that a private worktree stands in for.
+	owners bool
 }
 
 // resolved follows the symlinks in as much of the path as exists.
@@ -62,9 +63,9 @@ func resolved(name string) string {
 func locate(repo *git.Repo, absolute string, looseIfNew bool) (file, error) {
 	name, err := filepath.Rel(resolved(repo.Dir), absolute)
 	if err != nil || !filepath.IsLocal(name) {
-		return file{work.OwnFile{Path: absolute, Loose: true}, filepath.Dir(absolute), filepath.Base(absolute)}, nil //nolint:nilerr // it lies outside
+		return file{OwnFile: work.OwnFile{Path: absolute, Loose: true}, root: filepath.Dir(absolute), name: filepath.Base(absolute)}, nil //nolint:nilerr // it lies outside
 	}
-	f := file{work.OwnFile{Path: filepath.ToSlash(name)}, repo.Dir, filepath.ToSlash(name)}
+	f := file{OwnFile: work.OwnFile{Path: filepath.ToSlash(name)}, root: repo.Dir, name: filepath.ToSlash(name)}
 	if tracked, err := repo.Tracked(f.Path); err != nil || tracked {
 		return f, err
 	}
@@ -74,8 +75,8 @@ func locate(repo *git.Repo, absolute string, looseIfNew bool) (file, error) {
 }
 
 func ignored(repo *git.Repo, name string) bool {
-	// This command refuses to run when paths are declared literal.
-	return repo.WithEnv("GIT_LITERAL_PATHSPECS=0").Command(context.Background(), "check-ignore", "--quiet", "--", "./"+name).Run() == nil
+	names, _ := repo.WouldIgnore([]string{name})
+	return len(names) > 0
 }
 
 func (f file) absolute() string { return filepath.Join(f.root, f.name) }

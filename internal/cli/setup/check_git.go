@@ -54,6 +54,9 @@ func Checkout(repo *git.Repo, home journal.Home, loose ...string) Check {
 		if live := state.Live(); len(live) > 0 {
 			return Findingf(OK, "the next run carries on with %s", strings.Join(live, ", "))
 		}
+		if repo.Private != nil {
+			return Findingf(OK, "runs work in a private worktree, which has none of your uncommitted work")
+		}
 		dirty, err := repo.Dirty()
 		if err != nil {
 			return Failed(err)
@@ -80,7 +83,7 @@ func Base(repo *git.Repo, loop config.Loop) Check {
 			return Findingf(Failure, "there is no remote %s; add it with `git remote add %[1]s URL`, or pass --no-pr to stop at a local branch", loop.Remote)
 		}
 		// ls-remote brings no object into the repository.
-		tip, err := repo.Command(ctx, "ls-remote", "--heads", "--", loop.Remote, "refs/heads/"+loop.Base).CombinedOutput()
+		tip, err := repo.Main().Command(ctx, "ls-remote", "--heads", "--", loop.Remote, "refs/heads/"+loop.Base).CombinedOutput()
 		switch {
 		case err != nil:
 			return Findingf(Failure, "git cannot read %s; make `git fetch %[1]s` work without a prompt:\n%s", loop.Remote, tip)
@@ -90,6 +93,8 @@ func Base(repo *git.Repo, loop config.Loop) Check {
 		ahead, err := unpushed(repo, loop, string(tip))
 		if err != nil {
 			return Failed(err)
+		} else if ahead && repo.Private != nil {
+			return Findingf(Warning, "your %s has commits that %s lacks, and stories start without them; push them with `git push %[2]s %[1]s`", loop.Base, loop.Remote)
 		} else if ahead {
 			return Findingf(Failure, "a run refuses commits on %s that %s lacks; push them with `git push %[2]s %[1]s`, or move them to a branch", loop.Base, loop.Remote)
 		}

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"os"
 
 	"ralph/internal/backlog/prd"
 	"ralph/internal/config"
@@ -13,7 +14,7 @@ func PRD(root string, settings config.PRD, open func() (*prd.Backlog, error)) Ch
 		if settings.Task != "" {
 			return Findingf(OK, "the run drafts one from --task")
 		}
-		usual, err := prd.Find(root, settings.Session)
+		usual, err := prd.Find(os.DirFS(root), settings.Session)
 		if err != nil {
 			return Failed(err)
 		}

@@ -71,7 +71,14 @@ func chooseSettings(repo *git.Repo, given config.Layer) (Outcome, error) {
 		if err != nil {
 			return outcome, err
 		}
-		outcome.Stack, outcome.Settings = &found, fill(config.Merge(given), found)
+		// A DDEV site serves the checkout, so only a project with none can be worked on elsewhere.
+		var chosen config.Layer
+		if !found.DDEV {
+			if chosen, err = config.FromFile(config.FileName, strings.NewReader(`workspace = "private"`)); err != nil {
+				return outcome, err
+			}
+		}
+		outcome.Stack, outcome.Settings = &found, fill(config.Merge(chosen, given), found)
 	case err != nil:
 		return outcome, err
 	default:

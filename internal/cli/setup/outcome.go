@@ -114,7 +114,7 @@ func hasDagger(environ []string) bool {
 
 func (o Outcome) commitStep() string {
 	base := o.Settings.Loop.Base
-	step := fmt.Sprintf("Commit this on %s: ralph reads its settings there, and a run refuses a dirty tree.", base)
+	step := fmt.Sprintf("Commit this on %s: ralph reads its settings there.", base)
 	if o.Branch != base {
 		step += "\ngit switch " + base
 	}

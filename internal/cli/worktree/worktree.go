@@ -1,6 +1,6 @@
 // Package worktree owns the checkouts in ../<repo>-worktrees, in each of which one story or
 // prompt runs beside the primary checkout: making them, saying where each stands, and taking
-// them away with nothing lost. It never touches a worktree that lies anywhere else.
+// them away with nothing lost. It also makes a checkout's private worktree, and touches no other.
 package worktree
 
 import (

@@ -32,8 +32,12 @@ func (s *scanner) repository(dotGit string) {
 		dir = resolve(filepath.Dir(dotGit), target)
 	}
 	s.gitDir(dir)
+	s.submodules(filepath.Join(dir, "modules"))
 	if common, _ := s.file(filepath.Join(dir, "commondir")); common != nil {
-		s.gitDir(resolve(dir, string(common)))
+		dir = resolve(dir, string(common))
+		if s.gitDir(dir); s.everyday == nil { // a private worktree has submodules of its own
+			s.submodules(filepath.Join(dir, "modules"))
+		}
 	}
 }
 
@@ -46,7 +50,6 @@ func (s *scanner) gitDir(dir string) {
 	s.hooks.Folders = append(s.hooks.Folders, s.name(filepath.Join(dir, "hooks")))
 	s.file(filepath.Join(dir, "info", "attributes"))
 	s.tree(filepath.Join(dir, "hooks"), func(path string) bool { return strings.HasSuffix(path, ".sample") })
-	s.submodules(filepath.Join(dir, "modules"))
 }
 
 var hookName = regexp.MustCompile(`^((pre|post)-[a-z-]+|applypatch-msg|(prepare-)?commit-msg|reference-transaction|push-to-checkout|sendemail-validate)$`)
@@ -84,6 +87,7 @@ func (s *scanner) submodules(dir string) {
 		child := filepath.Join(dir, entry.Name())
 		if _, err := os.Lstat(filepath.Join(child, "HEAD")); err == nil && entry.IsDir() {
 			s.gitDir(child)
+			s.submodules(filepath.Join(child, "modules"))
 			s.file(filepath.Join(child, "commondir"))
 		} else if entry.IsDir() {
 			s.submodules(child)
@@ -106,7 +110,7 @@ func (s *scanner) config(path string) (gitConfig, bool) {
 	parsed, cached := s.configs[raw]
 	if !cached {
 		var err error
-		if parsed, err = parseGitConfig(data); err != nil {
+		if parsed, err = s.parseGitConfig(data); err != nil {
 			s.fail(fmt.Errorf("%s: %w", s.name(path), err))
 			return gitConfig{}, false
 		}
@@ -126,7 +130,7 @@ func (s *scanner) config(path string) (gitConfig, bool) {
 }
 
 // parseGitConfig asks git, outside of any repository, since only git reads the format as git does.
-func parseGitConfig(data []byte) (gitConfig, error) {
+func (s *scanner) parseGitConfig(data []byte) (gitConfig, error) {
 	list, err := gitConfigCommand(data, "--file", "-", "--list", "-z")
 	if err != nil {
 		return gitConfig{}, fmt.Errorf("git cannot read it: %w", err)
@@ -135,7 +139,7 @@ func parseGitConfig(data []byte) (gitConfig, error) {
 	sum := sha256.New()
 	for entry := range strings.SplitSeq(string(list), "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
-		if harmlessKey.MatchString(key) {
+		if harmlessKey.MatchString(key) || s.everyday != nil && s.everyday(key, value) {
 			continue
 		}
 		sum.Write([]byte(entry + "\x00"))

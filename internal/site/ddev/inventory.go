@@ -84,6 +84,8 @@ type scanner struct {
 	found     inventory
 	seen      map[string]bool // folders behind links, which may form a ring
 	err       error
+	// everyday is set where a person uses the git folder during a run, and tells the settings that they may change.
+	everyday func(key, value string) bool
 
 	hooks        savedHooks // without Files
 	hooksPaths   []string   // every core.hooksPath that was read

@@ -36,6 +36,8 @@ type Options struct {
 	DB      config.DB
 	Dumper  Dumper       // needed for the source mittwald
 	Log     func(string) // gets a line for people about each slow or surprising step
+	// SharedRemote is set for a private worktree, whose git folder a person uses meanwhile. It names the run's remote.
+	SharedRemote string
 }
 
 // Site is a checkout's DDEV project. Without one, only the guard on .git/ has anything to do.
@@ -69,7 +71,11 @@ func Open(opts Options) (*Site, error) {
 		opts.Log = func(string) {}
 	}
 	opts.Environ = withoutCredentials(opts.Environ)
-	return &Site{opts: opts, exists: exists, guard: newGuard(opts.Root, opts.StateDir, exists, opts.Log)}, nil
+	guard := newGuard(opts.Root, opts.StateDir, exists, opts.Log)
+	if opts.SharedRemote != "" {
+		guard.scanner.everyday = everyday(opts.SharedRemote)
+	}
+	return &Site{opts: opts, exists: exists, guard: guard}, nil
 }
 
 // source returns where the baseline's data comes from.

@@ -47,7 +47,7 @@ type Host struct {
 }
 
 // NewHost never reads or writes a path that is kept, which may be nil. Containers
-// get a one-way copy of those of the dependency folders that git ignores.
+// get a one-way copy of those of the dependency folders and files that git ignores.
 func NewHost(repo *git.Repo, kept func(string) bool, dependencies []string) *Host {
 	h := &Host{repo: repo, dependencies: dependencies, tree: newReplica(repo.Dir, gitList(repo)), deps: newReplica(repo.Dir, nil)}
 	if kept != nil {
@@ -77,7 +77,7 @@ func (h *Host) findDependencies() (err error) {
 		if err := checkPath(folder); err != nil {
 			return work.Faultf(work.Usage, "ddev.dependencies: %w", err)
 		}
-		if info, err := os.Lstat(filepath.Join(h.repo.Dir, folder)); err == nil && info.IsDir() {
+		if info, err := os.Lstat(filepath.Join(h.repo.Dir, folder)); err == nil && (info.IsDir() || info.Mode().IsRegular() && !h.carries(folder)) {
 			folders = append(folders, folder)
 		}
 	}
@@ -90,6 +90,11 @@ func (h *Host) findDependencies() (err error) {
 	h.plan.Folders, h.deps.list = folders, walkList(h.repo.Dir, folders)
 	h.plan.Dependencies, err = fingerprint(h.repo.Dir, folders)
 	return err
+}
+
+func (h *Host) carries(name string) bool {
+	_, carried := h.tree.files[name]
+	return carried
 }
 
 // withoutOwnFiles replaces each folder that holds files of the project's own, such as a .gitkeep
