@@ -25,6 +25,7 @@ type Checkout struct {
 	tree  string // what the private index holds, or "" when that is not known
 	kept  map[string]bool
 	user  userIndex
+	changes
 
 	sparse     bool
 	submodules map[string]bool
@@ -71,7 +72,7 @@ func (r *Repo) Checkout(dir string) (*Checkout, error) {
 		set[name] = value
 	}
 	c.sparse, c.foldCase = set["core.sparsecheckout"] == "true", set["core.ignorecase"] == "true"
-	if err := c.readEntries(); err != nil {
+	if err := errors.Join(c.watch(), c.readEntries()); err != nil {
 		return nil, err
 	}
 	if set["core.filemode"] == "false" {
@@ -87,12 +88,7 @@ func (r *Repo) Checkout(dir string) (*Checkout, error) {
 
 // withConfig returns the same repository with NAME=value settings that override the user's.
 func (r *Repo) withConfig(pairs ...string) *Repo {
-	count := 0
-	for _, pair := range r.env {
-		if value, ok := strings.CutPrefix(pair, "GIT_CONFIG_COUNT="); ok {
-			count, _ = strconv.Atoi(value) // git has accepted it
-		}
-	}
+	count, _ := strconv.Atoi(r.getenv("GIT_CONFIG_COUNT"))
 	var env []string
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
@@ -100,6 +96,15 @@ func (r *Repo) withConfig(pairs ...string) *Repo {
 		count++
 	}
 	return r.WithEnv(append(env, fmt.Sprint("GIT_CONFIG_COUNT=", count))...)
+}
+
+func (r *Repo) getenv(name string) string {
+	for _, pair := range slices.Backward(r.env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func (c *Checkout) lstat(path string) (fs.FileInfo, error) {
@@ -111,7 +116,13 @@ func (c *Checkout) lstat(path string) (fs.FileInfo, error) {
 func (c *Checkout) Keep(paths []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.kept = setOf(paths)
+	kept := setOf(paths)
+	for path := range c.kept {
+		if !kept[path] && filepath.IsLocal(path) {
+			c.noted = append(c.noted, filepath.Clean(path))
+		}
+	}
+	c.kept = kept
 }
 
 // Kept reports whether the path is one of Keep's, or lies in one.
@@ -146,7 +157,7 @@ func within(set map[string]bool, path string) bool {
 			return true
 		}
 	}
-	return false
+	return set["."]
 }
 
 // Attach points HEAD at a branch and that branch at commit, without touching a file.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -59,29 +57,6 @@ func (r *Repo) Patch(w io.Writer, from, to string) error {
 		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)
 	}
 	return nil
-}
-
-// Apply returns the tree that results from making the changes to another. It does not touch the checkout.
-func (r *Repo) Apply(tree string, changes []Change) (string, error) {
-	dir, err := os.MkdirTemp("", "ralph-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	scratch := r.WithEnv("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
-	if _, err := scratch.Run("read-tree", tree); err != nil {
-		return "", err
-	}
-	if len(changes) > 0 {
-		entries := make([]string, len(changes))
-		for i, change := range changes {
-			entries[i] = change.Mode + " " + change.Object + "\t" + change.Path
-		}
-		if _, err := scratch.Pipe(nulTerminated(entries), "update-index", "-z", "--index-info"); err != nil {
-			return "", err
-		}
-	}
-	return scratch.Run("write-tree")
 }
 
 // Blob returns an object's bytes as git stores them.

@@ -45,6 +45,7 @@ func (c *Checkout) move(tree string, write func([]Change) error) error {
 	if err := c.sparesKept(changes); err != nil {
 		return err
 	}
+	c.noted = append(c.noted, Paths(changes)...) // some may lie in a folder that was ignored
 	if err := write(changes); err != nil {
 		return err
 	}
@@ -87,10 +88,21 @@ func (c *Checkout) merge(tree string, changes []Change) error {
 		if refreshed == 2 {
 			return fmt.Errorf("%w: %s", ErrEdited, refusal[1])
 		}
-		if _, _, err := c.own.ask("update-index", "-q", "--refresh"); err != nil {
+		if err := c.refresh(); err != nil {
 			return err
 		}
 	}
+}
+
+// refresh takes the stat data of the files that were only touched.
+func (c *Checkout) refresh() error {
+	began := time.Now()
+	touched, err := c.own.rawDiff("diff-files", "--ignore-submodules")
+	if err == nil {
+		_, _, err = c.own.ask("update-index", "-q", "--refresh")
+	}
+	c.doubtful = append(c.doubtful, c.inDoubt(Paths(touched), began)...)
+	return err
 }
 
 // overlooked reports the edits that git would undo without a word: a deletion, and a new file that it ignores.

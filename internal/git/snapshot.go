@@ -2,6 +2,7 @@ package git
 
 import (
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +19,15 @@ func (c *Checkout) Snapshot() (string, error) {
 func (c *Checkout) snapshot() (string, error) {
 	first := c.looked.IsZero()
 	c.looked = time.Now()
-	if err := c.scan(nil); err != nil {
+	if err := c.catchUp(); err != nil {
 		return "", err
+	}
+	maps.Copy(c.unscanned, c.submodules) // their commits change where no watcher looks
+	if len(c.unscanned) > 0 {
+		if err := c.scan(outermost(c.unscanned)); err != nil {
+			return "", err
+		}
+		clear(c.unscanned)
 	}
 	if first {
 		c.wasEmpty, _ = c.bareFolders()
@@ -34,14 +42,15 @@ func (c *Checkout) indexTree() (tree string, err error) {
 	return c.tree, err
 }
 
-// scan brings the private index up to date with the paths in scope, or with all for nil.
-func (c *Checkout) scan(scope []string) error {
+// scan brings the private index up to date with the paths.
+func (c *Checkout) scan(paths []string) error {
+	scope := limited(paths)
 	if c.foldCase {
 		if err := c.stageCaseRenames(); err != nil {
 			return err
 		}
 	}
-	if err := c.distrust(slices.Concat(c.doubtful, scope)); err != nil {
+	if err := c.distrust(slices.Concat(c.doubtful, paths)); err != nil {
 		return err
 	}
 	modified, added, folders, err := c.list(scope, "--modified", "--directory")
@@ -49,7 +58,7 @@ func (c *Checkout) scan(scope []string) error {
 		return err
 	}
 	for _, path := range modified {
-		if info, err := c.lstat(path); err == nil && info.IsDir() && !c.submodules[path] {
+		if c.isFolder(path) && !c.submodules[path] {
 			folders = append(folders, path)
 		}
 	}
@@ -63,22 +72,14 @@ func (c *Checkout) scan(scope []string) error {
 	if err := c.stage(modified, staged); err != nil {
 		return err
 	}
-	c.doubt(slices.Concat(c.doubtful, staged))
+	c.doubtful = c.inDoubt(slices.Concat(c.doubtful, staged), c.looked)
 	if len(inside) > 0 {
 		if _, _, folders, err = c.list(limited(folders), "--directory"); err != nil {
 			return err
 		}
 	}
-	c.bare = append(folders, c.emptied(modified)...)
+	c.bare = replaced(c.bare, scope, append(folders, c.emptied(slices.Concat(modified, paths, c.bare))...))
 	return c.stageModes(scope)
-}
-
-// limited returns the paths as a scope, or nil for everything when git would be slower with so many.
-func limited(paths []string) []string {
-	if len(paths) > 100 {
-		return nil
-	}
-	return paths
 }
 
 // list returns the changed files, and the new files and folders that are neither ignored nor kept.

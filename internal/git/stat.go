@@ -1,6 +1,7 @@
 package git
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,13 +34,13 @@ func (c *Checkout) changedAt(path string) (at time.Time, backdated bool) {
 	return time.Unix(stat.Ctim.Unix()), stat.Mtim.Sec < stat.Ctim.Sec
 }
 
-// doubt notes the files that git could miss a further edit of. It compares times by the second, and
+// inDoubt returns the files that git could miss a further edit of. It compares times by the second, and
 // allows for that only by the modification time, which `cp -p`, `rsync` and `touch` set back.
-func (c *Checkout) doubt(paths []string) {
+func (c *Checkout) inDoubt(paths []string, recorded time.Time) []string {
 	slices.Sort(paths)
-	c.doubtful = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
 		at, backdated := c.changedAt(path)
-		return !backdated || c.looked.Sub(at) > time.Second+clockTick
+		return !backdated || recorded.Sub(at) > time.Second+clockTick
 	})
 }
 
@@ -57,7 +58,7 @@ func (c *Checkout) distrust(paths []string) error {
 	if len(suspect) == 0 {
 		return nil
 	}
-	out, err := c.own.Run("ls-files", "-z", "--stage")
+	out, err := c.own.Run(append([]string{"ls-files", "-z", "--stage", "--"}, limited(slices.Collect(maps.Keys(suspect)))...)...)
 	entries := slices.DeleteFunc(fields(out), func(entry string) bool {
 		_, path, _ := strings.Cut(entry, "\t")
 		return !suspect[path]

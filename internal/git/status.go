@@ -11,9 +11,9 @@ func (r *Repo) Dirty() ([]string, error) {
 }
 
 // Ignored lists what git ignores now. A wholly ignored folder stands once, with a trailing slash.
-func (r *Repo) Ignored() ([]string, error) { return r.ignored(nil) }
+func (r *Repo) Ignored() ([]string, error) { return r.ignoredIn(nil) }
 
-func (r *Repo) ignored(scope []string) ([]string, error) {
+func (r *Repo) ignoredIn(scope []string) ([]string, error) {
 	// Unlike ls-files, this never names a folder merely because all that it holds so far is ignored.
 	out, err := r.Run(append([]string{
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching", "--ignore-submodules=all", "--",

@@ -67,7 +67,7 @@ func (c *Checkout) emptied(paths []string) (folders []string) {
 	for _, path := range paths {
 		for dir := filepath.Dir(path); !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
-			if info, err := c.lstat(dir); err == nil && info.IsDir() && c.empty(dir) {
+			if c.isFolder(dir) && c.empty(dir) {
 				folders = append(folders, dir)
 			}
 		}
@@ -79,7 +79,7 @@ func (c *Checkout) unignored(paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	ignored, err := c.own.ignored(limited(c.bare))
+	ignored, err := c.own.ignoredIn(limited(c.bare))
 	set := setOf(ignored)
 	return slices.DeleteFunc(paths, func(path string) bool { return within(set, path) }), err
 }

@@ -27,7 +27,9 @@ func (c *Checkout) readEntries() error {
 		return err
 	}
 	c.user.flags = map[string][]string{}
-	fresh := time.Since(time.Unix(new(stampOf(c.index).modified).Unix())) < time.Second+clockTick
+	written := stampOf(c.index).modified
+	recorded := time.Unix(written.Unix())
+	fresh := time.Since(recorded) < time.Second+clockTick
 	for _, entry := range fields(out) {
 		meta, path, _ := strings.Cut(entry, "\t") // tag mode object stage
 		if strings.HasPrefix(meta[len("H "):], modeSubmodule) {
@@ -43,6 +45,7 @@ func (c *Checkout) readEntries() error {
 			c.doubtful = append(c.doubtful, path)
 		}
 	}
+	c.doubtful = c.inDoubt(c.doubtful, recorded)
 	if len(c.user.flags) == 0 {
 		return nil
 	}
