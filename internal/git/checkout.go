@@ -25,6 +25,8 @@ type Checkout struct {
 	tree  string // what the private index holds, or "" when that is not known
 	kept  map[string]bool
 	user  userIndex
+	// Until the first move, the private index may have entries for kept paths from the user's.
+	moved, newlyKept bool
 	changes
 
 	sparse     bool
@@ -122,7 +124,7 @@ func (c *Checkout) Keep(paths []string) {
 			c.noted = append(c.noted, filepath.Clean(path))
 		}
 	}
-	c.kept = kept
+	c.kept, c.newlyKept = kept, true
 }
 
 // Kept reports whether the path is one of Keep's, or lies in one.

@@ -253,3 +253,22 @@ func TestAskingAboutAnOrderlyCheckoutStartsNoGit(t *testing.T) {
 	must[string](t)(checkout.Staged())
 	must[[]string](t)(checkout.Uncommittable())
 }
+
+func TestAKeptFileThatAKilledAgentStagedIsNotDeleted(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"git add --all", "git add --all; git commit -qm All"} {
+		repo := gittest.New(t, gittest.Files{".gitignore": ".env\n"})
+		head := must[git.Head](t)(repo.Head())
+		shell(t, repo, "printf mine > .env; echo > .gitignore; "+script)
+		checkout := repo.Checkout()
+		for range 2 { // before and after the agent's commit is undone
+			checkout.Keep([]string{".env"})
+			must[string](t)(checkout.Snapshot())
+			check(t, checkout.Attach(head.Branch, head.Commit))
+		}
+		files := repo.Git("ls-tree", "--name-only", must[string](t)(checkout.Snapshot()))
+		if check(t, checkout.Move(head.Tree)); files != ".gitignore" || repo.Read(".env") != "mine" {
+			t.Errorf("after %q the snapshot has %q, and .env %q", script, files, repo.Read(".env"))
+		}
+	}
+}

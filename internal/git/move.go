@@ -34,6 +34,9 @@ func (c *Checkout) Move(tree string) error {
 
 func (c *Checkout) move(tree string, write func([]Change) error) error {
 	began := time.Now()
+	if err := c.dropKept(); err != nil {
+		return err
+	}
 	from, err := c.indexTree()
 	if err != nil || from == tree {
 		return err
@@ -49,7 +52,7 @@ func (c *Checkout) move(tree string, write func([]Change) error) error {
 	if err := write(changes); err != nil {
 		return err
 	}
-	c.tree, c.looked = tree, began
+	c.tree, c.looked, c.moved = tree, began, true
 	for _, change := range changes {
 		delete(c.mismoded, change.Path)
 		delete(c.submodules, change.Path)

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -19,7 +20,7 @@ func (c *Checkout) Snapshot() (string, error) {
 func (c *Checkout) snapshot() (string, error) {
 	first := c.looked.IsZero()
 	c.looked = time.Now()
-	if err := c.catchUp(); err != nil {
+	if err := errors.Join(c.dropKept(), c.catchUp()); err != nil {
 		return "", err
 	}
 	maps.Copy(c.unscanned, c.submodules) // their commits change where no watcher looks
@@ -33,6 +34,26 @@ func (c *Checkout) snapshot() (string, error) {
 		c.wasEmpty, _ = c.bareFolders()
 	}
 	return c.indexTree()
+}
+
+// dropKept forgets the kept paths that HEAD lacks. A killed agent may have staged them, and a move would delete them.
+func (c *Checkout) dropKept() error {
+	if c.moved || !c.newlyKept || len(c.kept) == 0 {
+		return nil
+	}
+	added, err := c.own.rawDiff("diff-index", "--cached", "--diff-filter=A", "HEAD", "--")
+	if err != nil {
+		if head, _ := c.Resolve("HEAD"); head != "" {
+			return err
+		}
+	}
+	paths := slices.DeleteFunc(Paths(added), func(path string) bool { return !c.keeps(path) })
+	if len(paths) > 0 {
+		c.tree, c.noted = "", append(c.noted, paths...)
+	}
+	err = c.own.updateIndex(paths, "--force-remove")
+	c.newlyKept = err != nil
+	return err
 }
 
 func (c *Checkout) indexTree() (tree string, err error) {
