@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// maxFile bounds what FS reads into memory. Its users have far lower limits of their own.
+// maxFile bounds what a reader of FS can take into memory. Its users have far lower limits of their own.
 const maxFile = 64 << 20
 
 // FS reads the files of a commit or tree. A symbolic link reads as its target's name.
@@ -38,16 +38,29 @@ func (t *treeFS) Open(name string) (fs.File, error) {
 	}
 	if found.IsDir() {
 		entries, err := t.ReadDir(name)
-		return &treeFile{treeEntry: found, Reader: bytes.NewReader(nil), entries: entries}, err
+		return &treeFile{treeEntry: found, ReadCloser: io.NopCloser(bytes.NewReader(nil)), entries: entries}, err
 	}
 	if found.size > maxFile {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("the file is larger than 64 MiB")}
 	}
-	data, err := t.repo.Blob(found.object)
-	return &treeFile{treeEntry: found, Reader: bytes.NewReader(data)}, err
+	return &treeFile{treeEntry: found, ReadCloser: t.repo.OpenBlob(found.object)}, nil
 }
 
 func (t *treeFS) Stat(name string) (fs.FileInfo, error) { return t.stat(name) }
+
+// Lstat differs from Stat in that it tells a symbolic link from a file.
+func (t *treeFS) Lstat(name string) (fs.FileInfo, error) {
+	found, err := t.stat(name)
+	if found.link {
+		found.mode |= fs.ModeSymlink
+	}
+	return found, err
+}
+
+func (t *treeFS) ReadLink(name string) (string, error) {
+	target, err := fs.ReadFile(t, name)
+	return string(target), err
+}
 
 func (t *treeFS) stat(name string) (treeEntry, error) {
 	if !fs.ValidPath(name) {
@@ -102,7 +115,7 @@ func (t *treeFS) list(folder string) ([]treeEntry, error) {
 		parts := strings.Fields(meta) // mode type object size
 		entry := treeEntry{name: path.Base(name), object: parts[2], mode: fs.ModeDir | 0o755}
 		if parts[1] == "blob" {
-			entry.mode = 0o644
+			entry.mode, entry.link = 0o644, parts[0] == "120000"
 			entry.size, _ = strconv.ParseInt(parts[3], 10, 64)
 		}
 		entries = append(entries, entry)
@@ -115,6 +128,7 @@ type treeEntry struct {
 	name, object string
 	mode         fs.FileMode
 	size         int64
+	link         bool
 }
 
 func (e treeEntry) Name() string       { return e.name }
@@ -126,12 +140,11 @@ func (e treeEntry) Sys() any           { return nil }
 
 type treeFile struct {
 	treeEntry
-	io.Reader
+	io.ReadCloser
 	entries []fs.DirEntry
 }
 
 func (f *treeFile) Stat() (fs.FileInfo, error) { return f.treeEntry, nil }
-func (f *treeFile) Close() error               { return nil }
 
 func (f *treeFile) ReadDir(n int) ([]fs.DirEntry, error) {
 	if n > 0 && len(f.entries) == 0 {
