@@ -10,6 +10,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -99,7 +100,7 @@ func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *at
 			findings = missing
 		} else {
 			b.ready.resetSite()
-			if err := b.branch.undo(b.prover.protected); err != nil {
+			if err := b.takeBackForbidden(); err != nil {
 				return done, err
 			}
 		}
@@ -111,6 +112,15 @@ func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *at
 		return out, err
 	})
 	return a, out, err
+}
+
+// takeBackForbidden undoes what no later attempt could pass with: what makes the change too large, and edits of protected paths.
+func (b *builder) takeBackForbidden() error {
+	excess, err := b.prover.site.rules.Excess(b.story.Key, b.branch.head, b.branch.tree)
+	if err != nil {
+		return err
+	}
+	return b.branch.undo(func(paths []string) []string { return append(b.prover.protected(without(paths, excess)), excess...) })
 }
 
 // try makes one attempt: implement, the runner's proofs, check.
@@ -174,7 +184,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: evidence(a), Amendments: a.change.Amendments,
 	}
 	entry := work.Entry{
-		Phase: work.PhaseImplement, Summary: a.change.Summary, Files: git.Paths(changes),
+		Phase: work.PhaseImplement, Summary: a.change.Summary, Files: clip.Paths(git.Paths(changes), maxRecordedPaths),
 		Notes: slices.Concat(a.change.Notes, a.check.Notes), Refactorings: a.change.Refactorings,
 	}
 	if !t.request {

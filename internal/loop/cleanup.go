@@ -57,7 +57,7 @@ func (c *cleaner) run(ctx context.Context, p pass) (complete bool, out outcome, 
 	q := question{at: p.at, phase: p.phase, about: findingLines(p.findings), fill: func(call *work.Call) error {
 		_, err := c.calls.describe.wholeStory(&call.Inputs)
 		if call.Inputs.Findings = bullets(findingLines(p.findings)); p.scope != nil {
-			call.Inputs.Changed = strings.Join(p.scope, "\n")
+			call.Inputs.Changed = pathLines(p.scope)
 		}
 		return err
 	}}
@@ -104,5 +104,9 @@ func (c *cleaner) record(ctx context.Context, p pass, change work.Change) (*mess
 }
 
 func without(list, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(unwanted, item) })
+	drop := map[string]bool{}
+	for _, item := range unwanted {
+		drop[item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return drop[item] })
 }

@@ -48,7 +48,11 @@ func (d *describer) call(ctx context.Context, q question) (work.Call, error) {
 		Story: issueText(s.Key, s.Title, s.Description, s.Comments),
 		Gate:  strings.Join(d.rules.Settings.Gate, "\n"), Protected: d.protected(),
 	}}
-	return call, q.fill(&call)
+	err = q.fill(&call)
+	for _, text := range []*string{&call.Inputs.Story, &call.Inputs.Task, &call.Inputs.Criteria} {
+		*text = clip.Middle(*text, maxIssueText)
+	}
+	return call, err
 }
 
 func (d *describer) protected() string {
@@ -137,7 +141,7 @@ func (d *describer) diff(in *work.Inputs, base string) ([]string, error) {
 	if err := d.branch.repo.Patch(&diff, base, d.branch.tree); err != nil {
 		return nil, err
 	}
-	in.SliceBase, in.Changed, in.Diff = base, shorten(strings.Join(paths, "\n"), maxDiff), strings.ToValidUTF8(string(diff.Bytes()), "?")
+	in.SliceBase, in.Changed, in.Diff = base, pathLines(paths), strings.ToValidUTF8(string(diff.Bytes()), "?")
 	if diff.Cut() {
 		in.Diff += "\n[The diff is cut here. Read the rest with git diff " + base + ".]"
 	}

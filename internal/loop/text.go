@@ -12,19 +12,28 @@ import (
 	"ralph/internal/workspace"
 )
 
-// maxComments bounds people's comments in a prompt. The newest stay.
-const maxComments = 20
+// What a prompt holds of people's text and of paths, in bytes or in entries. Of comments the newest stay.
+const (
+	maxDescription   = 64 << 10
+	maxComment       = 8000
+	maxComments      = 20
+	maxIssueText     = 128 << 10
+	maxListedPaths   = 300
+	maxRecordedPaths = 100
+)
 
 func issueText(key, title, description string, comments []work.Comment) string {
 	if key == "" {
 		return ""
 	}
-	text := strings.TrimSpace(key + ": " + title + "\n\n" + description)
+	text := strings.TrimSpace(key + ": " + title + "\n\n" + clip.Middle(description, maxDescription))
 	for _, comment := range comments[max(0, len(comments)-maxComments):] {
-		text += fmt.Sprintf("\n\nComment by %s, %s:\n%s", comment.Author, comment.Time.Format(time.DateOnly), shorten(comment.Text, 8000))
+		text += fmt.Sprintf("\n\nComment by %s, %s:\n%s", comment.Author, comment.Time.Format(time.DateOnly), clip.Middle(comment.Text, maxComment))
 	}
 	return text
 }
+
+func pathLines(paths []string) string { return strings.Join(clip.Paths(paths, maxListedPaths), "\n") }
 
 func criteriaText(t *task) string {
 	criteria := t.plan.Criteria

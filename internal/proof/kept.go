@@ -1,12 +1,12 @@
 package proof
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
 
 	"ralph/internal/git"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -16,7 +16,7 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 		return slices.ContainsFunc(s.Listed, func(entry string) bool { return path.Clean(entry) == name })
 	}
 	tests := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return !Match(p.Settings.Tests, c.Path) })
-	var allowed, refused, runners []string
+	var allowed, refused, grown []string
 	for _, change := range tests {
 		if change.Status == 'A' {
 			continue
@@ -25,12 +25,9 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 		if err != nil {
 			return work.Proof{}, err
 		}
-		// A script that the gate starts may run all other tests, so one added "exit 0" would switch them off.
-		// If its own name is that of a test, it holds tests itself and may gain lines.
-		runner := Match(p.gateScripts(true), change.Path) && !Match(p.Settings.Tests, path.Base(change.Path))
 		if !lost {
-			if runner && !listed(change.Path) {
-				runners = append(runners, change.Path)
+			if !listed(change.Path) {
+				grown = append(grown, change.Path)
 			}
 			continue
 		}
@@ -50,6 +47,11 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 			refused = append(refused, change.Path)
 		}
 	}
+	// A script that the gate starts may run all other tests, so one added "exit 0" would switch them off.
+	var runners []string
+	if len(grown) > 0 {
+		runners = slices.DeleteFunc(p.scripts(p.Repo.FS(s.Base)).Runners, func(name string) bool { return !slices.Contains(grown, name) })
+	}
 	proof := work.Proof{Name: work.ProofKeptTests, Holds: len(refused)+len(runners) == 0}
 	switch {
 	case len(refused) > 0:
@@ -59,6 +61,7 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 	case len(allowed) > 0:
 		proof.Note, proof.Paths = "lines were removed from tests that the plan listed", allowed
 	}
+	proof.Paths = clip.Paths(proof.Paths, maxPaths)
 	return proof, nil
 }
 
@@ -67,27 +70,8 @@ func (p *Prover) shrinks(oldObject string, to git.Change) (bool, error) {
 	if to.Status == 'D' || !strings.HasPrefix(to.Mode, "100") || to.Status == 'T' { // gone, or no longer a plain file
 		return true, nil
 	}
-	before, err := p.Repo.Blob(oldObject)
-	if err != nil {
-		return false, err
-	}
-	after, err := p.Repo.Blob(to.Object)
-	return losesLine(before, after), err
-}
-
-// losesLine reports whether some line occurs less often in after than in before. White space is ignored.
-func losesLine(before, after []byte) bool {
-	squeeze := func(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }
-	have := map[string]int{}
-	for line := range bytes.Lines(after) {
-		have[squeeze(line)]++
-	}
-	for line := range bytes.Lines(before) {
-		if text := squeeze(line); text != "" {
-			if have[text]--; have[text] < 0 {
-				return true
-			}
-		}
-	}
-	return false
+	before, after := p.Repo.OpenBlob(oldObject), p.Repo.OpenBlob(to.Object)
+	defer before.Close()
+	defer after.Close()
+	return losesLine(before, after)
 }

@@ -1,8 +1,12 @@
 package proof
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -10,7 +14,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/git"
+	"ralph/internal/proof/script"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
+)
+
+const (
+	// maxPaths is how many paths or folders a proof names.
+	maxPaths = 20
+	// maxManifestMiB is the size of the largest package.json or composer.json whose scripts are compared.
+	maxManifestMiB = 2
 )
 
 // alwaysProtected are the files that configure ralph, the agent, the site, CI or the gate. A change may not add one either.
@@ -47,28 +60,32 @@ func Literal(name string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
 }
 
-// Patterns returns what is protected, for a prompt.
+// Patterns returns what is protected in the checkout, for a prompt.
 func (p *Prover) Patterns() []string {
-	return slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected, gateSettings, p.gateScripts(false))
+	scripts := p.scripts(os.DirFS(p.Repo.Dir)).Scripts
+	return slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected, gateSettings, clip.Paths(scripts, 100))
 }
 
 // Forbidden returns those of the paths that the story may not change on the base commit.
 func (p *Prover) Forbidden(story, base string, paths []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	files := p.Repo.FS(base)
+	found := p.scripts(files)
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		name = path.Clean(name)
-		return !p.protects(story, name, func() bool {
-			_, err := fs.Stat(p.Repo.FS(base), name)
+		return !p.protects(story, name, found, func() bool {
+			_, err := fs.Stat(files, name)
 			return err == nil
 		})
 	})
 }
 
-func (p *Prover) protects(story, name string, exists func() bool) bool {
-	if p.allows(story, name) {
-		return false
-	}
-	return matchFolded(slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected), name) ||
-		matchFolded(slices.Concat(gateSettings, p.gateScripts(false)), name) && exists()
+func (p *Prover) protects(story, name string, found script.Found, exists func() bool) bool {
+	same := func(file string) bool { return strings.EqualFold(file, name) }
+	return !p.allows(story, name) && (slices.ContainsFunc(found.Scripts, same) || slices.Contains(found.Shadows, name) ||
+		matchFolded(slices.Concat(alwaysProtected, p.Protected, p.Settings.Protected), name) || matchFolded(gateSettings, name) && exists())
 }
 
 func (p *Prover) allows(story, name string) bool {
@@ -78,50 +95,65 @@ func (p *Prover) allows(story, name string) bool {
 	})
 }
 
-// rewritesScript reports whether the change alters a package script, in a project whose
-// gate runs such scripts. The rest of the file must stay open to change, for its dependencies.
-func (p *Prover) rewritesScript(change git.Change) (bool, error) {
-	if change.Status != 'M' || !p.runsScriptsOf(change.Path) {
-		return false, nil
+// rewrittenScripts says how a change alters the scripts of a manifest, or returns "".
+// The rest of the file must stay open to change, for its dependencies.
+func (p *Prover) rewrittenScripts(change git.Change) (string, error) {
+	rewritten := "existing scripts in " + change.Path + " changed, and the gate runs them; put them back"
+	if change.Status != 'M' {
+		return rewritten, nil
 	}
 	var manifests [2]struct{ Scripts map[string]json.RawMessage }
 	for i, object := range []string{change.OldObject, change.Object} {
-		data, err := p.Repo.Blob(object)
-		if err != nil {
-			return false, err
+		blob := p.Repo.OpenBlob(object)
+		data, err := io.ReadAll(io.LimitReader(blob, maxManifestMiB<<20+1))
+		if blob.Close(); err != nil {
+			return "", err
 		}
-		_ = json.Unmarshal(data, &manifests[i]) // a manifest that no longer parses counts as having no scripts
+		if len(data) > maxManifestMiB<<20 {
+			return fmt.Sprintf("%s is larger than %d MiB, so the scripts that the gate runs cannot be compared; put it back", change.Path, maxManifestMiB), nil
+		}
+		// A manifest that no longer parses counts as having no scripts.
+		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifests[i])
 	}
-	for name, script := range manifests[0].Scripts {
-		if losesLine(script, manifests[1].Scripts[name]) || losesLine(manifests[1].Scripts[name], script) {
-			return true, nil
+	squeezed := func(text []byte) []byte { return bytes.Join(bytes.Fields(text), nil) }
+	for name, before := range manifests[0].Scripts {
+		if !bytes.Equal(squeezed(before), squeezed(manifests[1].Scripts[name])) {
+			return rewritten, nil
 		}
 	}
-	return false, nil
+	return "", nil
 }
 
-// protectedPaths shows that the change leaves the protected paths alone and adds no credential. It writes the diff.
+// protectedPaths shows that the change keeps within its size, leaves the protected paths alone and adds no credential.
+// It writes the diff, unless the change is too large.
 func (p *Prover) protectedPaths(s Subject, changes []git.Change) (work.Proof, error) {
 	proof := work.Proof{Name: work.ProofProtected}
+	heaps, err := p.excess(s.Story, s.Base, changes)
+	if err != nil {
+		return proof, err
+	}
+	if len(heaps) > 0 {
+		proof.Note, proof.Paths = tooLarge(s.Story, heaps[:min(len(heaps), maxPaths)])
+		return proof, nil
+	}
 	leaks, err := p.writePatch(s)
 	if err != nil {
 		return proof, err
 	}
-	var scripts []string
+	found := p.scripts(p.Repo.FS(s.Base))
 	for _, change := range changes {
-		if p.protects(s.Story, change.Path, func() bool { return change.Status != 'A' }) {
+		if p.protects(s.Story, change.Path, found, func() bool { return change.Status != 'A' }) {
 			proof.Paths = append(proof.Paths, change.Path)
-		} else if rewrites, err := p.rewritesScript(change); err != nil {
-			return proof, err
-		} else if rewrites && !p.allows(s.Story, change.Path) {
-			scripts = append(scripts, change.Path)
+		} else if proof.Note == "" && slices.Contains(found.Manifests, change.Path) && !p.allows(s.Story, change.Path) {
+			if proof.Note, err = p.rewrittenScripts(change); err != nil {
+				return proof, err
+			}
 		}
 	}
 	switch {
 	case len(proof.Paths) > 0:
-		proof.Note = "protected paths changed; the runner puts them back"
-	case len(scripts) > 0:
-		proof.Note = "existing scripts in " + strings.Join(scripts, " and ") + " changed, and the gate runs them; put them back"
+		proof.Note, proof.Paths = "protected paths changed; the runner puts them back", clip.Paths(proof.Paths, maxPaths)
+	case proof.Note != "":
 	case leaks:
 		proof.Note = "the change holds the value of a credential; take it out"
 	default:
