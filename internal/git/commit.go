@@ -65,9 +65,14 @@ func (c Committer) Commit(tree, message string, parents ...string) (string, erro
 	return c.repo.Pipe(strings.NewReader(strings.ReplaceAll(message, "\x00", "")), args...)
 }
 
+// CommitUnsigned makes a commit that is not meant to be delivered. It moves no ref.
+func (r *Repo) CommitUnsigned(tree, message, parent string) (string, error) {
+	return Committer{repo: r}.Commit(tree, message, parent)
+}
+
 // Save keeps a tree under a ref, as an unsigned commit on top of parent.
 func (r *Repo) Save(ref, tree, parent, message string) (string, error) {
-	commit, err := Committer{repo: r}.Commit(tree, message, parent)
+	commit, err := r.CommitUnsigned(tree, message, parent)
 	if err != nil {
 		return "", err
 	}

@@ -28,6 +28,7 @@ type Repo struct {
 
 	program string
 	env     []string
+	before  func()
 }
 
 // Open finds the repository that holds dir. Git runs with environ.
@@ -61,8 +62,18 @@ func (r *Repo) WithEnv(pairs ...string) *Repo {
 	return &other
 }
 
+// BeforeEachCall returns the same repository with a function that runs before each call of git. Tests edit files in it.
+func (r *Repo) BeforeEachCall(before func()) *Repo {
+	other := *r
+	other.before = before
+	return &other
+}
+
 // Command prepares a call whose streams the caller connects.
 func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	if r.before != nil {
+		r.before()
+	}
 	quiet := []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "maintenance.auto=false"}
 	cmd := exec.CommandContext(ctx, r.program, append(quiet, args...)...)
 	cmd.Dir, cmd.Env = r.Dir, r.env

@@ -2,7 +2,9 @@ package loop
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
+	"syscall"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -20,6 +22,8 @@ type branch struct {
 	name, base string
 	// head is the commit that the steps so far have reached, headTree its files, and tree those files with the edits since.
 	head, headTree, tree string
+	// found is what no commit could carry when the branch was entered, and so is none of the story's doing.
+	found []string
 }
 
 // moveTo stands on a commit, with no edits.
@@ -51,26 +55,45 @@ func (b *branch) commits() ([]git.Commit, error) { return b.repo.Log(b.base, b.h
 // lay makes the checkout's files equal to the work so far.
 func (b *branch) lay() error { return b.ws.Lay(b.tree) }
 
-// write lays the work, lets the runner change files, and takes those changes in.
-func (b *branch) write(change func() error) error {
+// uncommittable returns the repositories within the checkout that hold work of the story's. It removes new empty folders.
+func (b *branch) uncommittable() ([]string, error) {
+	paths, err := b.repo.Uncommittable()
+	return slices.DeleteFunc(without(paths, b.found), func(path string) bool {
+		dir := path
+		for dir != "." && syscall.Rmdir(filepath.Join(b.repo.Dir, dir)) == nil {
+			dir = filepath.Dir(dir)
+		}
+		return dir != path
+	}), err
+}
+
+// write lays the work, lets the runner change its own files, and takes those changes in.
+func (b *branch) write(own func(path string) bool, change func() error) error {
 	if err := b.lay(); err != nil {
 		return err
 	}
 	if err := change(); err != nil {
 		return err
 	}
-	tree, err := b.ws.Take()
+	tree, err := b.ws.Take(own)
 	b.edit(tree)
 	return err
 }
 
 // beforeCall notes what the agent must not change, and stages the work, so that its git diff shows new files too.
-func (b *branch) beforeCall() error {
-	err := errors.Join(b.ws.CopyLoose(), b.ws.NoteRefs())
-	if b.name == "" { // the index is the developer's
-		return err
+func (b *branch) beforeCall(writes bool) error {
+	if b.name != "" { // else the index is the developer's
+		if err := b.ws.Stage(); err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, b.repo.Stage())
+	// What a person saves after this look cannot be told from the edits of an agent on the host.
+	if writes {
+		if err := b.ws.Expect(); err != nil {
+			return err
+		}
+	}
+	return b.ws.BeforeAgent()
 }
 
 // afterCall takes in the edits of a call that may write, and undoes those of any other.
@@ -81,12 +104,14 @@ func (b *branch) afterCall(writes bool, callErr error) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case !writes:
-		return nil, b.ws.Sweep(b.tree, workspace.Agent, false)
+		return nil, b.ws.Sweep(b.tree)
 	case b.tree == b.ws.Tree():
 		return own, nil
 	}
-	b.edit(b.ws.Tree())
-	return own, b.ws.Pin()
+	if b.edit(b.ws.Tree()); callErr != nil && b.name != "" { // so that the next run finds nothing that is only staged
+		err = b.ws.Stage()
+	}
+	return own, errors.Join(err, b.ws.Pin())
 }
 
 // undo takes the edits to some paths back. pick chooses them from all that were edited.
@@ -96,7 +121,11 @@ func (b *branch) undo(pick func(paths []string) []string) error {
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	tree, err := b.repo.Apply(b.tree, slices.DeleteFunc(back, func(c git.Change) bool { return !slices.Contains(paths, c.Path) }))
+	slices.Sort(paths)
+	tree, err := b.repo.Apply(b.tree, slices.DeleteFunc(back, func(c git.Change) bool {
+		_, picked := slices.BinarySearch(paths, c.Path)
+		return !picked
+	}))
 	b.edit(tree)
 	return err
 }
@@ -190,6 +219,9 @@ func (b *branch) enter(start string) (resumed bool, err error) {
 		}
 		return &journal.Branched{Branch: b.name, Commit: start}, b.ws.Switch(b.name, start)
 	})
+	if err == nil && !resumed {
+		b.found, err = b.repo.Uncommittable()
+	}
 	if err != nil {
 		return resumed, err
 	}

@@ -118,7 +118,7 @@ func (c *caller) callUntilAnswered(ctx context.Context, q question) (*journal.Ca
 		if capUSD < minCallUSD {
 			return nil, done, usedUp
 		}
-		if out, err := c.ready.forCall(ctx); stops(out, err) {
+		if out, err := c.ready.forCall(ctx, q.phase.Writes()); stops(out, err) {
 			return nil, out, err
 		}
 		call, started, err := c.begin(ctx, q, capUSD)
@@ -166,7 +166,7 @@ func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Ca
 	if call.Dir, started.Dir, err = c.journal.NewArtifactDir(c.key, q.at.Name); err != nil {
 		return call, started, err
 	}
-	if err := c.branch.beforeCall(); err != nil {
+	if err := c.branch.beforeCall(q.phase.Writes()); err != nil {
 		return call, started, err
 	}
 	_, err = c.log.Add(q.at, &journal.CallStarted{Call: started, CapUSD: capUSD})

@@ -3,39 +3,39 @@ package loop
 import (
 	"context"
 	"io"
-	"time"
+	"slices"
 
 	"ralph/internal/sandbox/job"
 	"ralph/internal/workspace"
 )
 
-// commandRunner runs the project's own commands in the workspace, for the proofs.
-type commandRunner struct {
-	ws      *workspace.Workspace
-	sandbox job.Sandbox
-	timeout time.Duration
-	// onBase says that the base is checked out, so what the commands change is none of the story's doing.
-	onBase bool
-	laid   string
+// shell runs the project's own commands in the workspace: the gate and the tests, or prepare.
+type shell struct {
+	site *site
+	kind workspace.Job
+	// onCommit says that the tree holds no attempt, so what the commands change is none of the agent's doing.
+	onCommit bool
 }
 
-func (c *commandRunner) Lay(tree string) error {
-	c.laid = tree
-	return c.ws.Lay(tree)
-}
-
-func (c *commandRunner) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
-	if err := c.ws.CopyLoose(); err != nil {
+func (s shell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
+	if err := s.site.ws.CopyLoose(); err != nil {
 		return job.Result{}, err
 	}
-	return c.sandbox.Run(ctx, job.Job{
-		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"}, Limits: job.Limits{Timeout: c.timeout},
+	fresh := s.site.fresh
+	s.site.fresh = false
+	return s.site.sandbox.Run(ctx, job.Job{
+		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"},
+		Limits: job.Limits{Timeout: s.site.rules.Settings.GateTimeout}, Prepares: s.kind == workspace.Prepare, Fresh: fresh,
 	}, job.Streams{Stdout: output, Stderr: output})
 }
 
-func (c *commandRunner) Sweep(runErr error) error {
-	if _, err := c.ws.Collect(workspace.Commands, runErr); err != nil {
-		return err
+func (s shell) Sweep(runErr error) (changed []string, added bool, err error) {
+	ws := s.site.ws
+	laid := ws.Tree()
+	if _, err := ws.Collect(s.kind, runErr); err != nil {
+		return nil, false, err
 	}
-	return c.ws.Sweep(c.laid, workspace.Commands, c.onBase)
+	swept, err := ws.SweepCommands(laid, s.onCommit)
+	// A formatter may well reach the runner's own notes, and no attempt could mend that.
+	return slices.DeleteFunc(swept.Changed, s.site.isRecord), swept.Added, err
 }

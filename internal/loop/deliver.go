@@ -14,7 +14,7 @@ type deliverer struct {
 	claim   *claim
 	branch  *branch
 	records *storyRecords
-	ready   *preparer
+	site    Site
 	story   *story
 	policy  reviewPolicy
 	// history has the evidence and the costs that the pull request shows.
@@ -23,9 +23,6 @@ type deliverer struct {
 }
 
 func (d *deliverer) deliver(ctx context.Context) (outcome, error) {
-	if err := d.ready.forDelivery(ctx); err != nil {
-		return done, err
-	}
 	delivery, err := d.delivery(ctx)
 	if err != nil {
 		return done, err
@@ -82,6 +79,6 @@ func (d *deliverer) delivery(ctx context.Context) (work.Delivery, error) {
 	}
 	brief, err := d.records.brief()
 	delivery.HubPath, delivery.QAPlan, delivery.QASource = brief.HubPath, brief.QAPlan, brief.QASource
-	delivery.SiteURL, _ = d.ready.site.URL(ctx) // without it the QA plan's paths are no links, which is no reason to hold proven work back
+	delivery.SiteURL, _ = d.site.URL(ctx) // without it the QA plan's paths are no links, which is no reason to hold proven work back
 	return delivery, err
 }

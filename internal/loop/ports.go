@@ -87,8 +87,10 @@ type Site interface {
 	// Reset brings the baseline back, unless the database cannot have changed since
 	// the last Prepared or Begin and force is not set. It reports whether it restored.
 	Reset(ctx context.Context, force bool) (bool, error)
-	// Prepared is called after the prepare commands. It rebuilds the caches and notes the database's state.
-	Prepared(ctx context.Context) error
+	// Prepared rebuilds the caches, unless the commands that have just run did, and notes the database's state.
+	Prepared(ctx context.Context, ran []string) error
+	// Configuration returns a digest of each item of configuration that the database holds, or nil if it cannot tell.
+	Configuration(ctx context.Context) (map[string]string, error)
 	// Healthy returns a SiteDown fault when DDEV does not answer.
 	Healthy(ctx context.Context) error
 	// URL is the site's address as people and jobs reach it, or "".

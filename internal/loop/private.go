@@ -98,7 +98,7 @@ func (r *Run) onOwnersWork(what string, do func() error) error {
 	if work.KindOf(failure) == work.Tampered {
 		return failure
 	}
-	after, err := r.ws.Take()
+	after, err := r.ws.Take(func(string) bool { return true })
 	if err == nil && after != tree {
 		_, _, err = r.ws.Save("attempts", after, what)
 	}

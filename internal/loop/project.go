@@ -24,7 +24,8 @@ type Project struct {
 	Checkout *git.Checkout
 	Home     journal.Home
 	Settings config.Settings
-	// Protected holds patterns of paths that the agent must not change, beyond the built-in ones and the settings'.
+	// Protected holds patterns of paths that the agent must not change, beyond the built-in ones and the
+	// settings'. It covers all that the records write, unless Records.Files names it.
 	Protected []string
 	// Isolated says that jobs run in containers.
 	Isolated bool
@@ -58,11 +59,12 @@ func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {
 }
 
 func (p *Project) newDescriber(flow Flow, ws *workspace.Workspace, claim journal.Claim) *describer {
-	story := &story{Story: claim.Story}
+	story, rules := &story{Story: claim.Story}, p.rules(flow.records.Files())
+	own := func(path string) bool { return proof.Match(rules.Protected, path) }
 	branch := &branch{ws: ws, repo: p.Checkout, redact: p.Redactor.String, name: claim.Branch, base: claim.Base}
 	return &describer{
-		story: story, branch: branch, records: &storyRecords{records: flow.records, story: story, branch: branch},
-		rules: p.rules(flow.records.Files()), site: p.Site, frontEnd: p.Settings.Loop.FrontEnd, fetchFiles: flow.attachments,
+		story: story, branch: branch, records: &storyRecords{records: flow.records, story: story, branch: branch, own: own},
+		rules: rules, site: p.Site, frontEnd: p.Settings.Loop.FrontEnd, fetchFiles: flow.attachments,
 	}
 }
 

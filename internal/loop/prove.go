@@ -34,7 +34,7 @@ func (p *prover) inherited(ctx context.Context) (work.Proof, error) {
 		if err := p.ready.forJob(ctx); err != nil {
 			return nil, err
 		}
-		return p.site.gate(ctx, p.story.Key, at, false)
+		return p.site.gate(ctx, p.story.Key, at, true)
 	})
 	if err != nil {
 		return work.Proof{}, err
@@ -67,13 +67,53 @@ func (p *prover) prove(ctx context.Context, at journal.Step, subject proof.Subje
 	return proved.Proofs, refusalBy(proof.Failed(proved.Proofs)), nil
 }
 
-// onLiveSite returns a SiteDown fault in place of a red gate when the site does not answer.
-func (p *prover) onLiveSite(ctx context.Context, subject proof.Subject) ([]work.Proof, error) {
-	proofs, err := p.site.prover(false).Prove(ctx, subject)
-	if err == nil && slices.ContainsFunc(proofs, func(p work.Proof) bool { return p.Name == work.ProofGreen && !p.Holds }) {
-		err = p.site.Healthy(ctx)
+// final proves the finished branch as it is delivered, records included, and deployed in one step onto the baseline's data.
+// It blocks the story if the gate is red. That is never read from an earlier run, whose gate may have been another.
+func (p *prover) final(ctx context.Context) (outcome, error) {
+	deploys, green := p.site.green[p.branch.headTree]
+	if green && deploys <= 1 {
+		return done, nil
 	}
-	return proofs, err
+	p.ready.first, p.ready.siteDue = nil, false
+	if err := p.ready.forJob(ctx); err != nil {
+		return done, err
+	}
+	if restored, err := p.site.restore(ctx, green || p.site.deploys > 1); err != nil || green && !restored {
+		return done, err
+	}
+	at := journal.Step{Name: "final"}
+	proved, err := p.site.gate(ctx, p.story.Key, at, p.ready.resumed)
+	if err != nil {
+		return done, err
+	}
+	if _, err := p.log.Add(at, proved); err != nil || proved.Proofs[0].Holds {
+		return done, err
+	}
+	return p.story.blockedBy(proved.Proofs[0], "the gate is red on the finished branch, so it is not delivered"), nil
+}
+
+// onLiveSite returns a SiteDown fault in place of a red gate when the site does not answer.
+func (p *prover) onLiveSite(ctx context.Context, subject proof.Subject) (proofs []work.Proof, err error) {
+	outside, err := p.beforeProofs(ctx)
+	if err != nil {
+		return nil, err
+	} else if why := outside.uncommittable(); why != "" {
+		return []work.Proof{{Name: work.ProofGreen, Note: why}}, nil
+	}
+	outside.ignored, err = p.site.withProver(false, func(prover *proof.Prover) error {
+		proofs, err = prover.Prove(ctx, subject)
+		return err
+	})
+	i := slices.IndexFunc(proofs, func(p work.Proof) bool { return p.Name == work.ProofGreen })
+	if err != nil || i < 0 {
+		return proofs, err
+	}
+	if proofs[i].Holds {
+		p.site.green[subject.Tree] = p.site.deploys
+	} else if err := p.site.Healthy(ctx); err != nil {
+		return proofs, err
+	}
+	return proofs, outside.judge(ctx, p.site, &proofs[i], subject, p.branch.edited())
 }
 
 // afterSiteDown holds a site that is down against the change only if it is up without the change, and down again with it.

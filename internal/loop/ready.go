@@ -21,13 +21,13 @@ type preparer struct {
 	resumed bool
 	// The rest is what is due: a look at the claim and at the checkout, a reset of the site, and a step of its own.
 	claimDue, checkoutDue bool
-	siteDue, newStory     bool
+	siteDue               bool
 	first                 func(context.Context) error
 }
 
 // newBranch follows the change to the story's branch.
 func (p *preparer) newBranch(resumed bool) {
-	p.resumed, p.siteDue, p.newStory = resumed, true, true
+	p.resumed, p.siteDue, p.site.base = resumed, true, p.branch.base
 	p.lookAgain()
 }
 
@@ -48,7 +48,7 @@ func (p *preparer) betweenSlices() error {
 
 var errStopRequested = work.Faultf(work.Paused, "stopped as asked; the work so far is kept, and the same command goes on from here")
 
-// recheckHead has a resumed round's commits pass the gate again before anything is built on them or delivered.
+// recheckHead has a resumed round's commits pass the gate again before anything is built on them.
 // The gate, or what it needs, may have changed since the earlier run.
 func (p *preparer) recheckHead() {
 	if p.resumed {
@@ -57,30 +57,25 @@ func (p *preparer) recheckHead() {
 }
 
 // forCall is forJob, unless the story is no longer this checkout's to pay for.
-func (p *preparer) forCall(ctx context.Context) (outcome, error) {
+func (p *preparer) forCall(ctx context.Context, writes bool) (outcome, error) {
 	if p.claimDue {
 		p.claimDue = false
 		if out, err := p.claim.stillHeld(ctx); stops(out, err) {
 			return out, err
 		}
 	}
-	return done, p.forJob(ctx)
-}
-
-// forDelivery does what is due and bears on the commits.
-func (p *preparer) forDelivery(ctx context.Context) error {
-	if p.first == nil {
-		return nil
+	p.checkoutDue = p.checkoutDue && (p.siteDue || !writes) // a call that writes looks anyway
+	err := p.forJob(ctx)
+	if p.site.used, p.site.worked = true, true; err == nil && writes {
+		p.site.configured, err = p.site.Configuration(ctx)
 	}
-	p.siteDue = false
-	return p.forJob(ctx)
+	return done, err
 }
 
 // forJob lays the work so far, and does what is due.
 func (p *preparer) forJob(ctx context.Context) error {
-	checkout, first, site, newStory := p.checkoutDue, p.first, p.siteDue, p.newStory
-	p.checkoutDue, p.first, p.siteDue, p.newStory = false, nil, false, false
-	defer func() { p.site.worked = true }()
+	checkout, first, site := p.checkoutDue, p.first, p.siteDue
+	p.checkoutDue, p.first, p.siteDue = false, nil, false
 	if checkout {
 		if err := p.branch.ws.Expect(); err != nil {
 			return err
@@ -94,7 +89,7 @@ func (p *preparer) forJob(ctx context.Context) error {
 	if err := p.branch.lay(); err != nil || !site {
 		return err
 	}
-	failed, err := p.site.prepare(ctx, newStory && first == nil, false)
+	failed, err := p.site.prepare(ctx, preparation{from: p.branch.headTree, onCommit: !p.branch.edited()})
 	switch {
 	case err != nil || failed.Failure == "":
 		return err
@@ -107,16 +102,14 @@ func (p *preparer) forJob(ctx context.Context) error {
 }
 
 func (p *preparer) requireGreenHead(ctx context.Context) error {
+	if _, green := p.site.green[p.branch.headTree]; green {
+		return nil
+	}
 	if err := p.branch.ws.Lay(p.branch.headTree); err != nil {
 		return err
 	}
-	if failed, err := p.site.prepare(ctx, true, false); err != nil {
-		return err
-	} else if failed.Failure != "" {
-		return prepareFailed(p.branch.name, failed)
-	}
 	key, at := p.claim.Story.Key, journal.Step{Name: "resume"}
-	proved, err := p.site.gate(ctx, key, at, false)
+	proved, err := p.site.gate(ctx, key, at, true)
 	if err != nil {
 		return err
 	}

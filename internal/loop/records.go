@@ -14,6 +14,8 @@ type storyRecords struct {
 	log     *journal.Replay
 	story   *story
 	branch  *branch
+	// own reports whether a path is one that the records may write.
+	own func(path string) bool
 
 	// cached was read on the commit cachedAt, so no attempt's edits reach it.
 	cached   work.Brief
@@ -39,13 +41,13 @@ func (r *storyRecords) write(ctx context.Context, at journal.Step, entry work.En
 		return err
 	}
 	entry.ID = digest([]string{r.story.Key, length, b.headTree, b.tree, at.Name})
-	return b.write(func() error { return r.records.Write(ctx, r.story.Story, entry) })
+	return b.write(r.own, func() error { return r.records.Write(ctx, r.story.Story, entry) })
 }
 
 // open lets the records prepare themselves on the branch, and commits what they write.
 func (r *storyRecords) open(ctx context.Context) error {
 	return r.commit(journal.Step{Name: "open"}, work.Chore, "record the PRD", func() error {
-		return r.branch.write(func() error { return r.records.Open(ctx, r.story.Story) })
+		return r.branch.write(r.own, func() error { return r.records.Open(ctx, r.story.Story) })
 	})
 }
 

@@ -62,6 +62,9 @@ func (r *Run) Recover() error {
 		return err
 	}
 	claim, heads, events := past.Claim(), past.Heads(), past.Round()
+	if err := ws.ReturnFromProof(claim.Branch); err != nil {
+		return err
+	}
 	tip, err := ws.Checkout.Tip(claim.Branch)
 	if err != nil {
 		return err

@@ -38,11 +38,7 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		end.unmet = end.unmet || !met
 	}
 	if green.Holds || len(r.story.built) > 0 {
-		r.ready.recheckHead()
-		if err := r.ready.forDelivery(ctx); err != nil {
-			return done, err
-		}
-		if out, err := r.to.pushBranch(ctx, c, r.branch.head); stops(out, err) {
+		if out, err := r.to.pushBranch(ctx, c, r.branch.head, r.prover.final); stops(out, err) {
 			return out, err
 		}
 	}

@@ -232,6 +232,9 @@ type site struct {
 	url              string
 	// down, rebuildFails and tampered, if set, are asked each time.
 	down, rebuildFails, tampered func() bool
+	// configuration and onRestore may be set too.
+	configuration func() map[string]string
+	onRestore     func()
 }
 
 const baseline = "the baseline"
@@ -253,7 +256,14 @@ func (s *site) Healthy(context.Context) error {
 	return faultIf(s.down, work.SiteDown, "the site does not answer")
 }
 
-func (s *site) Prepared(context.Context) error {
+func (s *site) Configuration(context.Context) (map[string]string, error) {
+	if s.configuration == nil {
+		return nil, nil
+	}
+	return s.configuration(), nil
+}
+
+func (s *site) Prepared(context.Context, []string) error {
 	return faultIf(s.rebuildFails, work.Broken, "the caches cannot be rebuilt")
 }
 
@@ -267,7 +277,9 @@ func (s *site) Begin(context.Context) error {
 
 func (s *site) Reset(_ context.Context, force bool) (bool, error) {
 	restore := force || s.data != baseline
-	s.data = baseline
+	if s.data = baseline; restore && s.onRestore != nil {
+		s.onRestore()
+	}
 	return restore, nil
 }
 

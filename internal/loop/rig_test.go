@@ -38,6 +38,8 @@ type rig struct {
 	flow func(context.Context, *loop.Run) (loop.Flow, error)
 	// onEvent, if set, hears each event once it is stored. It may call kill.
 	onEvent func(journal.Event)
+	// beforeEach, if set, is called before each of the loop's git calls and commands.
+	beforeEach func()
 }
 
 // newRig starts a parallel test, with an empty tracker and an agent that works honestly.
@@ -96,10 +98,10 @@ func (r *rig) usePRD(name string) {
 
 func (r *rig) project() *loop.Project {
 	r.t.Helper()
-	checkout, err := r.repo.Checkout(r.home.Path("git"))
+	checkout, err := r.repo.BeforeEachCall(r.beforeEach).Checkout(r.home.Path("git"))
 	r.must(err)
 	p := &loop.Project{
-		Agent: r.agent, Site: r.site, Sandbox: shell{r.dir}, Checkout: checkout, Home: r.home, Settings: r.settings,
+		Agent: r.agent, Site: r.site, Sandbox: shell{r.dir, r.beforeEach}, Checkout: checkout, Home: r.home, Settings: r.settings,
 		Protected: hub.Protected(r.settings.Memory), Redactor: redact.New(secret),
 	}
 	if !r.settings.Loop.NoPR {
@@ -225,9 +227,15 @@ func (res result) want(code int, texts ...string) result {
 }
 
 // shell is a sandbox that runs jobs as plain processes.
-type shell struct{ dir string }
+type shell struct {
+	dir    string
+	before func()
+}
 
 func (s shell) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
+	if s.before != nil {
+		s.before()
+	}
 	cmd := exec.CommandContext(ctx, j.Argv[0], j.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, append(gittest.Environ(), j.Env...), streams.Stdout, streams.Stderr
 	err := cmd.Run()

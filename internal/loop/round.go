@@ -16,6 +16,7 @@ type round struct {
 	contractor *contractor
 	builder    *builder
 	reviewer   *reviewer
+	prover     *prover
 	deliverer  *deliverer
 	reviser    *reviser
 	finisher   *finisher
@@ -53,8 +54,9 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 		reviewer: &reviewer{
 			log: log, calls: calls, branch: branch, records: records, story: story, cleaner: cleaner, policy: flow.review, rework: rework, earlier: lastReview,
 		},
+		prover: prover,
 		deliverer: &deliverer{
-			to: r.to, claim: c, branch: branch, records: records, ready: ready, story: story, policy: flow.review, history: past, baseName: settings.Base,
+			to: r.to, claim: c, branch: branch, records: records, site: r.site, story: story, policy: flow.review, history: past, baseName: settings.Base,
 		},
 		reviser:  &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, rework: rework},
 		finisher: finisher,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"ralph/internal/git"
@@ -54,7 +53,7 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 	}
 	r := &Run{
 		project: p, journal: log, to: p.destination(), ws: ws, stopRequested: hooks.StopRequested,
-		site:  &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: log, rules: p.rules(nil), settings: p.Settings.Loop},
+		site:  &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: log, rules: p.rules(nil), settings: p.Settings.Loop, green: map[string]int{}},
 		model: &model{agent: p.Agent, journal: log, budget: budget{Budget: p.Settings.Budget}, redact: p.Redactor.Bytes, activity: hooks.Activity, slept: hooks.Slept},
 	}
 	return r, r.start()
@@ -67,10 +66,7 @@ func (r *Run) start() (err error) {
 	if err := r.site.Arm(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.ws.StateDir, 0o700); err != nil {
-		return err
-	}
-	if _, err := r.ws.RestoreLoose(); err != nil {
+	if err := r.ws.Open(); err != nil {
 		return err
 	}
 	if r.committer, err = r.project.Checkout.Committer(); err != nil {
@@ -85,7 +81,7 @@ func (r *Run) Finish(ctx context.Context, err error) (int, error) {
 		err = work.Faultf(work.Paused, "stopped; the work so far is kept, and the same command goes on from here")
 	}
 	if work.KindOf(err) != work.Tampered {
-		err = errors.Join(err, r.site.leave(ctx))
+		err = errors.Join(err, r.site.leave(ctx), r.ws.Close())
 	}
 	end := &journal.RunEnded{Exit: work.ExitCode(err), Fault: work.KindOf(err)}
 	if err != nil {

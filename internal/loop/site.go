@@ -1,10 +1,9 @@
 package loop
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"ralph/internal/config"
@@ -25,84 +24,65 @@ type site struct {
 	settings config.Loop
 
 	begun bool
-	// greenBase is the last commit of the base on which the gate passed, and baseTree its files.
-	greenBase, baseTree string
-	// prepared is the tree for which the prepare commands last ran.
+	// base is the commit that the present story starts from, and greenBase the last such one on which the gate passed.
+	base, greenBase string
+	// prepared is the tree that the dependencies and the data are ready for, or "".
 	prepared string
-	// worked says that a job has run since, and may have installed or removed packages.
-	worked bool
+	// deploys counts the versions of a story's code that prepare has put onto the data since the baseline.
+	deploys int
+	// green has the trees on which the gate has passed in this run, each with the deploys at the time.
+	green map[string]int
+	// used says that a story's job has run since the caches were rebuilt, and worked that one has since prepare ran.
+	used, worked bool
+	// fresh is set from the laying of a tree for a proof until the first job on it.
+	fresh bool
+	// configured is the site's configuration before the agent's last call that could write.
+	configured map[string]string
 }
 
-// prover returns a prover for the tree that is laid.
-func (s *site) prover(onBase bool) *proof.Prover {
+// isRecord reports whether a path is one that the runner writes.
+func (s *site) isRecord(path string) bool { return proof.Match(s.rules.Protected, path) }
+
+// withProver lends a prover for trees that go on from the head, and puts the checkout back afterwards.
+// It returns the ignored files that only the agent has made.
+func (s *site) withProver(onCommit bool, use func(*proof.Prover) error) ([]string, error) {
+	head, laid := s.ws.Head().Tree, s.ws.Tree()
 	p := *s.rules
-	p.Bench = &commandRunner{ws: s.ws, sandbox: s.sandbox, timeout: p.Settings.GateTimeout, onBase: onBase, laid: s.ws.Tree()}
-	return &p
-}
-
-// prepare restores the baseline if need be, and runs the prepare commands on what is laid.
-func (s *site) prepare(ctx context.Context, newBranch, onBase bool) (proof.Outcome, error) {
-	if !s.begun {
-		if err := s.Begin(ctx); err != nil {
+	p.Shell = shell{site: s, kind: workspace.Gate, onCommit: onCommit}
+	p.SetUp = func(ctx context.Context, tree string, reuse bool) (proof.Outcome, error) {
+		if err := s.ws.LayFresh(tree); err != nil {
 			return proof.Outcome{}, err
 		}
-		s.begun = true
+		s.fresh = true
+		return s.prepare(ctx, preparation{from: head, reuse: reuse, onCommit: onCommit, forProof: true})
 	}
-	// What another story's prepare commands did to the database must not reach this one.
-	byStory := len(s.settings.Prepare) > 0 && s.prepared != "" && s.prepared != s.baseTree
-	started := time.Now()
-	restored, err := s.Reset(ctx, newBranch && byStory)
-	if err != nil || !restored && !newBranch {
-		return proof.Outcome{}, err
+	err := use(&p)
+	if s.fresh = false; work.KindOf(err) == work.Tampered { // after tampering even git is not safe to run
+		return nil, err
 	}
-	if restored {
-		if err := s.journal.Add(s.ws.Story, &journal.Restored{Duration: time.Since(started)}); err != nil {
-			return proof.Outcome{}, err
-		}
-		if err := s.ws.Expect(); err != nil {
-			return proof.Outcome{}, err
-		}
-	}
-	outcome, err := s.runPrepare(ctx, onBase)
-	if err != nil || outcome.Failure != "" {
-		return outcome, err
-	}
-	// With DDEV up, it is the laid code that keeps the caches from being rebuilt.
-	if err = s.Prepared(ctx); work.KindOf(err) == work.Broken {
-		return proof.Outcome{Failure: err.Error()}, nil
-	}
-	return outcome, err
+	agents, leaveErr := s.ws.LeaveFresh(laid)
+	return agents, cmp.Or(err, leaveErr)
 }
 
-func (s *site) runPrepare(ctx context.Context, onBase bool) (proof.Outcome, error) {
-	s.prepared, s.worked = s.ws.Tree(), false
-	if len(s.settings.Prepare) == 0 {
-		return proof.Outcome{}, nil
-	}
-	s.journal.Note("Running the prepare commands")
-	dir, _, err := s.journal.NewArtifactDir("", "")
-	if err != nil {
-		return proof.Outcome{}, err
-	}
-	return s.prover(onBase).Commands(ctx, s.settings.Prepare, filepath.Join(dir, "prepare.log"))
-}
-
-func prepareFailed(branch string, failed proof.Outcome) error {
-	return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", branch, failed.Failure, failed.Log)
-}
-
-// gate runs the gate alone on what is laid. A site that is down is a fault, not a red gate.
-func (s *site) gate(ctx context.Context, story string, at journal.Step, onBase bool) (*journal.Proved, error) {
+// gate runs the gate alone on the commit that is laid. A site that is down is a fault, not a red gate.
+// onCommit is false when the gate must leave that commit's files as they are.
+func (s *site) gate(ctx context.Context, story string, at journal.Step, onCommit bool) (*journal.Proved, error) {
 	dir, name, err := s.journal.NewArtifactDir(story, at.Name)
 	if err != nil {
 		return nil, err
 	}
-	started := time.Now()
-	green, err := s.prover(onBase).Gate(ctx, dir)
-	if err == nil && !green.Holds {
+	var green work.Proof
+	started, tree := time.Now(), s.ws.Tree()
+	_, err = s.withProver(onCommit, func(p *proof.Prover) (err error) {
+		green, err = p.Gate(ctx, tree, dir)
+		return err
+	})
+	if green.Holds {
+		s.green[tree] = s.deploys
+	} else if err == nil {
 		err = s.Healthy(ctx)
 	}
-	return &journal.Proved{Dir: name, Tree: s.ws.Tree(), Proofs: []work.Proof{green}, Duration: time.Since(started)}, err
+	return &journal.Proved{Dir: name, Tree: tree, Proofs: []work.Proof{green}, Duration: time.Since(started)}, err
 }
 
 // proveBase checks the base out and runs the gate on it, so that no money is spent on a red one.
@@ -111,15 +91,14 @@ func (s *site) proveBase(ctx context.Context, to destination, commit string) err
 		return nil
 	}
 	defer func(story string) { s.ws.Story = story }(s.ws.Story)
-	s.ws.Story = ""
+	s.ws.Story, s.base = "", commit
 	if err := switchToBase(s.ws, s.settings.Base, commit); err != nil {
 		return err
 	}
 	if err := to.trackBase(commit); err != nil {
 		return err
 	}
-	s.baseTree = s.ws.Tree()
-	if failed, err := s.prepare(ctx, true, true); err != nil {
+	if failed, err := s.prepare(ctx, preparation{onCommit: true}); err != nil {
 		return err
 	} else if failed.Failure != "" {
 		return prepareFailed(s.settings.Base, failed)
@@ -148,45 +127,4 @@ func switchToBase(ws *workspace.Workspace, base, commit string) error {
 		base = ""
 	}
 	return ws.Switch(base, commit)
-}
-
-// leave makes the dependencies match what is checked out, and hands the site back.
-// After Ctrl-C no job can run any more, and only Site.End sees to the dependencies.
-func (s *site) leave(ctx context.Context) error {
-	var err error
-	ranPrepare := s.prepared != "" && len(s.settings.Prepare) > 0
-	if ranPrepare && ctx.Err() == nil && (s.worked || s.prepared != s.ws.Tree()) {
-		err = s.prepareForDeveloper(ctx)
-	}
-	if work.KindOf(err) == work.Tampered {
-		return err
-	}
-	if err != nil {
-		s.journal.Warn("the dependencies may not match the checkout; run the prepare commands yourself: " + err.Error())
-	}
-	return s.End(context.WithoutCancel(ctx))
-}
-
-// prepareForDeveloper runs while the database is still the run's, since prepare may change it.
-func (s *site) prepareForDeveloper(ctx context.Context) error {
-	head, headErr := s.ws.Checkout.Head()
-	tree, err := s.ws.Checkout.Snapshot()
-	if err := errors.Join(headErr, err); err != nil {
-		return err
-	}
-	if left := s.ws.Head(); tree != s.ws.Tree() || head.Branch != left.Branch || head.Commit != left.Commit {
-		return errors.New("somebody is at work in it")
-	}
-	outcome, err := s.runPrepare(ctx, true)
-	if err == nil && outcome.Failure != "" {
-		// The last story's data may not fit this code.
-		var restored bool
-		if restored, err = s.Reset(ctx, false); restored {
-			outcome, err = s.runPrepare(ctx, true)
-		}
-	}
-	if err == nil && outcome.Failure != "" {
-		return errors.New(outcome.Failure + "; see prepare.log in the run's artifacts")
-	}
-	return err
 }

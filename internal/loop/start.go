@@ -36,10 +36,7 @@ func (s *starter) openStory(ctx context.Context) (outcome, error) {
 			return done, err
 		}
 		if !green.Holds {
-			return &blocked{
-				tasks: taskKeys(s.records.story.Tasks), slice: 1, tries: []*refused{{findings: []string{green.Note}, log: green.Log}},
-				reason: "the gate is red on the commits that the branch had already, with " + s.baseName + " merged in",
-			}, nil
+			return s.records.story.blockedBy(green, "the gate is red on the commits that the branch had already, with "+s.baseName+" merged in"), nil
 		}
 	}
 	s.ready.recheckHead()

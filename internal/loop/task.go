@@ -28,6 +28,15 @@ func (s *story) task(key string) *task {
 	return nil
 }
 
+// blockedBy blocks all of the story's tasks for a red gate.
+func (s *story) blockedBy(gate work.Proof, reason string) *blocked {
+	keys := taskKeys(s.Tasks)
+	if len(keys) == 0 {
+		keys = []string{s.Key}
+	}
+	return &blocked{tasks: keys, slice: 1, reason: reason, tries: []*refused{refusalBy([]work.Proof{gate}).(*refused)}}
+}
+
 // task is one of the story's tasks, with what the round knows of it.
 type task struct {
 	work.Task

@@ -15,8 +15,12 @@ import (
 	"ralph/internal/work"
 )
 
-// logTail is how much of a command's output goes into a proof. The log file has all of it.
-const logTail = 8 << 10
+const (
+	// logTail is how much of a command's output goes into a proof.
+	logTail = 8 << 10
+	// maxLog is how much of its start and end together a log file gets.
+	maxLog = 4 << 20
+)
 
 // Outcome is how a list of commands ended.
 type Outcome struct {
@@ -24,23 +28,47 @@ type Outcome struct {
 	Failure string
 	// Log is the end of the output.
 	Log string
+	// Changed and Added are what Shell.Sweep found.
+	Changed []string
+	Added   bool
+	// Reused says that prepare did not run on this very tree. Unprepared says that
+	// the failure is prepare's, and SiteBroken that the site did not load afterwards.
+	Reused, Unprepared, SiteBroken bool
 }
 
-// Gate runs the gate on the working tree. A red gate is run once more, and a flake is noted.
-func (p *Prover) Gate(ctx context.Context, dir string) (work.Proof, error) {
-	proof := work.Proof{Name: work.ProofGreen}
-	first, err := p.Commands(ctx, p.Settings.Gate, filepath.Join(dir, "gate.log"))
-	if err != nil || first.Failure == "" {
+// Gate runs the gate on a tree as CI would find it. It runs once more if it was red, which may be a flake,
+// or if files changed under it, which may be a person's doing. A gate that changes the tree does not prove it.
+func (p *Prover) Gate(ctx context.Context, tree, dir string) (work.Proof, error) {
+	proof, logPath := work.Proof{Name: work.ProofGreen}, filepath.Join(dir, "gate.log")
+	first, err := p.onFresh(ctx, tree, false, p.Settings.Gate, logPath)
+	if err != nil || first.Failure == "" && len(first.Changed) == 0 && !first.Added {
 		proof.Holds = err == nil
 		return proof, err
 	}
-	second, err := p.Commands(ctx, p.Settings.Gate, filepath.Join(dir, "gate.log"))
-	if err == nil && second.Failure == "" {
-		proof.Holds, proof.Note, proof.Log = true, "flaky: "+first.Failure+", and passed when run again", first.Log
-	} else {
+	second, err := p.onFresh(ctx, tree, false, p.Settings.Gate, logPath)
+	switch {
+	case err != nil || second.Failure != "":
 		proof.Note, proof.Log = second.Failure, second.Log
+	case len(second.Changed) > 0:
+		proof.Note, proof.Paths = "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes", clip.Paths(second.Changed, 20)
+	case first.Failure != "":
+		proof.Holds, proof.Note, proof.Log = true, "flaky: "+first.Failure+", and passed when run again", first.Log
+	default:
+		proof.Holds = true
 	}
 	return proof, err
+}
+
+// onFresh sets a tree up, and runs commands on it unless that fails.
+func (p *Prover) onFresh(ctx context.Context, tree string, reuse bool, commands []string, logPath string) (Outcome, error) {
+	setUp, err := p.SetUp(ctx, tree, reuse)
+	if err != nil || setUp.Failure != "" {
+		setUp.Failure, setUp.Unprepared = "prepare failed: "+setUp.Failure, true
+		return setUp, err
+	}
+	outcome, err := p.Commands(ctx, commands, logPath)
+	outcome.Reused = setUp.Reused
+	return outcome, err
 }
 
 // Commands runs commands until one fails, adds their output to a log file, and undoes what they changed.
@@ -50,28 +78,32 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 		return Outcome{}, err
 	}
 	end := clip.Tail{Limit: logTail}
-	var failure string
-	log := p.Redactor.Writer(io.MultiWriter(file, &end))
+	var outcome Outcome
+	ends := clip.NewEnds(file, maxLog)
+	log := p.Redactor.Writer(io.MultiWriter(ends, &end))
 	for _, command := range commands {
 		fmt.Fprintf(log, "$ %s\n", command)
 		var result job.Result
-		if result, err = p.Bench.Run(ctx, command, log); err != nil {
+		if result, err = p.Shell.Run(ctx, command, log); err != nil {
 			break
 		}
 		if result.Ended != "" {
-			failure = fmt.Sprintf("`%s` was ended after gate-timeout (%s)", command, p.Settings.GateTimeout)
+			outcome.Failure = fmt.Sprintf("`%s` was ended after gate-timeout (%s)", command, p.Settings.GateTimeout)
 			break
 		}
 		if result.ExitCode != 0 {
-			failure = fmt.Sprintf("`%s` exited %d", command, result.ExitCode)
+			outcome.Failure = fmt.Sprintf("`%s` exited %d", command, result.ExitCode)
 			break
 		}
 	}
 	if work.KindOf(err) != work.Tampered { // after tampering even git is not safe to run
-		err = cmp.Or(p.Bench.Sweep(err), err)
+		var sweepErr error
+		outcome.Changed, outcome.Added, sweepErr = p.Shell.Sweep(err)
+		err = cmp.Or(sweepErr, err)
 	}
-	err = errors.Join(err, log.Close(), file.Close())
-	return Outcome{Failure: failure, Log: excerpt(&end)}, err
+	err = errors.Join(err, log.Close(), ends.Close(), file.Close())
+	outcome.Log = excerpt(&end)
+	return outcome, err
 }
 
 func excerpt(end *clip.Tail) string {

@@ -6,6 +6,7 @@ package proof
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"ralph/internal/config"
@@ -15,24 +16,28 @@ import (
 	"ralph/internal/work"
 )
 
-// Bench is the checkout in which commands run.
-type Bench interface {
-	// Lay makes the working tree equal to a tree.
-	Lay(tree string) error
+// Shell runs commands in the checkout.
+type Shell interface {
 	// Run runs a shell command with no secrets.
 	Run(ctx context.Context, command string, output io.Writer) (job.Result, error)
-	// Sweep undoes what commands changed since the last Lay. runErr is the last Run's error.
-	Sweep(runErr error) error
+	// Sweep undoes what the commands changed. It returns the files of the tree that they changed and do not
+	// change on every tree, and whether they added such files. runErr is the last Run's error.
+	Sweep(runErr error) (changed []string, added bool, err error)
 }
 
 // Prover makes the proofs.
 type Prover struct {
-	Repo     *git.Repo
-	Bench    Bench
+	Repo  *git.Repo
+	Shell Shell
+	// SetUp makes the checkout what a fresh clone of a tree is after prepare. With
+	// reuse, the preparation of a tree that differs only in its tests will do.
+	SetUp    func(ctx context.Context, tree string, reuse bool) (Outcome, error)
 	Settings config.Proofs
 	// Protected holds further patterns of paths that must not change.
 	Protected []string
-	Redactor  *redact.Redactor
+	// Prepare holds the prepare commands, whose scripts are protected like the gate's.
+	Prepare  []string
+	Redactor *redact.Redactor
 }
 
 // Subject is a change to prove.
@@ -49,7 +54,7 @@ type Subject struct {
 }
 
 // Prove returns the proofs, the cheap ones first, and runs no command once one has
-// failed. An empty change still has its gate run. The working tree must equal the subject's tree, and does so afterwards.
+// failed. An empty change still has its gate run.
 func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
 	changes, err := p.Repo.Changes(s.Base, s.Tree)
 	if err != nil {
@@ -71,12 +76,25 @@ func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
 	if !protected.Holds || !kept.Holds {
 		return proofs, nil
 	}
-	green, err := p.Gate(ctx, s.Dir)
-	proofs = append(proofs, green)
-	if err != nil || !green.Holds || !changed.Holds || !s.NeedsRed {
+	// Red runs first, so that builds, caches and data are those of the whole change when check looks at it.
+	var red work.Proof
+	needsRed := changed.Holds && s.NeedsRed
+	if needsRed {
+		if red, err = p.red(ctx, s, changes); err != nil {
+			return nil, err
+		}
+	}
+	green, err := p.Gate(ctx, s.Tree, s.Dir)
+	if proofs = append(proofs, green); err != nil || !green.Holds || !needsRed {
 		return proofs, err
 	}
-	red, err := p.red(ctx, s, changes)
+	// A command that fails with the change too would make any test look red.
+	if red.Log != "" && red.Holds && slices.ContainsFunc(p.Settings.Test, func(c string) bool { return !slices.Contains(p.Settings.Gate, c) }) {
+		var with Outcome
+		if with, err = p.Commands(ctx, p.Settings.Test, filepath.Join(s.Dir, "gate.log")); with.Failure != "" {
+			red = work.Proof{Name: work.ProofRed, Note: "with the change in place, " + with.Failure, Log: with.Log}
+		}
+	}
 	return append(proofs, red), err
 }
 

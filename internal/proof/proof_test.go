@@ -19,19 +19,19 @@ import (
 	"ralph/internal/work"
 )
 
-type bench struct {
+type shell struct {
 	checkout *git.Checkout
 	laid     string
 }
 
-func (b *bench) Lay(tree string) error {
+func (b *shell) setUp(_ context.Context, tree string, _ bool) (proof.Outcome, error) {
 	b.laid = tree
-	return b.checkout.Restore(tree)
+	return proof.Outcome{}, b.checkout.Restore(tree)
 }
 
-func (b *bench) Sweep(error) error { return b.checkout.Restore(b.laid) }
+func (b *shell) Sweep(error) ([]string, bool, error) { return nil, false, b.checkout.Restore(b.laid) }
 
-func (b *bench) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
+func (b *shell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.checkout.Dir, output, output
 	_ = cmd.Run()
@@ -116,7 +116,8 @@ func TestProofs(t *testing.T) {
 			subject := c.subject
 			subject.Story, subject.Base, subject.Dir = "SHOP-1", "HEAD", t.TempDir()
 			subject.Tree, _ = checkout.Snapshot()
-			prover := proof.Prover{Repo: repo.Repo, Bench: &bench{checkout, subject.Tree}, Settings: config.Defaults().Proofs, Redactor: redact.New(secret)}
+			sh := &shell{checkout, subject.Tree}
+			prover := proof.Prover{Repo: repo.Repo, Shell: sh, SetUp: sh.setUp, Settings: config.Defaults().Proofs, Redactor: redact.New(secret)}
 			if prover.Settings.Gate = []string{"sh gate.sh"}; c.settings != nil {
 				c.settings(&prover.Settings)
 			}

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -36,41 +35,41 @@ func (p *Prover) red(ctx context.Context, s Subject, changes []git.Change) (work
 		return proof, nil
 	}
 
-	commands, logPath := p.Settings.Test, filepath.Join(s.Dir, "red.log")
-	if len(commands) == 0 {
-		commands = p.Settings.Gate
+	partial, err := p.Repo.Apply(s.Base, withTests)
+	if err != nil {
+		return proof, err
 	}
-	// A command that fails with the change too would make any test look red.
-	if slices.ContainsFunc(commands, func(c string) bool { return !slices.Contains(p.Settings.Gate, c) }) {
-		with, err := p.Commands(ctx, commands, filepath.Join(s.Dir, "gate.log"))
-		if err != nil || with.Failure != "" {
-			proof.Note, proof.Log = "with the change in place, "+with.Failure, with.Log
-			return proof, err
-		}
-	}
-	without, err := p.withOnly(ctx, s, withTests, commands, logPath)
-	proof.Holds, proof.Log = without.Failure != "", without.Log
-	if proof.Holds {
-		proof.Paths = nil
-	} else {
+	without, again, err := p.withoutChange(ctx, partial, filepath.Join(s.Dir, "red.log"))
+	switch proof.Log = without.Log; {
+	case without.SiteBroken:
+		proof.Note = "without the rest of the change the site does not work at all, so any test would fail: " + without.Failure
+	case without.Failure == "":
 		proof.Note = "the tests pass without the rest of the change, so they prove nothing; " +
 			"make one fail without it, or, if the behaviour is there already, change nothing and say so"
+	case again.Failure == "":
+		proof.Note = "without the rest of the change the tests failed once and then passed, so they prove nothing; make one fail every time without it"
+	default:
+		proof.Holds, proof.Paths = true, nil
 	}
 	return proof, err
 }
 
-// withOnly runs commands on the base plus some of the changes, and then puts the whole tree back.
-func (p *Prover) withOnly(ctx context.Context, s Subject, changes []git.Change, commands []string, logPath string) (Outcome, error) {
-	partial, err := p.Repo.Apply(s.Base, changes)
-	if err != nil {
-		return Outcome{}, err
+// withoutChange runs the tests on a tree that lacks the rest of the change, and again if they fail.
+func (p *Prover) withoutChange(ctx context.Context, tree, logPath string) (first, again Outcome, err error) {
+	commands := p.Settings.Test
+	if len(commands) == 0 {
+		commands = p.Settings.Gate
 	}
-	if err := p.Bench.Lay(partial); err != nil {
-		return Outcome{}, err
+	first, err = p.onFresh(ctx, tree, true, commands, logPath)
+	if err == nil && first.Failure == "" && first.Reused { // it may be prepare that builds the new tests
+		first, err = p.onFresh(ctx, tree, false, commands, logPath)
 	}
-	outcome, err := p.Commands(ctx, commands, logPath)
-	if work.KindOf(err) != work.Tampered {
-		err = cmp.Or(p.Bench.Lay(s.Tree), err)
+	switch {
+	case err != nil || first.Failure == "" || first.SiteBroken:
+	case first.Unprepared:
+		again, err = p.onFresh(ctx, tree, false, commands, logPath)
+	default:
+		again, err = p.Commands(ctx, commands, logPath)
 	}
-	return outcome, err
+	return first, again, err
 }

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -32,9 +34,16 @@ func (w *Workspace) RescueLeftovers(branch string, known []string) error {
 			return nil
 		}
 	}
-	if w.head.Branch == branch {
-		_, err := w.Rescue("edits that were in the checkout when " + w.Story + " was taken up again")
-		return err
+	if what := "edits that were in the checkout when " + w.Story + " was taken up again"; w.head.Branch == branch {
+		saved, err := w.saveQuietly(w.tree, what)
+		if err != nil {
+			return err
+		}
+		if !w.stillPinned(w.tree) {
+			return w.announce(saved)
+		}
+		saved.resumes, w.pending = true, append([]*pendingRescue{saved}, w.pending...)
+		return nil
 	}
 	if saved, err := w.Checkout.Resolve(w.ref("rescue", w.tree)); err != nil || saved != "" {
 		return err
@@ -45,13 +54,21 @@ func (w *Workspace) RescueLeftovers(branch string, known []string) error {
 // Save keeps a tree as a commit on top of HEAD, under refs/ralph/KIND/. The same tree is saved once.
 func (w *Workspace) Save(kind, tree, what string) (ref, commit string, err error) {
 	ref = w.ref(kind, tree)
-	if commit, err = w.Checkout.Resolve(ref); err == nil && commit == "" {
-		commit, err = w.Checkout.Save(ref, tree, w.head.Commit, "Saved by ralph: "+what)
-	}
-	if err != nil {
+	if commit, _, err = w.keep(ref, tree, what); err != nil {
 		return "", "", err
 	}
-	return ref, commit, w.Rescued(ref, commit, what)
+	if kind == "rescue" { // the ref is this rescue's now
+		w.pending = slices.DeleteFunc(w.pending, func(p *pendingRescue) bool { return p.ref == ref })
+	}
+	return ref, commit, errors.Join(w.dropNeedless(tree), w.Rescued(ref, commit, what))
+}
+
+func (w *Workspace) keep(ref, tree, what string) (commit string, existed bool, err error) {
+	if commit, err = w.Checkout.Resolve(ref); err != nil || commit != "" {
+		return commit, true, err
+	}
+	commit, err = w.Checkout.Save(ref, tree, cmp.Or(w.proving, w.head).Commit, "Saved by ralph: "+what)
+	return commit, false, err
 }
 
 // RescueCommit keeps a commit that is about to lose its branch.

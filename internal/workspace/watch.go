@@ -3,7 +3,6 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ralph/internal/git"
@@ -16,7 +15,8 @@ type Job int
 // The kinds of job.
 const (
 	NoJob Job = iota
-	Commands
+	Prepare
+	Gate
 	Agent
 )
 
@@ -34,6 +34,15 @@ func (w *Workspace) Expect() error {
 	return w.pause("edited " + List(git.Paths(changes)))
 }
 
+// BeforeAgent notes what the agent must not change.
+func (w *Workspace) BeforeAgent() error {
+	err := errors.Join(w.CopyLoose(), w.NoteRefs())
+	if w.ignored == nil {
+		return err
+	}
+	return errors.Join(err, w.ignored.BeforeAgent())
+}
+
 // Collect takes in what a job did, which the sandbox ended with jobErr. It puts HEAD
 // and the loose files back, and returns those that the job changed.
 func (w *Workspace) Collect(after Job, jobErr error) (loose []string, err error) {
@@ -41,7 +50,10 @@ func (w *Workspace) Collect(after Job, jobErr error) (loose []string, err error)
 		return nil, err
 	}
 	loose, err = w.RestoreLoose()
-	if err := errors.Join(err, w.look(after)); err != nil {
+	if after == Agent && !w.Isolated {
+		w.agentStaged = true
+	}
+	if err := errors.Join(err, w.look(after), w.lookAtIgnored(after)); err != nil {
 		return loose, err
 	}
 	if fault, ok := errors.AsType[*work.Fault](jobErr); ok && len(fault.Edited) > 0 {
@@ -50,44 +62,13 @@ func (w *Workspace) Collect(after Job, jobErr error) (loose []string, err error)
 	return loose, nil
 }
 
-// Sweep lays a tree again after a job that was not meant to change it. A person may
-// have made those changes, so they are saved, unless commands make them on the base too.
-func (w *Workspace) Sweep(tree string, after Job, onBase bool) error {
-	if w.tree == tree {
-		return nil
-	}
-	changes, err := w.Checkout.Changes(tree, w.tree)
-	if err != nil {
-		return err
-	}
-	paths := git.Paths(changes)
-	if after != Commands || slices.ContainsFunc(paths, func(path string) bool { return !w.generated[path] }) {
-		what := "changes made during a step that may not change files: "
-		if after == Commands {
-			what = "changes made while the gate or prepare ran (if those write them, have git ignore them): "
-		}
-		if _, err := w.Rescue(what + List(paths)); err != nil {
-			return err
-		}
-	}
-	if onBase {
-		if w.generated == nil {
-			w.generated = map[string]bool{}
-		}
-		for _, change := range changes {
-			// An edit of a tracked file is worth saving every time.
-			w.generated[change.Path] = change.Status == 'A'
-		}
-	}
-	return w.Lay(tree)
-}
-
 // look reads the refs and the working tree, and deals with a HEAD that has moved.
 func (w *Workspace) look(after Job) error {
 	// This follows every job, so the two readings run side by side.
 	snapshot := make(chan error)
 	go func() {
-		_, err := w.Take()
+		var err error
+		w.tree, err = w.Checkout.Snapshot()
 		snapshot <- err
 	}()
 	refs, current, err := w.Checkout.Branches()

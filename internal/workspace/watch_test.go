@@ -33,7 +33,7 @@ func TestAHeadThatTheAgentCannotHaveMovedPausesTheRunAndStays(t *testing.T) {
 		who, script, said string
 	}{
 		"between jobs":          {NoJob, false, "developer", "git switch -q develop", "switched to develop"},
-		"during the gate":       {Commands, false, "developer", "git switch -q --detach", "switched to commit "},
+		"during the gate":       {Gate, false, "developer", "git switch -q --detach", "switched to commit "},
 		"beside the agent":      {Agent, false, "developer", "git commit -q --allow-empty -m Mine", "moved the branch " + storyBranch},
 		"outside its container": {Agent, true, AgentName, "git switch -q develop", "switched to develop"},
 	} {
@@ -82,7 +82,12 @@ func (f *fixture) sweep(after Job, onBase bool, files gittest.Files) string {
 	tree := f.Tree()
 	f.repo.Write(files)
 	f.must(f.collect(after))
-	f.must(f.Sweep(tree, after, onBase))
+	if after == Agent {
+		f.must(f.Sweep(tree))
+	} else {
+		_, err := f.SweepCommands(tree, onBase)
+		f.must(err)
+	}
 	f.equal("the status", f.repo.Git("status", "--porcelain"), "")
 	return strings.Join(slices.Collect(maps.Values(f.rescued)), "\n")
 }
@@ -92,18 +97,30 @@ func TestWhatAReadingPhaseOrTheGateChangesIsSavedAndTakenOut(t *testing.T) {
 
 	f.equal("what was saved for no change", f.sweep(Agent, false, nil), "")
 	f.contains("the phase's", f.sweep(Agent, false, gittest.Files{"plan.txt": "from-plan\n"}), "may not change files: plan.txt")
-	f.contains("the gate's", f.sweep(Commands, false, gittest.Files{"shop.txt": "from-gate\n"}), "have git ignore them): shop.txt")
+	f.contains("the gate's", f.sweep(Gate, false, gittest.Files{"shop.txt": "from-gate\n"}), "have git ignore them): shop.txt")
 
 	f.contains("what was saved", f.saved(), "from-plan", "from-gate")
 }
 
-func TestAFileThatTheGateAddsOnTheBaseTooIsSavedOnce(t *testing.T) {
+func TestAFileThatTheGateAddsOnTheBaseAndAgainIsNotSaved(t *testing.T) {
 	f := onStory(t)
-	f.contains("on the base", f.sweep(Commands, true, gittest.Files{"gate.out": "1\n", "shop.txt": "1\n"}), "gate.out, shop.txt")
+	f.equal("on the base", f.sweep(Gate, true, gittest.Files{"gate.out": "1\n"}), "")
+	f.contains("what is held in case", f.saved(), "gate.out")
 
-	f.equal("the same file again", f.sweep(Commands, false, gittest.Files{"gate.out": "2\n"}), "")
+	f.equal("the same file again", f.sweep(Gate, false, gittest.Files{"gate.out": "2\n"}), "")
 
-	f.contains("a tracked file", f.sweep(Commands, false, gittest.Files{"shop.txt": "3\n"}), "shop.txt")
-	f.contains("a further file", f.sweep(Commands, false, gittest.Files{"gate.out": "4\n", "notes.txt": "4\n"}), "notes.txt")
+	f.equal("what is held then", f.saved(), "")
+	f.contains("a tracked file", f.sweep(Gate, false, gittest.Files{"shop.txt": "3\n"}), "shop.txt")
+	f.contains("a further file", f.sweep(Gate, false, gittest.Files{"gate.out": "4\n", "notes.txt": "4\n"}), "notes.txt")
 	f.contains("the same file from an agent", f.sweep(Agent, false, gittest.Files{"gate.out": "5\n"}), "gate.out")
+}
+
+func TestAFileThatCameOnlyOnTheBaseIsToldOfInTheEnd(t *testing.T) {
+	f := onStory(t)
+	f.sweep(Gate, true, gittest.Files{"notes.txt": "mine\n"})
+
+	f.must(f.Close())
+
+	f.contains("what was told", strings.Join(slices.Collect(maps.Values(f.rescued)), ""), "notes.txt")
+	f.contains("what was saved", f.saved(), "mine")
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,7 +16,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"ralph/internal/git"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
+	"ralph/internal/workspace/ignored"
 )
 
 // Guard watches the files that make git or DDEV run code.
@@ -39,14 +40,22 @@ type Workspace struct {
 	Warn    func(text string)
 	// Story goes into the names of those refs.
 	Story string
+	// Unprepared is set when the agent has changed large ignored folders, such as the dependencies.
+	Unprepared bool
 
-	head      git.Head
-	tree      string
-	refs      map[string]git.Ref
-	kept      []string
-	loose     []string
-	generated map[string]bool // files that the project's commands add on the base too
-	paused    error           // set once a person is seen at work; from then on no file is touched
+	head    git.Head
+	tree    string
+	refs    map[string]git.Ref
+	kept    []string
+	loose   []string
+	ignored *ignored.Files // nil outside a run
+	// proving is where HEAD goes back to after LayFresh.
+	proving git.Head
+	// agentStaged says that the index may hold the agent's staging, which is nobody's work.
+	agentStaged bool
+	generated   generated
+	pending     []*pendingRescue
+	paused      error // set once a person is seen at work; from then on no file is touched
 }
 
 // Head returns what is checked out.
@@ -71,8 +80,10 @@ func (w *Workspace) Adopt(interrupted bool) error {
 	if w.refs, _, err = w.Checkout.Branches(); err != nil {
 		return err
 	}
-	w.tree, err = w.Checkout.Snapshot()
-	return err
+	if w.tree, err = w.Checkout.Snapshot(); err != nil {
+		return err
+	}
+	return w.lookAtIgnored(NoJob)
 }
 
 // RefuseDirty fails when the checkout holds uncommitted work, and lists it.
@@ -94,16 +105,37 @@ func (w *Workspace) RefuseHalfDone() error {
 	return nil
 }
 
-// Lay makes the working tree equal to a tree. No time may have passed since Expect or a job's end.
+// Lay makes the working tree equal to a tree. It never replaces a file that has changed
+// since the last look: the run pauses instead. Other such edits stay, for the next look to find.
 func (w *Workspace) Lay(tree string) error {
 	if w.paused != nil {
 		return w.paused
 	}
-	if err := w.Checkout.Move(tree); err != nil {
+	if err := w.Checkout.Move(tree); errors.Is(err, git.ErrEdited) {
+		return cmp.Or(w.Expect(), err)
+	} else if err != nil {
 		return err
 	}
 	w.tree = tree
-	return nil
+	if len(w.pending) == 0 || !w.pending[0].resumes {
+		return nil
+	}
+	return w.dropNeedless(tree)
+}
+
+// Stage makes the index show the working tree. A version that a person had only staged is saved first.
+func (w *Workspace) Stage() error {
+	if !w.agentStaged {
+		staged, err := w.Checkout.Staged()
+		if err == nil && staged != "" {
+			_, _, err = w.Save("rescue", staged, "what was staged in the index")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	w.agentStaged = false
+	return w.Checkout.Stage()
 }
 
 // Switch checks a commit out as the tip of a branch. With no branch HEAD is detached.
@@ -113,7 +145,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 		return err
 	}
 	if w.head.Branch == branch && w.head.Commit == commit && w.head.Tree == w.tree {
-		return errors.Join(w.Checkout.Stage(), w.store(keptFile, w.kept))
+		return errors.Join(w.Stage(), w.store(keptFile, w.kept))
 	}
 	tree, err := w.Checkout.TreeOf(commit)
 	if err != nil {
@@ -129,7 +161,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 	if err := w.Lay(tree); err != nil {
 		return err
 	}
-	if err := errors.Join(w.Checkout.Stage(), w.Checkout.Attach(branch, commit), w.Guard.Accept()); err != nil {
+	if err := errors.Join(w.Stage(), w.Checkout.Attach(branch, commit), w.Guard.Accept()); err != nil {
 		return err
 	}
 	if err := errors.Join(w.Adopt(true), w.store(keptFile, w.kept)); err != nil || w.tree == tree {
@@ -137,8 +169,8 @@ func (w *Workspace) Switch(branch, commit string) error {
 	}
 	// Going on would commit the difference as the agent's work.
 	changes, err := w.Checkout.Changes(tree, w.tree)
-	return cmp.Or(err, work.Faultf(work.Broken, "after the change to %s, git shows %s as changed; for a submodule run `git submodule update`, "+
-		"for a file mend its line endings or attributes, and run again", nameOf(w.head), List(git.Paths(changes))))
+	return cmp.Or(err, work.Faultf(work.Broken, "after the change to %s, git shows %s as changed; commit or stash what you saved just now, "+
+		"run `git submodule update` for a submodule, or mend the file's line endings or attributes, and run again", nameOf(w.head), List(git.Paths(changes))))
 }
 
 // rescueDetached saves the commits of a detached HEAD that no ref holds, before HEAD leaves them.
@@ -161,23 +193,24 @@ func (w *Workspace) Advance(branch, commit string) error {
 	}
 	w.head.Commit, w.head.Tree = commit, w.tree
 	w.refs[ref] = git.Ref{Commit: commit}
-	return w.Checkout.Stage()
+	return w.Stage()
 }
 
-// Take accepts the runner's own edits, and returns the tree with them.
-func (w *Workspace) Take() (tree string, err error) {
-	w.tree, err = w.Checkout.Snapshot()
+// Take accepts the runner's own edits, and returns the tree with them. A change to another file is a person's, and pauses the run.
+func (w *Workspace) Take(own func(path string) bool) (tree string, err error) {
+	before := w.tree
+	if w.tree, err = w.Checkout.Snapshot(); err != nil {
+		return "", err
+	}
+	changes, err := w.Checkout.Changes(before, w.tree)
+	if others := slices.DeleteFunc(git.Paths(changes), own); len(others) > 0 {
+		return "", w.pause("edited " + List(others))
+	}
 	return w.tree, err
 }
 
-// List names a few paths and counts the rest.
-func List(paths []string) string {
-	const shown = 20
-	if len(paths) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
-	}
-	return strings.Join(paths, ", ")
-}
+// List names a few paths, with many folded into their folders.
+func List(paths []string) string { return strings.Join(clip.Paths(paths, 20), ", ") }
 
 func (w *Workspace) store(name string, value any) error {
 	data, err := json.Marshal(value)

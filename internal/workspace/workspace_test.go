@@ -210,7 +210,7 @@ func TestASubmoduleThatTheBaseHasMovedIsNeverCommittedBack(t *testing.T) {
 func TestAdvanceLeavesACleanCheckoutThatIsStillAsExpected(t *testing.T) {
 	f := onStory(t)
 	f.repo.Write(gittest.Files{"cart.txt": "cart\n"})
-	tree, err := f.Take()
+	tree, err := f.Take(func(string) bool { return true })
 	f.must(err)
 	commit := f.repo.Git("commit-tree", "-p", f.base, "-m", "Add the cart", tree)
 
@@ -238,12 +238,12 @@ func TestDamagedStateIsAnError(t *testing.T) {
 	f.wantFault(f.Adopt(true), work.Broken)
 }
 
-func TestListNamesTwentyPathsAndCountsTheRest(t *testing.T) {
+func TestListNamesSomePathsAndCountsTheRest(t *testing.T) {
 	var paths []string
 	for n := range 23 {
 		paths = append(paths, fmt.Sprint(n+1))
 	}
-	for n, end := range map[int]string{2: "1, 2", 20: "19, 20", 23: "19, 20 and 3 more"} {
+	for n, end := range map[int]string{2: "1, 2", 23: ", and 4 more"} {
 		if got := List(paths[:n]); !strings.HasSuffix(got, end) {
 			t.Errorf("got %q for %d paths, want it to end in %q", got, n, end)
 		}

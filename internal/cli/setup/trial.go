@@ -44,17 +44,17 @@ func (t GateTrial) Check() Check {
 			return Failed(err)
 		}
 		defer lock.Close()
-		bench, err := t.begin(lock.State())
+		shell, err := t.begin(lock.State())
 		if err != nil {
 			return Failed(err)
 		}
 		var findings []Finding
 		if err = t.Site.Borrow(ctx); err == nil {
-			findings, err = t.run(ctx, bench)
+			findings, err = t.run(ctx, shell)
 		}
-		if len(bench.changed) > 0 {
+		if len(shell.changed) > 0 {
 			findings = append(findings, Findingf(Warning, "these changed while the commands ran: %s. They are put back, with a copy in %s. "+
-				"If the commands write them, have git ignore them, or the agent may commit them", some(bench.changed), some(bench.saved))...)
+				"If the commands write them, have git ignore them, or the agent may commit them", some(shell.changed), some(shell.saved))...)
 		}
 		if work.KindOf(err) != work.Tampered { // after tampering ddev is not safe to run
 			endErr := t.Site.End(context.WithoutCancel(ctx))
@@ -71,7 +71,7 @@ func (t GateTrial) Check() Check {
 }
 
 // begin refuses a checkout that an interrupted run still needs, and notes what it holds.
-func (t GateTrial) begin(state journal.State) (*trialBench, error) {
+func (t GateTrial) begin(state journal.State) (*trialShell, error) {
 	if live := state.Live(); len(live) > 0 {
 		return nil, fmt.Errorf("the gate was not run, since %s is unfinished in this checkout; finish it with `ralph story %[1]s`", live[0])
 	}
@@ -90,7 +90,7 @@ func (t GateTrial) begin(state journal.State) (*trialBench, error) {
 		return nil, err
 	}
 	checkout.Keep(ignored)
-	b := &trialBench{checkout: checkout, sandbox: t.Sandbox, timeout: t.Settings.Proofs.GateTimeout, say: t.Say}
+	b := &trialShell{checkout: checkout, sandbox: t.Sandbox, timeout: t.Settings.Proofs.GateTimeout, say: t.Say}
 	if b.head, err = checkout.Head(); err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (t GateTrial) begin(state journal.State) (*trialBench, error) {
 
 func (t GateTrial) logPath() string { return t.Home.Path("doctor-gate.log") }
 
-func (t GateTrial) run(ctx context.Context, bench *trialBench) ([]Finding, error) {
-	prover := proof.Prover{Bench: bench, Settings: t.Settings.Proofs, Redactor: t.Redactor}
+func (t GateTrial) run(ctx context.Context, shell *trialShell) ([]Finding, error) {
+	prover := proof.Prover{Shell: shell, Settings: t.Settings.Proofs, Redactor: t.Redactor}
 	failure := func(step string, outcome proof.Outcome) []Finding {
 		return Findingf(Failure, "%s fails: %s. Mend the project, or the command in ralph.toml. The whole output is in %s\n%s",
 			step, outcome.Failure, t.logPath(), outcome.Log)
@@ -113,7 +113,7 @@ func (t GateTrial) run(ctx context.Context, bench *trialBench) ([]Finding, error
 	} else if outcome.Failure != "" {
 		return failure("prepare", outcome), nil
 	}
-	if err := t.Site.Prepared(ctx); err != nil {
+	if err := t.Site.Prepared(ctx, t.Settings.Loop.Prepare); err != nil {
 		return nil, err
 	}
 	// A test command that fails here would make every new test look red.
@@ -127,8 +127,8 @@ func (t GateTrial) run(ctx context.Context, bench *trialBench) ([]Finding, error
 	return Findingf(OK, "prepare and the gate pass on this checkout, in %s", time.Since(started).Round(time.Second)), nil
 }
 
-// trialBench runs commands in the developer's checkout, and undoes what they change.
-type trialBench struct {
+// trialShell runs commands in the developer's checkout, and undoes what they change.
+type trialShell struct {
 	checkout *git.Checkout
 	sandbox  job.Sandbox
 	timeout  time.Duration
@@ -141,9 +141,7 @@ type trialBench struct {
 	saved   []string
 }
 
-func (b *trialBench) Lay(tree string) error { return b.checkout.Move(tree) }
-
-func (b *trialBench) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
+func (b *trialShell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
 	b.say("running " + command)
 	return b.sandbox.Run(ctx, job.Job{
 		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"}, Limits: job.Limits{Timeout: b.timeout},
@@ -151,7 +149,9 @@ func (b *trialBench) Run(ctx context.Context, command string, output io.Writer) 
 }
 
 // Sweep saves the changes before it undoes them, since a person may have made them.
-func (b *trialBench) Sweep(error) error {
+func (b *trialShell) Sweep(error) ([]string, bool, error) { return nil, false, b.undo() }
+
+func (b *trialShell) undo() error {
 	head, err := b.checkout.Head()
 	if err != nil || head != b.head {
 		return cmp.Or(err, errors.New("HEAD moved while the commands ran, so the checkout is left as it is; leave it alone, and run doctor again"))
@@ -169,5 +169,5 @@ func (b *trialBench) Sweep(error) error {
 		return err
 	}
 	b.changed, b.saved = slices.Compact(slices.Sorted(slices.Values(append(b.changed, git.Paths(changes)...)))), append(b.saved, ref)
-	return b.Lay(b.tree)
+	return b.checkout.Move(b.tree)
 }

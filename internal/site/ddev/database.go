@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 
 	"ralph/internal/config"
 	"ralph/internal/work"
@@ -154,9 +155,16 @@ func (s *Site) Reset(ctx context.Context, force bool) (bool, error) {
 	return true, nil
 }
 
-// Prepared rebuilds the caches and notes the database's state.
-func (s *Site) Prepared(ctx context.Context) error {
-	if err := s.rebuild(ctx); err != nil || !s.borrowed {
+// rebuilding matches a command line that ends by rebuilding Drupal's caches.
+var rebuilding = regexp.MustCompile(`\bdrush( -\S+)* (deploy|cr|cache:rebuild)( -\S+)*['"]?\s*$`)
+
+// Prepared rebuilds the caches, unless the last of the commands that have just run did, and notes the database's state.
+func (s *Site) Prepared(ctx context.Context, ran []string) error {
+	rebuild := s.rebuild
+	if len(ran) > 0 && s.opts.DDEV.Rebuild == "" && rebuilding.MatchString(ran[len(ran)-1]) {
+		rebuild = s.flush
+	}
+	if err := rebuild(ctx); err != nil || !s.borrowed {
 		return err
 	}
 	now, err := s.observe(ctx)

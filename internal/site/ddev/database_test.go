@@ -30,7 +30,7 @@ func TestDatabaseIsLentAndGivenBack(t *testing.T) {
 	}
 	reset(false, false)
 	l.sql("CREATE TABLE prepared")
-	must(t, site.Prepared(t.Context()))
+	must(t, site.Prepared(t.Context(), nil))
 	l.ddev("drush", "cr")
 	reset(false, false)
 	l.sql("INSERT INTO node VALUES ('not through ralph')")

@@ -238,7 +238,7 @@ func TestProjectWithoutDDEVNeedsNone(t *testing.T) {
 	restored, resetErr := site.Reset(ctx, true)
 	url, urlErr := site.URL(ctx)
 	link, linkErr := site.LoginLink(ctx)
-	must(t, errors.Join(resetErr, urlErr, linkErr, site.Prepared(ctx), site.Healthy(ctx), site.End(ctx)))
+	must(t, errors.Join(resetErr, urlErr, linkErr, site.Prepared(ctx, nil), site.Healthy(ctx), site.End(ctx)))
 	if code, _ := l.forward(site, "exec", "ls"); restored || url+link != "" || code != ExitRefused {
 		t.Errorf("got %t, %q, %q, exit %d", restored, url, link, code)
 	}

@@ -38,7 +38,7 @@ func oneStory(ctx context.Context, site *Site) error {
 		return err
 	}
 	_, resetErr := site.Reset(ctx, false)
-	prepareErr := site.Prepared(ctx)
+	prepareErr := site.Prepared(ctx, nil)
 	var rows strings.Builder
 	_, err := site.Forward(ctx, Request{Args: []string{"drush", "sqlq", "SELECT * FROM node; INSERT INTO node VALUES ('story')"}, Stdout: &rows})
 	if want := map[string]string{config.SourceFile: "live\n", config.SourceCurrent: "mine\n"}[site.opts.DB.Source]; rows.String() != want {

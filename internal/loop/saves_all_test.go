@@ -1,0 +1,7 @@
+//go:build crash
+
+package loop_test
+
+import "math"
+
+func init() { saveSample = math.MaxInt }

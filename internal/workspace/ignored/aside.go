@@ -1,0 +1,99 @@
+package ignored
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// SetAside moves all that is left over out of the working tree, as a fresh clone would not have it.
+// Each call makes a batch, a folder of its own.
+func (f *Files) SetAside() error {
+	batch := filepath.Join(f.AsideDir, fmt.Sprintf("%06d", len(f.batches())))
+	for _, path := range slices.Sorted(maps.Keys(f.state.Left)) {
+		if _, err := os.Lstat(f.abs(path)); err != nil {
+			continue
+		}
+		held := heldIn(batch, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(held), 0o700), os.Rename(f.abs(path), held)); err != nil {
+			return fmt.Errorf("set the ignored %s aside for the proofs: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// BringBack returns all that was set aside. Where a path has been made anew, the newest version stays.
+// It returns the paths that the agent made and the gate did not.
+func (f *Files) BringBack() (agents []string, err error) {
+	for _, batch := range slices.Backward(f.batches()) {
+		err := filepath.WalkDir(batch, func(held string, entry fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(held, heldMark) {
+				return err
+			}
+			path := strings.ReplaceAll(strings.TrimSuffix(held[len(batch)+1:], heldMark), "%25", "%")
+			if _, settled := f.state.Settled[path]; !settled {
+				err = merge(held, f.abs(path))
+			}
+			if err == nil && entry.IsDir() {
+				return fs.SkipDir
+			}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("bring ignored files back from %s: %w", batch, err)
+		}
+		if err := os.RemoveAll(batch); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(f.state.Left)) {
+		if f.state.Left[path] == Agent {
+			agents = append(agents, path)
+		}
+	}
+	return agents, nil
+}
+
+// heldMark ends the name of what was moved, and tells it from the folders that only lead to it.
+const heldMark = "%held"
+
+func heldIn(batch, path string) string {
+	return filepath.Join(batch, strings.ReplaceAll(path, "%", "%25")+heldMark)
+}
+
+func (f *Files) batches() []string {
+	entries, _ := os.ReadDir(f.AsideDir) // it is made with the first batch
+	var batches []string
+	for _, entry := range entries {
+		batches = append(batches, filepath.Join(f.AsideDir, entry.Name()))
+	}
+	return batches
+}
+
+func (f *Files) isAside(path string) bool {
+	return slices.ContainsFunc(f.batches(), func(batch string) bool {
+		_, err := os.Lstat(heldIn(batch, path))
+		return err == nil
+	})
+}
+
+// merge moves to a path whatever that lacks.
+func merge(from, to string) error {
+	there, err := os.Lstat(to)
+	if err != nil {
+		return errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(from, to))
+	}
+	if info, err := os.Lstat(from); err != nil || !info.IsDir() || !there.IsDir() {
+		return err
+	}
+	entries, err := os.ReadDir(from)
+	for _, entry := range entries {
+		err = errors.Join(err, merge(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
+	}
+	return err
+}
