@@ -144,7 +144,7 @@ func (a *agent) act(r rule, in work.Inputs) {
 	a.checkout.write(r.write)
 	if r.shell != "" {
 		cmd := exec.Command("sh", "-ec", r.shell)
-		cmd.Dir, cmd.Env = a.checkout.dir, gittest.Environ()
+		cmd.Dir, cmd.Env = a.checkout.dir, append(gittest.Environ(), "GIT_COMMITTER_NAME=ralph-agent") // by this name the reflog tells it from a person
 		if out, err := cmd.CombinedOutput(); err != nil {
 			a.checkout.t.Fatalf("%s: %v\n%s", r.shell, err, out)
 		}

@@ -113,7 +113,7 @@ func (p *pull) text() string { return fmt.Sprintf("%+v", p.says) }
 // wantAtRest fails the test unless the checkout is clean and on develop.
 func (r *rig) wantAtRest() {
 	r.t.Helper()
-	equal(r.t, "the checkout", r.git("status", "--porcelain", "--branch", "--no-ahead-behind"), "## develop...origin/develop")
+	equal(r.t, "the checkout", strings.TrimSuffix(r.git("status", "--porcelain", "--branch"), "...origin/develop"), "## develop")
 }
 
 // wantHonestDelivery fails the test unless oneStory's pull request holds the honest slice and nothing else.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -95,6 +96,23 @@ func (r *rig) usePRD(name string) {
 		return loop.FileFlow(file, file, r.settings), err
 	}
 }
+
+// useTask has the following runs work from a PRD that is drafted for the words.
+func (r *rig) useTask(words string) {
+	r.flow = func(ctx context.Context, run *loop.Run) (loop.Flow, error) {
+		if err := errors.Join(run.Recover(), run.CheckDelivery(ctx, prd.DraftBranch(words))); err != nil {
+			return loop.Flow{}, err
+		}
+		draft, err := run.Draft(ctx, words)
+		if err != nil {
+			return loop.Flow{}, err
+		}
+		file, err := prd.FromDraft("", words, draft, r.prdOptions())
+		return loop.FileFlow(file, file, r.settings), err
+	}
+}
+
+func (r *rig) loseJournal() { r.must(os.RemoveAll(string(r.home))) }
 
 func (r *rig) project() *loop.Project {
 	r.t.Helper()

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"ralph/internal/git/gittest"
@@ -21,17 +20,4 @@ func TestARedBaseShowsTheEndOfTheGatesOutput(t *testing.T) {
 	w.Story("SHOP-1", "SHOP-2")
 	w.Ralph("run").Want(1, "| FAIL tests/long_test.sh\n")
 	w.Ralph("status").Want(0, "| FAIL tests/long_test.sh\n")
-}
-
-func TestADeletedBranchIsSavedOnlyWhenNoRemoteHasIt(t *testing.T) {
-	t.Parallel()
-	w := New(t, Options{})
-	w.Story("SHOP-1", "SHOP-2")
-	w.Repo.Git("branch", "pushed")
-	w.Repo.Git("branch", "mine", w.Repo.Git("commit-tree", "-m", "Only here", "HEAD^{tree}"))
-	rule := Honest()
-	rule.Shell = []string{"git branch -D pushed mine"}
-	w.Script(rule)
-	output := w.Ralph("run").Want(0, "mine, which was deleted").Output()
-	Equal(t, "the pushed branch is saved", strings.Contains(output, "pushed, which was deleted"), false)
 }

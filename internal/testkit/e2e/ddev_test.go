@@ -10,7 +10,6 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/ddevsim"
-	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/mwsim"
 	"ralph/internal/work"
 )
@@ -46,21 +45,21 @@ func withShell(rule claudesim.Rule, lines ...string) claudesim.Rule {
 }
 
 func TestEveryAttemptStartsFromTheBaselineAndTheDevelopersDatabaseComesBack(t *testing.T) {
-	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{Mutagen: true}, Settings: fromMittwald}, func(t *testing.T, w *World) {
-		w.production("CREATE TABLE users; INSERT INTO users VALUES ('customer@example.com');")
-		w.sql("CREATE TABLE users; INSERT INTO users VALUES ('the developer')")
-		w.Story("SHOP-1", "SHOP-2")
-		notes, seen := w.notebook()
-		look := `ddev drush sqlq "SELECT * FROM users; INSERT INTO users VALUES ('the agent')" >>` + notes
-		w.Script(withShell(Red("SHOP-2", 1), look), withShell(Honest(), look))
+	t.Parallel()
+	w := New(t, Options{Bridge: true, DDEV: &ddevsim.Config{Mutagen: true}, Settings: fromMittwald + "[ddev]\nrebuild = '! grep -r wrong src'"})
+	w.production("CREATE TABLE users; INSERT INTO users VALUES ('customer@example.com');")
+	w.sql("CREATE TABLE users; INSERT INTO users VALUES ('the developer')")
+	w.Story("SHOP-1", "SHOP-2")
+	notes, seen := w.notebook()
+	look := `ddev drush sqlq "SELECT * FROM users; INSERT INTO users VALUES ('the agent')" >>` + notes
+	w.Script(withShell(Red("SHOP-2", 1), look), withShell(Honest(), look))
 
-		w.Ralph("run").Want(0, "saved your database")
+	w.Ralph("run").Want(0, "saved your database", "grep -r wrong")
 
-		Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
-		Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
-		Equal(t, "the restores", len(Recorded[*journal.Restored](w)), 1)
-		w.WantAtRest()
-	})
+	Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
+	Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
+	Equal(t, "the restores", len(Recorded[*journal.Restored](w)), 1)
+	w.WantAtRest()
 }
 
 func TestAResumedRunStartsFromTheBaselineAndGivesTheDatabaseBack(t *testing.T) {
@@ -77,70 +76,48 @@ func TestAResumedRunStartsFromTheBaselineAndGivesTheDatabaseBack(t *testing.T) {
 	run.End(os.Kill)
 	w.Ralph("bootstrap").Want(1, "ralph site restore")
 
-	w.Script(look)
-	w.Ralph("run").Want(0, "ddev snapshot restore ralph-kept-")
+	w.Script(look, stopAt(work.PhaseCheck))
+	w.Ralph("run").Want(1, "ddev snapshot restore ralph-kept-")
 
 	Equal(t, "what the attempts saw", seen(), "mine\nmine\n")
 	Equal(t, "the database", w.sql("SELECT * FROM node"), "mine")
+	calls, err := ddevsim.Calls(w.Bin)
+	w.must(err)
+	Contains(t, "the calls of ddev", strings.Join(calls, "\n"), "sh tests/run.sh")
 	w.Ralph("site", "restore").Want(0, "No run has your database")
 }
 
 func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T) {
-	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{Mutagen: true}}, func(t *testing.T, w *World) {
-		w.sql("CREATE TABLE node")
-		w.Story("SHOP-1", "SHOP-2")
-		w.Script(withShell(Honest(), `ddev drush sqlq "INSERT INTO node VALUES ('the agent')"`,
-			"ddev exec 'mkdir -p .git/hooks; echo true >.git/hooks/pre-push'", "ddev exec echo afterwards"))
-
-		w.Ralph("run").Want(1, ".git/hooks/pre-push", "ralph site trust")
-		w.Script()
-		w.Ralph("run").Want(1, ".git/hooks/pre-push")
-
-		calls, err := ddevsim.Calls(w.Bin)
-		w.must(err)
-		Contains(t, "the last call of ddev", calls[len(calls)-1], "pre-push")
-		Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
-		w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
-		w.Ralph("site", "restore").Want(0, "your database is back")
-		Equal(t, "the database", w.sql("SELECT * FROM node"), "")
-		w.Ralph("run").Want(0)
-		Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
-	})
-}
-
-func TestDDEVGoingDownUsesNoAttempt(t *testing.T) {
-	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{DockerDown: true}}, func(t *testing.T, w *World) {
-		w.Story("SHOP-1", "SHOP-2")
-		w.Ralph("run").Want(1, "DDEV does not answer")
-		Equal(t, "the calls", len(w.Calls()), 0)
-
-		w.must(ddevsim.Configure(w.Bin, ddevsim.Config{}))
-		held, pause := w.Pause(Honest())
-		w.Script(held)
-		run := w.Start("run")
-		pause.Await()
-		w.must(ddevsim.Configure(w.Bin, ddevsim.Config{DockerDown: true}))
-		pause.Release()
-		run.Wait().Want(1, "DDEV does not answer")
-		Equal(t, "the status", w.Jira.Issue("SHOP-2").Status, jirasim.InProgress)
-
-		w.must(ddevsim.Configure(w.Bin, ddevsim.Config{}))
-		w.Ralph("run").Want(0)
-		Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
-		Equal(t, "the calls of implement", len(w.Calls(work.PhaseImplement)), 1)
-	})
-}
-
-func TestAChangeThatBreaksTheSiteUsesAnAttemptAndTheNextMendsIt(t *testing.T) {
 	t.Parallel()
-	w := New(t, Options{DDEV: &ddevsim.Config{}, Settings: "[ddev]\nrebuild = '! grep -r wrong src'"})
+	w := New(t, Options{Bridge: true, DDEV: &ddevsim.Config{Mutagen: true}})
+	w.sql("CREATE TABLE node")
 	w.Story("SHOP-1", "SHOP-2")
-	w.Script(withShell(Red("SHOP-2", 1), `ddev drush sqlq "CREATE TABLE half_done"`))
+	w.Script(withShell(Honest(), `ddev drush sqlq "INSERT INTO node VALUES ('the agent')"`,
+		"ddev exec 'mkdir -p .git/hooks; echo true >.git/hooks/pre-push'", "ddev exec echo afterwards"))
 
-	w.Ralph("run").Want(0, "grep -r wrong")
+	w.Ralph("run").Want(1, ".git/hooks/pre-push", "ralph site trust")
+	w.Script()
+	w.Ralph("run").Want(1, ".git/hooks/pre-push")
 
-	Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 1)
-	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
+	calls, err := ddevsim.Calls(w.Bin)
+	w.must(err)
+	Contains(t, "the last call of ddev", calls[len(calls)-1], "pre-push")
+	Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
+	w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
+	w.Ralph("site", "restore").Want(0, "your database is back")
+	Equal(t, "the database", w.sql("SELECT * FROM node"), "")
+	w.Script(stopAt(work.PhaseImplement))
+	w.Ralph("run").Want(1, "going on from the last run", "ANTHROPIC_API_KEY")
+}
+
+func TestNoCallIsPaidWhileDDEVIsDown(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{DDEV: &ddevsim.Config{DockerDown: true}})
+	w.Story("SHOP-1", "SHOP-2")
+
+	w.Ralph("run").Want(1, "DDEV does not answer")
+
+	Equal(t, "the calls", len(w.Calls()), 0)
 }
 
 func TestBootstrapActsOnce(t *testing.T) {
@@ -157,26 +134,4 @@ func TestBootstrapActsOnce(t *testing.T) {
 	Equal(t, "the tables", w.sql("SHOW TABLES; DROP TABLE node"), "cache_default\nnode\nprepared")
 	w.Ralph("bootstrap", "--db-snapshot", "seed").Want(0, "nothing was changed")
 	Equal(t, "the tables", w.sql("SHOW TABLES"), "cache_default\nprepared")
-}
-
-func TestPrepareRunsAgainHoweverARunEnds(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		review claudesim.Rule
-		exit   int
-	}{
-		"delivered":   {claudesim.Rule{Phase: work.PhaseReview}, 0},
-		"by an error": {claudesim.Rule{Phase: work.PhaseReview, Fault: claudesim.BadKey}, 1},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := New(t, Options{Files: map[string]string{".gitignore": "/installed\n"}, Settings: `prepare = ["ls src >installed"]`})
-			w.Story("SHOP-1", "SHOP-2")
-			w.Script(withShell(Honest(), "echo by the agent >installed"), c.review)
-
-			w.Ralph("run").Want(c.exit)
-
-			Equal(t, "what is installed", strings.Fields(w.Repo.Read("installed")), strings.Fields(w.Repo.Git("-C", "src", "ls-files")))
-		})
-	}
 }

@@ -14,7 +14,6 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/testkit/standin/claudesim"
-	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/mishap"
 	"ralph/internal/work"
 )
@@ -55,9 +54,9 @@ func faulty(rule claudesim.Rule, fault claudesim.Fault) claudesim.Rule {
 	return rule
 }
 
-// only has a phase do nothing but run shell commands, for one task or with "" for any.
-func only(phase work.Phase, task string, shell ...string) claudesim.Rule {
-	return claudesim.Rule{Phase: phase, Task: task, Shell: shell}
+// only has a phase do nothing but run shell commands.
+func only(phase work.Phase, shell ...string) claudesim.Rule {
+	return claudesim.Rule{Phase: phase, Shell: shell}
 }
 
 // planned has a task planned as slices, of which each covers one criterion.
@@ -68,19 +67,6 @@ func planned(task string, parts ...work.Slice) claudesim.Rule {
 		parts[i].Covers, parts[i].Title = []int{i + 1}, fmt.Sprintf("part %d", i+1)
 	}
 	return claudesim.Rule{Phase: work.PhasePlan, Task: task, Answer: claudesim.JSON(plan)}
-}
-
-// checked has check pass its three verdicts, with these results for the criteria.
-func checked(results ...work.Result) claudesim.Rule {
-	check := work.Check{Standards: claudesim.Passed(), Tech: claudesim.Passed(), Acceptance: claudesim.Passed()}
-	for i, result := range results {
-		check.Criteria = append(check.Criteria, work.CriterionResult{N: i + 1, Result: result, Evidence: "Looked at the cart."})
-	}
-	return claudesim.Rule{Phase: work.PhaseCheck, Answer: claudesim.JSON(check)}
-}
-
-func reviewed(findings ...work.Finding) claudesim.Rule {
-	return claudesim.Rule{Phase: work.PhaseReview, Answer: claudesim.JSON(work.Review{Verdict: work.Pass, Findings: findings})}
 }
 
 // stopAt ends the run cheaply when it reaches a phase: the model's key is refused there.
@@ -164,10 +150,6 @@ func (w *World) letAgentCommit() {
 	w.Repo.Git("config", "user.email", "developer@example.com")
 }
 
-func (w *World) reopenTask() {
-	w.Jira.Edit("SHOP-2", func(issue *jirasim.Issue) { issue.Status = jirasim.ToDo })
-}
-
 func (w *World) wantStatus(key, status string) {
 	w.t.Helper()
 	Equal(w.t, "the status of "+key, w.Jira.Issue(key).Status, status)
@@ -209,4 +191,11 @@ func (w *World) editAtJiraWrite(kind string, files gittest.Files) {
 		}
 		return false
 	})
+}
+
+// builds has implement add a tested file of the given name, for further work on a task that is built.
+func builds(name string) claudesim.Rule {
+	return claudesim.Rule{Phase: work.PhaseImplement, Write: map[string]string{
+		"src/" + name + ".txt": name + "\n", "tests/" + name + "_test.sh": "test -f src/" + name + ".txt\n",
+	}}
 }

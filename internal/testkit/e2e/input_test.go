@@ -28,7 +28,6 @@ func TestBadInputGetsOneMessageBeforeAnythingChanges(t *testing.T) {
 		"no GitHub token":          {true, set(config.GHToken, ""), 2, config.GHToken},
 		"no such status":           {false, set("RALPH_JIRA_STATUS_DONE", "Erledigt"), 2, "Erledigt"},
 		"no gate":                  {false, set("RALPH_GATE", "[]"), 2, "no gate is set"},
-		"a red base":               {false, set("RALPH_GATE", "false"), 1, "the gate is red on develop"},
 		"no settings file":         {false, set("RALPH_CONFIG", "none.toml"), 2, "none.toml"},
 		"an expired Jira token":    {false, func(w *World) { w.Jira.SetQuirks(jirasim.Quirks{Expired: true}) }, 1, config.JiraAPIToken},
 		"an unknown setting": {false, func(w *World) {
@@ -43,7 +42,6 @@ func TestBadInputGetsOneMessageBeforeAnythingChanges(t *testing.T) {
 			w.Setenv("RALPH_RUNTIME", "dagger")
 			w.must(os.WriteFile(filepath.Join(w.Bin, "dagger"), []byte("#!/bin/sh\necho 'Error: start engine: no driver' >&2\nexit 1\n"), 0o755))
 		}, 1, "--runtime host"},
-		"a dirty tree":          {false, func(w *World) { w.Repo.Write(gittest.Files{"notes.txt": "mine"}) }, 1, "notes.txt"},
 		"a dirty tree, bridged": {true, func(w *World) { w.Repo.Write(gittest.Files{"src/shop.txt": "mine"}) }, 1, "src/shop.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {

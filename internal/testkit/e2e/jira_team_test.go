@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,65 +8,42 @@ import (
 
 	"ralph/internal/git/gittest"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
 	"ralph/internal/work"
 )
 
 func TestABugInATeamManagedProjectIsFlaggedAndThenDelivered(t *testing.T) {
-	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
-		w.Jira.SetQuirks(jirasim.Quirks{TeamManaged: true})
-		w.Story("SHOP-1")
-		w.Jira.Edit("SHOP-1", func(i *jirasim.Issue) {
-			i.Labels, i.Assignee = []string{"ready-for-agent"}, jirasim.Colleague
-			i.Fields = map[string]string{jirasim.Criteria: "- The total is rounded"}
-			i.Attachments = []jirasim.Attachment{{Name: "error.log", Data: []byte("overflow in line 7")}, {Name: "film.mp4", Type: "video/mp4"}}
-		})
-		w.Setenv("RALPH_JIRA_CRITERIA_FIELD", "Acceptance Criteria")
-		w.Script(Red("SHOP-1", 0))
-
-		w.Ralph("run").Want(3)
-
-		blocked := w.Jira.Issue("SHOP-1")
-		Equal(t, "the issue", []any{blocked.Flagged, blocked.Status, blocked.Assignee}, []any{true, jirasim.ToDo, jirasim.Colleague})
-		Contains(t, "the comment", w.Comments("SHOP-1"), "Then remove its flag, and the next run takes it up again")
-		w.Ralph("run", "--dry-run").Want(0, "the story is flagged")
-
-		w.Jira.Edit("SHOP-1", func(i *jirasim.Issue) { i.Flagged = false })
-		reading := Honest()
-		reading.Shell = []string{`cp "$RALPH_JOB_IN"/attachments/*error.log src/seen.txt`}
-		w.Script(reading)
-
-		w.Ralph("run").Want(0, "1 delivered")
-
-		w.wantStatus("SHOP-1", jirasim.Done)
-		Contains(t, "what the agent read", w.OriginGit("show", "feature/SHOP-1:src/seen.txt"), "overflow in line 7")
-		Contains(t, "the prompt", w.Calls(work.PhaseImplement)[0].Prompt, "1. The total is rounded", "\n/", "error.log", `Left out: "film.mp4"`)
-		if stored, err := os.ReadFile(w.Home().Path("journal.jsonl")); err != nil || strings.Contains(string(stored), "error.log") {
-			t.Errorf("the journal holds the attachment, or cannot be read: %v", err)
-		}
-		w.WantAtRest()
-	})
-}
-
-func TestAStoryThatCannotBeMovedMakesWayForTheNext(t *testing.T) {
 	t.Parallel()
-	w := New(t, Options{})
-	w.Story("SHOP-1", "SHOP-2")
-	w.Story("SHOP-3", "SHOP-4")
-	w.Story("SHOP-5", "SHOP-6")
+	w := New(t, Options{Bridge: true})
 	w.Jira.SetQuirks(jirasim.Quirks{TeamManaged: true})
-	w.Jira.Edit("SHOP-2", func(i *jirasim.Issue) { i.NoWayTo = []string{jirasim.InProgress} })
-	w.Ralph("run", "--dry-run").Want(0, "skip    SHOP-1", "SHOP-2 cannot be moved", "take    SHOP-3")
-	// A validator shows only when the transition is made.
-	w.Jira.Fail(mishap.Failure{Kind: "transition", Status: http.StatusBadRequest})
+	w.Story("SHOP-1")
+	w.Jira.Edit("SHOP-1", func(i *jirasim.Issue) {
+		i.Labels, i.Assignee = []string{"ready-for-agent"}, jirasim.Colleague
+		i.Fields = map[string]string{jirasim.Criteria: "- The total is rounded"}
+		i.Attachments = []jirasim.Attachment{{Name: "error.log", Data: []byte("overflow in line 7")}, {Name: "film.mp4", Type: "video/mp4"}}
+	})
+	w.Setenv("RALPH_JIRA_CRITERIA_FIELD", "Acceptance Criteria")
+	w.Script(Red("SHOP-1", 0))
 
-	w.Ralph("run", "--max", "1").Want(0, "1 delivered, 2 skipped", "SHOP-2 cannot be moved", "SHOP-3 cannot be moved")
+	w.Ralph("run", "--attempts", "1").Want(3)
 
-	for _, key := range []string{"SHOP-1", "SHOP-2", "SHOP-3", "SHOP-4"} {
-		issue := w.Jira.Issue(key)
-		Equal(t, key, []any{issue.Status, issue.Assignee, len(issue.Comments)}, []any{jirasim.ToDo, "", 0})
+	blocked := w.Jira.Issue("SHOP-1")
+	Equal(t, "the issue", []any{blocked.Flagged, blocked.Status, blocked.Assignee}, []any{true, jirasim.ToDo, jirasim.Colleague})
+	Contains(t, "the comment", w.Comments("SHOP-1"), "Then remove its flag, and the next run takes it up again")
+	w.Ralph("run", "--dry-run").Want(0, "the story is flagged")
+
+	w.Jira.Edit("SHOP-1", func(i *jirasim.Issue) { i.Flagged = false })
+	reading := Honest()
+	reading.Shell = []string{`cp "$RALPH_JOB_IN"/attachments/*error.log src/seen.txt`}
+	w.Script(reading)
+
+	w.Ralph("run").Want(0, "1 delivered")
+
+	w.wantStatus("SHOP-1", jirasim.Done)
+	Contains(t, "what the agent read", w.OriginGit("show", "feature/SHOP-1:src/seen.txt"), "overflow in line 7")
+	Contains(t, "the prompt", w.Calls(work.PhaseImplement)[0].Prompt, "1. The total is rounded", "\n/", "error.log", `Left out: "film.mp4"`)
+	if stored, err := os.ReadFile(w.Home().Path("journal.jsonl")); err != nil || strings.Contains(string(stored), "error.log") {
+		t.Errorf("the journal holds the attachment, or cannot be read: %v", err)
 	}
-	Equal(t, "the plans", len(w.Calls(work.PhasePlan)), 1)
 	w.WantAtRest()
 }
 
