@@ -80,8 +80,9 @@ func (e ending) failure() string {
 		return fmt.Sprintf("the agent was ended at its time limit of %s (phase-timeout)", e.limits.Timeout)
 	case job.Idled:
 		return fmt.Sprintf("the agent was ended after %s of silence (idle-timeout)", e.limits.Idle)
+	default:
+		return ""
 	}
-	return ""
 }
 
 // Ask makes one call. An error is a fault of the surroundings, and the Reply still holds the cost.
@@ -131,7 +132,7 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		end.limits, end.stderr = j.Limits, stderr.Words()
 		return err
 	})
-	reply, err := a.forgiveOneFilter(r.reply(end))
+	reply, err := a.retryOneFilteredReply(r.reply(end))
 	// When the reader stopped the call, its reason is reported in place of the cancellation that followed.
 	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
 		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr
@@ -145,9 +146,9 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	return reply, err
 }
 
-// forgiveOneFilter lets the first filtered reply be tried again for free, since the filter also strikes
+// retryOneFilteredReply lets the first filtered reply be tried again for free, since the filter also strikes
 // by chance. When the next call ends the same way, the story's content is the cause.
-func (a *Agent) forgiveOneFilter(reply work.Reply, err error) (work.Reply, error) {
+func (a *Agent) retryOneFilteredReply(reply work.Reply, err error) (work.Reply, error) {
 	again := a.filtered
 	if a.filtered = reply.Failure == filteredReply; a.filtered && !again {
 		reply.Failure, err = "", work.Faultf(work.Transient, filteredReply)

@@ -16,9 +16,9 @@ import (
 func (a *Agent) claudeJob(ctx context.Context, call work.Call) (job.Job, error) {
 	s, phase := a.opts.Settings, a.phase(call.Phase)
 	// A gate may take far longer than the two minutes that a command gets by default.
-	patience := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()
+	timeoutMS := max(s.PhaseTimeout, 10*time.Minute).Milliseconds()
 	j := job.Job{Argv: slices.Concat(a.claudeCommand(call), a.permissions(call)), Env: []string{
-		"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", patience), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", patience),
+		"DISABLE_AUTOUPDATER=1", fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", timeoutMS), fmt.Sprint("BASH_MAX_TIMEOUT_MS=", timeoutMS),
 		// The runner commits and keeps the notes, and the skills that count are the project's. Each of these is text in every request.
 		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
 	}}

@@ -19,7 +19,7 @@ import (
 type Login struct {
 	root, configDir string
 	isolated        bool
-	// all is the shell's environment under the settings' env, and given is the agent's share of it.
+	// all is the shell's environment with the settings' env laid over it, and given is the part that the agent gets.
 	all, given variables
 	// settings are what Claude Code must be told, since it loads the project's settings only.
 	settings loginSettings
@@ -98,8 +98,8 @@ func ReadLogin(environ []string, repo *git.Repo, base fs.FS, isolated bool) (Log
 	if !isolated {
 		// As plain variables the checkout's own would lose against the project's settings.
 		maps.DeleteFunc(ofCheckout.Env, func(name string, _ envValue) bool {
-			_, contested := ofProject.Env[name]
-			return !contested
+			_, alsoInProject := ofProject.Env[name]
+			return !alsoInProject
 		})
 		l.settings, l.settings.Env = merged, ofCheckout.Env
 	}
@@ -145,7 +145,7 @@ func (l *Login) choose(hasHelper bool) string {
 // Payer says who is billed. It is empty when that is left to the login that Claude Code has stored.
 func (l Login) Payer() string {
 	switch gateway := l.gateway(); {
-	case l.cloud != nil && l.credential == byAccount && l.all["AWS_PROFILE"] != "" && l.cloud == aws && l.all.first(aws.proofs) == "":
+	case l.cloud != nil && l.credential == byAccount && l.all["AWS_PROFILE"] != "" && l.cloud == aws && l.all.first(aws.indicators) == "":
 		return fmt.Sprintf("AWS will be billed, as %s says, through the profile %s", l.chosenBy, l.all["AWS_PROFILE"])
 	case l.cloud != nil:
 		return fmt.Sprintf("%s will be billed, as %s says, through %s", l.cloud.name, l.chosenBy, l.credential)
@@ -168,8 +168,8 @@ func (l Login) gateway() string {
 	return address.Host
 }
 
-// Doubt says what about the login is probably not meant, or returns "".
-func (l Login) Doubt() string {
+// Warning says what about the login is probably not meant, or returns "".
+func (l Login) Warning() string {
 	switch subscription := l.credential == "" || l.credential == config.ClaudeOAuthToken; {
 	case subscription && l.gateway() != "":
 		return fmt.Sprintf("your personal Claude login is sent to %s, since %s names it with no key of its own; set %s if it has one", l.gateway(), baseURL, config.GatewayToken)

@@ -86,7 +86,7 @@ func secretsInFile(text string) []string {
 
 // lacksAccount reports whether a container needs a cloud account's credential that no variable holds.
 func (l Login) lacksAccount() bool {
-	return l.isolated && l.credential == byAccount && l.all.first(l.cloud.proofs) == ""
+	return l.isolated && l.credential == byAccount && l.all.first(l.cloud.indicators) == ""
 }
 
 // exportsAWS reports whether this machine can turn an AWS profile into keys.

@@ -31,8 +31,8 @@ type cloud struct {
 	keys, account string
 	// accountOnHost finds those credentials on this machine.
 	accountOnHost string
-	// proofs are the variables of which one shows that account holds a credential, and advice says how to set one.
-	proofs, advice string
+	// indicators are the variables of which one must be set for the account to have a credential, and advice says how to set one.
+	indicators, advice string
 }
 
 var (
@@ -44,7 +44,7 @@ var (
 		keys:          config.BedrockToken + ` ANTHROPIC_AWS_API_KEY`,
 		account:       `AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_ROLE_ARN AWS_ROLE_SESSION_NAME AWS_WEB_IDENTITY_TOKEN_FILE`,
 		accountOnHost: `AWS_PROFILE AWS_DEFAULT_PROFILE AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_LOGIN_CACHE_DIRECTORY AWS_CONTAINER_*`,
-		proofs:        `AWS_ACCESS_KEY_ID AWS_WEB_IDENTITY_TOKEN_FILE`,
+		indicators:    `AWS_ACCESS_KEY_ID AWS_WEB_IDENTITY_TOKEN_FILE`,
 		advice:        "set " + config.BedrockToken + " or access keys, or install the AWS CLI 2 so that ralph can export your profile's",
 	}
 	google = &cloud{
@@ -54,7 +54,7 @@ var (
 			GCLOUD_PROJECT METADATA_SERVER_DETECTION`,
 		account:       `GOOGLE_APPLICATION_CREDENTIALS`,
 		accountOnHost: `CLOUDSDK_CONFIG CLOUDSDK_ACTIVE_CONFIG_NAME GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES`,
-		proofs:        `GOOGLE_APPLICATION_CREDENTIALS`,
+		indicators:    `GOOGLE_APPLICATION_CREDENTIALS`,
 		advice:        "set GOOGLE_APPLICATION_CREDENTIALS to the key file of a service account that may only use the models",
 	}
 	azure = &cloud{
@@ -65,7 +65,7 @@ var (
 		account: `AZURE_TENANT_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_CLIENT_CERTIFICATE_* AZURE_FEDERATED_TOKEN_FILE
 			AZURE_AUTHORITY_HOST AZURE_TOKEN_CREDENTIALS`,
 		accountOnHost: `AZURE_CONFIG_DIR`,
-		proofs:        `AZURE_CLIENT_SECRET AZURE_CLIENT_CERTIFICATE_PATH AZURE_FEDERATED_TOKEN_FILE`,
+		indicators:    `AZURE_CLIENT_SECRET AZURE_CLIENT_CERTIFICATE_PATH AZURE_FEDERATED_TOKEN_FILE`,
 		advice:        "set " + config.FoundryAPIKey + ", or AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",
 	}
 	clouds = []*cloud{aws, azure, google}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/work"
 )
 
 // A stop is asked for with a file, not a signal: the run may be one of several that a bridge has served.
@@ -104,10 +105,8 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 		if yes, err := done(); yes || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollEvery):
+		if err := work.Wait(ctx, pollEvery); err != nil {
+			return err
 		}
 	}
 }

@@ -49,6 +49,7 @@ func (k Key) parse(text string) (reflect.Value, error) {
 	var value any = text
 	var err error
 	switch k.Type() {
+	case Text:
 	case List:
 		value, err = parseList(text)
 	case Switch:

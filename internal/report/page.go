@@ -64,7 +64,7 @@ type phaseCost struct {
 	Phase   work.Phase
 	CostUSD float64
 	Calls   int
-	// Share is its cost in percent of the dearest phase's.
+	// Share is its cost in percent of the most expensive phase's.
 	Share float64
 }
 
@@ -93,7 +93,7 @@ func (s Source) WritePage(w io.Writer, which Selection) error {
 }
 
 func (s Source) page(which Selection) (*page, error) {
-	state, holder, err := look(s.Home)
+	state, holder, err := readState(s.Home)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (p *page) addStories(home journal.Home, state journal.State, keys []string,
 			return err
 		}
 		events = slices.DeleteFunc(events, func(e journal.Event) bool { return e.Run > run })
-		if story := tell(key, events, files); story.Outcome != "" {
+		if story := viewOf(key, events, files); story.Outcome != "" {
 			p.Stories = append(p.Stories, story)
 		}
 	}
@@ -203,12 +203,12 @@ func (p *page) tally(e journal.Event) {
 }
 
 func (p *page) rankPhases() {
-	var dearest float64
+	var highest float64
 	for _, phase := range p.Phases {
-		dearest = max(dearest, phase.CostUSD)
+		highest = max(highest, phase.CostUSD)
 	}
 	for _, phase := range p.Phases {
-		phase.Share = 100 * phase.CostUSD / cmp.Or(dearest, 1)
+		phase.Share = 100 * phase.CostUSD / cmp.Or(highest, 1)
 	}
 	slices.SortFunc(p.Phases, func(a, b *phaseCost) int {
 		return slices.Index(work.Phases(), a.Phase) - slices.Index(work.Phases(), b.Phase)

@@ -17,9 +17,9 @@ import (
 const (
 	// logFile, in a run's artifacts, holds its progress as it was printed.
 	logFile = "run.log"
-	// silence is how long a run may print nothing before it shows that it lives.
-	silence    = 2 * time.Minute
-	maxDetails = 10
+	// reminderAfter is how long a run may print nothing before it says that it is still at work.
+	reminderAfter = 2 * time.Minute
+	maxDetails    = 10
 )
 
 // Options say where progress goes.
@@ -70,7 +70,7 @@ func (p *Progress) Observe(e journal.Event) {
 	}
 	p.last = e
 	p.print(e)
-	if text := notice(e, &p.summary); text != "" && p.webhook != nil {
+	if text := webhookText(e, &p.summary); text != "" && p.webhook != nil {
 		// The run's context may be cancelled already, and that is just what people want to hear of.
 		if err := p.webhook.Send(context.Background(), join(" ", "ralph", oneLine(p.options.Project))+": "+text); err != nil {
 			p.warn(e.Time, err)
@@ -160,7 +160,7 @@ func (p *Progress) write(text string) {
 	_, _ = io.WriteString(p.options.Out, text)
 }
 
-// remind sets the timer that breaks the next silence, with a countdown during a wait.
+// remind sets the timer for the next "still at work" line, with a countdown during a wait.
 func (p *Progress) remind(now time.Time) {
 	if p.timer != nil {
 		p.timer.Stop()
@@ -201,14 +201,14 @@ func nextReminder(left time.Duration) time.Duration {
 	case left > 20*time.Second:
 		return 15 * time.Second
 	}
-	return silence
+	return reminderAfter
 }
 
-// worthTelling is the shortest wait that the webhook hears of. Back-offs are shorter.
-const worthTelling = 5 * time.Minute
+// minNotifiedWait is the shortest wait that the webhook hears of. Back-offs are shorter.
+const minNotifiedWait = 5 * time.Minute
 
-// notice is what the webhook hears of an event, or "".
-func notice(e journal.Event, run *Summary) string {
+// webhookText is what the webhook hears of an event, or "".
+func webhookText(e journal.Event, run *Summary) string {
 	switch body := e.Body.(type) {
 	case *journal.Finished:
 		if body.Outcome != journal.Unchanged && !run.endsInSkip(e.Story, body) {
@@ -216,7 +216,7 @@ func notice(e journal.Event, run *Summary) string {
 			return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
 		}
 	case *journal.Waiting:
-		if headline, _ := describe(e); body.Until.Sub(e.Time) >= worthTelling {
+		if headline, _ := describe(e); body.Until.Sub(e.Time) >= minNotifiedWait {
 			return oneLine(headline)
 		}
 	case *journal.RunEnded:

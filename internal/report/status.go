@@ -84,13 +84,13 @@ type Saved struct {
 
 // Status reads only the journal's checkpoint and the events after it.
 func (s Source) Status() (Status, error) {
-	state, holder, err := look(s.Home)
+	state, holder, err := readState(s.Home)
 	return statusOf(s.Home, state, holder, s.Refs), err
 }
 
-// look tries the lock on both sides of the reading, so that a run which starts
+// readState tries the lock on both sides of the reading, so that a run which starts
 // or ends meanwhile is not taken for a killed one.
-func look(home journal.Home) (journal.State, journal.Holder, error) {
+func readState(home journal.Home) (journal.State, journal.Holder, error) {
 	holder, running, err := home.Running()
 	if err != nil {
 		return journal.State{}, holder, err
@@ -233,6 +233,7 @@ func (s Status) headlines(now time.Time) []string {
 		return []string{"Paused: " + run.Command, facts, run.Error, again}
 	case Failed:
 		return append([]string{"Stopped by an error: " + run.Command, facts}, errorLines(run.Error)...)
+	default:
+		return []string{fmt.Sprintf("Finished after %s: %s", span(run.Ended.Sub(run.Started)), run.Command), facts}
 	}
-	return []string{fmt.Sprintf("Finished after %s: %s", span(run.Ended.Sub(run.Started)), run.Command), facts}
 }

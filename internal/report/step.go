@@ -30,8 +30,8 @@ type step struct {
 	// Files is where its artifacts are, below the folder of all runs.
 	Files string
 
-	// settles is the tone that its part has from here on.
-	settles tone
+	// partTone is the tone that its part has from here on.
+	partTone tone
 }
 
 // remark is a labelled text, such as a finding or a criterion's result.
@@ -51,7 +51,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	case *journal.Claiming:
 		s.Name, s.Text = "claimed", body.Branch
 	case *journal.CallStarted:
-		s.Kind, s.Name, s.Text, s.settles = string(body.Phase), string(body.Phase), "has not ended yet", doubt
+		s.Kind, s.Name, s.Text, s.partTone = string(body.Phase), string(body.Phase), "has not ended yet", doubt
 	case *journal.CallEnded:
 		s.Text, s.Files = e.Task, folderOf(e.Run, body.Dir)
 		s.Shots = files.screenshots(s.Files)
@@ -63,23 +63,23 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		s.Name, s.Text = "planned", join(" ", e.Task, body.Title)
 		s.plan(body.Plan)
 	case *journal.Contracted:
-		s.Name, s.Text, s.settles = "agreed", "the contract", good
+		s.Name, s.Text, s.partTone = "agreed", "the contract", good
 		for _, item := range body.Contract.Items {
 			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: cmp.Or(item.Task, "verify"), Text: item.Criterion, More: item.Verification})
 		}
 	case *journal.AttemptFailed:
-		s.Kind, s.Name, s.settles = "bad", "refused", bad
+		s.Kind, s.Name, s.partTone = "bad", "refused", bad
 		for _, finding := range body.Findings {
 			s.Remarks = append(s.Remarks, remark{Tone: bad, Label: "finding", Text: finding})
 		}
 	case *journal.Committed:
-		s.Kind, s.Name, s.Text, s.Chips, s.settles = "good", "committed", body.Subject, []remark{{Tone: neutral, Label: short(body.Commit)}}, good
+		s.Kind, s.Name, s.Text, s.Chips, s.partTone = "good", "committed", body.Subject, []remark{{Tone: neutral, Label: short(body.Commit)}}, good
 	case *journal.Reviewed:
 		s.reviewed(body.Review)
 	case *journal.Finished:
 		s.Name, s.Text = string(body.Outcome), join(" ", body.PullURL(), body.Reason)
-		s.settles = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[body.Outcome]
-		s.Kind = cmp.Or(string(s.settles), s.Kind)
+		s.partTone = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[body.Outcome]
+		s.Kind = cmp.Or(string(s.partTone), s.Kind)
 	case *journal.Warning:
 		s.Kind, s.Name, s.Text = "doubt", "warning", body.Text
 	case *journal.Waiting:
@@ -151,7 +151,7 @@ func (s *step) findings(prefix string, findings []work.Finding) {
 	}
 }
 
-// proofLabels spare the reader a red chip that says "green".
+// proofLabels rename the two proofs whose names are colours, since a failed one is shown in red.
 var proofLabels = map[work.ProofName]string{work.ProofGreen: "gate", work.ProofRed: "red first"}
 
 func (s *step) proofs(proofs []work.Proof, files *pageFiles) {

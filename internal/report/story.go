@@ -45,8 +45,8 @@ const (
 	neutral tone = "neutral"
 )
 
-// tell turns a story's events into its view.
-func tell(key string, events []journal.Event, files *pageFiles) *storyView {
+// viewOf turns a story's events into its view.
+func viewOf(key string, events []journal.Event, files *pageFiles) *storyView {
 	s := &storyView{Item: Item{Key: key}, plans: map[string]work.Plan{}}
 	for i, e := range events {
 		s.note(e)
@@ -97,7 +97,7 @@ func (s *storyView) add(e journal.Event, step *step) {
 		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(failed.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", failed.Findings...)), maxText)}}
 	}
 	part.Steps = append(part.Steps, step)
-	part.Tone = cmp.Or(step.settles, part.Tone)
+	part.Tone = cmp.Or(step.partTone, part.Tone)
 	part.CostUSD += step.CostUSD
 	s.CostUSD += step.CostUSD
 	s.Worked += step.Duration

@@ -24,9 +24,9 @@ type Summary struct {
 	// Last is the time of its newest event.
 	Started, Last time.Time
 	// Ended is false while the run goes on, and when it was killed.
-	Ended   bool
-	Exit    int
-	Fault   work.FaultKind
+	Ended bool
+	Exit  int
+
 	Error   string
 	CostUSD float64
 	Calls   int
@@ -54,7 +54,7 @@ func (s *Summary) Add(e journal.Event) {
 	s.Last = e.Time
 	switch body := e.Body.(type) {
 	case *journal.RunEnded:
-		s.Ended, s.Exit, s.Fault, s.Error = true, body.Exit, body.Fault, body.Error
+		s.Ended, s.Exit, s.Error = true, body.Exit, body.Error
 	case *journal.Skipped:
 		s.Skips = append(s.Skips, Item{Key: e.Story, Title: body.Title, Reason: body.Reason})
 	case *journal.Rescued:
@@ -108,7 +108,7 @@ func endState(exit int) State {
 	return Failed
 }
 
-// Headline says in one sentence how the run came out. It quotes nobody.
+// Headline says in one sentence how the run came out. It holds no text of an issue or an agent.
 func (s *Summary) Headline() string {
 	var tally []string
 	for _, outcome := range []journal.Outcome{journal.Delivered, journal.Draft, journal.Blocked, journal.Withdrawn, journal.Unchanged, journal.Working} {

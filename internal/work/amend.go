@@ -8,7 +8,7 @@ import (
 )
 
 // Apply returns the criteria as they stand after the amendment. It refuses one
-// that lacks its grounds, or that would leave the ledger of earlier amendments invalid.
+// that lacks its grounds, or that would leave the earlier amendments invalid.
 func (a Amendment) Apply(criteria []string, earlier []Amendment) ([]string, error) {
 	retired := func(text string) bool {
 		return slices.ContainsFunc(earlier, func(e Amendment) bool { return e.Original == text })

@@ -1,4 +1,4 @@
-// Package hub owns the pages in which a Jira story remembers: its hub with the
+// Package hub owns the pages that hold what is known about a Jira story: its hub with the
 // QA plan and the implementation notes, the refactoring pool, and the reviewers'
 // calibration. People write these pages, so an edit only ever inserts bytes.
 package hub

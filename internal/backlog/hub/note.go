@@ -13,7 +13,7 @@ import (
 const (
 	noteStart = "<!-- ralph:note %x -->"
 	noteEnd   = "<!-- /ralph:note -->"
-	// maxNoteLine keeps one talkative answer from filling a page.
+	// maxNoteLine keeps one long answer from filling a page.
 	maxNoteLine = 4000
 )
 

@@ -107,7 +107,7 @@ func (r *Records) Finds(files fs.FS) ([]string, error) {
 }
 
 // Collect copies the finds that the pool's page lacks into it, and returns how
-// many entries those were. It is for the base branch, where nothing competes.
+// many entries those were. It is for the base branch, where no other branch can conflict with it.
 func (r *Records) Collect() (added int, err error) {
 	err = r.inCheckout(func(root *os.Root) error {
 		pages, err := r.storyFinds(root.FS())

@@ -147,8 +147,8 @@ func (*acli) download(context.Context, string, int) ([]byte, error) {
 
 func (a *acli) move(ctx context.Context, key string, by transition) error {
 	err := a.write(ctx, nil, "transition", "--key", key, "--status="+by.To.Name, "--yes", "--json")
-	if err != nil && noWayWords.MatchString(err.Error()) {
-		return errNoWay
+	if err != nil && noTransitionWords.MatchString(err.Error()) {
+		return errNoTransition
 	}
 	return err
 }
@@ -194,7 +194,7 @@ func (a *acli) read(ctx context.Context, into any, args ...string) error {
 		case try == tries-1:
 			return work.Faultf(work.Broken, "acli cannot reach %s (%s): check jira.url, %s and the network", a.host, err.Error(), config.JiraAPIToken)
 		}
-		if err := pause(ctx, a.opts.RetryWait<<try); err != nil {
+		if err := work.Wait(ctx, a.opts.RetryWait<<try); err != nil {
 			return err
 		}
 	}

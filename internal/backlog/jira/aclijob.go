@@ -30,16 +30,16 @@ const (
 
 // acli has no exit codes or error codes to speak of, so its words are all there is to go by.
 var (
-	passingWords  = regexp.MustCompile(`(?i)\b(status|code|HTTP):? (5\d\d|429)\b|too many requests|rate limit|unavailable|gateway|server error|timeout|connection|dial |\bEOF\b`)
-	notFoundWords = regexp.MustCompile(`(?i)does not exist|not found|can ?not find|no project could be found`)
-	refusalWords  = regexp.MustCompile(`(?i)permission|forbidden|not allowed|error in the JQL`)
-	noWayWords    = regexp.MustCompile(`(?i)no allowed transitions`)
+	transientWords    = regexp.MustCompile(`(?i)\b(status|code|HTTP):? (5\d\d|429)\b|too many requests|rate limit|unavailable|gateway|server error|timeout|connection|dial |\bEOF\b`)
+	notFoundWords     = regexp.MustCompile(`(?i)does not exist|not found|can ?not find|no project could be found`)
+	refusalWords      = regexp.MustCompile(`(?i)permission|forbidden|not allowed|error in the JQL`)
+	noTransitionWords = regexp.MustCompile(`(?i)no allowed transitions`)
 )
 
 func classify(message string, otherwise error) error {
 	kind := otherwise
 	switch {
-	case passingWords.MatchString(message):
+	case transientWords.MatchString(message):
 		kind = errUnsure
 	case notFoundWords.MatchString(message):
 		kind = errNotFound
@@ -74,7 +74,7 @@ func (a *acli) run(ctx context.Context, body *adf.Node, args ...string) ([]byte,
 		return nil, fmt.Errorf("%w: acli did not finish in %s", errUnsure, j.Limits.Timeout)
 	case result.ExitCode == exitNoACLI:
 		return nil, work.Faultf(work.Usage, "acli is not installed: install it, or set jira.driver to rest")
-	case result.ExitCode == exitNoLogin && !passingWords.MatchString(message):
+	case result.ExitCode == exitNoLogin && !transientWords.MatchString(message):
 		return nil, badLogin(a.host, a.opts.Credentials, message+"; acli takes only tokens without scopes")
 	case result.ExitCode != 0:
 		return nil, classify(message, errUnsure)

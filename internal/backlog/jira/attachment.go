@@ -45,7 +45,7 @@ type attachment struct {
 // Attachments returns the files on the story and its tasks: images and texts with their content, the rest by name.
 func (b *Backlog) Attachments(ctx context.Context, story work.Story) ([]work.Attachment, error) {
 	var all []work.Attachment
-	files, room := 0, maxTotalMB*megabyte
+	files, bytesLeft := 0, maxTotalMB*megabyte
 	for _, key := range issueKeys(story) {
 		now, err := b.read(ctx, key)
 		if err != nil && !errors.Is(err, errNotFound) {
@@ -56,7 +56,7 @@ func (b *Backlog) Attachments(ctx context.Context, story work.Story) ([]work.Att
 				continue
 			}
 			file := work.Attachment{Issue: key, Name: a.Name, LeftOut: a.unfit()}
-			if file.LeftOut == "" && (files == maxFiles || a.Size > room) {
+			if file.LeftOut == "" && (files == maxFiles || a.Size > bytesLeft) {
 				file.LeftOut = fmt.Sprintf("past the story's limit of %d files or %d MB", maxFiles, maxTotalMB)
 			}
 			if file.LeftOut == "" {
@@ -65,7 +65,7 @@ func (b *Backlog) Attachments(ctx context.Context, story work.Story) ([]work.Att
 				}
 			}
 			if file.LeftOut == "" {
-				files, room = files+1, room-len(file.Data)
+				files, bytesLeft = files+1, bytesLeft-len(file.Data)
 			}
 			all = append(all, file)
 		}

@@ -43,7 +43,7 @@ func (b *Backlog) Startable(ctx context.Context, story work.Story) (string, erro
 	for _, key := range issueKeys(story) {
 		now, err := b.read(ctx, key)
 		if err == nil && b.mustMove(story, now) {
-			err = b.foresee(ctx, now, b.flow.toStart())
+			err = b.predictWalk(ctx, now, b.flow.toStart())
 		}
 		if isStuck(err) {
 			return cannotStart(err).Error(), nil
@@ -62,13 +62,13 @@ func cannotStart(why error) error {
 // in-progress. Of several checkouts that try at once exactly one gets true.
 // When the workflow refuses, all is put back and the error wraps work.ErrCannotStart.
 func (b *Backlog) Claim(ctx context.Context, story work.Story, checkout string) (bool, error) {
-	c, won, err := b.contend(ctx, story, checkout)
+	c, won, err := b.enterClaim(ctx, story, checkout)
 	if err == nil && won {
 		err = b.start(ctx, story, c)
 	}
 	if isStuck(err) {
 		stuck := cannotStart(err)
-		if err = b.retreat(ctx, story, checkout); err == nil {
+		if err = b.undoClaim(ctx, story, checkout); err == nil {
 			return false, stuck
 		}
 	} else if err == nil && !won {
@@ -85,8 +85,8 @@ func (b *Backlog) Claim(ctx context.Context, story work.Story, checkout string) 
 	return won, nil
 }
 
-// contend enters a claim, unless the story is visibly taken, and reports whether it holds.
-func (b *Backlog) contend(ctx context.Context, story work.Story, checkout string) (c claim, won bool, err error) {
+// enterClaim enters a claim, unless the story is visibly taken, and reports whether it holds.
+func (b *Backlog) enterClaim(ctx context.Context, story work.Story, checkout string) (c claim, won bool, err error) {
 	err = b.change(ctx, story.Key, func(now issue) error {
 		if c = holder(now); c.Checkout != "" {
 			return nil
@@ -98,7 +98,7 @@ func (b *Backlog) contend(ctx context.Context, story work.Story, checkout string
 	}
 	// Another checkout may have finished or blocked the story since it was read. These
 	// reads also give a rival's older comment the time to show before the deciding one.
-	fresh, was := len(c.Started) == 0 && len(c.Was) == 0, map[string]earlier{}
+	fresh, was := len(c.Started) == 0 && len(c.Was) == 0, map[string]priorState{}
 	for _, key := range slices.Backward(issueKeys(story)) {
 		now, err := b.read(ctx, key)
 		if err != nil && (key == story.Key || !errors.Is(err, errNotFound)) {
@@ -110,19 +110,19 @@ func (b *Backlog) contend(ctx context.Context, story work.Story, checkout string
 		if key == story.Key {
 			c = holder(now)
 		}
-		was[key] = b.asItIs(now)
+		was[key] = b.priorStateOf(now)
 	}
 	if c.Checkout != checkout {
 		return claim{}, false, nil
 	}
-	maps.DeleteFunc(was, func(key string, _ earlier) bool { return slices.Contains(c.Started, key) })
+	maps.DeleteFunc(was, func(key string, _ priorState) bool { return slices.Contains(c.Started, key) })
 	maps.Copy(was, c.Was)
 	c.Was = was
 	return c, true, b.record(ctx, story.Key, checkout, func(c *claim) { c.Was = was })
 }
 
-func (b *Backlog) asItIs(now issue) earlier {
-	was := earlier{Status: Status{ID: now.Fields.Status.ID, Name: now.Fields.Status.Name}, Mine: b.me.is(now.Fields.Assignee)}
+func (b *Backlog) priorStateOf(now issue) priorState {
+	was := priorState{Status: Status{ID: now.Fields.Status.ID, Name: now.Fields.Status.Name}, Mine: b.me.is(now.Fields.Assignee)}
 	if now.foreign(b.me) {
 		was.Assignee = now.Fields.Assignee.ID
 	}
@@ -187,15 +187,15 @@ func (b *Backlog) mustMove(story work.Story, now issue) bool {
 
 // begin reports whether the issue is in progress afterwards.
 func (b *Backlog) begin(ctx context.Context, story work.Story, now issue, checkout string) (bool, error) {
-	err := b.walk(ctx, now, b.flow.toStart(), b.notePassing(ctx, now, checkout))
+	err := b.walk(ctx, now, b.flow.toStart(), b.recordVia(ctx, now, checkout))
 	if isStuck(err) && !b.mustMove(story, now) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// retreat undoes a claim that the workflow has refused.
-func (b *Backlog) retreat(ctx context.Context, story work.Story, checkout string) error {
+// undoClaim puts the issues back after the workflow has refused one of them.
+func (b *Backlog) undoClaim(ctx context.Context, story work.Story, checkout string) error {
 	b.held[story.Key] = checkout
 	for _, key := range slices.Backward(issueKeys(story)) {
 		if err := b.Settle(ctx, key, work.StatusOpen); err != nil {

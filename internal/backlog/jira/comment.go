@@ -26,7 +26,7 @@ const maxComment = 32000
 // Comment adds Markdown text to an issue, unless a comment with this id is there.
 func (b *Backlog) Comment(ctx context.Context, key, id, text string) error {
 	marker := noteMarker + digest(id)
-	body := b.signed(text, marker)
+	body := b.markedBody(text, marker)
 	err := b.change(ctx, key, func(now issue) error {
 		if slices.ContainsFunc(now.Fields.Comment.Comments, func(c comment) bool { return c.marker() == marker }) {
 			return nil
@@ -39,8 +39,8 @@ func (b *Backlog) Comment(ctx context.Context, key, id, text string) error {
 	return nil
 }
 
-// signed redacts before it cuts, since half a secret would not be recognised.
-func (b *Backlog) signed(text, marker string) adf.Node {
+// markedBody redacts before it cuts, since half a secret would not be recognised.
+func (b *Backlog) markedBody(text, marker string) adf.Node {
 	return adf.Fit(b.opts.Redact(text), maxComment, adf.Line(marker, "code"))
 }
 
@@ -56,11 +56,11 @@ func (c comment) marker() string {
 	return ""
 }
 
-// remarks returns what people wrote on the issue for all to read, oldest first.
-func remarks(i issue) []work.Comment {
+// peoplesComments returns what people wrote on the issue for all to read, oldest first.
+func peoplesComments(i issue) []work.Comment {
 	var found []work.Comment
 	for _, c := range i.Fields.Comment.Comments {
-		if c.marker() != "" || c.frees() || c.restricted() {
+		if c.marker() != "" || c.releasesClaims() || c.restricted() {
 			continue
 		}
 		created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time

@@ -81,11 +81,9 @@ func (r *rest) get(ctx context.Context, path string, into any) error {
 
 func (r *rest) fetch(ctx context.Context, address string, into any) error {
 	data, err := r.send(ctx, r.reads, http.MethodGet, address, nil)
-	if err != nil {
-		// The client's retries are spent, and no write is in doubt.
-		if errors.Is(err, errUnsure) {
-			return work.Faultf(work.Broken, "cannot reach Jira at %s (%s): check jira.url and the network", r.site, err.Error())
-		}
+	if errors.Is(err, errUnsure) { // the client's retries are spent, and no write is in doubt
+		return work.Faultf(work.Broken, "cannot reach Jira at %s (%s): check jira.url and the network", r.site, err.Error())
+	} else if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, into); err != nil {
@@ -133,14 +131,14 @@ func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, a
 	case len(data) > maxReply:
 		return nil, fmt.Errorf("the reply from %s is larger than %d MiB", r.site, maxReply>>20)
 	}
-	return data, r.judge(resp, data)
+	return data, r.statusError(resp, data)
 }
 
 func (r *rest) authorize(req *retryablehttp.Request) {
 	req.SetBasicAuth(strings.TrimSpace(r.creds.JiraEmail), strings.TrimSpace(r.creds.JiraAPIToken))
 }
 
-func (r *rest) judge(resp *http.Response, body []byte) error {
+func (r *rest) statusError(resp *http.Response, body []byte) error {
 	// With a bad token Jira serves the request as anonymous, and only this header says so.
 	reason := resp.Header.Get("X-Seraph-LoginReason")
 	switch code := resp.StatusCode; {

@@ -76,7 +76,7 @@ func (b *Backlog) inspectType(ctx context.Context, types string, found *Inspecti
 			return err
 		}
 		if started.Key == "" {
-			return found.glance(ctx, w, ends)
+			return found.checkScreens(ctx, w, ends)
 		}
 	}
 	if started.Key == "" {
@@ -109,11 +109,11 @@ const maxSamples = 10
 
 // try notes where the walker's issue can go, and each destination that it cannot be sure to reach.
 func (in *Inspection) try(ctx context.Context, w *walker, needs ...destination) error {
-	if err := w.look(ctx, destination{}); err != nil {
+	if err := w.readTransitions(ctx, destination{}); err != nil {
 		return fmt.Errorf("read the transitions of %s: %w", w.issue.Key, err)
 	}
 	from := Route{Issue: w.issue.Key, From: w.at.Name}
-	for _, s := range targets(w.ways[w.at.Name]) {
+	for _, s := range targets(w.transitions[w.at.Name]) {
 		from.Reachable = append(from.Reachable, s.Name)
 	}
 	in.Routes = append(in.Routes, from)
@@ -134,15 +134,15 @@ func (in *Inspection) try(ctx context.Context, w *walker, needs ...destination) 
 	return nil
 }
 
-// glance looks for required fields from a waiting issue, when none is in progress. Most screens serve every way into their status.
-func (in *Inspection) glance(ctx context.Context, w *walker, ends []destination) error {
-	ways := w.ways[w.at.Name]
+// checkScreens looks for required fields from a waiting issue, when none is in progress. Most screens serve every way into their status.
+func (in *Inspection) checkScreens(ctx context.Context, w *walker, ends []destination) error {
+	transitions := w.transitions[w.at.Name]
 	for _, to := range ends {
-		at := slices.IndexFunc(ways, func(t transition) bool { return to.goal.has(t.To) })
+		at := slices.IndexFunc(transitions, func(t transition) bool { return to.goal.has(t.To) })
 		if at < 0 {
 			continue
 		}
-		if err := w.explain(to, w.checkFields(ctx, ways[at:at+1])); isStuck(err) {
+		if err := w.explain(to, w.checkFields(ctx, transitions[at:at+1])); isStuck(err) {
 			in.Doubts = append(in.Doubts, err.Error())
 		} else if err != nil {
 			return err

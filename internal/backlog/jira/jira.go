@@ -87,10 +87,10 @@ type driver interface {
 
 // What a driver's errors wrap.
 var (
-	errNotFound = errors.New("not found")
-	errRefused  = errors.New("refused")           // Jira understood, and said no
-	errUnsure   = errors.New("no reliable reply") // a write may or may not have happened
-	errNoWay    = fmt.Errorf("%w: no transition leads there", errRefused)
+	errNotFound     = errors.New("not found")
+	errRefused      = errors.New("refused")           // Jira understood, and said no
+	errUnsure       = errors.New("no reliable reply") // a write may or may not have happened
+	errNoTransition = fmt.Errorf("%w: no transition leads there", errRefused)
 )
 
 const (
@@ -211,17 +211,8 @@ func (b *Backlog) change(ctx context.Context, key string, write func(issue) erro
 		if err = write(now); !errors.Is(err, errUnsure) || try == tries-1 {
 			return err
 		}
-		if err := pause(ctx, b.opts.RetryWait<<try); err != nil {
+		if err := work.Wait(ctx, b.opts.RetryWait<<try); err != nil {
 			return err
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"ralph/internal/work"
 )
 
-// Queue returns the keys of the stories that have the label, or a ready sub-task, in rank order. It may lag.
+// Queue returns the keys of the stories that have the label, or a ready sub-task, in rank order. Like any search in Jira, it may be slightly out of date.
 func (b *Backlog) Queue(ctx context.Context) ([]string, error) {
 	if err := b.connect(ctx); err != nil {
 		return nil, err

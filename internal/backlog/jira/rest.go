@@ -55,10 +55,15 @@ func (r *rest) fields(ctx context.Context) (all []field, err error) {
 	return all, err
 }
 
+// searchPage is one page of a search's results.
+type searchPage struct {
+	Issues []issue `json:"issues"`
+	Next   string  `json:"nextPageToken"`
+	IsLast bool    `json:"isLast"`
+}
+
 func (r *rest) first(ctx context.Context, jql string) (string, error) {
-	var page struct {
-		Issues []issue `json:"issues"`
-	}
+	var page searchPage
 	err := r.get(ctx, "search/jql?"+url.Values{"jql": {jql}, "fields": {"key"}, "maxResults": {"1"}}.Encode(), &page)
 	if len(page.Issues) == 0 {
 		return "", err
@@ -79,11 +84,7 @@ func (r *rest) pages(ctx context.Context, jql, fields string, pick func(issue) s
 	query := url.Values{"jql": {jql}, "fields": {fields}, "maxResults": {"5000"}}
 	var keys []string
 	for seen := map[string]bool{}; len(seen) < maxPages; {
-		var page struct {
-			Issues []issue `json:"issues"`
-			Next   string  `json:"nextPageToken"`
-			IsLast bool    `json:"isLast"`
-		}
+		var page searchPage
 		if err := r.get(ctx, "search/jql?"+query.Encode(), &page); err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func (b *Backlog) Settle(ctx context.Context, key string, to work.Status) error 
 	return err
 }
 
-// settling is an issue on its way out of ralph's hands, with the claim on its story.
+// settling is an issue that Settle moves, with the claim on its story.
 type settling struct {
 	*Backlog
 	now   issue
@@ -90,7 +90,7 @@ func (s settling) walkTo(ctx context.Context, to destination) error {
 	if len(to.goal) == 0 {
 		return nil
 	}
-	return s.walk(ctx, s.now, to, s.notePassing(ctx, s.now, s.claim.Checkout))
+	return s.walk(ctx, s.now, to, s.recordVia(ctx, s.now, s.claim.Checkout))
 }
 
 func (s settling) warnIfStuck(err error) error {

@@ -33,13 +33,13 @@ func (b *Backlog) Story(ctx context.Context, key string) (work.Story, error) {
 		return work.Story{}, err
 	}
 	story := work.Story{
-		Key: parent.Key, Title: parent.Fields.Summary, Description: b.describe(parent), URL: b.browse(parent.Key), Comments: remarks(parent),
-		Skip: cmp.Or(b.halted(parent, open), b.obstacle(parent, tasks), b.idleLabel(parent, tasks)), Holder: holder(parent).Checkout,
+		Key: parent.Key, Title: parent.Fields.Summary, Description: b.describe(parent), URL: b.browse(parent.Key), Comments: peoplesComments(parent),
+		Skip: cmp.Or(b.holdReason(parent, open), b.waitReason(parent, tasks), b.uselessLabel(parent, tasks)), Holder: holder(parent).Checkout,
 	}
 	for _, task := range tasks {
 		story.Tasks = append(story.Tasks, work.Task{
 			Key: task.Key, Title: task.Fields.Summary, Description: b.describe(task), Criteria: listed(b.custom.criteriaText(task)),
-			URL: b.browse(task.Key), Comments: remarks(task),
+			URL: b.browse(task.Key), Comments: peoplesComments(task),
 		})
 	}
 	story.After, err = b.after(ctx, parent, tasks)
@@ -93,7 +93,7 @@ func (b *Backlog) readyTasks(ctx context.Context, parent issue, open []issue) ([
 	if err != nil {
 		return nil, fmt.Errorf("rank the sub-tasks of %s: %w", parent.Key, err)
 	}
-	// A sub-task comes after the siblings that block it. In a circle, one link gives way.
+	// A sub-task comes after the siblings that block it. In a cycle, one link is ignored.
 	var tasks []issue
 	var add func(key string)
 	add = func(key string) {
@@ -113,8 +113,8 @@ func (b *Backlog) readyTasks(ctx context.Context, parent issue, open []issue) ([
 	return tasks, nil
 }
 
-// halted says how the story or a sub-task is marked as not to be worked on, or "".
-func (b *Backlog) halted(parent issue, open []issue) string {
+// holdReason says how the story or a sub-task is marked as not to be worked on, or "".
+func (b *Backlog) holdReason(parent issue, open []issue) string {
 	switch status := parent.Fields.Status; {
 	case b.flow.closed(status):
 		return fmt.Sprintf("the story is closed (%s)", status.Name)
@@ -137,8 +137,8 @@ func (b *Backlog) halted(parent issue, open []issue) string {
 	return ""
 }
 
-// idleLabel says why the story's own label selects nothing, or "".
-func (b *Backlog) idleLabel(parent issue, tasks []issue) string {
+// uselessLabel says why the story's own label selects nothing, or "".
+func (b *Backlog) uselessLabel(parent issue, tasks []issue) string {
 	switch {
 	case len(tasks) > 0 || !parent.labelled(b.cfg.Label):
 		return ""
@@ -148,8 +148,8 @@ func (b *Backlog) idleLabel(parent issue, tasks []issue) string {
 	return fmt.Sprintf("the label %s selects nothing on a story that has sub-tasks; put it on those that ralph should build", b.cfg.Label)
 }
 
-// obstacle says whose work, or which open issue, keeps the story from being taken now, or "".
-func (b *Backlog) obstacle(parent issue, tasks []issue) string {
+// waitReason names the assignee or the open issue that keeps the story from being taken now, or "".
+func (b *Backlog) waitReason(parent issue, tasks []issue) string {
 	if parent.Fields.Status.Category.Key != "new" && parent.foreign(b.me) && !holder(parent).leftUnassigned(parent.Key) {
 		return fmt.Sprintf("the story is in progress and assigned to %s", parent.Fields.Assignee)
 	}

@@ -54,9 +54,9 @@ func (t transition) required() []string {
 	})
 }
 
-func targets(ways []transition) statusSet {
+func targets(transitions []transition) statusSet {
 	var set statusSet
-	for _, t := range ways {
+	for _, t := range transitions {
 		set = append(set, t.To)
 	}
 	return set

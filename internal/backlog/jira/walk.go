@@ -30,21 +30,21 @@ type destination struct {
 // it learns where a status leads from another issue that is in it, or else by going there.
 type walker struct {
 	*Backlog
-	issue issue
-	at    Status
-	ways  map[string][]transition // by the status's name; nil where no issue shows them
-	// passing is told of a status on the way before the issue enters it.
-	passing func(Status) error
+	issue       issue
+	at          Status
+	transitions map[string][]transition // by the status's name; nil where no issue shows them
+	// beforeEntering is called with each status on the route, except the goal.
+	beforeEntering func(Status) error
 }
 
 func (b *Backlog) walker(now issue) *walker {
-	return &walker{Backlog: b, issue: now, at: now.Fields.Status, ways: map[string][]transition{}}
+	return &walker{Backlog: b, issue: now, at: now.Fields.Status, transitions: map[string][]transition{}}
 }
 
 // walk moves the issue in as many transitions as it takes. One that does not get there is brought back.
-func (b *Backlog) walk(ctx context.Context, now issue, to destination, passing func(Status) error) error {
+func (b *Backlog) walk(ctx context.Context, now issue, to destination, beforeEntering func(Status) error) error {
 	w, origin := b.walker(now), statusSet{now.Fields.Status}
-	w.passing = passing
+	w.beforeEntering = beforeEntering
 	err := w.follow(ctx, to)
 	if errors.Is(err, errRefused) && !origin.has(w.at) {
 		switch back := w.follow(ctx, destination{origin, to.explore}); {
@@ -57,10 +57,10 @@ func (b *Backlog) walk(ctx context.Context, now issue, to destination, passing f
 	return w.explain(to, err)
 }
 
-// foresee returns the error that walk is sure to end in. It changes nothing.
-func (b *Backlog) foresee(ctx context.Context, now issue, to destination) error {
+// predictWalk returns the error that walk is sure to end in. It changes nothing.
+func (b *Backlog) predictWalk(ctx context.Context, now issue, to destination) error {
 	w := b.walker(now)
-	err := w.look(ctx, to)
+	err := w.readTransitions(ctx, to)
 	if err == nil {
 		_, err = w.plan(ctx, to)
 	}
@@ -81,7 +81,7 @@ func (w *walker) follow(ctx context.Context, to destination) error {
 		if to.goal.has(w.at) {
 			return nil
 		}
-		if err := w.look(ctx, to); err != nil {
+		if err := w.readTransitions(ctx, to); err != nil {
 			return err
 		}
 		if err := w.step(ctx, to); err != nil {
@@ -100,48 +100,48 @@ func (w *walker) step(ctx context.Context, to destination) error {
 		}
 		next := route[0]
 		if !to.goal.has(next.To) && next.To.Name != w.issue.Fields.Status.Name {
-			if err := w.passing(next.To); err != nil {
+			if err := w.beforeEntering(next.To); err != nil {
 				return err
 			}
 		}
 		if err = w.jira.move(ctx, w.issue.Key, next); err == nil {
 			w.at = next.To
 		}
-		if !errors.Is(err, errNoWay) {
+		if !errors.Is(err, errNoTransition) {
 			return err
 		}
-		w.ways[w.at.Name] = slices.DeleteFunc(w.ways[w.at.Name], func(t transition) bool { return t.To.Name == next.To.Name })
+		w.transitions[w.at.Name] = slices.DeleteFunc(w.transitions[w.at.Name], func(t transition) bool { return t.To.Name == next.To.Name })
 	}
 }
 
-// look reads the issue's own transitions. Where the driver cannot, any status may be one away until a try has failed.
-func (w *walker) look(ctx context.Context, to destination) error {
+// readTransitions reads the issue's own transitions. Where the driver cannot, any status may be one away until a try has failed.
+func (w *walker) readTransitions(ctx context.Context, to destination) error {
 	if w.jira.listsTransitions() {
-		ways, err := w.jira.transitions(ctx, w.issue.Key)
-		w.learn(w.at, ways)
+		transitions, err := w.jira.transitions(ctx, w.issue.Key)
+		w.remember(w.at, transitions)
 		return err
 	}
-	if w.ways[w.at.Name] == nil {
+	if w.transitions[w.at.Name] == nil {
 		for _, s := range slices.Concat(to.goal, statusSet{w.issue.Fields.Status}, to.explore) {
-			w.ways[w.at.Name] = append(w.ways[w.at.Name], transition{To: s})
+			w.transitions[w.at.Name] = append(w.transitions[w.at.Name], transition{To: s})
 		}
 	}
 	return nil
 }
 
-// learn puts first the transitions that ask for least.
-func (w *walker) learn(from Status, ways []transition) {
-	ways = append([]transition{}, ways...)
-	slices.SortStableFunc(ways, func(a, b transition) int { return len(a.required()) - len(b.required()) })
-	w.ways[from.Name] = ways
+// remember puts first the transitions that ask for least.
+func (w *walker) remember(from Status, transitions []transition) {
+	transitions = append([]transition{}, transitions...)
+	slices.SortStableFunc(transitions, func(a, b transition) int { return len(a.required()) - len(b.required()) })
+	w.transitions[from.Name] = transitions
 }
 
-// waysFrom returns nil when no issue of the same type shows where the status leads.
-func (w *walker) waysFrom(ctx context.Context, from Status) ([]transition, error) {
-	if ways, asked := w.ways[from.Name]; asked {
-		return ways, nil
+// transitionsFrom returns nil when no issue of the same type shows where the status leads.
+func (w *walker) transitionsFrom(ctx context.Context, from Status) ([]transition, error) {
+	if transitions, asked := w.transitions[from.Name]; asked {
+		return transitions, nil
 	}
-	w.ways[from.Name] = nil
+	w.transitions[from.Name] = nil
 	if !w.jira.listsTransitions() || w.issue.Fields.Type.ID == "" {
 		return nil, nil
 	}
@@ -155,11 +155,11 @@ func (w *walker) waysFrom(ctx context.Context, from Status) ([]transition, error
 	} else if err != nil {
 		return nil, err
 	}
-	ways, err := w.jira.transitions(ctx, key)
-	if len(ways) > 0 { // none means that the sample is closed to this account
-		w.learn(from, ways)
+	transitions, err := w.jira.transitions(ctx, key)
+	if len(transitions) > 0 { // none means that the sample is closed to this account
+		w.remember(from, transitions)
 	}
-	return w.ways[from.Name], err
+	return w.transitions[from.Name], err
 }
 
 // plan returns the shortest known route to the goal, or else the shortest to a status that is worth exploring.
@@ -171,20 +171,20 @@ func (w *walker) plan(ctx context.Context, to destination) ([]transition, error)
 		if len(route) > 0 {
 			end = route[len(route)-1].To
 		}
-		ways, err := w.waysFrom(ctx, end)
+		transitions, err := w.transitionsFrom(ctx, end)
 		if err != nil {
 			return nil, err
 		}
-		if ways == nil && guess == nil && to.explore.has(end) {
+		if transitions == nil && guess == nil && to.explore.has(end) {
 			guess = route
 		}
 		for _, want := range to.goal {
-			if at := slices.IndexFunc(ways, func(t transition) bool { return statusSet{want}.has(t.To) }); at >= 0 {
-				route = append(route, ways[at])
+			if at := slices.IndexFunc(transitions, func(t transition) bool { return statusSet{want}.has(t.To) }); at >= 0 {
+				route = append(route, transitions[at])
 				return route, w.checkFields(ctx, route)
 			}
 		}
-		for _, t := range ways {
+		for _, t := range transitions {
 			if !seen[t.To.Name] && w.flow.passable(t.To) {
 				seen[t.To.Name], routes = true, append(routes, append(slices.Clone(route), t))
 			}
@@ -194,9 +194,9 @@ func (w *walker) plan(ctx context.Context, to destination) ([]transition, error)
 		return guess, w.checkFields(ctx, guess)
 	}
 	if !w.jira.listsTransitions() {
-		return nil, errNoWay
+		return nil, errNoTransition
 	}
-	return nil, fmt.Errorf("%w, only to: %s", errNoWay, targets(w.ways[w.issue.Fields.Status.Name]))
+	return nil, fmt.Errorf("%w, only to: %s", errNoTransition, targets(w.transitions[w.issue.Fields.Status.Name]))
 }
 
 // checkFields refuses a route on which a screen requires a field that the issue lacks.

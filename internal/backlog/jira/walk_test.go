@@ -14,12 +14,12 @@ import (
 
 // chain is a workflow in which each status leads to its two neighbours only.
 func chain(names ...string) map[string][]string {
-	ways := map[string][]string{}
+	transitions := map[string][]string{}
 	for i := 1; i < len(names); i++ {
-		ways[names[i]] = append(ways[names[i]], names[i-1])
-		ways[names[i-1]] = append(ways[names[i-1]], names[i])
+		transitions[names[i]] = append(transitions[names[i]], names[i-1])
+		transitions[names[i-1]] = append(transitions[names[i-1]], names[i])
 	}
-	return ways
+	return transitions
 }
 
 var longWay = []string{jirasim.Backlog, jirasim.Selected, jirasim.Analysis, jirasim.InProgress, jirasim.InReview, jirasim.Testing, jirasim.Done}

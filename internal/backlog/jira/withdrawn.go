@@ -66,7 +66,7 @@ func (b *Backlog) withdrawal(now issue, c claim, task bool) string {
 // handedBack reports whether the issue has the assignee again that it had before the claim.
 func (b *Backlog) handedBack(now issue, c claim) bool {
 	was, known := c.Was[now.Key]
-	return known && !was.Mine && b.asItIs(now).Assignee == was.Assignee && !b.me.is(now.Fields.Assignee)
+	return known && !was.Mine && b.priorStateOf(now).Assignee == was.Assignee && !b.me.is(now.Fields.Assignee)
 }
 
 // reassigned reports whether a person took the issue from this account. A story

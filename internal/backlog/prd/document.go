@@ -123,7 +123,7 @@ func (d *Document) order() ([]*Story, error) {
 	for len(waiting) > 0 {
 		at := slices.IndexFunc(waiting, func(s *Story) bool { return unmet[s] == 0 })
 		if at < 0 {
-			return nil, d.deadlock(waiting)
+			return nil, d.whyNoOrder(waiting)
 		}
 		for _, s := range dependents[waiting[at].ID] {
 			unmet[s]--
@@ -134,8 +134,8 @@ func (d *Document) order() ([]*Story, error) {
 	return ordered, nil
 }
 
-// deadlock explains why none of the waiting stories can come next.
-func (d *Document) deadlock(waiting []*Story) error {
+// whyNoOrder explains why none of the waiting stories can come next.
+func (d *Document) whyNoOrder(waiting []*Story) error {
 	var trail []string
 	for s := waiting[0]; ; {
 		if at := slices.Index(trail, s.ID); at >= 0 {

@@ -14,19 +14,19 @@ func TestTheSignalsOfStaleness(t *testing.T) {
 	t.Parallel()
 	begun := LastRun{Begun: true}
 	for _, c := range []struct {
-		signs
+		staleFacts
 		want string
 	}{
-		{signs{}, ""},
-		{signs{exists: true, inBase: true, atBase: true}, ""},
-		{signs{LastRun: begun, exists: true}, ""},
-		{signs{LastRun: LastRun{Begun: true, Abnormal: true}, exists: true, inBase: true, atBase: true}, "its last run ended abnormally"},
-		{signs{age: 2 * time.Hour, limit: time.Hour}, "it is older than 1h0m0s"},
-		{signs{LastRun: begun, branch: "b"}, "its branch b is gone"},
-		{signs{branch: "b", exists: true, inBase: true}, "its branch b is merged"},
-		{signs{LastRun: begun, branch: "b", exists: true, inBase: true, atBase: true}, "its branch b is merged"},
+		{staleFacts{}, ""},
+		{staleFacts{exists: true, inBase: true, atBase: true}, ""},
+		{staleFacts{LastRun: begun, exists: true}, ""},
+		{staleFacts{LastRun: LastRun{Begun: true, Abnormal: true}, exists: true, inBase: true, atBase: true}, "its last run ended abnormally"},
+		{staleFacts{age: 2 * time.Hour, limit: time.Hour}, "it is older than 1h0m0s"},
+		{staleFacts{LastRun: begun, branch: "b"}, "its branch b is gone"},
+		{staleFacts{branch: "b", exists: true, inBase: true}, "its branch b is merged"},
+		{staleFacts{LastRun: begun, branch: "b", exists: true, inBase: true, atBase: true}, "its branch b is merged"},
 	} {
-		equal(t, fmt.Sprint(c.signs), strings.Join(c.signals(), ","), c.want)
+		equal(t, fmt.Sprint(c.staleFacts), strings.Join(c.signals(), ","), c.want)
 	}
 }
 

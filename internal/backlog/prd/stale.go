@@ -31,8 +31,8 @@ func (b *Backlog) Warning(s Staleness) string {
 		b.prd.Path, s.Unfinished, s.Stories, s.Age.Round(time.Second), strings.Join(s.Signals, ", and "))
 }
 
-// signs are the facts from which staleness follows.
-type signs struct {
+// staleFacts decide whether a PRD is stale.
+type staleFacts struct {
 	LastRun
 	age, limit time.Duration
 	branch     string
@@ -40,7 +40,7 @@ type signs struct {
 	exists, inBase, atBase bool
 }
 
-func (s signs) signals() (signals []string) {
+func (s staleFacts) signals() (signals []string) {
 	if s.Abnormal {
 		signals = append(signals, "its last run ended abnormally")
 	}
@@ -62,7 +62,7 @@ func (b *Backlog) Watch(last LastRun) (Staleness, error) {
 	if err != nil {
 		return Staleness{}, err
 	}
-	s := signs{LastRun: last, limit: d.reconciliation.staleAfter, branch: b.Branch}
+	s := staleFacts{LastRun: last, limit: d.reconciliation.staleAfter, branch: b.Branch}
 	s.Begun = s.Begun || d.BranchName != "" && d.Count(Open) < len(d.Stories)
 	tip, err := b.tip(b.Branch)
 	if err != nil {

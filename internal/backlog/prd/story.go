@@ -77,7 +77,7 @@ func parseStory(raw json.RawMessage) (*Story, error) {
 	if at := slices.IndexFunc(s.Criteria, blank); at >= 0 {
 		r.failf("acceptanceCriteria: number %d is empty", at+1)
 	}
-	s.readClaims(r)
+	s.readState(r)
 	return s, r.err
 }
 
@@ -114,7 +114,7 @@ func readPriority(r *reader) float64 {
 	return priority
 }
 
-func (s *Story) readClaims(r *reader) {
+func (s *Story) readState(r *reader) {
 	revision := s.Revision()
 	passes, verified := r.flag(passesField), r.flag(verifiedField)
 	governing, completed, reviewed := r.text(governingField), r.text(completedField), r.text(reviewedField)
@@ -135,7 +135,7 @@ func (s *Story) Revision() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(hashed.json()))
 }
 
-// claim sets the state, which holds until the criteria change.
+// claim records a state that holds until the criteria change.
 func (s *Story) claim(state State) { s.State, s.unbound = state, false }
 
 func (s *Story) addNote(note string) {

@@ -36,8 +36,8 @@ func (a Agent) Check() Check {
 		case findings[0].Level == OK:
 			findings = append(findings, a.credential(ctx, login)...)
 		}
-		if doubt := login.Doubt(); doubt != "" {
-			findings = append(findings, Findingf(Warning, "%s", doubt)...)
+		if warning := login.Warning(); warning != "" {
+			findings = append(findings, Findingf(Warning, "%s", warning)...)
 		}
 		if a.Settings.PRD.Critic == "codex" {
 			findings = append(findings, a.program(ctx, "codex", "@openai/codex")...)

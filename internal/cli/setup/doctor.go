@@ -49,42 +49,40 @@ func Known(name string, findings []Finding) Check {
 type Exam struct {
 	Out io.Writer
 	// RanGate says that the gate was run, and not only looked at.
-	RanGate            bool
-	failures, warnings int
+	RanGate bool
+	counts  map[Level]int
 }
 
 // Run goes through all the checks, whatever each finds, and reports whether none of them failed.
 func (e *Exam) Run(ctx context.Context, checks ...Check) bool {
-	before := e.failures
+	if e.counts == nil {
+		e.counts = map[Level]int{}
+	}
+	before := e.counts[Failure]
 	for _, check := range checks {
 		findings := check.Look(ctx)
 		if ctx.Err() != nil { // what an interrupted check found is of no use
 			return false
 		}
 		for _, finding := range findings {
-			switch finding.Level {
-			case Failure:
-				e.failures++
-			case Warning:
-				e.warnings++
-			}
+			e.counts[finding.Level]++
 			text := strings.ReplaceAll(report.Plain(strings.TrimSpace(finding.Text)), "\n", "\n"+strings.Repeat(" ", 15))
 			fmt.Fprintf(e.Out, "%-4s  %-8s %s\n", finding.Level, check.Name, text)
 		}
 	}
-	return e.failures == before
+	return e.counts[Failure] == before
 }
 
 // Conclude prints the verdict, and reports whether a run could start.
 func (e *Exam) Conclude() bool {
 	verdict := "Ready to run if the gate passes, which `ralph doctor --gate` tries"
-	if e.failures > 0 {
+	if e.counts[Failure] > 0 {
 		verdict = "Not ready"
 	} else if e.RanGate {
 		verdict = "Ready to run"
 	}
-	fmt.Fprintf(e.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, e.failures, e.warnings)
-	return e.failures == 0
+	fmt.Fprintf(e.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, e.counts[Failure], e.counts[Warning])
+	return e.counts[Failure] == 0
 }
 
 // Settings reports which settings file a run would read. source is empty when there is none.

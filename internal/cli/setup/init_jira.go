@@ -12,8 +12,8 @@ import (
 	"ralph/internal/config"
 )
 
-// jiraPatience is how long init waits for Jira, which it can do without.
-const jiraPatience = 10 * time.Second
+// jiraTimeout is how long init waits for Jira, which it can do without.
+const jiraTimeout = 10 * time.Second
 
 // AskJira returns the settings that a new ralph.toml needs to fit the Jira project, and a line on what it found.
 // It asks only when the site, the project and the credentials are given.
@@ -26,7 +26,7 @@ func AskJira(ctx context.Context, root string, given config.Layer, environ []str
 	if err != nil || cfg.URL == "" || cfg.Project == "" || credentials.JiraEmail == "" || credentials.JiraAPIToken == "" {
 		return nil, ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, jiraPatience)
+	ctx, cancel := context.WithTimeout(ctx, jiraTimeout)
 	defer cancel()
 	cfg.Driver = "rest" // no job can run yet, and REST takes every token that acli takes
 	backlog, err := jira.New(cfg, jira.Options{Credentials: credentials, RetryWait: 100 * time.Millisecond})

@@ -75,10 +75,12 @@ func TestCheckSiteName(t *testing.T) {
 	t.Parallel()
 	for text, refused := range map[string]bool{
 		"type: drupal11": false, "# name: shop": false, "name: \"\"": false, "hooks:\n  name: a": false, "": false,
-		"name: shop": true, "\ufeffname: shop\r\n": true, "{'name': shop}": true, "name: [": true, strings.Repeat("#", maxSiteConfigMiB<<20+1): true,
+		"name: shop": true, "\ufeffname: shop\r\n": true, "{'name': shop}": true, "name: [": true, strings.Repeat("#", 1<<20+1): true,
 	} {
 		for _, path := range []string{".ddev/config.yaml", ".ddev/config.team.yml"} {
-			if err := checkSiteName(fstest.MapFS{path: {Data: []byte(text)}}); (err != nil) != refused || refused && !strings.Contains(err.Error(), path) {
+			files := fstest.MapFS{".ddev/config.yaml": {}}
+			files[path] = &fstest.MapFile{Data: []byte(text)}
+			if err := checkSiteName(files); (err != nil) != refused || refused && !strings.Contains(err.Error(), path) {
 				t.Errorf("%s with %.20q: got %v", path, text, err)
 			}
 		}

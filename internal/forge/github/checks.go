@@ -74,18 +74,7 @@ func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, er
 			} else if err != nil {
 				return nil, err
 			}
-			for _, run := range reply.Runs {
-				if run.Conclusion == "failure" || run.Conclusion == "timed_out" {
-					failed = append(failed, run)
-				}
-			}
-			for _, status := range reply.Statuses {
-				if status.State == "failure" || status.State == "error" {
-					run := checkRun{Name: status.Context, URL: status.URL}
-					run.Output.Summary = status.Description
-					failed = append(failed, run)
-				}
-			}
+			failed = append(failed, failuresAmong(reply.Runs, reply.Statuses)...)
 			if len(reply.Runs)+len(reply.Statuses) < perPage {
 				break
 			}
@@ -134,4 +123,16 @@ func failureEnd(log string) string {
 		log = "[earlier lines left out]\n" + end
 	}
 	return strings.TrimSpace(strings.ToValidUTF8(log, ""))
+}
+
+func failuresAmong(runs []checkRun, statuses []commitStatus) []checkRun {
+	failed := slices.DeleteFunc(slices.Clone(runs), func(run checkRun) bool { return run.Conclusion != "failure" && run.Conclusion != "timed_out" })
+	for _, status := range statuses {
+		if status.State == "failure" || status.State == "error" {
+			run := checkRun{Name: status.Context, URL: status.URL}
+			run.Output.Summary = status.Description
+			failed = append(failed, run)
+		}
+	}
+	return failed
 }

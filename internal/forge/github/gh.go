@@ -38,7 +38,7 @@ type ghError struct {
 	text   string
 	status int // the HTTP status, where gh names one
 	// passing marks a failure that says nothing of whether a write happened, and may not recur.
-	passing bool
+	transient bool
 	// limited marks a reply that asked for a pause.
 	limited bool
 }
@@ -53,8 +53,8 @@ func statusOf(err error) int {
 }
 
 var (
-	httpStatus   = regexp.MustCompile(`\bHTTP (\d{3})\b`)
-	passingWords = regexp.MustCompile(`(?i)something went wrong|\bEOF\b|timeout|connection|error connecting|dial |stream error|unexpected end of JSON`)
+	httpStatus     = regexp.MustCompile(`\bHTTP (\d{3})\b`)
+	transientWords = regexp.MustCompile(`(?i)something went wrong|\bEOF\b|timeout|connection|error connecting|dial |stream error|unexpected end of JSON`)
 )
 
 // response takes the output of `gh api --include`: a status line, the header, an empty line and the body.
@@ -95,7 +95,7 @@ func (f *Forge) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	case err != nil:
 		return nil, fmt.Errorf("run gh: %w", err)
 	case result.Ended != "":
-		return nil, &ghError{text: fmt.Sprintf("gh did not finish in %s", ghTimeout), passing: true}
+		return nil, &ghError{text: fmt.Sprintf("gh did not finish in %s", ghTimeout), transient: true}
 	case result.ExitCode != 0:
 		return nil, f.failure(result.ExitCode, f.renderer.redact(stderr.Words()), reply.header())
 	}
@@ -118,7 +118,7 @@ func (f *Forge) failure(exitCode int, stderr string, header http.Header) error {
 	case strings.Contains(stderr, "Could not resolve to a Repository"):
 		return work.Faultf(work.Usage, "the repository does not exist, or %s cannot see it: check github.repo", f.repo.tokenName())
 	}
-	failed.passing = failed.status >= http.StatusInternalServerError || passingWords.MatchString(stderr)
+	failed.transient = failed.status >= http.StatusInternalServerError || transientWords.MatchString(stderr)
 	f.noteLimit(failed, header)
 	return failed
 }

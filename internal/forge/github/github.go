@@ -61,7 +61,7 @@ func New(cfg config.GitHub, pr config.PR, opts Options) (*Forge, error) {
 		opts.Warn = func(string) {}
 	}
 	if opts.Sleep == nil {
-		opts.Sleep = sleep
+		opts.Sleep = work.Wait
 	}
 	opts.RetryWait = cmp.Or(opts.RetryWait, time.Second)
 	return &Forge{repo: repo, pr: pr, opts: opts, renderer: renderer}, nil
@@ -147,7 +147,7 @@ func (f *Forge) retry(ctx context.Context, step func() error) error {
 		failed, ok := errors.AsType[*ghError](err)
 		// The last try's error is no longer a ghError, so that an outer retry does not multiply the tries.
 		switch {
-		case !ok || !failed.passing:
+		case !ok || !failed.transient:
 			return err
 		case try == tries-1 && failed.limited:
 			return f.limitFault()

@@ -54,7 +54,7 @@ func (f *Forge) noteLimit(failed *ghError, header http.Header) {
 		wait = 60 * f.opts.RetryWait << min(f.limit.inARow, 10)
 	}
 	f.limit.until, f.limit.inARow = time.Now().Add(wait), f.limit.inARow+1
-	failed.passing, failed.limited = true, true
+	failed.transient, failed.limited = true, true
 }
 
 // awaitLimit returns when the next request may go out.
@@ -76,13 +76,4 @@ func (f *Forge) awaitLimit(ctx context.Context) error {
 
 func (f *Forge) limitFault() error {
 	return work.Faultf(work.Limit, "%s limits the token's requests until %s: run again then", f.repo.Host, f.limit.until.Format(time.DateTime))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -25,41 +25,37 @@ type pullNode struct {
 	IsDraft, IsCrossRepository, ViewerDidAuthor bool
 }
 
-// found is a pull request with the id by which a mutation names it.
-type found struct {
-	work.PullRequest
-	id string
-}
-
 // Find returns the branch's open pull request, else its newest, else the zero value.
 func (f *Forge) Find(ctx context.Context, branch string) (work.PullRequest, error) {
 	pull, err := f.find(ctx, branch)
-	return pull.PullRequest, err
+	return pull.request(), err
 }
 
-func (f *Forge) find(ctx context.Context, branch string) (found, error) {
+func (f *Forge) find(ctx context.Context, branch string) (pullNode, error) {
 	type reply struct {
 		Repository struct{ PullRequests connection[pullNode] }
 	}
 	nodes, err := all(ctx, f, findQuery, variables{Branch: branch}, func(r reply) connection[pullNode] { return r.Repository.PullRequests })
 	if err != nil {
-		return found{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.repo, err)
+		return pullNode{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.repo, err)
 	}
-	var newest found
+	var newest pullNode
 	for _, n := range nodes {
-		pull := found{id: n.ID, PullRequest: work.PullRequest{
-			Number: n.Number, URL: n.URL, State: work.PullState(strings.ToLower(n.State)),
-			Draft: n.IsDraft, Head: n.HeadRefOid, Mine: n.ViewerDidAuthor,
-		}}
 		switch {
 		case n.IsCrossRepository: // a fork's branch of the same name
-		case pull.State == work.PullOpen:
-			return pull, nil
+		case n.request().State == work.PullOpen:
+			return n, nil
 		case newest.Number == 0:
-			newest = pull
+			newest = n
 		}
 	}
 	return newest, nil
+}
+
+func (n pullNode) request() work.PullRequest {
+	return work.PullRequest{
+		Number: n.Number, URL: n.URL, State: work.PullState(strings.ToLower(n.State)), Draft: n.IsDraft, Head: n.HeadRefOid, Mine: n.ViewerDidAuthor,
+	}
 }
 
 // Deliver opens the pull request for a pushed branch, or updates the open one.
@@ -74,7 +70,7 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 		if err != nil {
 			return err
 		}
-		if existing.State == work.PullOpen {
+		if existing.request().State == work.PullOpen {
 			pull, err = f.update(ctx, existing, delivery.Draft, text)
 		} else {
 			pull, err = f.create(ctx, delivery, text)
@@ -84,7 +80,7 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 	if err != nil {
 		return work.PullRequest{}, fmt.Errorf("deliver %s to %s: %w", delivery.Branch, f.repo, err)
 	}
-	f.decorate(ctx, pull)
+	f.addLabelsAndReviewers(ctx, pull)
 	return pull, ctx.Err()
 }
 
@@ -112,15 +108,15 @@ func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (
 	case err != nil || pull.State == work.PullOpen:
 		return pull, err
 	case createErr == nil:
-		return pull, &ghError{text: "the new pull request is not listed", passing: true}
+		return pull, &ghError{text: "the new pull request is not listed", transient: true}
 	case strings.Contains(createErr.Error(), "not permitted to create"):
 		return pull, errors.Join(createErr, errors.New("allow that under Settings > Actions > General, or use another token"))
 	}
 	return pull, createErr
 }
 
-func (f *Forge) update(ctx context.Context, existing found, draft bool, text Text) (work.PullRequest, error) {
-	pull := existing.PullRequest
+func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text Text) (work.PullRequest, error) {
+	pull := existing.request()
 	if _, err := f.api(ctx, http.MethodPatch, f.path(fmt.Sprintf("pulls/%d", pull.Number)), text); err != nil {
 		return pull, err
 	}
@@ -132,13 +128,13 @@ func (f *Forge) update(ctx context.Context, existing found, draft bool, text Tex
 	if draft {
 		mutation = draftMutation
 	}
-	_, err := f.graphQL(ctx, mutation, variables{ID: existing.id})
+	_, err := f.graphQL(ctx, mutation, variables{ID: existing.ID})
 	pull.Draft = draft
 	return pull, err
 }
 
-// decorate adds the labels and asks for reviews. Neither is worth failing a finished story for.
-func (f *Forge) decorate(ctx context.Context, pull work.PullRequest) {
+// addLabelsAndReviewers adds the labels and asks for reviews. Neither is worth failing a finished story for.
+func (f *Forge) addLabelsAndReviewers(ctx context.Context, pull work.PullRequest) {
 	add := func(path, field string, values ...string) {
 		err := f.retry(ctx, func() error {
 			_, err := f.api(ctx, http.MethodPost, f.path(fmt.Sprintf(path, pull.Number)), map[string][]string{field: values})

@@ -21,8 +21,8 @@ import (
 type Webhook struct {
 	address *url.URL
 	client  *retryablehttp.Client
-	// patience bounds one message with its retries. The loop waits for it, also after Ctrl-C.
-	patience time.Duration
+	// timeout bounds one message with its retries. The loop waits for it, also after Ctrl-C.
+	timeout time.Duration
 }
 
 // New checks the address. The address is a secret, so no error ever shows more than its host.
@@ -37,7 +37,7 @@ func New(address string) (*Webhook, error) {
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	// A followed redirect would turn the POST into a GET and report a success.
 	client.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Webhook{address: parsed, client: client, patience: 5 * time.Second}, nil
+	return &Webhook{address: parsed, client: client, timeout: 5 * time.Second}, nil
 }
 
 type payload struct {
@@ -46,15 +46,15 @@ type payload struct {
 	UnfurlLinks bool   `json:"unfurl_links"`
 }
 
-// inert keeps text from mentioning a channel or labelling a link. Slack needs only the
+// escaper keeps text from mentioning a channel or labelling a link. Slack needs only the
 // first three; the others are for the services that read @names and Markdown as well.
-var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "](", "]\u200b(")
+var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "](", "]\u200b(")
 
 // Send posts plain text, and gives up after a few seconds.
 func (w *Webhook) Send(ctx context.Context, text string) error {
-	ctx, cancel := context.WithTimeout(ctx, w.patience)
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
 	defer cancel()
-	if err := w.post(ctx, payload{Text: inert.Replace(text)}); err != nil {
+	if err := w.post(ctx, payload{Text: escaper.Replace(text)}); err != nil {
 		if withAddress, ok := errors.AsType[*url.Error](err); ok {
 			err = withAddress.Err
 		}

@@ -23,7 +23,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *Webhook {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hook.patience = time.Minute
+	hook.timeout = time.Minute
 	return hook
 }
 
@@ -74,7 +74,7 @@ func TestAServerThatNeverAnswersIsGivenUp(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	hook.patience = 50 * time.Millisecond
+	hook.timeout = 50 * time.Millisecond
 	if err := hook.Send(t.Context(), "text"); err == nil || !strings.Contains(err.Error(), "deadline exceeded") {
 		t.Errorf("got %v", err)
 	}

@@ -101,7 +101,7 @@ func (s *Site) importDump(ctx context.Context) error {
 	sanitizing := !s.opts.DB.NoSanitize
 	// A new checkout has no drush yet. If this fails, db.sanitize may still have its own way to install it.
 	if sanitizing {
-		if err := s.adviseOn(s.installDependencies(ctx), "sanitising may lack its tools"); err != nil {
+		if err := s.warnIfFailed(s.installDependencies(ctx), "sanitising may lack its tools"); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 	done := s.record.Bootstrapped && !setup.Again
 	var name string
 	if !done || now.Empty { // after `ddev delete` the record outlives the database
-		if name, err = s.seed(ctx, setup.From); err != nil {
+		if name, err = s.startingSnapshot(ctx, setup.From); err != nil {
 			return false, err
 		}
 	}
@@ -86,16 +86,16 @@ func (s *Site) replaceWith(ctx context.Context, name string, now state) error {
 	return s.restore(ctx, name)
 }
 
-// seed returns the snapshot to start from, fetched from the other checkout if need be, or "".
-func (s *Site) seed(ctx context.Context, from *Site) (string, error) {
+// startingSnapshot returns the snapshot to start from, fetched from the other checkout if need be, or "".
+func (s *Site) startingSnapshot(ctx context.Context, from *Site) (string, error) {
 	db := s.opts.DB
-	if name := pickSeed(snapshotFiles(s.opts.Root), db.Snapshot); name != "" {
+	if name := pickSnapshot(snapshotFiles(s.opts.Root), db.Snapshot); name != "" {
 		return name, nil
 	}
 	var name string
 	if from != nil && from.exists {
 		var err error
-		if name, err = from.offer(ctx); err != nil {
+		if name, err = from.shareSnapshot(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -108,10 +108,10 @@ func (s *Site) seed(ctx context.Context, from *Site) (string, error) {
 	return "", nil
 }
 
-// offer returns a snapshot that another checkout can start from, or "".
-func (s *Site) offer(ctx context.Context) (string, error) {
+// shareSnapshot returns a snapshot that another checkout can start from, or "".
+func (s *Site) shareSnapshot(ctx context.Context) (string, error) {
 	db := s.opts.DB
-	if name := pickSeed(snapshotFiles(s.opts.Root), db.Snapshot); db.Snapshot != "" || name != "" && db.Source != config.SourceCurrent {
+	if name := pickSnapshot(snapshotFiles(s.opts.Root), db.Snapshot); db.Snapshot != "" || name != "" && db.Source != config.SourceCurrent {
 		return name, nil
 	}
 	// During a run the live database is a story's, and the developer's is in the snapshot that the run saved.
@@ -126,8 +126,8 @@ func (s *Site) offer(ctx context.Context) (string, error) {
 	return own.Name, err
 }
 
-// pickSeed returns the wanted snapshot if it is there or, with none wanted, the newest baseline.
-func pickSeed(files map[string]string, wanted string) string {
+// pickSnapshot returns the wanted snapshot if it is there or, with none wanted, the newest baseline.
+func pickSnapshot(files map[string]string, wanted string) string {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(files))) {
 		if name == wanted || wanted == "" && strings.HasPrefix(name, basePrefix) {
 			return name
@@ -151,7 +151,7 @@ func (s *Site) Delete(ctx context.Context, other *Site) error {
 	if _, err := s.alter(ctx, call{args: []string{"delete", skipHooks, "--omit-snapshot", "--yes"}}); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(s.spareDir()); err != nil {
+	if err := os.RemoveAll(s.backupDir()); err != nil {
 		return err
 	}
 	return s.update(func(r *record) { *r = record{} })

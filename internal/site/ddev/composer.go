@@ -2,10 +2,10 @@ package ddev
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
+
+	"ralph/internal/text/jsonfile"
 )
 
 // inComposerRoot goes before a shell line that must run beside composer.json.
@@ -29,8 +29,8 @@ func (s *Site) installDependencies(ctx context.Context) error {
 	if err := s.flush(ctx); err != nil {
 		return err
 	}
-	layout, _ := readLayout(s.opts.Root)
-	command := composerInstall(filepath.Join(s.opts.Root, layout.ComposerRoot))
+
+	command := composerInstall(filepath.Join(s.opts.Root, s.composerRoot()))
 	if command == "" {
 		return nil
 	}
@@ -41,28 +41,19 @@ func (s *Site) installDependencies(ctx context.Context) error {
 
 // composerInstall returns the command that brings dir's vendor/ in line with its composer.lock, or "" if none is needed.
 func composerInstall(dir string) string {
-	lock, ok := readComposerList(filepath.Join(dir, "composer.lock"))
-	if !ok {
+	var lock, installed composerList
+	if jsonfile.Read(filepath.Join(dir, "composer.lock"), &lock) != nil {
 		return ""
 	}
-	installed, ok := readComposerList(filepath.Join(dir, "vendor", "composer", "installed.json"))
+
 	command := "composer install --no-interaction"
-	if ok && !installed.Dev {
+	if jsonfile.Read(filepath.Join(dir, "vendor", "composer", "installed.json"), &installed) == nil && !installed.Dev {
 		command, lock.DevPackages = command+" --no-dev", nil
 	}
 	if maps.Equal(lock.set(), installed.set()) {
 		return ""
 	}
 	return command
-}
-
-func readComposerList(path string) (composerList, bool) {
-	var list composerList
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &list)
-	}
-	return list, err == nil
 }
 
 func (l composerList) set() map[composerPackage]bool {

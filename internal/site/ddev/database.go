@@ -17,10 +17,7 @@ func (s *Site) Begin(ctx context.Context) error {
 	if !s.exists {
 		return nil
 	}
-	if err := s.acquire(ctx); err != nil {
-		return err
-	}
-	if err := s.start(ctx, skipHooks); err != nil {
+	if err := s.acquireAndStart(ctx); err != nil {
 		return err
 	}
 	if s.opts.DB.Source == config.SourceNone {
@@ -35,6 +32,25 @@ func (s *Site) Begin(ctx context.Context) error {
 	}
 	s.expected = s.record.Baseline.State.Data
 	return s.update(func(r *record) { r.InUse = true })
+}
+
+// Borrow starts the site and saves the developer's database for End to give back, whatever db.source says.
+// Unlike Begin it fetches no dump, and leaves the baseline of earlier runs as it is.
+func (s *Site) Borrow(ctx context.Context) error {
+	if !s.exists {
+		return nil
+	}
+	if err := s.acquireAndStart(ctx); err != nil {
+		return err
+	}
+	return s.borrow(ctx)
+}
+
+func (s *Site) acquireAndStart(ctx context.Context) error {
+	if err := s.acquire(ctx); err != nil {
+		return err
+	}
+	return s.start(ctx, skipHooks)
 }
 
 // start brings the project up, with no command of an unfinished run left in it.
@@ -93,10 +109,10 @@ func (s *Site) saveOwn(ctx context.Context, now state) error {
 	if err != nil {
 		return err
 	}
-	if err := os.RemoveAll(s.spareDir()); err != nil {
+	if err := os.RemoveAll(s.backupDir()); err != nil {
 		return err
 	}
-	if err := copySnapshot(own.Name, s.opts.Root, s.spareDir()); err != nil {
+	if err := copySnapshot(own.Name, s.opts.Root, s.backupDir()); err != nil {
 		return fmt.Errorf("keeping a copy of your database outside the checkout: %w", err)
 	}
 	if err := s.update(func(r *record) { r.Own, r.Left = own, "" }); err != nil {
@@ -109,19 +125,19 @@ func (s *Site) saveOwn(ctx context.Context, now state) error {
 // rescue follows a run that never gave the database back. A job may have changed it since,
 // or the developer. Nothing tells the two apart, so a changed database is kept as a snapshot that is never pruned.
 func (s *Site) rescue(ctx context.Context, now state) error {
-	l := s.record
-	if now.Empty || same(now.Data, l.Own.State.Data) || same(now.Data, l.Baseline.State.Data) || same(now.Data, l.Left) {
+	last := s.record
+	if now.Empty || same(now.Data, last.Own.State.Data) || same(now.Data, last.Baseline.State.Data) || same(now.Data, last.Left) {
 		return nil
 	}
 	prefix := keptPrefix
-	if l.Unsanitized {
+	if last.Unsanitized {
 		prefix = rawPrefix
 	}
 	kept, err := s.take(ctx, prefix, now)
 	if err != nil {
-		return fmt.Errorf("%w. To go on by hand: `ddev snapshot restore %s`, then `ralph site keep`", err, l.Own.Name)
+		return fmt.Errorf("%w. To go on by hand: `ddev snapshot restore %s`, then `ralph site keep`", err, last.Own.Name)
 	}
-	if l.Unsanitized {
+	if last.Unsanitized {
 		return errors.Join(s.moveRawSnapshots(), s.update(func(r *record) { r.Left = now.Data }))
 	}
 	s.logf("an earlier run did not give your database back, and it has changed since; its present state is kept as the snapshot %s", kept.Name)
@@ -144,7 +160,7 @@ func (s *Site) Reset(ctx context.Context, force bool) (bool, error) {
 		return false, err
 	}
 	if s.record.Baseline.Name == s.record.Own.Name {
-		if err := s.fetchSpare(); err != nil {
+		if err := s.restoreBackupFile(); err != nil {
 			return false, err
 		}
 	}

@@ -136,8 +136,8 @@ func (s *Site) Healthy(ctx context.Context) error {
 	return err
 }
 
-// unlessDown returns a call's error, or the SiteDown fault that explains it.
-func (s *Site) unlessDown(ctx context.Context, err error) error {
+// explainIfDown returns a call's error, or the SiteDown fault that explains it.
+func (s *Site) explainIfDown(ctx context.Context, err error) error {
 	if failed(err) {
 		return cmp.Or(s.Healthy(ctx), err)
 	}

@@ -28,10 +28,7 @@ func (s *Site) End(ctx context.Context) error {
 }
 
 func (s *Site) handBack(ctx context.Context) error {
-	if err := s.acquire(ctx); err != nil {
-		return err
-	}
-	if err := s.start(ctx, skipHooks); err != nil {
+	if err := s.acquireAndStart(ctx); err != nil {
 		return err
 	}
 	own := s.record.Own
@@ -41,7 +38,7 @@ func (s *Site) handBack(ctx context.Context) error {
 		}
 	}
 	// Composer's scripts may write to the database, so this comes before the restore.
-	if err := s.adviseOn(s.installDependencies(ctx), "vendor/ may not match your checkout; run `ddev composer install`"); err != nil {
+	if err := s.warnIfFailed(s.installDependencies(ctx), "vendor/ may not match your checkout; run `ddev composer install`"); err != nil {
 		return err
 	}
 	if own.Name != "" {
@@ -52,15 +49,15 @@ func (s *Site) handBack(ctx context.Context) error {
 	// A snapshot holds neither Redis nor the compiled templates.
 	if !own.State.Empty {
 		const advice = "the site may not load, as its caches could not be rebuilt. If a story's branch is checked out, finish the run or go back to your own branch"
-		if err := s.adviseOn(s.rebuild(ctx), advice); err != nil {
+		if err := s.warnIfFailed(s.rebuild(ctx), advice); err != nil {
 			return err
 		}
 	}
 	return s.update(func(r *record) { r.InUse = false })
 }
 
-// adviseOn tells the developer of a command that failed, and returns any other error.
-func (s *Site) adviseOn(err error, advice string) error {
+// warnIfFailed tells the developer of a command that failed, and returns any other error.
+func (s *Site) warnIfFailed(err error, advice string) error {
 	if !failed(err) || work.KindOf(err) != work.Broken {
 		return err
 	}
@@ -73,8 +70,8 @@ func (s *Site) Owed() (string, error) {
 	if !s.exists {
 		return "", nil
 	}
-	l, err := readRecord(s.opts.StateDir)
-	return l.Own.Name, err
+	last, err := readRecord(s.opts.StateDir)
+	return last.Own.Name, err
 }
 
 func (s *Site) giveBack(ctx context.Context) error {
@@ -84,7 +81,7 @@ func (s *Site) giveBack(ctx context.Context) error {
 	}
 	// Volatile tables count here: caches built from a story's branch would break the developer's.
 	if !same(now.All, s.record.Own.State.All) {
-		if err := s.fetchSpare(); err != nil {
+		if err := s.restoreBackupFile(); err != nil {
 			return err
 		}
 		if err := s.restore(ctx, s.record.Own.Name); err != nil {
@@ -95,30 +92,30 @@ func (s *Site) giveBack(ctx context.Context) error {
 	for _, name := range s.record.Rescued {
 		s.logf("if you worked on the site after the interrupted run, `ddev snapshot restore %s` brings that back", name)
 	}
-	if err := s.settle(); err != nil {
+	if err := s.forgetOwn(); err != nil {
 		return err
 	}
 	s.prune(ctx)
 	return nil
 }
 
-// fetchSpare puts the copy of the developer's snapshot in the place of the one that jobs could reach.
-func (s *Site) fetchSpare() error {
-	if err := copySnapshot(s.record.Own.Name, s.spareDir(), s.opts.Root); !errors.Is(err, fs.ErrNotExist) {
+// restoreBackupFile puts the copy of the developer's snapshot in the place of the one that jobs could reach.
+func (s *Site) restoreBackupFile() error {
+	if err := copySnapshot(s.record.Own.Name, s.backupDir(), s.opts.Root); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func (s *Site) settle() error {
+func (s *Site) forgetOwn() error {
 	if err := s.update(func(r *record) { r.Own, r.Left, r.Rescued, r.Unsanitized = snapshot{}, "", nil, false }); err != nil {
 		return err
 	}
 	s.borrowed = false
-	return os.RemoveAll(s.spareDir())
+	return os.RemoveAll(s.backupDir())
 }
 
-// Keep makes the present database the developer's own, in the place of one that is owed.
+// Keep makes the present database the developer's own, in the place of the one that a run saved.
 // It returns the snapshot that will now not be restored, or "".
 func (s *Site) Keep(ctx context.Context) (string, error) {
 	owed, err := s.Owed()
@@ -133,8 +130,8 @@ func (s *Site) Keep(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	if err := s.fetchSpare(); err != nil {
+	if err := s.restoreBackupFile(); err != nil {
 		return "", err
 	}
-	return owed, s.settle()
+	return owed, s.forgetOwn()
 }

@@ -28,9 +28,9 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 		variables[name] = value
 	}
 	found := secretsIn(variables, "the web container's environment")
-	layout, _ := readLayout(s.opts.Root)
+	dir := s.composerRoot()
 	files := []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"}
-	if dir := filepath.Clean(layout.ComposerRoot); dir != "." {
+	if dir != "." {
 		files = append(files, filepath.Join(dir, ".env"), filepath.Join(dir, ".env.local"))
 	}
 	for _, file := range files {
@@ -41,7 +41,7 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 			found = append(found, file+" (its variables could not be read)")
 		}
 	}
-	if _, err := os.Stat(filepath.Join(s.opts.Root, layout.ComposerRoot, "auth.json")); err == nil {
+	if _, err := os.Stat(filepath.Join(s.opts.Root, dir, "auth.json")); err == nil {
 		found = append(found, "auth.json (Composer's credentials)")
 	}
 	if _, err = s.ask(ctx, call{args: inWeb("ssh-add", "-l")}); err == nil {

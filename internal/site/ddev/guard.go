@@ -2,7 +2,6 @@ package ddev
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -11,39 +10,38 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/google/renameio/v2"
-
 	"ralph/internal/text/clip"
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
 // guard compares the files that the host would run with those last trusted.
 //
-// Two files carry its knowledge across runs. One holds the trusted inventory. The other,
-// the doubt, exists from the start of a job until a comparison after it has passed, so that
+// Two files carry its knowledge across runs. One holds the trusted inventory. The other
+// marks the files as unchecked: it exists from the start of a job until a comparison after it has passed, so that
 // a run which was killed or stopped leaves it behind. Without it a change is a person's.
 type guard struct {
-	trustedFile, doubtFile string
-	hooksFile, undoneDir   string // the trusted git hooks, and those that were taken out
-	log                    func(string)
-	inGate                 atomic.Bool // the job at work runs the project's own commands
+	trustedFile, uncheckedFile string
+	hooksFile, undoneDir       string // the trusted git hooks, and those that were taken out
+	log                        func(string)
+	inGate                     atomic.Bool // the job at work runs the project's own commands
 
-	mu       sync.Mutex
-	scanner  scanner
-	trusted  inventory // nil until armed
-	doubted  bool
-	jobs     int
-	reported string // the hooks last said to be undone, since every prepare installs them again
+	mu        sync.Mutex
+	scanner   scanner
+	trusted   inventory // nil until armed
+	unchecked bool
+	jobs      int
+	reported  string // the hooks last said to be undone, since every prepare installs them again
 }
 
 func newGuard(root, stateDir string, site bool, log func(string)) *guard {
 	return &guard{
-		trustedFile: filepath.Join(stateDir, "guard.json"),
-		doubtFile:   filepath.Join(stateDir, "guard.doubt"),
-		hooksFile:   filepath.Join(stateDir, "guard-hooks.json"),
-		undoneDir:   filepath.Join(stateDir, "undone-hooks"),
-		log:         log,
-		scanner:     newScanner(root, site),
+		trustedFile:   filepath.Join(stateDir, "guard.json"),
+		uncheckedFile: filepath.Join(stateDir, "guard.doubt"),
+		hooksFile:     filepath.Join(stateDir, "guard-hooks.json"),
+		undoneDir:     filepath.Join(stateDir, "undone-hooks"),
+		log:           log,
+		scanner:       newScanner(root, site),
 	}
 }
 
@@ -65,7 +63,7 @@ func (s *Site) Verify() error {
 	return s.guard.verify()
 }
 
-// Trust is a person's word that the files are sound. It returns the changes that were in doubt.
+// Trust accepts the files as they are, because a person has checked them. It returns the changes that had stopped the run.
 func (s *Site) Trust() ([]string, error) {
 	g := s.guard
 	g.mu.Lock()
@@ -76,7 +74,7 @@ func (s *Site) Trust() ([]string, error) {
 	}
 	var changes []string
 	// A record that cannot be read is one of the things that this mends.
-	if last, err := g.inDoubt(); err == nil && last != nil {
+	if last, err := g.trustedIfUnchecked(); err == nil && last != nil {
 		changes = last.changes(now)
 	}
 	return changes, g.trust(now)
@@ -102,7 +100,7 @@ func (g *guard) enter() error {
 			return err
 		}
 	}
-	if err := g.setDoubt(true); err != nil {
+	if err := g.markUnchecked(true); err != nil {
 		return err
 	}
 	g.jobs++
@@ -110,7 +108,7 @@ func (g *guard) enter() error {
 }
 
 func (g *guard) accept() error {
-	now, err := g.compareWithDoubted()
+	now, err := g.scanAndCompare()
 	if err != nil {
 		return err
 	}
@@ -119,7 +117,7 @@ func (g *guard) accept() error {
 
 func (g *guard) verify() error {
 	if g.trusted == nil {
-		_, err := g.compareWithDoubted()
+		_, err := g.scanAndCompare()
 		return err
 	}
 	now, err := g.scanUndoingHooks(g.trusted)
@@ -127,14 +125,14 @@ func (g *guard) verify() error {
 		return err
 	}
 	if err := tampered(g.trusted.changes(now)); err != nil {
-		return errors.Join(err, g.setDoubt(true))
+		return errors.Join(err, g.markUnchecked(true))
 	}
-	return g.setDoubt(g.jobs > 0)
+	return g.markUnchecked(g.jobs > 0)
 }
 
-// compareWithDoubted returns the present inventory, unless a job may have changed it.
-func (g *guard) compareWithDoubted() (inventory, error) {
-	last, err := g.inDoubt()
+// scanAndCompare returns the present inventory, unless a job may have changed it.
+func (g *guard) scanAndCompare() (inventory, error) {
+	last, err := g.trustedIfUnchecked()
 	if err != nil {
 		return nil, err
 	}
@@ -145,17 +143,13 @@ func (g *guard) compareWithDoubted() (inventory, error) {
 	return now, tampered(last.changes(now))
 }
 
-// inDoubt returns the stored inventory if a job may have changed the files since, else nil.
-func (g *guard) inDoubt() (inventory, error) {
-	if _, err := os.Stat(g.doubtFile); errors.Is(err, fs.ErrNotExist) {
+// trustedIfUnchecked returns the stored inventory if a job may have changed the files since, else nil.
+func (g *guard) trustedIfUnchecked() (inventory, error) {
+	if _, err := os.Stat(g.uncheckedFile); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	last := inventory{}
-	data, err := os.ReadFile(g.trustedFile)
-	if err == nil {
-		err = json.Unmarshal(data, &last)
-	}
-	if err != nil {
+	if err := jsonfile.Read(g.trustedFile, &last); err != nil {
 		return nil, work.Faultf(work.Tampered, "the record of .ddev/ and .git/ cannot be read (%w); look through both, then run `ralph site trust`", err)
 	}
 	return last, nil
@@ -163,26 +157,26 @@ func (g *guard) inDoubt() (inventory, error) {
 
 func (g *guard) trust(now inventory) error {
 	if g.trusted == nil || !maps.Equal(g.trusted, now) {
-		if err := cmp.Or(g.saveHooks(now), writeJSON(g.trustedFile, now)); err != nil {
+		if err := cmp.Or(g.saveHooks(now), jsonfile.Write(g.trustedFile, now, 0o600)); err != nil {
 			return err
 		}
 	}
 	g.trusted = now
-	g.doubted = g.jobs == 0 // so that the file is put right, whoever left it
-	return g.setDoubt(g.jobs > 0)
+	g.unchecked = g.jobs == 0 // so that the file is put right, whoever left it
+	return g.markUnchecked(g.jobs > 0)
 }
 
-func (g *guard) setDoubt(doubted bool) error {
+func (g *guard) markUnchecked(unchecked bool) error {
 	var err error
 	switch {
-	case doubted == g.doubted:
-	case doubted:
-		err = os.WriteFile(g.doubtFile, nil, 0o600)
+	case unchecked == g.unchecked:
+	case unchecked:
+		err = os.WriteFile(g.uncheckedFile, nil, 0o600)
 	default:
-		err = os.RemoveAll(g.doubtFile)
+		err = os.RemoveAll(g.uncheckedFile)
 	}
 	if err == nil {
-		g.doubted = doubted
+		g.unchecked = unchecked
 	}
 	return err
 }
@@ -196,16 +190,4 @@ func tampered(changes []string) error {
 	return work.Faultf(work.Tampered, "files that can make this machine run code changed during a run: %s. "+
 		"Read them before you use git or ddev here; then undo the change, or accept it with `ralph site trust`",
 		clip.List(changes, 10))
-}
-
-// writeJSON replaces a state file in one step.
-func writeJSON[T inventory | savedHooks | record](path string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600)
 }

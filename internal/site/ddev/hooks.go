@@ -2,7 +2,6 @@ package ddev
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/text/jsonfile"
 
 	"github.com/google/renameio/v2"
 )
@@ -67,7 +68,7 @@ func (g *guard) saveHooks(now inventory) error {
 			saved.Files[name] = hookFile{Data: data, Mode: info.Mode().Perm()}
 		}
 	}
-	return writeJSON(g.hooksFile, saved)
+	return jsonfile.Write(g.hooksFile, saved, 0o600)
 }
 
 // scanUndoingHooks takes an inventory, after it has undone the hooks that were installed since last was trusted. Nil undoes nothing.
@@ -77,13 +78,13 @@ func (g *guard) scanUndoingHooks(last inventory) (inventory, error) {
 		return now, err
 	}
 	var saved savedHooks
-	data, err := os.ReadFile(g.hooksFile)
+	err = jsonfile.Read(g.hooksFile, &saved)
 	if errors.Is(err, fs.ErrNotExist) { // last is from a release that did not follow core.hooksPath
 		for _, name := range g.scanner.viaHooksPath {
 			last[name] = now[name]
 		}
 	}
-	if err != nil || json.Unmarshal(data, &saved) != nil {
+	if err != nil {
 		return now, nil //nolint:nilerr // with nothing to put back, the comparison stops the run
 	}
 	var undone []string
@@ -108,7 +109,7 @@ func (g *guard) scanUndoingHooks(last inventory) (inventory, error) {
 }
 
 // installedHooks returns the changed hooks if the project's own commands or a known installer changed them.
-// Any other hook is an agent's own idea, of which a person should hear.
+// Any other hook was written by the agent, so it stays and stops the run.
 func (g *guard) installedHooks(saved savedHooks, last, now inventory) []string {
 	both := maps.Clone(last)
 	maps.Copy(both, now)

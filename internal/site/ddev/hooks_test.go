@@ -10,6 +10,7 @@ import (
 
 	"ralph/internal/git/gittest"
 	"ralph/internal/sandbox/job"
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
@@ -109,7 +110,7 @@ func TestARecordThatKnowsNoHooksPathStillServes(t *testing.T) {
 	for _, name := range g.scanner.viaHooksPath {
 		delete(g.trusted, name)
 	}
-	must(t, writeJSON(g.trustedFile, g.trusted))
+	must(t, jsonfile.Write(g.trustedFile, g.trusted, 0o600))
 	must(t, os.Remove(g.hooksFile))
 	must(t, l.open().Arm())
 }

@@ -43,7 +43,7 @@ func (s *Site) acquire(ctx context.Context) error {
 	s.lock = lock
 	holder := fmt.Sprintf("process %d in %s, since %s", os.Getpid(), s.opts.Root, time.Now().Format(time.DateTime))
 	if err = os.WriteFile(path, []byte(holder), 0o600); err == nil {
-		err = s.awaitOrphans(ctx)
+		err = s.awaitEarlierCommands(ctx)
 	}
 	if err == nil {
 		err = s.removeRawData()
@@ -69,7 +69,7 @@ func (s *Site) alter(ctx context.Context, c call) (reply, error) {
 	return s.ask(ctx, c)
 }
 
-func (s *Site) awaitOrphans(ctx context.Context) error {
+func (s *Site) awaitEarlierCommands(ctx context.Context) error {
 	busy, err := s.markBusy(ctx)
 	if err != nil {
 		return err
@@ -96,10 +96,8 @@ func (s *Site) markBusy(ctx context.Context) (*os.File, error) {
 		if polls == 1 {
 			s.logf("waiting for a ddev command that an earlier run left behind")
 		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.Join(context.Cause(ctx), file.Close())
-		case <-time.After(busyPoll):
+		if err := work.Wait(ctx, busyPoll); err != nil {
+			return nil, errors.Join(err, file.Close())
 		}
 	}
 }

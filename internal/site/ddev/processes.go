@@ -59,7 +59,7 @@ func (s *Site) runTagged(ctx context.Context, c call) (int, error) {
 // endCommands ends all that this checkout's jobs have left running in the site, also those of a killed run.
 func (s *Site) endCommands(ctx context.Context) error {
 	if err := s.kill(ctx, webService, s.checkoutTag()); err != nil {
-		return fmt.Errorf("a job's commands could not be ended in the web container; run `ddev restart`: %w", s.unlessDown(ctx, err))
+		return fmt.Errorf("a job's commands could not be ended in the web container; run `ddev restart`: %w", s.explainIfDown(ctx, err))
 	}
 	_ = s.kill(ctx, dbService, s.checkoutTag()) // a project may have no database container
 	return nil

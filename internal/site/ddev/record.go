@@ -1,13 +1,10 @@
 package ddev
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
@@ -44,27 +41,20 @@ type snapshot struct {
 }
 
 func readRecord(dir string) (record, error) {
-	var l record
+	var r record
 	path := filepath.Join(dir, recordFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return l, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &l)
-	}
-	if err != nil {
-		return l, work.Faultf(work.Broken, "reading %s: %w. Your database is in the newest %s snapshot of `ddev snapshot --list`; "+
+	if err := jsonfile.ReadIfThere(path, &r); err != nil {
+		return r, work.Faultf(work.Broken, "reading %s: %w. Your database is in the newest %s snapshot of `ddev snapshot --list`; "+
 			"restore it if need be, then delete that file", path, err, ownPrefix)
 	}
-	return l, nil
+	return r, nil
 }
 
 // update changes the record, on disk first.
 func (s *Site) update(change func(*record)) error {
 	next := s.record
 	change(&next)
-	if err := writeJSON(filepath.Join(s.opts.StateDir, recordFile), next); err != nil {
+	if err := jsonfile.Write(filepath.Join(s.opts.StateDir, recordFile), next, 0o600); err != nil {
 		return err
 	}
 	s.record = next

@@ -59,7 +59,7 @@ func (s *Site) rebuild(ctx context.Context) error {
 func (s *Site) runSiteCode(ctx context.Context, line string) (out reply, err error) {
 	err = s.guard.during(func() error {
 		out, err = s.ask(ctx, call{args: execLine(line), limit: s.opts.DB.Timeout, tagged: true})
-		return cmp.Or(s.unlessDown(ctx, err), s.flush(ctx))
+		return cmp.Or(s.explainIfDown(ctx, err), s.flush(ctx))
 	})
 	return out, err
 }

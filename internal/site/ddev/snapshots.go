@@ -79,12 +79,12 @@ func (s *Site) restore(ctx context.Context, name string) error {
 	s.logf("restoring the snapshot %s", name)
 	s.expected = ""
 	if _, err := s.alter(ctx, call{args: []string{"snapshot", "restore", skipHooks, name}}); err != nil {
-		return s.unlessDown(ctx, err)
+		return s.explainIfDown(ctx, err)
 	}
 	return s.update(func(r *record) { r.Unsanitized = false })
 }
 
-// prune deletes old snapshots. One that stays is only a waste of room, so nothing here is an error.
+// prune deletes old snapshots. One that stays is only a waste of disk space, so nothing here is an error.
 func (s *Site) prune(ctx context.Context) {
 	names, err := s.snapshots(ctx)
 	for _, name := range stale(names, s.record.Baseline.Name, s.opts.DB.Snapshot) {
@@ -121,9 +121,9 @@ func stale(names []string, inUse ...string) []string {
 	return old
 }
 
-// spareDir holds a copy of the developer's snapshot while it is owed. DDEV keeps snapshots
+// backupDir holds a copy of the developer's snapshot until it is restored. DDEV keeps snapshots
 // inside the checkout, where a job or `git clean -x` can delete them.
-func (s *Site) spareDir() string { return filepath.Join(s.opts.StateDir, "own-database") }
+func (s *Site) backupDir() string { return filepath.Join(s.opts.StateDir, "own-database") }
 
 // snapshotFiles maps the names of the snapshots below root to their files.
 func snapshotFiles(root string) map[string]string {

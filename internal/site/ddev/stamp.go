@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// clockGrain is coarser than any file system's clock. Within it a second write may leave the same time.
-const clockGrain = 2 * time.Second
+// clockResolution is coarser than any file system's clock. Within it a second write may leave the same time.
+const clockResolution = 2 * time.Second
 
 // stamp changes with every write to a file. Unlike the modification time, no program can set ctime back.
 type stamp struct {
@@ -27,5 +27,5 @@ func stampOf(path string) (stamp, bool) {
 	if unix.Lstat(path, &stat) != nil {
 		return stamp{}, false
 	}
-	return stamp{stat.Ino, stat.Size, stat.Ctim}, stat.Mode&unix.S_IFMT == unix.S_IFREG && time.Since(time.Unix(stat.Ctim.Unix())) > clockGrain
+	return stamp{stat.Ino, stat.Size, stat.Ctim}, stat.Mode&unix.S_IFMT == unix.S_IFREG && time.Since(time.Unix(stat.Ctim.Unix())) > clockResolution
 }

@@ -1,16 +1,14 @@
 package mittwald
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"ralph/internal/config"
+	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 )
-
-const maxKey = 64 << 10
 
 // WithKeyFile reads mittwald.ssh-key-file into the credentials, unless they have a key already.
 // From there the key travels, and is redacted, like every other secret.
@@ -22,7 +20,7 @@ func WithKeyFile(credentials config.Credentials, settings config.Mittwald) (conf
 	if err != nil {
 		return credentials, work.Faultf(work.Usage, "mittwald.ssh-key-file: %w; mend the path, or set %s", err, config.MittwaldSSHKey)
 	}
-	if len(key) > maxKey || !strings.Contains(key, "-----BEGIN ") {
+	if !strings.Contains(key, "-----BEGIN ") {
 		return credentials, work.Faultf(work.Usage, "mittwald.ssh-key-file: %s is not a private key; name the file without .pub", settings.SSHKeyFile)
 	}
 	credentials.MittwaldSSHKey = key
@@ -37,11 +35,6 @@ func readKey(path string) (string, error) {
 		}
 		path = filepath.Join(home, rest)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	key, err := io.ReadAll(io.LimitReader(file, maxKey+1))
+	key, err := textfile.Bytes(os.DirFS(filepath.Dir(path)), filepath.Base(path), 1)
 	return string(key), err
 }

@@ -1,48 +1,20 @@
 package stack
 
 import (
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"ralph/internal/site/ddev"
+
 	"al.essio.dev/pkg/shellescape"
-	"go.yaml.in/yaml/v3"
 )
 
 // containerRoot is where DDEV's web container finds the checkout.
 const containerRoot = "/var/www/html"
 
-// site holds what matters here of a DDEV project's configuration.
-type site struct {
-	Type         string
-	Docroot      string
-	ComposerRoot string `yaml:"composer_root"`
-	Database     struct{ Type string }
-	WorkingDir   struct{ Web string } `yaml:"working_dir"`
-}
-
-// readSite returns nil without DDEV. It reads the files whether or not git ignores them, as DDEV does,
-// but not a developer's local overrides.
-func readSite(files fs.FS) (*site, error) {
-	names, _ := fs.Glob(files, ".ddev/config.yaml") // the patterns are valid
-	if len(names) == 0 {
-		return nil, nil
-	}
-	overrides, _ := fs.Glob(files, ".ddev/config.*.y*ml")
-	names = append(names, slices.DeleteFunc(overrides, func(name string) bool { return strings.Contains(name, ".local.") })...)
-	var s site
-	for _, name := range names {
-		if err := decode(folder{files: files, paths: names, dir: "."}, name, yaml.Unmarshal, &s); err != nil {
-			return nil, err
-		}
-	}
-	s.Docroot, s.ComposerRoot = path.Join(".", s.Docroot), path.Join(".", s.ComposerRoot)
-	return &s, nil
-}
-
 // startsInRoot reports whether `ddev exec` starts in the checkout's root. For a few types it starts in the docroot.
-func (s *site) startsInRoot() bool {
+func startsInRoot(s *ddev.Config) bool {
 	return s.WorkingDir.Web == "" && !slices.Contains([]string{"backdrop", "drupal6", "drupal7", "modx"}, s.Type)
 }
 
@@ -52,7 +24,7 @@ func (f folder) run(command string) string {
 		return f.local(command)
 	}
 	exec := "ddev exec "
-	if f.dir != "." || !f.site.startsInRoot() {
+	if f.dir != "." || !startsInRoot(f.site) {
 		exec += "--dir " + shellescape.Quote(path.Join(containerRoot, f.dir)) + " "
 	}
 	// DDEV gives a single argument to bash as it is. Plain words arrive unchanged without quotes.

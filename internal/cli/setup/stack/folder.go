@@ -2,8 +2,6 @@ package stack
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -15,6 +13,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"ralph/internal/proof"
+	"ralph/internal/site/ddev"
+	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 )
 
@@ -33,7 +33,7 @@ type folder struct {
 	files fs.FS
 	paths []string // all of the repository's, sorted
 	dir   string
-	site  *site // nil without DDEV
+	site  *ddev.Config // nil without DDEV
 }
 
 // at returns the folder with this path from the repository's root.
@@ -91,31 +91,19 @@ func (f folder) projects(manifests []string) []folder {
 	return projects
 }
 
-// text joins the files that match. It is empty when none does.
+// text joins the files that match. It is empty when none does. Like the build tools it accepts
+// text that is not UTF-8: a pom.xml may be Latin-1, and PowerShell writes requirements.txt as UTF-16.
 func (f folder) text(patterns ...string) (string, error) {
 	var texts []string
 	for _, name := range f.find(patterns...) {
-		text, err := read(f.files, path.Join(f.dir, name))
+		data, err := textfile.Bytes(f.files, path.Join(f.dir, name), maxManifestMiB)
 		if err != nil {
 			return "", unreadable(path.Join(f.dir, name), err)
 		}
-		texts = append(texts, text)
+		text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+		texts = append(texts, string(text))
 	}
 	return strings.Join(texts, "\n"), nil
-}
-
-// read accepts text that is not UTF-8, as the build tools do: a pom.xml may be Latin-1, and PowerShell writes requirements.txt as UTF-16.
-func read(files fs.FS, name string) (string, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxManifestMiB<<20+1))
-	if len(data) > maxManifestMiB<<20 {
-		return "", fmt.Errorf("it is larger than %d MiB", maxManifestMiB)
-	}
-	return string(data), err
 }
 
 // decode leaves into as it is when the file is not there.

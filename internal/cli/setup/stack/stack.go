@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ralph/internal/site/ddev"
 )
 
 // Stack is what a repository is made with, as settings. A list that is empty leaves its setting at the default.
@@ -53,7 +55,7 @@ var kinds = []kind{
 // Guess reads the manifests among paths, which are the files that git tracks or does not ignore.
 // The gate has only what the repository is set up for, and may be empty.
 func Guess(files fs.FS, paths []string) (Stack, error) {
-	site, err := readSite(files)
+	site, err := ddev.ReadConfig(files, true)
 	if err != nil {
 		return Stack{}, err
 	}

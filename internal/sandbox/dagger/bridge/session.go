@@ -113,8 +113,9 @@ func (s *session) handle(frame protocol.Frame) error {
 		}
 		s.end(gone.Token, gone.Failure.Err())
 		return nil
+	default:
+		return frame.Unexpected()
 	}
-	return frame.Unexpected()
 }
 
 func (s *session) end(token string, err error) {

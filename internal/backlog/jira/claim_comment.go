@@ -28,7 +28,7 @@ type claim struct {
 	// Settled holds the issues that ralph has moved on, or is about to.
 	Settled []string `json:"settled,omitempty"`
 	// Was holds the issues as they were before the claim. A claim of an earlier release has none.
-	Was map[string]earlier `json:"was,omitempty"`
+	Was map[string]priorState `json:"was,omitempty"`
 	// Via holds the statuses that ralph has moved an issue through, or is about to.
 	Via map[string]statusSet `json:"via,omitempty"`
 	// Ended is written where the account may not delete its comments.
@@ -37,16 +37,16 @@ type claim struct {
 	comments []string // the ids of the comments that hold it, oldest first
 }
 
-// earlier is what it takes to hand an issue back.
-type earlier struct {
+// priorState is what is needed to put an issue back as it was.
+type priorState struct {
 	Status Status `json:"status"`
 	// Assignee is the id of somebody else's account. Mine says that the issue was this account's already.
 	Assignee string `json:"assignee,omitempty"`
 	Mine     bool   `json:"mine,omitempty"`
 }
 
-// notePassing returns what a walk tells of each status on its way, so that after a kill the issue is not taken for moved by a person.
-func (b *Backlog) notePassing(ctx context.Context, moved issue, checkout string) func(Status) error {
+// recordVia returns a function that adds each status of a walk to the claim, so that after a kill the move is not taken for a person's.
+func (b *Backlog) recordVia(ctx context.Context, moved issue, checkout string) func(Status) error {
 	return func(s Status) error {
 		return b.record(ctx, moved.storyKey(), checkout, func(c *claim) {
 			if c.Via == nil {
@@ -72,7 +72,7 @@ func claims(story issue) []claim {
 	})
 	var live []claim
 	for _, c := range comments {
-		if c.frees() {
+		if c.releasesClaims() {
 			live = nil
 		}
 		record, ok := c.claim()
@@ -109,7 +109,7 @@ func claimOf(story issue, checkout string) (claim, bool) {
 	return claim{}, false
 }
 
-func (c comment) frees() bool {
+func (c comment) releasesClaims() bool {
 	return strings.EqualFold(strings.Trim(adf.Markdown(c.Body), "`*\"'. \n\u00a0"), FreePhrase)
 }
 
@@ -135,7 +135,7 @@ func (b *Backlog) claimBody(c claim) adf.Node {
 	if c.Ended {
 		text = fmt.Sprintf("ralph has let go of this story in `%s`.", c.Checkout)
 	}
-	return b.signed(text, c.marker())
+	return b.markedBody(text, c.marker())
 }
 
 // record changes the checkout's claim, if it still has one.
