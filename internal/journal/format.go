@@ -132,5 +132,6 @@ func (c *Claim) UnmarshalJSON(data []byte) error {
 	default:
 		c.Backlog = work.JiraBacklog
 	}
+	c.ByFirstRelease = stored.Backlog == ""
 	return err
 }

@@ -185,6 +185,8 @@ type Claim struct {
 	// Pull is the branch's open pull request, and Feedback what a revision answers.
 	Pull     work.PullRequest `json:"pull,omitzero"`
 	Feedback []work.Feedback  `json:"feedback,omitempty"`
+	// ByFirstRelease says that Story was read by a release that rendered some descriptions otherwise.
+	ByFirstRelease bool `json:"-"`
 }
 
 // Survey is the work that was open at one point of a round.

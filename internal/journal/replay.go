@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+
+	"ralph/internal/work"
 )
 
 // Inputs is a digest of what a step's result depends on. It is stored, so a
@@ -89,9 +91,14 @@ func (r *Replay) holds(stored Event, at Step) bool {
 		// A later commit, or what people were told, builds on it, so the replay must take the same way.
 		return true
 	}
-	// The first release stored no inputs. What it paid for stands, and a proof is made again.
-	return stored.Inputs == "" && !Is[*Proved](stored)
+	// The first release stored no inputs. What it paid for stands, and so does a refusal, since the calls
+	// after it go on from there. Only proofs that let work through are made again.
+	proved, isProof := stored.Body.(*Proved)
+	return stored.Inputs == "" && (!isProof || slices.ContainsFunc(proved.Proofs, refuses))
 }
+
+// refuses reports whether a proof of the first release ended an attempt. An empty change did not.
+func refuses(p work.Proof) bool { return !p.Holds && p.Name != work.ProofChange }
 
 func cutShort(body Body) bool {
 	call, ok := body.(*CallEnded)

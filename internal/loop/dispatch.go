@@ -121,7 +121,7 @@ func (d *dispatcher) resumable(ctx context.Context, past *journal.History) (bool
 	if len(heads) == 0 {
 		return tip == "" || tip == claim.Start || claim.Afresh, err
 	}
-	if err != nil || tip != heads[len(heads)-1] || isRevision(claim) {
+	if err != nil || tip != heads[len(heads)-1] || isRevision(claim) || claim.ByFirstRelease {
 		return tip == heads[len(heads)-1], err
 	}
 	// A story that cannot be read is left to the round, which asks whether it is still there.

@@ -37,7 +37,7 @@ var documents = []struct{ name, adf, markdown string }{
 		"@reviewer[NEW]:x:1970-01-021970-01-01<https://example.com>"},
 	{"containers", node("doc", "", node("panel", `"panelType":"warning"`, para("a")), node("expand", `"title":"More"`, para("b")),
 		node("mediaSingle", "", node("media", `"alt":"cart.png"`)), node("futureBlock", `"text":{"odd":1}`, para("c"))),
-		"> **warning:**\n> \n> a\n\n**More**\n\nb\n\n[attachment: cart.png]\n\nc"},
+		"> **warning:** a\n\n**More**\n\nb\n\n[attachment: cart.png]\n\nc"},
 	{"depth", strings.Repeat(`{"type":"x","content":[`, 4000) + text("deep") + strings.Repeat("]}", 4000), "[nested too deeply to show]"},
 	{"none", "null", ""},
 }

@@ -34,7 +34,11 @@ func block(n Node, depth int) string {
 	case "blockquote":
 		return indent(inner(), "> ", "> ")
 	case "panel":
-		return indent("**"+cmp.Or(str(n.Attrs.PanelType), "note")+":**\n\n"+inner(), "> ", "> ")
+		gap := "\n\n" // so that a heading, list or table stays one
+		if len(n.Content) == 0 || n.Content[0].Type == "paragraph" {
+			gap = " "
+		}
+		return indent("**"+cmp.Or(str(n.Attrs.PanelType), "note")+":**"+gap+inner(), "> ", "> ")
 	case "expand", "nestedExpand":
 		return strings.TrimSpace(wrap(str(n.Attrs.Title), "**", "**") + "\n\n" + inner())
 	case "rule":
