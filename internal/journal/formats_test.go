@@ -3,6 +3,7 @@ package journal_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"reflect"
 	"slices"
@@ -69,5 +70,23 @@ func TestAClaimWithNoBacklogNameGetsOneAndKeepsItsMark(t *testing.T) {
 		if err != nil || claim.Backlog != want || string(fields(t, again)["prd"]) != string(fields(t, []byte(stored))["prd"]) {
 			t.Errorf("%s was read as %+v and written as %s: %v", stored, claim, again, err)
 		}
+	}
+}
+
+// testdata/state-v1.cache is what the first release saved for v1.jsonl.
+func TestTheFirstReleasesCacheIsUsedAndSaysWhatTheJournalSays(t *testing.T) {
+	t.Parallel()
+	log, logErr := os.ReadFile("testdata/v1.jsonl")
+	cache, cacheErr := os.ReadFile("testdata/state-v1.cache")
+	if err := errors.Join(logErr, cacheErr); err != nil {
+		t.Fatal(err)
+	}
+	// With the first line spoilt, only the cache can give the state.
+	cached := withLog(t, append([]byte("x"), log[1:]...))
+	if err := os.WriteFile(cached.Path("state-v1.cache"), cache, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := stateOf(t, cached), stateOf(t, withLog(t, log)); !reflect.DeepEqual(got, want) {
+		t.Errorf("from the cache %+v\nfrom the journal %+v", got, want)
 	}
 }
