@@ -126,7 +126,7 @@ func prepareFailed(branch string, failed proof.Outcome) error {
 func (s *site) leave(ctx context.Context) error {
 	var err error
 	ranPrepare := s.begun && len(s.settings.Prepare) > 0
-	if ranPrepare && ctx.Err() == nil && (s.worked || s.prepared != s.ws.Tree()) {
+	if ranPrepare && s.ws.Checkout.Private == nil && ctx.Err() == nil && (s.worked || s.prepared != s.ws.Tree()) {
 		err = s.prepareForDeveloper(ctx)
 	}
 	if work.KindOf(err) == work.Tampered {

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"ralph/internal/git"
+	"ralph/internal/work"
 	"ralph/internal/workspace/ignored"
 )
 
@@ -131,6 +132,15 @@ func (w *Workspace) LeaveFresh(tree string) (agents []string, err error) {
 }
 
 func (w *Workspace) returnTo(home git.Head) error {
+	// While HEAD was off the branch, git let the owner check that out. A commit would now move it under them.
+	if w.Checkout.Private != nil {
+		if other, err := w.Checkout.CheckedOutElsewhere(home.Branch); err != nil {
+			return err
+		} else if other != "" {
+			w.paused = work.Faultf(work.Paused, "the story's branch %s is checked out in %s; switch to another branch there, and run again to go on", home.Branch, other)
+			return w.paused
+		}
+	}
 	if _, err := w.Checkout.Run("symbolic-ref", "-m", "ralph: proven", "HEAD", "refs/heads/"+home.Branch); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -68,10 +69,13 @@ func (w *Workspace) putBack(head git.Head, refs map[string]git.Ref) (err error) 
 	}
 	// Git keeps no record of who deleted a ref, so it is saved and not put back.
 	for name, ref := range before {
-		if _, there := w.refs[name]; !there && !w.pushed(ref.Commit) {
-			if err := w.RescueCommit(ref.Commit, shortName(name)+", which was deleted during a call"); err != nil {
-				return err
-			}
+		if _, there := w.refs[name]; there || w.pushed(ref.Commit) {
+			continue
+		}
+		if w.Checkout.Private != nil { // most likely its owner did that, who is at work meanwhile
+			w.Warn(fmt.Sprintf("%s was deleted during a call; if that was not you, it was at %.12s", shortName(name), ref.Commit))
+		} else if err := w.RescueCommit(ref.Commit, shortName(name)+", which was deleted during a call"); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -161,7 +162,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 	if err := w.Lay(tree); err != nil {
 		return err
 	}
-	if err := errors.Join(w.Stage(), w.Checkout.Attach(branch, commit), w.Guard.Accept()); err != nil {
+	if err := errors.Join(w.Stage(), w.Checkout.Attach(branch, commit), w.Checkout.UpdateSubmodules(context.Background()), w.Guard.Accept()); err != nil {
 		return err
 	}
 	if err := errors.Join(w.Adopt(true), w.store(keptFile, w.kept)); err != nil || w.tree == tree {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/git/gittest"
+	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
 
@@ -49,13 +50,20 @@ func TestADeveloperWorksOnBesideAPrivateRun(t *testing.T) {
 		Equal(t, "the developer's state", w.ownState(), before)
 		Equal(t, "the pushed files", w.OriginGit("diff", "--name-only", "develop", "feature/SHOP-1", "--", ".env", "notes.txt", "unpushed.txt", "src", "tests"), "src/SHOP-2-1.txt\ntests/SHOP-2-1_test.sh")
 		Equal(t, "the private worktree's branch", w.Repo.Git("-C", w.privateDir(), "branch", "--show-current"), "")
+		Equal(t, "the saved work", w.Repo.Git("for-each-ref", "refs/ralph"), "")
 	})
 }
 
 func TestAPrivateRunGoesOnAfterAKillWhereverItsWorktreeWent(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{Settings: privateSettings, Files: gittest.Files{"prd.json": cartPRD}})
-	rule, pause := w.Pause(Honest())
+	// The developer takes the story's branch while the gate runs, when git does not hold it for the run.
+	w.runPRD("--gate", fmt.Sprintf("test ! -e src/US-1-1.txt || git -C '%s' switch --quiet %s", w.Repo.Dir, cartBranch)).
+		Want(work.ExitPaused, "ralph/cart is checked out in "+w.Repo.Dir)
+	Equal(t, "the developer's changes", w.Repo.Git("status", "--porcelain"), "")
+	w.Repo.Git("switch", "develop")
+
+	rule, pause := w.Pause(claudesim.Rule{Phase: work.PhaseCheck})
 	w.Script(rule)
 	run := w.Start("run", "--prd", "prd.json", "--no-pr")
 	pause.Await()
@@ -72,7 +80,7 @@ func TestAPrivateRunGoesOnAfterAKillWhereverItsWorktreeWent(t *testing.T) {
 	w.runPRD("--workspace", "checkout").Want(0, "so this one works there too", "1 delivered")
 	wantStories(t, w.onCart("prd.json"), "US-1:done")
 	Equal(t, "the developer's state", w.ownState(), before)
-	Equal(t, "the plans", len(w.Calls(work.PhasePlan)), 1)
+	Equal(t, "the paid implementations", len(w.Calls(work.PhaseImplement)), 1)
 	Equal(t, "the saved work", w.Repo.Git("for-each-ref", "refs/ralph"), "")
 }
 
@@ -91,4 +99,21 @@ func TestAPrivateRunSaysWhatItCannotSee(t *testing.T) {
 	w.Repo.Write(gittest.Files{".ddev/config.yaml": "type: php\n"})
 	w.runPRD().Want(2, "ralph worktree spawn")
 	Equal(t, "the calls", len(w.Calls()), 0)
+}
+
+func TestAPrivateRunFollowsASubmoduleAndUpdatesALoosePRDInPlace(t *testing.T) {
+	t.Parallel()
+	w, lib := New(t, Options{Settings: privateSettings}), gittest.New(t, gittest.Files{"version": "1"})
+	w.Repo.Git("-c", "protocol.file.allow=always", "submodule", "add", lib.Dir, "lib")
+	w.Repo.Commit("Add lib", gittest.Files{"tests/lib_test.sh": "grep -q 2 lib/version\n"})
+	w.Ralph("doctor", "--gate", "--no-pr").Want(1, "FAIL tests/lib_test.sh")
+
+	lib.Commit("Release 2", gittest.Files{"version": "2"})
+	w.Repo.Git("-C", "lib", "pull")
+	w.Repo.Git("commit", "--all", "--amend", "--no-edit")
+	w.Repo.Write(gittest.Files{"prd.json": cartPRD})
+	key := strings.Fields(w.Ralph("prd", "status", "prd.json").Want(0).Stdout)[1]
+	w.runPRD().Want(0, strings.Trim(key, "(,")+" delivered")
+	wantStories(t, w.Repo.Read("prd.json"), "US-1:done")
+	Equal(t, "the saved work", w.Repo.Git("for-each-ref", "refs/ralph"), "")
 }
