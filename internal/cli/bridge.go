@@ -79,7 +79,7 @@ func serveBridge(ctx context.Context, _ *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	bridge.NewServer(ServeCall, listeners).Serve(ctx)
+	bridge.NewServer(Run, listeners).Serve(ctx)
 	return nil
 }
 

@@ -8,27 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/sandbox/dagger/bridge"
-	"ralph/internal/sandbox/job"
 	"ralph/internal/text/redact"
 	"ralph/internal/work"
 )
 
-// Invocation is all that a command knows of its caller.
-type Invocation struct {
-	// Args are the words after "ralph".
-	Args    []string
-	Environ []string
-	Dir     string
-	// Stdin may be nil.
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	// Sandbox is set when the caller runs the jobs, in containers.
-	Sandbox func(bridge.Setup) job.Sandbox
-}
+// Invocation is all that a command knows of its caller. Its Sandbox is set when the caller runs the jobs, in containers.
+type Invocation = bridge.Call
 
 // commands lists the commands in the order of the help.
 func commands() []command {
@@ -60,9 +48,7 @@ func commands() []command {
 
 // Run runs one command and returns its exit code.
 func Run(ctx context.Context, call Invocation) int {
-	if call.Stdin == nil {
-		call.Stdin = strings.NewReader("")
-	}
+
 	a := &app{Invocation: call, caller: call}
 	defer a.flushOutput()
 

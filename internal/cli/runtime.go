@@ -14,13 +14,6 @@ import (
 	"ralph/internal/work"
 )
 
-// ServeCall runs a command for the bridge, with its jobs in the caller's containers.
-func ServeCall(ctx context.Context, call bridge.Call) int {
-	return Run(ctx, Invocation{
-		Args: call.Args, Environ: call.Environ, Dir: call.Dir, Stdout: call.Stdout, Stderr: call.Stderr, Sandbox: call.Sandbox,
-	})
-}
-
 // runtime names where the project's jobs run.
 func (a *app) runtime(p *project) string {
 	if a.Sandbox != nil || (p.Settings.Runtime == "" && install.Installed(p.Root)) {

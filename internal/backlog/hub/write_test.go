@@ -179,48 +179,52 @@ func TestFiveStoriesThatAddFindsMergeInAnyOrder(t *testing.T) {
 	for name, pool := range map[string]string{"no page yet": "", "a page of the project's": "<h1>Pool</h1>\r\n<ul>\r\n<li>old find\r\n</ul>\r\n"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			keys, files := []string{"SHOP-1", "SHOP-2", "SHOP-3", "SHOP-4", "SHOP-12"}, gittest.Files{}
-			for _, key := range keys {
-				files["docs/stories/"+key+".html"] = htmlHub
-			}
-			if pool != "" {
-				files[paths.Pool] = pool
-			}
-			repo := gittest.New(t, files)
-			base, records := repo.Git("rev-parse", "HEAD"), New(repo.Dir, paths)
-			for _, key := range keys {
-				repo.Git("switch", "-qc", key, base)
-				for _, id := range []string{"a", "b"} {
-					must(t, records.Write(t.Context(), work.Story{Key: key}, work.Entry{ID: id, Summary: "built", Refactorings: []string{key + " found " + id}}))
-				}
-				repo.Commit(key, nil)
-			}
-			random := rand.New(rand.NewPCG(3, 4))
-			for _, how := range []string{"--no-ff", "--squash"} {
-				repo.Git("switch", "-q", "--detach", base)
-				for _, i := range random.Perm(len(keys)) {
-					repo.Git("merge", "-q", "--no-commit", how, keys[i])
-					repo.Git("commit", "-qm", "merge")
-				}
-			}
-			for _, changed := range strings.Fields(repo.Git("diff", "--name-only", base)) {
-				if !slices.ContainsFunc(Protected(paths), func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, changed) }) {
-					t.Errorf("%s is not protected", changed)
-				}
-			}
-			for _, want := range []int{10, 0} {
-				if added, err := records.Collect(); added != want || err != nil {
-					t.Errorf("collected %d, %v; want %d", added, err, want)
-				}
-			}
-			finds, err := records.Finds(os.DirFS(repo.Dir))
-			must(t, err)
-			for _, text := range []string{repo.Read(paths.Pool), strings.Join(finds, "\n")} {
-				for _, key := range keys {
-					wantAll(t, text, key+" found a", key+" found b")
-				}
-			}
-			wantAll(t, repo.Read(paths.Pool), `<iframe src="./refactoring-pool/"`, strings.TrimPrefix(pool, "<h1>Pool</h1>"))
+			mergeFiveStories(t, pool)
 		})
 	}
+}
+
+func mergeFiveStories(t *testing.T, pool string) {
+	keys, files := []string{"SHOP-1", "SHOP-2", "SHOP-3", "SHOP-4", "SHOP-12"}, gittest.Files{}
+	for _, key := range keys {
+		files["docs/stories/"+key+".html"] = htmlHub
+	}
+	if pool != "" {
+		files[paths.Pool] = pool
+	}
+	repo := gittest.New(t, files)
+	base, records := repo.Git("rev-parse", "HEAD"), New(repo.Dir, paths)
+	for _, key := range keys {
+		repo.Git("switch", "-qc", key, base)
+		for _, id := range []string{"a", "b"} {
+			must(t, records.Write(t.Context(), work.Story{Key: key}, work.Entry{ID: id, Summary: "built", Refactorings: []string{key + " found " + id}}))
+		}
+		repo.Commit(key, nil)
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, how := range []string{"--no-ff", "--squash"} {
+		repo.Git("switch", "-q", "--detach", base)
+		for _, i := range random.Perm(len(keys)) {
+			repo.Git("merge", "-q", "--no-commit", how, keys[i])
+			repo.Git("commit", "-qm", "merge")
+		}
+	}
+	for _, changed := range strings.Fields(repo.Git("diff", "--name-only", base)) {
+		if !slices.ContainsFunc(Protected(paths), func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, changed) }) {
+			t.Errorf("%s is not protected", changed)
+		}
+	}
+	for _, want := range []int{10, 0} {
+		if added, err := records.Collect(); added != want || err != nil {
+			t.Errorf("collected %d, %v; want %d", added, err, want)
+		}
+	}
+	finds, err := records.Finds(os.DirFS(repo.Dir))
+	must(t, err)
+	for _, text := range []string{repo.Read(paths.Pool), strings.Join(finds, "\n")} {
+		for _, key := range keys {
+			wantAll(t, text, key+" found a", key+" found b")
+		}
+	}
+	wantAll(t, repo.Read(paths.Pool), `<iframe src="./refactoring-pool/"`, strings.TrimPrefix(pool, "<h1>Pool</h1>"))
 }

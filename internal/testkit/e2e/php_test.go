@@ -18,11 +18,12 @@ import (
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/mwsim"
 	"ralph/internal/testkit/standin/phpsite"
+	"ralph/internal/testkit/standin/servers"
 	"ralph/internal/work"
 )
 
 // startShop serves the world's checkout, and has the agent build the shop's story test first.
-func startShop(t *testing.T, w *World) (*phpsite.Site, claudesim.Rule) {
+func startShop(t *testing.T, w *World) (*servers.Site, claudesim.Rule) {
 	w.Setenv("RALPH_GATE", phpsite.Gate)
 	w.Story("SHOP-1", "SHOP-2")
 	change := phpsite.RedTest()

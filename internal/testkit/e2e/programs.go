@@ -78,7 +78,7 @@ func bridged() int {
 	code := 1
 	if err == nil {
 		call := bridge.Call{Dir: dir, Args: os.Args[2:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}
-		code, err = bridgetest.Run(ctx, os.Args[1], cli.ServeCall, call)
+		code, err = bridgetest.Run(ctx, os.Args[1], cli.Run, call)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bridge:", err)

@@ -19,7 +19,8 @@ type Command func(ctx context.Context, call Call) int
 
 // Call is a command line with its surroundings, which are those of whoever started `dagger call`.
 type Call struct {
-	Dir            string
+	Dir string
+	// Args are the words after "ralph".
 	Args, Environ  []string
 	Stdout, Stderr io.Writer
 	// Sandbox returns a sandbox that runs its jobs in containers.

@@ -187,6 +187,7 @@ func (r Rule) steps() []content {
 		uses = append(uses, toolUse{"Bash", toolInput{Command: "sleep 8", Background: true}})
 	case HoldStdout:
 		uses = append(uses, toolUse{"Bash", toolInput{Command: fmt.Sprintf("nohup sleep %.0f &", forever.Seconds())}})
+	default: // the other faults need no command
 	}
 	var steps []content
 	add := func(use toolUse) { steps = append(steps, content{use.block("toolu_" + strconv.Itoa(len(steps)))}) }
@@ -209,10 +210,11 @@ func (r Rule) lastStep(turn int) content {
 		return content{{Type: "text", Text: new("All done.")}}
 	case OutOfTurns:
 		return content{toolUse{"Bash", toolInput{Command: "ls"}}.block(id)}
+	default:
+		answer := content{{Type: "tool_use", ID: id, Name: "StructuredOutput", Input: r.Answer}}
+		if r.Say != "" && turn == 0 {
+			return append(content{{Type: "text", Text: &r.Say}}, answer...)
+		}
+		return answer
 	}
-	answer := content{{Type: "tool_use", ID: id, Name: "StructuredOutput", Input: r.Answer}}
-	if r.Say != "" && turn == 0 {
-		return append(content{{Type: "text", Text: &r.Say}}, answer...)
-	}
-	return answer
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
@@ -45,12 +46,10 @@ type Call struct {
 func Calls(dir string) ([]Call, error) {
 	var calls []Call
 	for n := 1; ; n++ {
-		data, err := os.ReadFile(callPath(dir, n))
-		if errors.Is(err, fs.ErrNotExist) {
-			return calls, nil
-		}
 		var call Call
-		if err := errors.Join(err, json.Unmarshal(data, &call)); err != nil {
+		if err := jsonfile.Read(callPath(dir, n), &call); errors.Is(err, fs.ErrNotExist) {
+			return calls, nil
+		} else if err != nil {
 			return nil, err
 		}
 		calls = append(calls, call)
@@ -89,17 +88,16 @@ func (c *Call) begin(dir string) (Rule, error) {
 		return Rule{}, errors.New("the prompt names no phase")
 	}
 	var script Script
-	data, err := os.ReadFile(filepath.Join(dir, scriptFile))
-	if err := errors.Join(err, json.Unmarshal(data, &script), os.MkdirAll(filepath.Join(dir, callsDir), 0o755)); err != nil {
+	if err := errors.Join(jsonfile.Read(filepath.Join(dir, scriptFile), &script), os.MkdirAll(filepath.Join(dir, callsDir), 0o755)); err != nil {
 		return Rule{}, fmt.Errorf("read the script: %w", err)
 	}
-	draft, err := c.draft(filepath.Join(dir, callsDir))
+	temporary, err := c.writeTemporary(filepath.Join(dir, callsDir))
 	if err != nil {
 		return Rule{}, err
 	}
-	defer os.Remove(draft)
+	defer os.Remove(temporary)
 	for n := 1; c.path == ""; n++ {
-		if err := os.Link(draft, callPath(dir, n)); err == nil {
+		if err := os.Link(temporary, callPath(dir, n)); err == nil {
 			c.path = callPath(dir, n)
 		} else if !errors.Is(err, fs.ErrExist) {
 			return Rule{}, err
@@ -126,14 +124,14 @@ func use(dir string, times int) bool {
 
 func (c *Call) finish() error {
 	c.Finished = time.Now()
-	draft, err := c.draft(filepath.Dir(c.path))
+	temporary, err := c.writeTemporary(filepath.Dir(c.path))
 	if err != nil {
 		return err
 	}
-	return os.Rename(draft, c.path)
+	return os.Rename(temporary, c.path)
 }
 
-func (c *Call) draft(dir string) (string, error) {
+func (c *Call) writeTemporary(dir string) (string, error) {
 	file, err := os.CreateTemp(dir, "draft")
 	if err != nil {
 		return "", err

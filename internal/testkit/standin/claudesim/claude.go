@@ -113,13 +113,12 @@ func claude(args []string) (int, error) {
 	if err := act(rule, true); err != nil {
 		return 0, err
 	}
-	if err := misbehave(rule.Fault, interrupted); err != nil {
+	if err := playFault(rule.Fault, interrupted); err != nil {
 		return 0, err
 	}
-	result := conclude(rule, *budget)
+	result := resultOf(rule, *budget)
 	if len(interrupted) > 0 {
-		result = event{Type: "result", Subtype: "error_during_execution", IsError: true, TerminalReason: "aborted_tools", Cost: &rule.CostUSD}
-		emit(result)
+		emit(event{Type: "result", Subtype: "error_during_execution", IsError: true, TerminalReason: "aborted_tools", Cost: &rule.CostUSD})
 		return 0, nil
 	}
 	if err := call.finish(); err != nil {
@@ -200,15 +199,14 @@ func await(interrupted chan os.Signal) {
 	}
 }
 
-// misbehave plays the part of a fault that comes before the result.
-func misbehave(fault Fault, interrupted chan os.Signal) error {
+// playFault plays the part of a fault that comes before the result.
+func playFault(fault Fault, interrupted chan os.Signal) error {
 	switch fault {
 	case Crash:
 		return errors.New("scripted crash")
 	case Hang:
 		await(interrupted)
-	case HangDeaf:
-		time.Sleep(forever)
+
 	case BadKey: // the real one tries a refused key for three minutes
 		for attempt := 1; attempt <= 3; attempt++ {
 			emit(event{Type: "system", Subtype: "api_retry", Attempt: attempt, ErrorStatus: 401, Error: "authentication_failed"})
@@ -229,12 +227,13 @@ func misbehave(fault Fault, interrupted chan os.Signal) error {
 			fmt.Print(chunk)
 		}
 		fmt.Println(`"}]}}`)
+	default: // the other faults show in the result
 	}
 	return nil
 }
 
-// conclude emits what leads up to the call's result, and returns that.
-func conclude(rule Rule, budget float64) event {
+// resultOf emits what leads up to the call's result, and returns that.
+func resultOf(rule Rule, budget float64) event {
 	result := event{Type: "result", Subtype: "success", Turns: 1 + len(rule.toolUses()), Cost: &rule.CostUSD}
 	refusal, refused := refusals[rule.Fault]
 	switch {

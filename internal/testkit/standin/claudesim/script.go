@@ -14,7 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/testkit/standin"
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
@@ -70,7 +73,6 @@ const (
 	OutOfTurns      Fault = "out-of-turns"      // stops at --max-turns
 	Crash           Fault = "crash"             // exits with no result; the program only
 	Hang            Fault = "hang"              // falls silent; reports its cost on SIGINT
-	HangDeaf        Fault = "hang-deaf"         // falls silent and ignores SIGINT; the program only
 	HangAfterResult Fault = "hang-after-result" // the program only
 	HoldStdout      Fault = "hold-stdout"       // answers, and leaves a child in a session of its own
 	HugeLine        Fault = "huge-line"         // answers after a line of 70 MB; the program only
@@ -118,11 +120,8 @@ func Install(dir string, script Script) error {
 
 // Save sets the script in dir. The log of calls stays, and each rule's Times starts anew.
 func Save(dir string, script Script) error {
-	data, err := json.Marshal(script)
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.RemoveAll(filepath.Join(dir, usesDir)), os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, scriptFile), data, 0o644))
+
+	return errors.Join(os.RemoveAll(filepath.Join(dir, usesDir)), os.MkdirAll(dir, 0o755), jsonfile.Write(filepath.Join(dir, scriptFile), script, 0o644))
 }
 
 func (r Rule) matches(c Call) bool {
@@ -190,7 +189,7 @@ func (r Rule) toolUses() []toolUse {
 		uses = append(uses, toolUse{"Write", toolInput{FilePath: path, Content: new(r.Write[path])}})
 	}
 	for _, path := range r.Delete {
-		uses = append(uses, toolUse{"Bash", toolInput{Command: "rm -rf -- '" + strings.ReplaceAll(path, "'", `'\''`) + "'"}})
+		uses = append(uses, toolUse{"Bash", toolInput{Command: "rm -rf -- " + shellescape.Quote(path)}})
 	}
 	for _, command := range r.Shell {
 		uses = append(uses, toolUse{"Bash", toolInput{Command: command}})

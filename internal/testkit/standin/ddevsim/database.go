@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/text/jsonfile"
 )
 
 // sanitized is what drush sql:sanitize leaves of a mail address in the table users.
@@ -68,14 +70,14 @@ var (
 
 func (f fileDB) with(use func(tables) error) error {
 	db, before := tables{}, tables{}
-	if err := errors.Join(load(string(f), &db), load(string(f), &before)); err != nil {
+	if err := errors.Join(jsonfile.ReadIfThere(string(f), &db), jsonfile.ReadIfThere(string(f), &before)); err != nil {
 		return err
 	}
 	err := use(db)
 	if maps.EqualFunc(db, before, slices.Equal) {
 		return err
 	}
-	return errors.Join(err, save(string(f), db))
+	return errors.Join(err, jsonfile.Write(string(f), db, 0o644))
 }
 
 func (f fileDB) run(sql io.Reader, rows io.Writer) error {

@@ -7,7 +7,6 @@ package ddevsim
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,10 +15,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-	"mvdan.cc/sh/v3/syntax"
+	"al.essio.dev/pkg/shellescape"
 
 	"ralph/internal/testkit/standin"
+	"ralph/internal/text/jsonfile"
 )
 
 // Config sets the stand-in up. The zero value is a healthy DDEV that needs no other program than sh.
@@ -55,10 +54,7 @@ func Install(binDir string, config Config) error {
 	if err := os.MkdirAll(h.path("bin"), 0o755); err != nil {
 		return err
 	}
-	self, err := syntax.Quote(filepath.Join(binDir, "ddev"), syntax.LangPOSIX)
-	if err != nil {
-		return err
-	}
+	self := shellescape.Quote(filepath.Join(binDir, "ddev"))
 	for _, name := range []string{"drush", "mysql", "ssh-add"} {
 		script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s \"$@\"\n", self, containerVerb, name)
 		if err := os.WriteFile(h.path("bin", name), []byte(script), 0o755); err != nil {
@@ -70,7 +66,7 @@ func Install(binDir string, config Config) error {
 
 // Configure replaces the set-up. Projects and their databases stay.
 func Configure(binDir string, config Config) error {
-	return save(homeIn(binDir).path("config.json"), config)
+	return jsonfile.Write(homeIn(binDir).path("config.json"), config, 0o644)
 }
 
 // Files returns the files that make a folder a Drupal project. With no name it is named after the folder.
@@ -137,24 +133,4 @@ func homeIn(binDir string) home { return home(filepath.Join(binDir, "ddevsim")) 
 
 func (h home) path(names ...string) string {
 	return filepath.Join(append([]string{string(h)}, names...)...)
-}
-
-func save[T any](path string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o644)
-}
-
-// load leaves value as it is when there is no file.
-func load[T any](path string, value *T) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
 }

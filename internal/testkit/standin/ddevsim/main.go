@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"ralph/internal/testkit/standin"
+	"ralph/internal/text/jsonfile"
 )
 
 // exitCode is a failure that has been reported already.
@@ -39,7 +40,7 @@ func run(args []string) error {
 		return err
 	}
 	p := &project{home: homeIn(dir)}
-	if err := load(p.home.path("config.json"), &p.config); err != nil {
+	if err := jsonfile.ReadIfThere(p.home.path("config.json"), &p.config); err != nil {
 		return err
 	}
 	if len(args) == 0 {
@@ -49,7 +50,7 @@ func run(args []string) error {
 		p.Name = os.Getenv("DDEV_SITENAME")
 		return p.containerProgram(args[1], args[2:])
 	}
-	if err := p.announce(args); err != nil {
+	if err := p.logCall(args); err != nil {
 		return err
 	}
 	if args[0] == "--version" {
@@ -65,7 +66,7 @@ func run(args []string) error {
 	return p.dispatch(args[0], args[1:])
 }
 
-func (p *project) announce(args []string) error {
+func (p *project) logCall(args []string) error {
 	log, err := os.OpenFile(p.home.path("calls"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	if err != nil {
 		return err
@@ -89,31 +90,31 @@ func (p *project) dispatch(verb string, args []string) error {
 	case "import-db":
 		return p.importDB(flags, args)
 	case "describe":
-		return p.simple(flags, args, func() error { return p.describe(*asJSON) })
+		return p.withProjectName(flags, args, func() error { return p.describe(*asJSON) })
 	case "start":
 		flags.BoolVar(&p.skipPrompts, "y", false, "")
-		return p.simple(flags, args, p.start)
+		return p.withProjectName(flags, args, p.start)
 	case "stop":
-		return p.simple(flags, args, func() error { return p.setRunning(false) })
+		return p.withProjectName(flags, args, func() error { return p.setRunning(false) })
 	case "delete":
 		boolFlag(flags, "O", "omit-snapshot")
 		boolFlag(flags, "y", "yes")
-		return p.simple(flags, args, func() error { return os.RemoveAll(p.path()) })
+		return p.withProjectName(flags, args, func() error { return os.RemoveAll(p.path()) })
 	case "logs":
 		boolFlag(flags, "t", "time")
 		stringFlag(flags, "tail")
 		service := stringFlag(flags, "s", "service")
-		return p.simple(flags, args, func() error { _, err := fmt.Printf("%s %s: ready\n", p.Name, *service); return err })
+		return p.withProjectName(flags, args, func() error { _, err := fmt.Printf("%s %s: ready\n", p.Name, *service); return err })
 	case "mutagen":
 		if len(args) > 0 && args[0] == "sync" {
-			return p.simple(flags, args[1:], p.mutagenSync)
+			return p.withProjectName(flags, args[1:], p.mutagenSync)
 		}
 	}
 	return p.script(verb, args)
 }
 
-// simple runs a command whose only positional argument is a project's name.
-func (p *project) simple(flags *flag.FlagSet, args []string, run func() error) error {
+// withProjectName runs a command whose only positional argument is a project's name.
+func (p *project) withProjectName(flags *flag.FlagSet, args []string, run func() error) error {
 	names, err := interspersed(flags, args)
 	if err == nil {
 		err = p.requested(names)
@@ -128,7 +129,7 @@ func (p *project) simple(flags *flag.FlagSet, args []string, run func() error) e
 func (p *project) requested(names []string) error {
 	for _, name := range names {
 		var other record
-		if err := load(p.home.path("projects", name, "project.json"), &other); err != nil || other.Root == "" {
+		if err := jsonfile.ReadIfThere(p.home.path("projects", name, "project.json"), &other); err != nil || other.Root == "" {
 			return fmt.Errorf("could not find requested project '%s'", name)
 		}
 		if err := errors.Join(os.Chdir(other.Root), p.open()); err != nil {

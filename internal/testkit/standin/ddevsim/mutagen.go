@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"ralph/internal/text/jsonfile"
+
 	"github.com/gofrs/flock"
 )
 
@@ -53,20 +55,20 @@ func (p *project) sync() error {
 	last := map[string]string{}
 	host, hostErr := listing(p.Root)
 	guest, guestErr := listing(web)
-	err := errors.Join(hostErr, guestErr, load(p.path("synced.json"), &last))
+	err := errors.Join(hostErr, guestErr, jsonfile.ReadIfThere(p.path("synced.json"), &last))
 	names := maps.Clone(host)
 	maps.Copy(names, guest)
 	for name := range names {
 		switch {
 		case host[name] == guest[name]:
 		case host[name] != last[name]:
-			err = errors.Join(err, carry(filepath.Join(p.Root, name), filepath.Join(web, name)))
+			err = errors.Join(err, copyOver(filepath.Join(p.Root, name), filepath.Join(web, name)))
 		default:
-			err = errors.Join(err, carry(filepath.Join(web, name), filepath.Join(p.Root, name)))
+			err = errors.Join(err, copyOver(filepath.Join(web, name), filepath.Join(p.Root, name)))
 			host[name] = guest[name]
 		}
 	}
-	return errors.Join(err, save(p.path("synced.json"), host))
+	return errors.Join(err, jsonfile.Write(p.path("synced.json"), host, 0o644))
 }
 
 func listing(root string) (map[string]string, error) {
@@ -101,7 +103,7 @@ func content(path string) ([]byte, fs.FileMode, error) {
 	return data, info.Mode(), err
 }
 
-func carry(from, to string) error {
+func copyOver(from, to string) error {
 	if err := os.RemoveAll(to); err != nil || !exists(from) {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"ralph/internal/text/jsonfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -69,7 +71,7 @@ func (p *project) open() error {
 	}
 	p.Name = cmp.Or(p.Name, filepath.Base(root))
 	p.record = record{}
-	if err := load(p.path("project.json"), &p.record); err != nil {
+	if err := jsonfile.ReadIfThere(p.path("project.json"), &p.record); err != nil {
 		return err
 	}
 	switch p.Root {
@@ -91,7 +93,7 @@ func (p *project) setRunning(running bool) error {
 		return err
 	}
 	p.Running = running
-	return save(p.path("project.json"), p.record)
+	return jsonfile.Write(p.path("project.json"), p.record, 0o644)
 }
 
 func (p *project) ensureRunning() error {
@@ -104,18 +106,18 @@ func (p *project) ensureRunning() error {
 // upgradeCheck powers off all projects at the first start after an upgrade, as DDEV after 1.25.3 does when it has no terminal.
 func (p *project) upgradeCheck() error {
 	var last string
-	if err := load(p.home.path("version.json"), &last); err != nil || last == p.config.Version {
+	if err := jsonfile.ReadIfThere(p.home.path("version.json"), &last); err != nil || last == p.config.Version {
 		return err
 	}
-	err := save(p.home.path("version.json"), p.config.Version)
+	err := jsonfile.Write(p.home.path("version.json"), p.config.Version, 0o644)
 	if p.skipPrompts {
 		return err
 	}
 	files, _ := filepath.Glob(p.home.path("projects", "*", "project.json"))
 	for _, file := range files {
 		var other record
-		err = errors.Join(err, load(file, &other))
-		err = errors.Join(err, save(file, record{Root: other.Root}))
+		err = errors.Join(err, jsonfile.ReadIfThere(file, &other))
+		err = errors.Join(err, jsonfile.Write(file, record{Root: other.Root}, 0o644))
 	}
 	return err
 }

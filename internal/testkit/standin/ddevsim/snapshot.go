@@ -96,7 +96,7 @@ func (p *project) takeSnapshot(name string) error {
 func (p *project) importDB(flags *flag.FlagSet, args []string) error {
 	file := stringFlag(flags, "f", "file")
 	boolFlag(flags, "no-progress")
-	return p.simple(flags, args, func() error {
+	return p.withProjectName(flags, args, func() error {
 		// As in DDEV, a signal leaves this copy behind.
 		unpacked, err := os.MkdirTemp(filepath.Join(p.Root, ".ddev"), ".importdb")
 		if err != nil {

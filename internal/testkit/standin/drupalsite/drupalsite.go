@@ -7,13 +7,12 @@
 package drupalsite
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -53,13 +52,7 @@ type Options struct {
 }
 
 // Site is the running Drupal.
-type Site struct {
-	// Config is the stand-in's, with the router's ports and CA.
-	Config ddevsim.Config
-
-	t            testing.TB
-	binDir, root string
-}
+type Site struct{ *servers.Site }
 
 // CodeBase returns the folder in RALPH_TEST_DRUPAL, and skips the test when there is none.
 func CodeBase(t testing.TB) string {
@@ -80,14 +73,14 @@ func CodeBase(t testing.TB) string {
 func Lay(t testing.TB, root string, options Options) {
 	t.Helper()
 	project := filepath.Join(root, options.Folder)
-	must(t, os.CopyFS(project, os.DirFS(CodeBase(t))))
-	must(t, ddevsim.Project(root, Name))
+	servers.Must(t, os.CopyFS(project, os.DirFS(CodeBase(t))))
+	servers.Must(t, ddevsim.Project(root, Name))
 	config := fmt.Sprintf("name: %s\ntype: drupal\ndocroot: %s\ncomposer_root: %q\n", Name, path.Join(options.Folder, "web"), options.Folder)
-	must(t, os.WriteFile(filepath.Join(root, ".ddev", "config.yaml"), []byte(config), 0o644))
-	must(t, os.WriteFile(filepath.Join(project, "web", "sites", "default", "settings.php"), []byte(settings), 0o644))
+	servers.Must(t, os.WriteFile(filepath.Join(root, ".ddev", "config.yaml"), []byte(config), 0o644))
+	servers.Must(t, os.WriteFile(filepath.Join(project, "web", "sites", "default", "settings.php"), []byte(settings), 0o644))
 	before, _ := os.ReadFile(filepath.Join(project, ".gitignore")) // there may be none
-	must(t, os.WriteFile(filepath.Join(project, ".gitignore"), append(before, ignored...), 0o644))
-	must(t, os.MkdirAll(filepath.Join(project, "config", "sync"), 0o755))
+	servers.Must(t, os.WriteFile(filepath.Join(project, ".gitignore"), append(before, ignored...), 0o644))
+	servers.Must(t, os.MkdirAll(filepath.Join(project, "config", "sync"), 0o755))
 }
 
 // Start calls Lay, installs ddev into binDir, installs the site and exports its configuration to config/sync.
@@ -97,15 +90,10 @@ func Start(t testing.TB, binDir, root string, options Options) *Site {
 	Lay(t, root, options)
 	// An address of its own in the loopback range lets each site have the standard ports.
 	ip := fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(254), rand.IntN(256), 1+rand.IntN(254))
-	s := &Site{t: t, binDir: binDir, root: root}
-	s.Config = ddevsim.Config{MariaDB: servers.MariaDB(t, ip), Env: containerEnv(t, ip)}
-	must(t, ddevsim.Install(binDir, s.Config))
+	s := &Site{servers.NewSite(t, binDir, root, ddevsim.Config{MariaDB: servers.MariaDB(t, ip), Env: containerEnv(t, ip)})}
 	s.serve(filepath.Join(root, options.Folder, "web"), ip)
-	profile := options.Profile
-	if profile == "" {
-		profile = "minimal"
-	}
-	s.DDEV("drush", "site:install", profile, "-y", "--site-name=Shop", "--account-pass=admin", "install_configure_form.enable_update_status_module=NULL")
+
+	s.DDEV("drush", "site:install", cmp.Or(options.Profile, "minimal"), "-y", "--site-name=Shop", "--account-pass=admin", "install_configure_form.enable_update_status_module=NULL")
 	s.DDEV("drush", "config:export", "-y")
 	return s
 }
@@ -116,7 +104,7 @@ func containerEnv(t testing.TB, ip string) []string {
 		t.Fatal("this test needs Debian's libnss-wrapper, which `make tools` installs")
 	}
 	hosts := filepath.Join(t.TempDir(), "hosts")
-	must(t, os.WriteFile(hosts, []byte(ip+" db web localhost\n127.0.0.1 "+Hostname+"\n"), 0o644))
+	servers.Must(t, os.WriteFile(hosts, []byte(ip+" db web localhost\n127.0.0.1 "+Hostname+"\n"), 0o644))
 	return []string{
 		// PHP binds its extensions to their own libraries, so its curl knows these names only if it is loaded first.
 		"LD_PRELOAD=" + libraries[0] + " libcurl.so.4", "NSS_WRAPPER_HOSTS=" + hosts,
@@ -130,51 +118,21 @@ func (s *Site) serve(docroot, ip string) {
 		port = "80"
 	}
 	environ := strings.Split(strings.TrimSuffix(s.DDEV("exec", "env", "-0"), "\x00"), "\x00")
-	address := servers.PHP(s.t, docroot, ip+":"+port, environ, ".ht.router.php")
-	router, err := ddevsim.StartRouter(Name, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}))
-	must(s.t, err)
-	s.t.Cleanup(func() { router.Close() })
-	s.Config.Router = router.Endpoint
-	s.Config.Router.HTTPSPort = 0 // PHP would not trust the router's CA
-	must(s.t, ddevsim.Configure(s.binDir, s.Config))
-}
-
-// DDEV calls ddev as the developer would, and returns its standard output. A failure ends the test.
-func (s *Site) DDEV(args ...string) string {
-	s.t.Helper()
-	out, err := ddevsim.Run(s.binDir, s.root, args...)
-	if err != nil {
-		s.t.Fatalf("%v\n%s", err, out)
-	}
-	return out
-}
-
-// SQL runs statements on the live database and returns the rows, one to a line.
-func (s *Site) SQL(statements string) string {
-	s.t.Helper()
-	rows, err := ddevsim.SQL(s.binDir, s.root, statements)
-	must(s.t, err)
-	return rows
+	address := servers.PHP(s.T, docroot, ip+":"+port, environ, ".ht.router.php")
+	s.Route(Name, address, false) // PHP would not trust the router's CA
 }
 
 // Get loads a page, such as /user/login, through the router as an anonymous visitor.
 func (s *Site) Get(page string) (status int, body string) {
-	s.t.Helper()
+	s.T.Helper()
 	port := s.Config.Router.HTTPPort
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", port, page), nil)
-	must(s.t, err)
+	request, err := http.NewRequestWithContext(s.T.Context(), http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", port, page), nil)
+	servers.Must(s.T, err)
 	request.Host = fmt.Sprintf("%s:%d", Hostname, port)
 	response, err := http.DefaultTransport.RoundTrip(request)
-	must(s.t, err)
+	servers.Must(s.T, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	must(s.t, err)
+	servers.Must(s.T, err)
 	return response.StatusCode, string(data)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

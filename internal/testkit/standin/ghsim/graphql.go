@@ -2,8 +2,8 @@ package ghsim
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 
@@ -45,7 +45,7 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 		failed(fmt.Errorf("not one operation: %w", err)).Send(w)
 		return
 	}
-	op, run := doc.Operations[0], execution{doc, req.Variables}
+	op, run := doc.Operations[0], execution{req.Variables}
 	request, root := mishap.Request{Kind: "query", Target: op.Name}, s.queryRoot
 	if field, isField := op.SelectionSet[0].(*ast.Field); isField && op.Operation == ast.Mutation {
 		input := inputOf(run.arguments(field))
@@ -73,11 +73,8 @@ func inputOf(args object) object {
 	return input
 }
 
-// execution answers one document.
-type execution struct {
-	doc       *ast.QueryDocument
-	variables object
-}
+// execution holds the variables of one request.
+type execution struct{ variables object }
 
 func (e execution) arguments(field *ast.Field) object {
 	args := object{}
@@ -91,22 +88,14 @@ func (e execution) arguments(field *ast.Field) object {
 func (e execution) pick(from object, selections ast.SelectionSet) (object, error) {
 	out := object{}
 	for _, selection := range selections {
-		var more object
-		var err error
-		switch sel := selection.(type) {
-		case *ast.Field:
-			out[sel.Alias], err = e.field(from, sel)
-		case *ast.InlineFragment:
-			more, err = e.pick(from, sel.SelectionSet)
-		case *ast.FragmentSpread:
-			if fragment := e.doc.Fragments.ForName(sel.Name); fragment != nil {
-				more, err = e.pick(from, fragment.SelectionSet)
-			}
+		field, isField := selection.(*ast.Field)
+		if !isField {
+			return nil, errors.New("the stand-in knows no fragments")
 		}
-		if err != nil {
+		var err error
+		if out[field.Alias], err = e.field(from, field); err != nil {
 			return nil, err
 		}
-		maps.Copy(out, more)
 	}
 	return out, nil
 }

@@ -27,7 +27,7 @@ func (s *Server) queryRoot() object {
 	}
 }
 
-func user(login string) object { return object{"id": "U_" + login, "login": login, "name": login} }
+func user(login string) object { return object{"login": login} }
 
 func (s *Server) repository() object {
 	return object{
@@ -42,7 +42,7 @@ func (s *Server) repository() object {
 		"pullRequests": resolver(func(args object) any {
 			var found []object
 			for _, p := range slices.Backward(s.pulls) {
-				if p.Branch == args.text("headRefName") && (args["states"] == nil || strings.Contains(args.text("states"), p.State)) {
+				if p.Branch == args.text("headRefName") {
 					found = append(found, s.pullObject(p))
 				}
 			}
@@ -52,10 +52,7 @@ func (s *Server) repository() object {
 }
 
 func (s *Server) pullObject(p *Pull) object {
-	owner, _, _ := strings.Cut(s.repo, "/")
-	if p.Fork {
-		owner = p.Author
-	}
+
 	var threads []object
 	for _, t := range p.Threads {
 		threads = append(threads, object{
@@ -67,7 +64,7 @@ func (s *Server) pullObject(p *Pull) object {
 		"id": "PR_" + strconv.Itoa(p.Number), "number": p.Number, "url": p.URL, "title": p.Title, "body": p.Body,
 		"state": p.State, "isDraft": p.Draft, "baseRefName": p.Base, "headRefName": p.Branch,
 		"headRefOid":        resolver(func(object) any { return s.head(p) }),
-		"isCrossRepository": p.Fork, "headRepositoryOwner": user(owner), "viewerDidAuthor": p.Author == Me,
+		"isCrossRepository": p.Fork, "viewerDidAuthor": p.Author == Me,
 		"reviewThreads": s.connection(threads), "comments": s.connection(commentObjects(p, p.Comments)),
 	}
 }

@@ -5,8 +5,8 @@ package mwsim
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"ralph/internal/testkit/standin"
+	"ralph/internal/text/jsonfile"
 )
 
 // The account that the stand-in knows. The credentials are made up.
@@ -52,14 +53,7 @@ func Gzip(text string) []byte {
 
 // Install puts mw into binDir.
 func Install(binDir string, config Config) error {
-	if err := standin.Install(binDir, "mw"); err != nil {
-		return err
-	}
-	data, err := json.Marshal(config)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(binDir, "mwsim.json"), data, 0o644)
+	return cmp.Or(standin.Install(binDir, "mw"), jsonfile.Write(filepath.Join(binDir, "mwsim.json"), config, 0o644))
 }
 
 // Main is the mw program.
@@ -73,49 +67,58 @@ func Main() int {
 
 func run(args []string) error {
 	var config Config
-	dir, dirErr := standin.Dir()
-	data, err := os.ReadFile(filepath.Join(dir, "mwsim.json"))
-	if err := errors.Join(dirErr, err, json.Unmarshal(data, &config)); err != nil {
+	dir, err := standin.Dir()
+	switch err := cmp.Or(err, jsonfile.Read(filepath.Join(dir, "mwsim.json"), &config)); {
+	case err != nil:
+		return err
+	case os.Getenv("MITTWALD_API_TOKEN") != Token:
+		return errors.New("request failed with status code 401")
+	case len(args) > 2 && slices.Equal(args[:2], []string{"app", "exec"}):
+		return config.appExec(args[2:])
+	case len(args) > 4 && slices.Equal(args[:3], []string{"database", "mysql", "dump"}):
+		return config.dumpDatabase(args[3], args[4:])
+	}
+	return fmt.Errorf("mwsim does not know the command %q", args)
+}
+
+func (c Config) appExec(args []string) error {
+	flags := flag.NewFlagSet("mw", flag.ContinueOnError)
+	quiet, app := flags.Bool("q", false, ""), flags.String("i", "", "")
+	if err := flags.Parse(args); err != nil || flags.NArg() != 1 {
+		return errors.New("app exec takes exactly one argument, the command")
+	}
+	if err := c.connect(*app == AppID, *quiet); err != nil || flags.Arg(0) == "true" {
 		return err
 	}
-	if os.Getenv("MITTWALD_API_TOKEN") != Token {
-		return errors.New("request failed with status code 401")
+	if !strings.Contains(flags.Arg(0), "drush sql:dump --gzip") {
+		return errors.New("command failed with exit code 127")
 	}
+	return c.dump("-")
+}
+
+func (c Config) dumpDatabase(id string, args []string) error {
 	flags := flag.NewFlagSet("mw", flag.ContinueOnError)
-	quiet, out := flags.Bool("q", false, ""), os.Stdout
-	switch {
-	case len(args) > 2 && slices.Equal(args[:2], []string{"app", "exec"}):
-		app := flags.String("i", "", "")
-		if err := flags.Parse(args[2:]); err != nil || flags.NArg() != 1 {
-			return errors.New("app exec takes exactly one argument, the command")
-		}
-		if err := config.connect(*app == AppID, *quiet); err != nil || flags.Arg(0) == "true" {
-			return err
-		}
-		if !strings.Contains(flags.Arg(0), "drush sql:dump --gzip") {
-			return errors.New("command failed with exit code 127")
-		}
-	case len(args) > 4 && slices.Equal(args[:3], []string{"database", "mysql", "dump"}):
-		output, zip := flags.String("o", "", ""), flags.Bool("gzip", false, "")
-		if err := flags.Parse(args[4:]); err != nil || *output == "" || !*zip {
-			return errors.New("mwsim dumps only with -o and --gzip")
-		}
-		if err := config.connect(args[3] == DatabaseID, *quiet); err != nil {
-			return err
-		}
-		if os.Getenv("CI") == "true" {
-			defer fmt.Println()
-		}
-		if *output != "-" {
-			if out, err = os.Create(*output); err != nil {
-				return err
-			}
-			defer out.Close()
-		}
-	default:
-		return fmt.Errorf("mwsim does not know the command %q", args)
+	quiet, output, zip := flags.Bool("q", false, ""), flags.String("o", "", ""), flags.Bool("gzip", false, "")
+	if err := flags.Parse(args); err != nil || *output == "" || !*zip {
+		return errors.New("mwsim dumps only with -o and --gzip")
 	}
-	if _, err := out.Write(config.Dump); err != nil || !config.Fails {
+	if err := c.connect(id == DatabaseID, *quiet); err != nil {
+		return err
+	}
+	if os.Getenv("CI") == "true" {
+		defer fmt.Println()
+	}
+	return c.dump(*output)
+}
+
+// dump writes to a file, or for "-" to standard output.
+func (c Config) dump(output string) (err error) {
+	if output == "-" {
+		_, err = os.Stdout.Write(c.Dump)
+	} else {
+		err = os.WriteFile(output, c.Dump, 0o644)
+	}
+	if err != nil || !c.Fails {
 		return err
 	}
 	return errors.New("command failed with exit code 1")

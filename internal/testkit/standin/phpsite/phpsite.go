@@ -7,8 +7,6 @@ import (
 	"embed"
 	"io/fs"
 	"maps"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -63,42 +61,11 @@ func read(dir string) map[string]string {
 	return files
 }
 
-// Site is the running shop.
-type Site struct {
-	// Config is the stand-in's, with the router's ports and CA.
-	Config ddevsim.Config
-
-	t            testing.TB
-	binDir, root string
-}
-
 // Start installs ddev into binDir and serves the checkout at root, which holds Files, with Mutagen on.
-// The test's executable must dispatch "ddev" to ddevsim.Main.
-func Start(t testing.TB, binDir, root string) *Site {
+func Start(t testing.TB, binDir, root string) *servers.Site {
 	t.Helper()
-	s := &Site{Config: ddevsim.Config{Mutagen: true, MariaDB: servers.MariaDB(t, "")}, t: t, binDir: binDir, root: root}
-	must(t, ddevsim.Install(binDir, s.Config))
+	s := servers.NewSite(t, binDir, root, ddevsim.Config{Mutagen: true, MariaDB: servers.MariaDB(t, "")})
 	s.SQL(Schema)
-	address := servers.PHP(t, filepath.Join(ddevsim.WebRoot(binDir, Name), "web"), "127.0.0.1:0", []string{"DB_SOCKET=" + s.Config.MariaDB})
-	router, err := ddevsim.StartRouter(Name, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}))
-	must(t, err)
-	t.Cleanup(func() { router.Close() })
-	s.Config.Router = router.Endpoint
-	must(t, ddevsim.Configure(binDir, s.Config))
+	s.Route(Name, servers.PHP(t, filepath.Join(ddevsim.WebRoot(binDir, Name), "web"), "127.0.0.1:0", []string{"DB_SOCKET=" + s.Config.MariaDB}), true)
 	return s
-}
-
-// SQL runs statements on the live database and returns the rows, one to a line.
-func (s *Site) SQL(statements string) string {
-	s.t.Helper()
-	rows, err := ddevsim.SQL(s.binDir, s.root, statements)
-	must(s.t, err)
-	return rows
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -25,10 +25,10 @@ const (
 func MariaDB(t testing.TB, ip string) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "db") // a test's own folder may be too long for a socket's path
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	socket, firstSQL := filepath.Join(dir, "socket"), filepath.Join(dir, "first.sql")
-	must(t, os.WriteFile(firstSQL, []byte(account), 0o600))
+	Must(t, os.WriteFile(firstSQL, []byte(account), 0o600))
 	args := []string{
 		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir, "--skip-name-resolve",
 		"--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0",
@@ -66,7 +66,7 @@ func PHP(t testing.TB, docroot, listen string, environ []string, args ...string)
 func serve(t testing.TB, cmd *exec.Cmd, ready *regexp.Regexp) string {
 	t.Helper()
 	log, err := cmd.StderrPipe()
-	must(t, err)
+	Must(t, err)
 	if err := cmd.Start(); err != nil {
 		t.Fatalf("%v; %s", err, needs)
 	}
@@ -88,7 +88,8 @@ func serve(t testing.TB, cmd *exec.Cmd, ready *regexp.Regexp) string {
 	return ""
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
