@@ -21,6 +21,7 @@ type changes struct {
 
 	unscanned map[string]bool // where the private index may be out of date
 	unlisted  map[string]bool // where ignored may be
+	scanned   map[string]bool // where files may have been touched since the last Normalize
 	ignored   []string
 }
 
@@ -34,7 +35,7 @@ func (c *Checkout) watch() error {
 	c.own = c.own.withConfig("core.excludesFile=" + file)
 	c.changes = changes{
 		ruleFiles: []string{file, filepath.Join(c.CommonDir, "info/exclude")}, noted: []string{"."},
-		unscanned: map[string]bool{}, unlisted: map[string]bool{},
+		unscanned: map[string]bool{}, unlisted: map[string]bool{}, scanned: map[string]bool{},
 	}
 	if !c.foldCase { // an event may spell a name otherwise than the index does
 		c.watcher = newWatcher(c.Dir)
@@ -90,7 +91,7 @@ func (c *Checkout) isFolder(path string) bool {
 
 // widen replaces each path with the outermost folder that git must judge as a whole because of it.
 func (c *Checkout) widen(paths []string) []string {
-	whole, wide, seen := setOf(slices.Concat(c.ignored, c.bare)), map[string]bool{}, map[string]bool{".": true}
+	whole, wide, seen := setOf(c.ignored), map[string]bool{}, map[string]bool{".": true}
 	for path := range setOf(paths) {
 		if name := filepath.Base(path); name == ignoreFile || name == ".git" {
 			path = filepath.Dir(path)
@@ -122,16 +123,23 @@ func (c *Checkout) Ignored() ([]string, error) {
 	return slices.Clone(c.ignored), err
 }
 
+// LastIgnored is what the last Snapshot or Ignored found. It costs nothing, also where there is no watcher.
+func (c *Checkout) LastIgnored() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.ignored)
+}
+
 func (c *Checkout) listIgnored() error {
 	if len(c.unlisted) == 0 {
 		return nil
 	}
 	scope := limited(outermost(c.unlisted))
-	found, err := c.own.ignoredIn(scope)
+	found, err := c.own.status(scope)
 	if err != nil {
 		return err
 	}
-	c.ignored = replaced(c.ignored, scope, found)
+	c.ignored = replaced(c.ignored, scope, found.ignored)
 	clear(c.unlisted)
 	return nil
 }

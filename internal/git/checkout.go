@@ -29,12 +29,12 @@ type Checkout struct {
 	moved, newlyKept bool
 	changes
 
-	sparse     bool
-	submodules map[string]bool
-	looked     time.Time // when the last Snapshot or Move began
-	doubtful   []string  // files whose stat data the index may have taken in the second of their last change
-	bare       []string  // folders that hold no file of the index
-	wasEmpty   []string  // the empty folders at the start
+	sparse, autoCRLF bool
+	submodules       map[string]bool
+	looked           time.Time       // when the last Snapshot or Move began
+	doubtful         []string        // files whose stat data the index may have taken in the second of their last change
+	maybeBare        map[string]bool // where there may be folders that hold no file of the index
+	wasEmpty         []string        // the empty folders at the start
 
 	foldCase bool
 	miscased []rename        // names that differed from the index in case alone from the start
@@ -47,7 +47,7 @@ func (r *Repo) Checkout(dir string) (*Checkout, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	c := &Checkout{Repo: r, index: filepath.Join(dir, "index"), submodules: map[string]bool{}}
+	c := &Checkout{Repo: r, index: filepath.Join(dir, "index"), submodules: map[string]bool{}, maybeBare: map[string]bool{}}
 	c.own = r.WithEnv("GIT_INDEX_FILE="+c.index).withConfig("core.ignoreStat=false", "core.trustCtime=true", "core.checkStat=default",
 		"core.splitIndex=false", "core.untrackedCache=false", "index.sparse=false", "sparse.expectFilesOutsideOfPatterns=false")
 	for _, stale := range []string{c.index, c.index + ".lock"} {
@@ -57,14 +57,14 @@ func (r *Repo) Checkout(dir string) (*Checkout, error) {
 	}
 	c.user = userIndex{path: filepath.Join(r.GitDir, "index"), note: filepath.Join(dir, "staged")}
 	stamp := stampOf(c.user.path)
-	if err := copyIndex(c.user.path, c.index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := copyFile(c.user.path, c.index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	// What was staged before the start is still to be looked at by Staged.
 	if _, err := c.own.Run("diff-index", "--cached", "--quiet", "HEAD", "--"); err == nil {
 		c.user.seen = stamp
 	}
-	settings, err := r.Config("--type=bool", "--get-regexp", `^core\.(ignorecase|filemode|sparsecheckout)$`)
+	settings, err := r.Config("--type=bool-or-str", "--get-regexp", `^core\.(ignorecase|filemode|sparsecheckout|autocrlf)$`)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,7 @@ func (r *Repo) Checkout(dir string) (*Checkout, error) {
 		set[name] = value
 	}
 	c.sparse, c.foldCase = set["core.sparsecheckout"] == "true", set["core.ignorecase"] == "true"
+	c.autoCRLF = set["core.autocrlf"] == "true" || set["core.autocrlf"] == "input"
 	if err := errors.Join(c.watch(), c.readEntries()); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
@@ -245,13 +246,19 @@ func TestStagedFindsAVersionThatOnlyTheIndexHas(t *testing.T) {
 func TestAskingAboutAnOrderlyCheckoutStartsNoGit(t *testing.T) {
 	repo := gittest.New(t, gittest.Files{"a": "1"})
 	checkout, script := intercepted(t, repo)
-	repo.Write(gittest.Files{"new/b": "1"})
+	time.Sleep(25 * time.Millisecond) // a newer folder is looked at twice
+	repo.Write(gittest.Files{"a": "2"})
 	must[string](t)(checkout.Snapshot())
 	check(t, os.WriteFile(script, []byte("exit 2\n"), 0o600))
 	must[string](t)(checkout.Staged())
 	check(t, checkout.Stage())
 	must[string](t)(checkout.Staged())
 	must[[]string](t)(checkout.Uncommittable())
+	if !checkout.Watched() {
+		t.Skip("there is no watcher here, so a snapshot needs git")
+	}
+	must[string](t)(checkout.Snapshot())
+	must[[]string](t)(checkout.Ignored())
 }
 
 func TestAKeptFileThatAKilledAgentStagedIsNotDeleted(t *testing.T) {
@@ -271,4 +278,54 @@ func TestAKeptFileThatAKilledAgentStagedIsNotDeleted(t *testing.T) {
 			t.Errorf("after %q the snapshot has %q, and .env %q", script, files, repo.Read(".env"))
 		}
 	}
+}
+
+func TestNormalizeGivesWhatAFreshCheckoutHas(t *testing.T) {
+	t.Parallel()
+	for name, setup := range map[string]string{
+		"attributes": "echo '* text=auto' > .gitattributes",
+		"autocrlf":   "git config core.autocrlf true",
+		"filter":     "git config filter.unix.clean 'tr -d \"\\r\"'; mkdir -p .git/info; echo '* filter=unix' > .git/info/attributes",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := gittest.New(t, gittest.Files{"touched": "1"})
+			shell(t, repo, setup)
+			checkout := repo.Checkout()
+			repo.Write(gittest.Files{"dir/windows": "a\r\n", "unix": "a\n", "edited": "a\r\n"})
+			shell(t, repo, "touch -t 203001010000 touched")
+			tree := must[string](t)(checkout.Snapshot())
+			repo.Write(gittest.Files{"edited": "b\r\n"})
+			rewritten := must[[]string](t)(checkout.Normalize("HEAD"))
+			if !slices.Equal(rewritten, []string{"dir/windows"}) || repo.Read("dir/windows") != "a\n" || repo.Read("edited") != "b\r\n" {
+				t.Errorf("rewrote %q; windows = %q, edited = %q", rewritten, repo.Read("dir/windows"), repo.Read("edited"))
+			}
+			check(t, checkout.Stage())
+			if got := repo.Git("diff-index", "--name-only", tree); got != "edited" {
+				t.Errorf("the gate would see %q as changed", got)
+			}
+		})
+	}
+}
+
+func TestSnapshotSeesWhatAWatcherCouldMiss(t *testing.T) {
+	t.Parallel()
+	text := must[string](t)
+	repo, link := gittest.New(t, gittest.Files{"dir/a": "1", "dir/b": "1", "dir/c": "1"}), filepath.Join(t.TempDir(), "link")
+	checkout := repo.Checkout()
+	sees := func(what, want string) {
+		t.Helper()
+		time.Sleep(25 * time.Millisecond) // a newer folder is looked at twice
+		if got := repo.Git("show", text(checkout.Snapshot())+":dir/c"); got != want {
+			t.Errorf("after %s the snapshot holds %q, want %q", what, got, want)
+		}
+	}
+	sees("the start", "1")
+	check(t, errors.Join(os.Link(filepath.Join(repo.Dir, "dir/c"), link), os.WriteFile(link, []byte("2"), 0o644)))
+	sees("a write through a new hard link", "2")
+	for n := range 10_000 { // two events each, and the queue holds 16,384 by default
+		check(t, os.Chmod(filepath.Join(repo.Dir, "dir", "ab"[n%2:n%2+1]), 0o644))
+	}
+	repo.Write(gittest.Files{"dir/c": "3"})
+	sees("more events than the kernel keeps", "3")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 )
 
@@ -21,7 +22,8 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	return r.rawDiff("diff-tree", "-r", from, to, "--")
+	// It would read the whole index for nothing.
+	return r.WithEnv("GIT_INDEX_FILE="+filepath.Join(r.GitDir, "ralph-no-index")).rawDiff("diff-tree", "-r", from, to, "--")
 }
 
 // rawDiff runs one of git's diff commands.

@@ -72,7 +72,7 @@ func (c *Checkout) readTree(how, tree string) error {
 var inTheWay = regexp.MustCompile(`'(.*)' (not uptodate|would be overwritten|would be removed|would lose untracked)`)
 
 func (c *Checkout) merge(tree string, changes []Change) error {
-	if err := c.distrust(Paths(changes)); err != nil {
+	if _, err := c.distrust(Paths(changes)); err != nil {
 		return err
 	}
 	// Git takes a file that was only touched for an edited one, until it has read it again.
@@ -91,20 +91,24 @@ func (c *Checkout) merge(tree string, changes []Change) error {
 		if refreshed == 2 {
 			return fmt.Errorf("%w: %s", ErrEdited, refusal[1])
 		}
-		if err := c.refresh(); err != nil {
+		if err := c.refresh(limited(Paths(changes))); err != nil {
 			return err
 		}
 	}
 }
 
-// refresh takes the stat data of the files that were only touched.
-func (c *Checkout) refresh() error {
+// refresh takes the stat data of all files that were only touched, if any in scope may be such a file.
+func (c *Checkout) refresh(scope []string) error {
 	began := time.Now()
-	touched, err := c.own.rawDiff("diff-files", "--ignore-submodules")
-	if err == nil {
-		_, _, err = c.own.ask("update-index", "-q", "--refresh")
+	touched, err := c.own.rawDiff("diff-files", append([]string{"--ignore-submodules", "--"}, scope...)...)
+	if err != nil || len(touched) == 0 {
+		return err
+	}
+	if touched, err = c.own.rawDiff("diff-files", "--ignore-submodules"); err != nil {
+		return err
 	}
 	c.doubtful = append(c.doubtful, c.inDoubt(Paths(touched), began)...)
+	_, _, err = c.own.ask("update-index", "-q", "--refresh")
 	return err
 }
 

@@ -3,6 +3,7 @@ package git_test
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -57,6 +58,7 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 			t.Parallel()
 			text, list, random := must[string](t), must[[]string](t), rand.New(rand.NewPCG(seed, 0))
 			repo, outside := gittest.New(t, gittest.Files{"f": "1", "a/f": "1", "a/b/f": "1", "out/f": "1"}), t.TempDir()
+			repo.Git("config", "core.ignoreCase", fmt.Sprint(seed%3 == 2)) // which does without the watcher
 			oracle, checkout := repo.WithEnv("GIT_INDEX_FILE="+filepath.Join(outside, "index")), repo.Checkout()
 			trees, log := []string{text(checkout.Snapshot())}, ""
 			for range 20 {
@@ -84,6 +86,14 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 				if !slices.Equal(filesIn(repo.Dir, ignored), filesIn(repo.Dir, want)) {
 					t.Fatalf("%signored %q, want %q", log, ignored, want)
 				}
+				empty := slices.DeleteFunc(emptyFolders(repo.Dir), func(dir string) bool {
+					return slices.ContainsFunc(want, func(ignored string) bool {
+						return strings.HasPrefix(dir+"/", ignored) && strings.HasSuffix(ignored, "/")
+					})
+				})
+				if left := list(checkout.Uncommittable()); !slices.Equal(left, empty) {
+					t.Fatalf("%suncommittable %q, want %q", log, left, empty)
+				}
 				if applied := text(repo.Apply(tree, must[[]git.Change](t)(repo.Changes(tree, got)))); applied != got {
 					t.Fatalf("%sApply gives %s, want %s", log, applied, got)
 				}
@@ -91,6 +101,19 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 			}
 		})
 	}
+}
+
+func emptyFolders(root string) (empty []string) {
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
+		if name == ".git" {
+			return fs.SkipDir
+		}
+		if entries, _ := os.ReadDir(filepath.Join(root, name)); entry.IsDir() && len(entries) == 0 {
+			empty = append(empty, name)
+		}
+		return nil
+	})
+	return empty
 }
 
 // filesIn puts the files of each folder in its place.

@@ -28,10 +28,14 @@ func (c *Checkout) snapshot() (string, error) {
 		if err := c.scan(outermost(c.unscanned)); err != nil {
 			return "", err
 		}
+		maps.Copy(c.scanned, c.unscanned)
 		clear(c.unscanned)
 	}
 	if first {
-		c.wasEmpty, _ = c.bareFolders()
+		var err error
+		if c.wasEmpty, _, err = c.bareFolders(); err != nil {
+			return "", err
+		}
 	}
 	return c.indexTree()
 }
@@ -71,53 +75,26 @@ func (c *Checkout) scan(paths []string) error {
 			return err
 		}
 	}
-	if err := c.distrust(slices.Concat(c.doubtful, paths)); err != nil {
-		return err
-	}
-	modified, added, folders, err := c.list(scope, "--modified", "--directory")
+	distrusted, err := c.distrust(slices.Concat(c.doubtful, paths))
 	if err != nil {
 		return err
 	}
-	for _, path := range modified {
-		if c.isFolder(path) && !c.submodules[path] {
-			folders = append(folders, path)
-		}
+	found, err := c.own.status(scope)
+	if err != nil {
+		return err
 	}
-	var inside []string
-	if slices.ContainsFunc(folders, func(dir string) bool { return !c.empty(dir) }) {
-		if _, inside, _, err = c.list(limited(folders)); err != nil {
-			return err
-		}
-	}
-	staged := slices.Concat(modified, added, inside)
-	if err := c.stage(modified, staged); err != nil {
+	c.ignored = replaced(c.ignored, scope, found.ignored)
+	clear(c.unlisted)
+	// A trailing slash marks a repository within this one.
+	added := slices.DeleteFunc(found.untracked, func(path string) bool { return strings.HasSuffix(path, "/") || c.keeps(path) })
+	tracked := slices.Concat(found.modified, distrusted)
+	staged := slices.Concat(tracked, added)
+	if err := c.stage(tracked, staged); err != nil {
 		return err
 	}
 	c.doubtful = c.inDoubt(slices.Concat(c.doubtful, staged), c.looked)
-	if len(inside) > 0 {
-		if _, _, folders, err = c.list(limited(folders), "--directory"); err != nil {
-			return err
-		}
-	}
-	c.bare = replaced(c.bare, scope, append(folders, c.emptied(slices.Concat(modified, paths, c.bare))...))
+	c.noteBare(paths)
 	return c.stageModes(scope)
-}
-
-// list returns the changed files, and the new files and folders that are neither ignored nor kept.
-func (c *Checkout) list(scope []string, options ...string) (modified, added, folders []string, err error) {
-	out, err := c.own.Run(slices.Concat([]string{"ls-files", "-z", "-t", "--others", "--exclude-standard"}, options, []string{"--"}, scope)...)
-	for _, entry := range fields(out) {
-		switch path, folder := strings.CutSuffix(entry[len("? "):], "/"); {
-		case entry[0] != '?':
-			modified = append(modified, path)
-		case c.keeps(path):
-		case folder:
-			folders = append(folders, path)
-		default:
-			added = append(added, path)
-		}
-	}
-	return modified, added, folders, err
 }
 
 // stage takes all the paths into the private index as they are on disk. Some of them are tracked.

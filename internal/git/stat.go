@@ -1,7 +1,6 @@
 package git
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,24 +46,30 @@ func (c *Checkout) inDoubt(paths []string, recorded time.Time) []string {
 // clockTick is how far the times of files may lag behind the clock.
 const clockTick = 20 * time.Millisecond
 
-// distrust has git read again those of the files whose modification time was set back.
-func (c *Checkout) distrust(paths []string) error {
-	suspect := map[string]bool{}
-	for _, path := range paths {
-		if _, backdated := c.changedAt(path); backdated {
-			suspect[path] = true
-		}
+// distrust has git read again those of the files whose modification time was set back, and returns them.
+func (c *Checkout) distrust(paths []string) ([]string, error) {
+	return c.forgetStat(slices.DeleteFunc(paths, func(path string) bool {
+		_, backdated := c.changedAt(path)
+		return !backdated
+	}))
+}
+
+// forgetStat drops the stat data of those of the files that the private index has, and returns them.
+func (c *Checkout) forgetStat(paths []string) (tracked []string, err error) {
+	if len(paths) == 0 {
+		return nil, nil
 	}
-	if len(suspect) == 0 {
-		return nil
-	}
-	out, err := c.own.Run(append([]string{"ls-files", "-z", "--stage", "--"}, limited(slices.Collect(maps.Keys(suspect)))...)...)
+	suspect := setOf(paths)
+	out, err := c.own.Run(append([]string{"ls-files", "-z", "--stage", "--"}, limited(paths)...)...)
 	entries := slices.DeleteFunc(fields(out), func(entry string) bool {
 		_, path, _ := strings.Cut(entry, "\t")
+		if suspect[path] {
+			tracked = append(tracked, path)
+		}
 		return !suspect[path]
 	})
 	if err == nil && len(entries) > 0 { // an entry that is made this way has no stat data
 		_, err = c.own.Pipe(nulTerminated(entries), "update-index", "-z", "--index-info")
 	}
-	return err
+	return tracked, err
 }

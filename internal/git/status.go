@@ -11,20 +11,32 @@ func (r *Repo) Dirty() ([]string, error) {
 }
 
 // Ignored lists what git ignores now. A wholly ignored folder stands once, with a trailing slash.
-func (r *Repo) Ignored() ([]string, error) { return r.ignoredIn(nil) }
+func (r *Repo) Ignored() ([]string, error) {
+	found, err := r.status(nil)
+	return found.ignored, err
+}
 
-func (r *Repo) ignoredIn(scope []string) ([]string, error) {
-	// Unlike ls-files, this never names a folder merely because all that it holds so far is ignored.
+// A status says how the working tree differs from the index.
+type status struct{ modified, untracked, ignored []string }
+
+// status looks at the paths in scope, or at all for nil. Unlike ls-files, it looks at
+// no other, and never calls a folder ignored merely because all that it holds so far is.
+func (r *Repo) status(scope []string) (found status, err error) {
 	out, err := r.Run(append([]string{
-		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching", "--ignore-submodules=all", "--",
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--",
 	}, scope...)...)
-	var paths []string
 	for _, entry := range fields(out) {
-		if entry[0] == '!' {
-			paths = append(paths, entry[len("!! "):])
+		switch path := entry[len("XY "):]; entry[1] {
+		case ' ':
+		case '!':
+			found.ignored = append(found.ignored, path)
+		case '?':
+			found.untracked = append(found.untracked, path)
+		default:
+			found.modified = append(found.modified, path)
 		}
 	}
-	return paths, err
+	return found, err
 }
 
 // Tracked reports whether the index has the path.

@@ -15,27 +15,50 @@ import (
 func (c *Checkout) Uncommittable() ([]string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	empty, repositories := c.bareFolders()
-	empty = slices.DeleteFunc(empty, func(dir string) bool { return slices.Contains(c.wasEmpty, dir) })
-	paths, err := c.unignored(append(empty, repositories...))
+	empty, repositories, err := c.bareFolders()
 	if err != nil {
 		return nil, err
 	}
+	empty = slices.DeleteFunc(empty, func(dir string) bool { return slices.Contains(c.wasEmpty, dir) })
 	submodules, err := c.unsharedSubmodules()
-	paths = append(paths, submodules...)
+	paths := slices.Concat(empty, repositories, submodules)
 	slices.Sort(paths)
 	return slices.Compact(paths), err
 }
 
+// noteBare notes where changes of these paths may have left a folder with no file of the index.
+func (c *Checkout) noteBare(paths []string) {
+	for _, path := range paths {
+		there := path
+		for ; there != "."; there = filepath.Dir(there) {
+			if _, err := c.lstat(there); err == nil {
+				break
+			}
+		}
+		if (there != "." || path == ".") && c.isFolder(there) && !c.submodules[there] {
+			c.maybeBare[there] = true
+		}
+	}
+}
+
 // bareFolders looks into the folders of which the index has nothing.
-func (c *Checkout) bareFolders() (empty, repositories []string) {
-	for _, top := range c.bare {
+func (c *Checkout) bareFolders() (empty, repositories []string, err error) {
+	if len(c.maybeBare) == 0 {
+		return nil, nil, nil
+	}
+	out, err := c.own.Run(append([]string{"ls-files", "-z", "--others", "--directory", "--exclude-standard", "--"}, limited(outermost(c.maybeBare))...)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	ignored := setOf(c.ignored)
+	c.maybeBare = setOf(slices.DeleteFunc(fields(out), func(path string) bool { return !strings.HasSuffix(path, "/") }))
+	for top := range c.maybeBare {
 		_ = filepath.WalkDir(filepath.Join(c.Dir, top), func(path string, entry fs.DirEntry, unreadable error) error {
 			dir, _ := filepath.Rel(c.Dir, path)
 			if unreadable != nil || !entry.IsDir() {
 				return nil //nolint:nilerr // git, too, passes over what it cannot read
 			}
-			if c.keeps(dir) || c.submodules[dir] {
+			if c.keeps(dir) || ignored[dir] {
 				return fs.SkipDir
 			}
 			if _, err := c.lstat(dir + "/.git"); err == nil {
@@ -48,7 +71,7 @@ func (c *Checkout) bareFolders() (empty, repositories []string) {
 			return nil
 		})
 	}
-	return empty, repositories
+	return empty, repositories, nil
 }
 
 func (c *Checkout) empty(dir string) bool {
@@ -59,29 +82,6 @@ func (c *Checkout) empty(dir string) bool {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(1)
 	return len(names) == 0
-}
-
-// emptied returns the folders that the deletion of some of these files has left with nothing.
-func (c *Checkout) emptied(paths []string) (folders []string) {
-	seen := map[string]bool{".": true}
-	for _, path := range paths {
-		for dir := filepath.Dir(path); !seen[dir]; dir = filepath.Dir(dir) {
-			seen[dir] = true
-			if c.isFolder(dir) && c.empty(dir) {
-				folders = append(folders, dir)
-			}
-		}
-	}
-	return folders
-}
-
-func (c *Checkout) unignored(paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	ignored, err := c.own.ignoredIn(limited(c.bare))
-	set := setOf(ignored)
-	return slices.DeleteFunc(paths, func(path string) bool { return within(set, path) }), err
 }
 
 func (c *Checkout) unsharedSubmodules() (paths []string, err error) {

@@ -80,7 +80,7 @@ func (c *Checkout) Stage() error {
 		return err
 	}
 	next := c.user.path + ".ralph"
-	if err := errors.Join(copyIndex(c.index, next), c.flag(next), os.WriteFile(c.user.note, []byte(tree), 0o600)); err != nil {
+	if err := errors.Join(copyFile(c.index, next), c.flag(next), os.WriteFile(c.user.note, []byte(tree), 0o600)); err != nil {
 		return errors.Join(err, os.Remove(next))
 	}
 	if err := os.Rename(next, c.user.path); err != nil {
@@ -150,8 +150,8 @@ func (c *Checkout) Staged() (tree string, err error) {
 	return "", nil
 }
 
-// copyIndex keeps the time of the last change, by which git knows the entries whose stat data it cannot trust.
-func copyIndex(from, to string) error {
+// copyFile keeps the time of the last change, by which git knows the entries of an index whose stat data it cannot trust.
+func copyFile(from, to string) error {
 	file, err := os.Open(from)
 	if err != nil {
 		return err
