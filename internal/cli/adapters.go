@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -8,6 +9,8 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/backlog/jira"
 	"ralph/internal/forge/github"
+	"ralph/internal/journal"
+	"ralph/internal/sandbox/host"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/site/ddev"
 )
@@ -38,6 +41,18 @@ func (a *app) site(p *project, say messages) (*ddev.Site, error) {
 
 // jobsDir is where host.Reap finds the jobs of a killed run.
 func (p *project) jobsDir() string { return p.Home.Path("host") }
+
+// lock opens the journal, which takes the checkout's lock, and ends the jobs that a killed run has left.
+func (p *project) lock(command string) (*journal.Journal, error) {
+	log, err := journal.Open(p.Home, command, p.Redactor.String)
+	if err != nil {
+		return nil, err
+	}
+	if err := host.Reap(p.jobsDir()); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return log, nil
+}
 
 func (p *project) jira(sandbox job.Sandbox, say messages) (*jira.Backlog, error) {
 	return jira.New(p.Settings.Jira, jira.Options{

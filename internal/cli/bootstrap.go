@@ -11,10 +11,8 @@ import (
 	"ralph/internal/work"
 )
 
-type bootstrapOptions struct{ again bool }
-
 func bootstrapCommand() command {
-	var o bootstrapOptions
+	var again bool
 	return command{
 		name:    "bootstrap",
 		summary: "Start this checkout's DDEV site, restore the baseline and rebuild the caches",
@@ -23,25 +21,19 @@ func bootstrapCommand() command {
 		examples: []string{"ralph bootstrap", "ralph bootstrap --again --db-snapshot before-update"},
 		settings: []string{"db-snapshot"},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.again, "again", false, "restore the snapshot even if the site is set up")
+			set.BoolVar(&again, "again", false, "restore the snapshot even if the site is set up")
 		},
-		run: func(ctx context.Context, a *app, _ []string) error {
-			p, err := a.project(ctx)
-			if err != nil {
-				return err
-			}
-			return a.bootstrap(ctx, p, o)
-		},
+		inProject: func(ctx context.Context, a *app, p *project, _ []string) error { return a.bootstrap(ctx, p, again) },
 	}
 }
 
-func (a *app) bootstrap(ctx context.Context, p *project, o bootstrapOptions) error {
+func (a *app) bootstrap(ctx context.Context, p *project, again bool) error {
 	site, err := a.site(p, a.printed())
 	if err != nil {
 		return err
 	}
 	defer site.Close()
-	setup := ddev.Setup{Again: o.again, Prepare: func(ctx context.Context) error { return a.prepare(ctx, p, site) }}
+	setup := ddev.Setup{Again: again, Prepare: func(ctx context.Context) error { return a.prepare(ctx, p, site) }}
 	set, err := worktree.Open(p.Repo, a.Environ)
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ func bridgeCommand() command {
 			examples: []string{"ralph bridge serve"}, run: serveBridge,
 		}, {
 			name: "image", summary: "Print the image's settings for the module", hidden: true,
-			examples: []string{"ralph bridge image"}, run: printImage,
+			examples: []string{"ralph bridge image"}, inProject: printImage,
 		}, shellCommand()},
 	}
 }
@@ -83,10 +83,6 @@ func serveBridge(ctx context.Context, _ *app, _ []string) error {
 	return nil
 }
 
-func printImage(ctx context.Context, a *app, _ []string) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
+func printImage(_ context.Context, a *app, p *project, _ []string) error {
 	return json.NewEncoder(a.Stdout).Encode(p.Settings.Image)
 }

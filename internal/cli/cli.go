@@ -62,17 +62,17 @@ func Run(ctx context.Context, call Invocation) int {
 		return int(code)
 	}
 	if err != nil {
-		a.complain(err)
+		a.printError(err)
 	}
 	return work.ExitCode(err)
 }
 
-// exitCode ends a command that has said all there is to say.
+// exitCode ends a command that has printed its own message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-// app is one invocation at work. Its Stdout and Stderr redact.
+// app holds the state of one invocation. Its Stdout and Stderr redact.
 type app struct {
 	Invocation
 	// caller is the invocation as it came.

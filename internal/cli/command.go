@@ -29,8 +29,10 @@ type command struct {
 	// flags defines the command's own. It also gets --config, --set and every setting that it does not shadow.
 	flags func(*flag.FlagSet)
 	// settings names the flags of the settings that its help shows.
-	settings    []string
-	run         func(ctx context.Context, a *app, args []string) error
+	settings []string
+	run      func(ctx context.Context, a *app, args []string) error
+	// inProject is run for a command that needs the project's settings.
+	inProject   func(ctx context.Context, a *app, p *project, args []string) error
 	subcommands []command
 	// hidden commands are for ralph's own use.
 	hidden bool
@@ -124,6 +126,13 @@ func (a *app) execute(ctx context.Context, n node, rest, literal []string) error
 	if _, err := a.flags.Layer(); err != nil {
 		return err
 	}
+	if n.inProject != nil {
+		p, err := a.project()
+		if err != nil {
+			return err
+		}
+		return n.inProject(ctx, a, p, args)
+	}
 	if n.run == nil {
 		return a.explain(n, flag.ErrHelp)
 	}
@@ -156,7 +165,7 @@ func (n node) unknownCommand(name string) error {
 	return usagef("unknown command %q; \"%s --help\" lists them", name, n.path)
 }
 
-// explain answers a request for help, or turns the flag package's complaint into ralph's.
+// explain answers a request for help, or turns the flag package's error into ralph's.
 func (a *app) explain(n node, err error) error {
 	if errors.Is(err, flag.ErrHelp) {
 		n.printHelp(a.Stdout)

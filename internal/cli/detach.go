@@ -24,7 +24,7 @@ func (a *app) detach(ctx context.Context) error {
 	if a.Sandbox != nil {
 		return usagef("a run cannot outlive its `dagger call`; use `ralph run --detach`")
 	}
-	p, err := a.project(ctx)
+	p, err := a.project()
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (a *app) detach(ctx context.Context) error {
 		if len(ended) > 0 {
 			return true, nil
 		}
-		return underWay(p.Home, child.Process.Pid)
+		return hasFoundWork(p.Home, child.Process.Pid)
 	})
 	if len(ended) > 0 {
 		_, _ = io.Copy(a.Stdout, io.NewSectionReader(output, 0, 1<<20))
@@ -70,8 +70,8 @@ func (a *app) detach(ctx context.Context) error {
 	return err
 }
 
-// underWay reports whether the process's run has said anything but warnings, which it does once it has work.
-func underWay(home journal.Home, pid int) (bool, error) {
+// hasFoundWork reports whether the process's run has said anything but warnings, which it does once it has work.
+func hasFoundWork(home journal.Home, pid int) (bool, error) {
 	holder, running, err := home.Running()
 	if err != nil || !running || holder.PID != pid {
 		return false, err

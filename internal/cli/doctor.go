@@ -61,27 +61,27 @@ Give it the flags that you will give the run. It exits 1 when a check fails.`,
 }
 
 func runDoctor(ctx context.Context, a *app, runGate bool) error {
-	p, uncommitted, err := a.projectOrUncommitted(ctx)
+	p, uncommitted, err := a.projectOrUncommitted()
 	if err != nil {
 		return err
 	}
-	exam := setup.Exam{Out: a.Stdout, RanGate: runGate}
+	checker := setup.Checker{Out: a.Stdout, RanGate: runGate}
 	own := p
 	if p, err = a.asARunSees(own); err != nil {
-		exam.Run(ctx, setup.Known("checkout", setup.Failed(err)))
+		checker.Run(ctx, setup.Known("checkout", setup.Failed(err)))
 		runGate = false
 	}
-	exam.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
+	checker.Run(ctx, setup.Settings(p.Source, p.Settings.Loop.Base, uncommitted),
 		setup.Git(p.Repo), setup.Checkout(p.Repo, p.Home, a.loosePRD(p)...), setup.Base(p.Repo, p.Settings.Loop), setup.Delivery(p.Repo, p.Settings))
 	if a.runtime(p) == config.RuntimeDagger {
-		exam.Run(ctx, setup.Dagger(own.Repo, a.Environ))
+		checker.Run(ctx, setup.Dagger(own.Repo, a.Environ))
 	}
 	if runGate && p.Repo.Private != nil {
 		there, err := a.enterForTrial(ctx, own)
 		if runGate = err == nil; runGate {
 			p = there
 		} else {
-			exam.Run(ctx, setup.Known("gate", setup.Failed(err)))
+			checker.Run(ctx, setup.Known("gate", setup.Failed(err)))
 		}
 	}
 	site, err := a.site(p, a.printed())
@@ -93,45 +93,45 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	var sandbox job.Sandbox
 	err = a.inRuntime(ctx, func(ctx context.Context, _ *project) error {
 		working := a.sandbox(p, site, nil, a.printed())
-		if exam.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
+		if checker.Run(ctx, setup.Runtime(working, a.Sandbox != nil)) {
 			sandbox = working
-			hasGate := exam.Run(ctx, setup.Gate(sandbox, p.Settings, a.Sandbox != nil))
-			exam.Run(ctx, a.jobChecks(p, sandbox)...)
-			exam.Run(ctx, a.backlogChecks(p, sandbox)...)
+			hasGate := checker.Run(ctx, setup.Gate(sandbox, p.Settings, a.Sandbox != nil))
+			checker.Run(ctx, a.jobChecks(p, sandbox)...)
+			checker.Run(ctx, a.backlogChecks(p, sandbox)...)
 			if runGate && hasGate {
-				green := exam.Run(ctx, setup.GateTrial{
+				green := checker.Run(ctx, setup.GateTrial{
 					Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
 					Settings: p.Settings, Redactor: p.Redactor, Say: a.printed().note,
 				}.Check())
 				if advice := loop.CopyAdvice(p.Repo); !green && advice != "" {
-					exam.Run(ctx, setup.Known("gate", setup.Findingf(setup.Warning, "%s", advice)))
+					checker.Run(ctx, setup.Known("gate", setup.Findingf(setup.Warning, "%s", advice)))
 				}
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		exam.Run(ctx, setup.Known("runtime", setup.Failed(err)))
+		checker.Run(ctx, setup.Known("runtime", setup.Failed(err)))
 	}
 	if sandbox == nil {
-		exam.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
+		checker.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
 		if p.prdMode() || p.Settings.Jira.Driver != "acli" {
-			exam.Run(ctx, a.backlogChecks(p, nil)...)
+			checker.Run(ctx, a.backlogChecks(p, nil)...)
 		}
 	}
-	exam.Run(ctx, setup.Site(site), setup.PersonalData(site))
+	checker.Run(ctx, setup.Site(site), setup.PersonalData(site))
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !exam.Conclude() {
+	if !checker.Conclude() {
 		return exitCode(work.ExitError)
 	}
 	return nil
 }
 
 // projectOrUncommitted falls back on a ralph.toml that is not committed yet, so that doctor is of use straight after init.
-func (a *app) projectOrUncommitted(ctx context.Context) (p *project, uncommitted bool, err error) {
-	if p, err = a.project(ctx); err != nil || p.Source != "" {
+func (a *app) projectOrUncommitted() (p *project, uncommitted bool, err error) {
+	if p, err = a.project(); err != nil || p.Source != "" {
 		return p, false, err
 	}
 	file := filepath.Join(p.Root, config.FileName)
@@ -139,7 +139,7 @@ func (a *app) projectOrUncommitted(ctx context.Context) (p *project, uncommitted
 		return p, false, nil
 	}
 	a.loaded, a.configFile = nil, file
-	p, err = a.project(ctx)
+	p, err = a.project()
 	return p, true, err
 }
 

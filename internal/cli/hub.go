@@ -22,8 +22,8 @@ func hubCommand() command {
 			summary: "Show the QA plan that ralph reads in each hub, or why it would skip the story",
 			help: `Reads the working tree, so that a hub can be checked before it is merged; a run reads the base.
 With no argument it checks every hub. It exits 1 when one is not fit to start from.`,
-			examples: []string{"ralph hub check", "ralph hub check SHOP-12", "ralph hub check docs/stories/SHOP-12-cart.html"},
-			run:      runHubCheck,
+			examples:  []string{"ralph hub check", "ralph hub check SHOP-12", "ralph hub check docs/stories/SHOP-12-cart.html"},
+			inProject: runHubCheck,
 		}, {
 			name: "pool", settings: []string{"refactoring-pool"},
 			summary:  "Print every story's finds, or copy them into the pool's page",
@@ -31,16 +31,12 @@ With no argument it checks every hub. It exits 1 when one is not fit to start fr
 			flags: func(set *flag.FlagSet) {
 				set.BoolVar(&collect, "collect", false, "copy the finds that the page lacks into it")
 			},
-			run: func(ctx context.Context, a *app, _ []string) error { return runHubPool(ctx, a, collect) },
+			inProject: func(_ context.Context, a *app, p *project, _ []string) error { return runHubPool(a, p, collect) },
 		}},
 	}
 }
 
-func runHubCheck(ctx context.Context, a *app, args []string) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
+func runHubCheck(_ context.Context, a *app, p *project, args []string) (err error) {
 	records, files := hub.New(p.Root, p.Settings.Memory), os.DirFS(p.Root)
 	if len(args) == 0 {
 		if args, err = records.Keys(files); err != nil {
@@ -76,11 +72,7 @@ func runHubCheck(ctx context.Context, a *app, args []string) error {
 	return outcome
 }
 
-func runHubPool(ctx context.Context, a *app, collect bool) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
+func runHubPool(a *app, p *project, collect bool) error {
 	records := hub.New(p.Root, p.Settings.Memory)
 	if collect {
 		added, err := records.Collect()

@@ -10,18 +10,14 @@ import (
 func lessonCommand() command {
 	return command{
 		name: "lesson", args: "TEXT...", settings: []string{"calibration"},
-		summary:  "Teach check and review something that they misjudged",
-		help:     "Adds the lesson to the calibration page in the working tree. Runs read it once it is on the base.",
-		examples: []string{`ralph lesson "A config change with no exported YAML is a fail, even when the page works"`},
-		run:      runLesson,
+		summary:   "Teach check and review something that they misjudged",
+		help:      "Adds the lesson to the calibration page in the working tree. Runs read it once it is on the base.",
+		examples:  []string{`ralph lesson "A config change with no exported YAML is a fail, even when the page works"`},
+		inProject: runLesson,
 	}
 }
 
-func runLesson(ctx context.Context, a *app, args []string) error {
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
+func runLesson(_ context.Context, a *app, p *project, args []string) error {
 	if holder, running, err := p.Home.Running(); err != nil {
 		return err
 	} else if running {

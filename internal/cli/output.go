@@ -15,7 +15,7 @@ func (a *app) println(text string) { fmt.Fprintln(a.Stdout, report.Plain(text)) 
 // warn tells of something that does not stop the command.
 func (a *app) warn(text string) { fmt.Fprintln(a.Stderr, "ralph: warning:", report.Plain(text)) }
 
-func (a *app) complain(err error) {
+func (a *app) printError(err error) {
 	text := err.Error()
 	if errors.Is(err, context.Canceled) {
 		text = "stopped"

@@ -26,7 +26,7 @@ func prdCommand() command {
 // withPRD gives run the PRD in the file that the arguments name, else the one that a run would take.
 func withPRD(run func(context.Context, *app, *project, *prd.Backlog) error) func(context.Context, *app, []string) error {
 	return func(ctx context.Context, a *app, args []string) error {
-		p, err := a.project(ctx)
+		p, err := a.project()
 		if err != nil {
 			return err
 		}

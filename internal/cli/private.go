@@ -12,7 +12,6 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
-	"ralph/internal/sandbox/host"
 )
 
 func (a *app) privateTree(p *project) worktree.Private {
@@ -54,7 +53,7 @@ func (a *app) at(p *project, repo *git.Repo) *project {
 }
 
 // asARunSees returns the project for a command that changes nothing. Unless a story is
-// unfinished in the private worktree, the checkout stands in for that and takes its rules.
+// unfinished in the private worktree, it reads the checkout, under the rules of a private worktree.
 func (a *app) asARunSees(p *project) (*project, error) {
 	state, err := p.Home.State()
 	if err != nil {
@@ -124,13 +123,11 @@ func (a *app) checkOut(ctx context.Context, p *project, idle bool) error {
 
 // enterForTrial is enter for doctor, whose trial takes the lock again.
 func (a *app) enterForTrial(ctx context.Context, p *project) (*project, error) {
-	lock, err := journal.Open(p.Home, "ralph doctor --gate", p.Redactor.String)
+	lock, err := p.lock("ralph doctor --gate")
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	if err := host.Reap(p.jobsDir()); err != nil {
-		return nil, err
-	}
+
 	return a.enter(ctx, p, lock.State())
 }

@@ -54,7 +54,7 @@ func onRecord(log *journal.Journal) messages {
 	}}
 }
 
-// conclude returns what is left to say after the summary.
+// conclude prints what the summary has not said of the error, and returns the exit code.
 func (o *runOutput) conclude(code int, err error) error {
 	summary := o.progress.Summary()
 	if !summary.Ended || code == work.ExitOK {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,7 +50,7 @@ func (a *app) checkout() (*git.Repo, journal.Home, error) {
 }
 
 // project reads the settings, once. It changes nothing and asks no server.
-func (a *app) project(context.Context) (*project, error) {
+func (a *app) project() (*project, error) {
 	if a.loaded != nil {
 		return a.loaded, nil
 	}

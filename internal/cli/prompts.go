@@ -17,9 +17,9 @@ func promptsCommand() command {
 	return command{
 		name: "prompts", summary: "List, print or copy the agent's prompts", examples: []string{"ralph prompts list"},
 		subcommands: []command{
-			{name: "list", summary: "List the prompts and say which are overridden", examples: []string{"ralph prompts list"}, run: listPrompts},
-			{name: "print", args: "NAME", summary: "Print the prompt that is in force", examples: []string{"ralph prompts print check"}, run: printPrompt},
-			{name: "eject", args: "NAME", summary: "Copy a built-in prompt into the project, to edit it", examples: []string{"ralph prompts eject check"}, run: ejectPrompt},
+			{name: "list", summary: "List the prompts and say which are overridden", examples: []string{"ralph prompts list"}, inProject: listPrompts},
+			{name: "print", args: "NAME", summary: "Print the prompt that is in force", examples: []string{"ralph prompts print check"}, inProject: printPrompt},
+			{name: "eject", args: "NAME", summary: "Copy a built-in prompt into the project, to edit it", examples: []string{"ralph prompts eject check"}, inProject: ejectPrompt},
 		},
 	}
 }
@@ -32,16 +32,8 @@ func builtInPrompt(name string) ([]byte, error) {
 	return text, nil
 }
 
-func (a *app) promptsInForce(ctx context.Context) (*agent.Agent, error) {
-	p, err := a.project(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return agent.New(agent.Options{Settings: p.Settings.Agent, Files: p.Base})
-}
-
-func listPrompts(ctx context.Context, a *app, _ []string) error {
-	inForce, err := a.promptsInForce(ctx)
+func listPrompts(_ context.Context, a *app, p *project, _ []string) error {
+	inForce, err := p.agent(nil, false)
 	if err != nil {
 		return err
 	}
@@ -55,26 +47,23 @@ func listPrompts(ctx context.Context, a *app, _ []string) error {
 	return nil
 }
 
-func printPrompt(ctx context.Context, a *app, args []string) error {
+func printPrompt(_ context.Context, a *app, p *project, args []string) error {
 	if _, err := builtInPrompt(args[0]); err != nil {
 		return err
 	}
-	inForce, err := a.promptsInForce(ctx)
+	inForce, err := p.agent(nil, false)
 	if err == nil {
 		_, err = fmt.Fprint(a.Stdout, inForce.Template(args[0]))
 	}
 	return err
 }
 
-func ejectPrompt(ctx context.Context, a *app, args []string) error {
+func ejectPrompt(_ context.Context, a *app, p *project, args []string) error {
 	text, err := builtInPrompt(args[0])
 	if err != nil {
 		return err
 	}
-	p, err := a.project(ctx)
-	if err != nil {
-		return err
-	}
+
 	name := filepath.Join(p.Settings.Agent.Prompts, args[0]+".md")
 	path := filepath.Join(p.Root, name)
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {

@@ -7,27 +7,23 @@ import (
 	"ralph/internal/loop"
 )
 
-type reviseOptions struct{ detach bool }
-
 func reviseCommand() command {
-	var o reviseOptions
+	var detach bool
 	return command{
 		name: "revise", args: "KEY",
 		summary: "Work through the review threads and failed checks of a story's pull request",
 		help: `Each unresolved thread from a person with write access, and each failed check, becomes a slice with the usual proofs.
 ralph merges the base first, pushes, and answers each thread with what was done or why not.`,
 		examples: []string{"ralph revise SHOP-12"},
-		flags:    func(set *flag.FlagSet) { set.BoolVar(&o.detach, "detach", false, detachHelp) },
+		flags:    func(set *flag.FlagSet) { set.BoolVar(&detach, "detach", false, detachHelp) },
 		settings: []string{"runtime", "workspace", "story-budget-usd", "model"},
-		run:      func(ctx context.Context, a *app, args []string) error { return runRevise(ctx, a, args[0], o) },
+		run: func(ctx context.Context, a *app, args []string) error {
+			if detach {
+				return a.detach(ctx)
+			}
+			return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
+				return run.Revise(ctx, flow, args[0])
+			}, nil)
+		},
 	}
-}
-
-func runRevise(ctx context.Context, a *app, key string, o reviseOptions) error {
-	if o.detach {
-		return a.detach(ctx)
-	}
-	return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
-		return run.Revise(ctx, flow, key)
-	}, nil)
 }

@@ -24,7 +24,7 @@ func (a *app) runtime(p *project) string {
 
 // inRuntime calls act once its jobs can run, which for containers is inside a `dagger call`.
 func (a *app) inRuntime(ctx context.Context, act func(context.Context, *project) error) error {
-	p, err := a.project(ctx)
+	p, err := a.project()
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func TestSettingsComeFromTheBaseBranch(t *testing.T) {
 			environ := append(append(gittest.Environ(), "XDG_STATE_HOME="+t.TempDir()), tc.environ...)
 			call := Invocation{Dir: repo.Dir, Environ: environ, Stdout: &said, Stderr: &said}
 			a := &app{Invocation: call, caller: call, configFile: tc.config}
-			p, err := a.project(t.Context())
+			p, err := a.project()
 			switch {
 			case (err != nil) != (tc.base == ""):
 				t.Fatalf("got the error %v", err)

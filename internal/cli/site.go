@@ -5,7 +5,6 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/sandbox/host"
 	"ralph/internal/site/ddev"
 )
 
@@ -15,41 +14,35 @@ func siteCommand() command {
 		summary:  "Settle what an interrupted run left: a guarded file that changed, or a database not given back",
 		examples: []string{"ralph site restore"},
 		subcommands: []command{{
-			name:     "trust",
-			summary:  "Accept the changes in .ddev/ and .git/ that stopped a run",
-			help:     "Those files can make this machine run code. Read each one that the run named first.",
-			examples: []string{"ralph site trust"},
-			run:      onSite("trust", trustSite),
+			name:      "trust",
+			summary:   "Accept the changes in .ddev/ and .git/ that stopped a run",
+			help:      "Those files can make this machine run code. Read each one that the run named first.",
+			examples:  []string{"ralph site trust"},
+			inProject: onSite("trust", trustSite),
 		}, {
-			name:     "restore",
-			summary:  "Bring your database back after a run that did not",
-			help:     "The next run does this too. A database that has changed since is kept as a snapshot first.",
-			examples: []string{"ralph site restore"},
-			run:      onSite("restore", restoreSite),
+			name:      "restore",
+			summary:   "Bring your database back after a run that did not",
+			help:      "The next run does this too. A database that has changed since is kept as a snapshot first.",
+			examples:  []string{"ralph site restore"},
+			inProject: onSite("restore", restoreSite),
 		}, {
-			name:     "keep",
-			summary:  "Go on with the present database as your own, in place of the one that a run saved",
-			examples: []string{"ralph site keep"},
-			run:      onSite("keep", keepSite),
+			name:      "keep",
+			summary:   "Go on with the present database as your own, in place of the one that a run saved",
+			examples:  []string{"ralph site keep"},
+			inProject: onSite("keep", keepSite),
 		}},
 	}
 }
 
 // onSite acts under the checkout's lock, once no job of a killed run is left to interfere.
-func onSite(verb string, act func(context.Context, *app, *ddev.Site) error) func(context.Context, *app, []string) error {
-	return func(ctx context.Context, a *app, _ []string) error {
-		p, err := a.project(ctx)
-		if err != nil {
-			return err
-		}
-		lock, err := journal.Open(p.Home, "ralph site "+verb, p.Redactor.String)
+func onSite(verb string, act func(context.Context, *app, *ddev.Site) error) func(context.Context, *app, *project, []string) error {
+	return func(ctx context.Context, a *app, p *project, _ []string) error {
+		lock, err := p.lock("ralph site " + verb)
 		if err != nil {
 			return err
 		}
 		defer lock.Close()
-		if err := host.Reap(p.jobsDir()); err != nil {
-			return err
-		}
+
 		if tree := a.privateTree(p); tree.WasUsed() && verb == "trust" {
 			if repo := tree.Find(&git.Private{Owner: p.Repo}); repo != nil {
 				p = a.at(p, repo)
@@ -78,23 +71,23 @@ func trustSite(_ context.Context, a *app, site *ddev.Site) error {
 	return nil
 }
 
-const nothingOwed = "No run has your database."
+const nothingToRestore = "No run has your database."
 
 func restoreSite(ctx context.Context, a *app, site *ddev.Site) error {
-	if owed, err := site.Owed(); err == nil && owed == "" {
-		a.println(nothingOwed)
+	if saved, err := site.Unrestored(); err == nil && saved == "" {
+		a.println(nothingToRestore)
 	}
 	return site.End(ctx)
 }
 
 func keepSite(ctx context.Context, a *app, site *ddev.Site) error {
-	owed, err := site.Keep(ctx)
+	saved, err := site.Keep(ctx)
 	switch {
 	case err != nil:
-	case owed == "":
-		a.println(nothingOwed)
+	case saved == "":
+		a.println(nothingToRestore)
 	default:
-		a.println("The present database is yours now. The one from before the run is in the snapshot " + owed + ".")
+		a.println("The present database is yours now. The one from before the run is in the snapshot " + saved + ".")
 	}
 	return err
 }

@@ -22,10 +22,8 @@ func stopFile(home journal.Home, run string, now bool) string {
 
 const pollEvery = 100 * time.Millisecond
 
-type stopOptions struct{ now bool }
-
 func stopCommand() command {
-	var o stopOptions
+	var now bool
 	return command{
 		name:    "stop",
 		summary: "Stop this checkout's run after the present slice",
@@ -35,13 +33,13 @@ func stopCommand() command {
 			"ralph stop --now  # as Ctrl-C does",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.now, "now", false, "end the present call, keep its edits, and wait until the run has ended")
+			set.BoolVar(&now, "now", false, "end the present call, keep its edits, and wait until the run has ended")
 		},
-		run: func(ctx context.Context, a *app, _ []string) error { return runStop(ctx, a, o) },
+		run: func(ctx context.Context, a *app, _ []string) error { return runStop(ctx, a, now) },
 	}
 }
 
-func runStop(ctx context.Context, a *app, o stopOptions) error {
+func runStop(ctx context.Context, a *app, now bool) error {
 	_, home, err := a.checkout()
 	if err != nil {
 		return err
@@ -54,10 +52,10 @@ func runStop(ctx context.Context, a *app, o stopOptions) error {
 		a.println("No run is at work in this checkout.")
 		return nil
 	}
-	if err := os.WriteFile(stopFile(home, holder.Run, o.now), nil, 0o600); err != nil {
+	if err := os.WriteFile(stopFile(home, holder.Run, now), nil, 0o600); err != nil {
 		return err
 	}
-	if !o.now {
+	if !now {
 		a.println(fmt.Sprintf("%q stops after the present slice. `ralph stop --now` does not wait for that.", holder.Command))
 		return nil
 	}

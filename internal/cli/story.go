@@ -7,10 +7,8 @@ import (
 	"ralph/internal/loop"
 )
 
-type storyOptions struct{ restart, detach bool }
-
 func storyCommand() command {
-	var o storyOptions
+	var restart, detach bool
 	return command{
 		name: "story", args: "KEY",
 		summary: "Take one story through the loop",
@@ -20,19 +18,17 @@ func storyCommand() command {
 			"ralph story SHOP-12 --restart  # plan and build it afresh",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.restart, "restart", false, "start over from the base; the earlier work is saved under refs/ralph/")
-			set.BoolVar(&o.detach, "detach", false, detachHelp)
+			set.BoolVar(&restart, "restart", false, "start over from the base; the earlier work is saved under refs/ralph/")
+			set.BoolVar(&detach, "detach", false, detachHelp)
 		},
 		settings: []string{"runtime", "workspace", "story-budget-usd", "model", "no-pr", "no-deslop", "allow"},
-		run:      func(ctx context.Context, a *app, args []string) error { return runStory(ctx, a, args[0], o) },
+		run: func(ctx context.Context, a *app, args []string) error {
+			if detach {
+				return a.detach(ctx)
+			}
+			return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
+				return run.Story(ctx, flow, args[0], restart)
+			}, nil)
+		},
 	}
-}
-
-func runStory(ctx context.Context, a *app, key string, o storyOptions) error {
-	if o.detach {
-		return a.detach(ctx)
-	}
-	return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
-		return run.Story(ctx, flow, key, o.restart)
-	}, nil)
 }

@@ -23,8 +23,8 @@ func worktreeCommand() command {
 	}
 }
 
-func (a *app) worktrees(ctx context.Context) (*project, *worktree.Set, error) {
-	p, err := a.project(ctx)
+func (a *app) worktrees() (*project, *worktree.Set, error) {
+	p, err := a.project()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -32,10 +32,8 @@ func (a *app) worktrees(ctx context.Context) (*project, *worktree.Set, error) {
 	return p, set, err
 }
 
-type spawnOptions struct{ prompt string }
-
 func spawnCommand() command {
-	var o spawnOptions
+	var prompt string
 	return command{
 		name:    "spawn",
 		args:    "KEY",
@@ -46,20 +44,20 @@ func spawnCommand() command {
 			`ralph worktree spawn footer --prompt "Show the year in the footer" --no-pr`,
 		},
 		flags: func(set *flag.FlagSet) {
-			set.StringVar(&o.prompt, "prompt", "", "build this `TEXT` instead of a story; KEY is then only a name")
+			set.StringVar(&prompt, "prompt", "", "build this `TEXT` instead of a story; KEY is then only a name")
 		},
-		run: func(ctx context.Context, a *app, args []string) error { return runSpawn(ctx, a, args[0], o) },
+		run: func(ctx context.Context, a *app, args []string) error { return runSpawn(ctx, a, args[0], prompt) },
 	}
 }
 
-func runSpawn(ctx context.Context, a *app, key string, o spawnOptions) error {
-	p, set, err := a.worktrees(ctx)
+func runSpawn(ctx context.Context, a *app, key string, prompt string) error {
+	p, set, err := a.worktrees()
 	if err != nil {
 		return err
 	}
 	args, branch := []string{"story", key}, p.Settings.Loop.BranchPrefix+key
-	if o.prompt != "" {
-		args, branch = []string{"run", "--task=" + o.prompt}, ""
+	if prompt != "" {
+		args, branch = []string{"run", "--task=" + prompt}, ""
 	}
 	tree, err := set.Add(key, branch, p.Settings.Loop)
 	if err != nil {
@@ -97,7 +95,7 @@ func (a *app) bootstrapTree(ctx context.Context, p *project, tree worktree.Tree)
 	if err != nil {
 		return err
 	}
-	return a.bootstrap(ctx, there, bootstrapOptions{})
+	return a.bootstrap(ctx, there, false)
 }
 
 // runIn runs another command in the worktree. That command reports its own failure.

@@ -2,21 +2,17 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 
 	"ralph/internal/cli/worktree"
 	"ralph/internal/journal"
-	"ralph/internal/sandbox/host"
 	"ralph/internal/site/ddev"
 	"ralph/internal/work"
 )
 
-type cleanupOptions struct{ keepSite bool }
-
 func cleanupCommand() command {
-	var o cleanupOptions
+	var keepSite bool
 	return command{
 		name:     "cleanup",
 		args:     "KEY",
@@ -24,14 +20,14 @@ func cleanupCommand() command {
 		help:     "Its branch stays. Files that git ignores go with the worktree.",
 		examples: []string{"ralph worktree cleanup SHOP-12"},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.keepSite, "keep-site", false, "leave the DDEV project alone, as when DDEV is down")
+			set.BoolVar(&keepSite, "keep-site", false, "leave the DDEV project alone, as when DDEV is down")
 		},
-		run: func(ctx context.Context, a *app, args []string) error { return runCleanup(ctx, a, args[0], o) },
+		run: func(ctx context.Context, a *app, args []string) error { return runCleanup(ctx, a, args[0], keepSite) },
 	}
 }
 
-func runCleanup(ctx context.Context, a *app, key string, o cleanupOptions) error {
-	p, set, err := a.worktrees(ctx)
+func runCleanup(ctx context.Context, a *app, key string, keepSite bool) error {
+	p, set, err := a.worktrees()
 	if err != nil {
 		return err
 	}
@@ -51,7 +47,7 @@ func runCleanup(ctx context.Context, a *app, key string, o cleanupOptions) error
 		return err
 	}
 	defer lock.Close()
-	if err := a.clearTree(ctx, there, set, tree, o); err != nil {
+	if err := a.clearTree(ctx, there, set, tree, keepSite); err != nil {
 		return err
 	}
 	if err := set.Remove(tree); err != nil {
@@ -73,18 +69,11 @@ func (a *app) endRun(ctx context.Context, p *project, tree worktree.Tree) (*jour
 	if err != nil {
 		return nil, err
 	}
-	lock, err := journal.Open(p.Home, "ralph worktree cleanup", p.Redactor.String)
-	if err != nil {
-		return nil, err
-	}
-	if err := host.Reap(p.jobsDir()); err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return lock, nil
+	return p.lock("ralph worktree cleanup")
 }
 
 // clearTree saves the worktree's work and gives up what it holds outside of its folder.
-func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree worktree.Tree, o cleanupOptions) error {
+func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree worktree.Tree, keepSite bool) error {
 	p.Settings.DB.Source = "" // whatever it was, the site may be gone
 	site, err := a.site(p, a.printed())
 	if err != nil {
@@ -106,7 +95,7 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 	}
 	if tree.Missing() {
 		a.warn("the folder is gone, so a DDEV project that it had stays; `ddev list` shows it")
-	} else if site.Exists() && !o.keepSite {
+	} else if site.Exists() && !keepSite {
 		if err := a.deleteSite(ctx, p, site, set); err != nil {
 			return fmt.Errorf("%w. With --keep-site the worktree is removed all the same", err)
 		}

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/text/clip"
 )
 
 // Git checks git's version and that it knows the user.
@@ -120,10 +121,4 @@ func unpushed(repo *git.Repo, loop config.Loop, listing string) (bool, error) {
 }
 
 // some lists the first few names and counts the rest.
-func some(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return clip.List(names, 5) }

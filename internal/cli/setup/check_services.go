@@ -64,10 +64,10 @@ func Site(site *ddev.Site) Check {
 			return Failed(err)
 		}
 		findings := Findingf(OK, "%s is running at %s", about.Name, about.URL)
-		if owed, err := site.Owed(); err != nil {
+		if saved, err := site.Unrestored(); err != nil {
 			findings = append(findings, Failed(err)...)
-		} else if owed != "" {
-			findings = append(findings, Findingf(Warning, "your own database is still in the snapshot %s; `ralph site restore` or the end of the next run brings it back", owed)...)
+		} else if saved != "" {
+			findings = append(findings, Findingf(Warning, "your own database is still in the snapshot %s; `ralph site restore` or the end of the next run brings it back", saved)...)
 		}
 		exposed, err := site.ExposedSecrets(ctx)
 		if err != nil {

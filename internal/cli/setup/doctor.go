@@ -45,8 +45,8 @@ func Known(name string, findings []Finding) Check {
 	return Check{name, func(context.Context) []Finding { return findings }}
 }
 
-// Exam runs checks, prints each finding as it comes, and counts the failures and warnings.
-type Exam struct {
+// Checker runs checks, prints each finding as it comes, and counts the failures and warnings.
+type Checker struct {
 	Out io.Writer
 	// RanGate says that the gate was run, and not only looked at.
 	RanGate bool
@@ -54,35 +54,35 @@ type Exam struct {
 }
 
 // Run goes through all the checks, whatever each finds, and reports whether none of them failed.
-func (e *Exam) Run(ctx context.Context, checks ...Check) bool {
-	if e.counts == nil {
-		e.counts = map[Level]int{}
+func (c *Checker) Run(ctx context.Context, checks ...Check) bool {
+	if c.counts == nil {
+		c.counts = map[Level]int{}
 	}
-	before := e.counts[Failure]
+	before := c.counts[Failure]
 	for _, check := range checks {
 		findings := check.Look(ctx)
 		if ctx.Err() != nil { // what an interrupted check found is of no use
 			return false
 		}
 		for _, finding := range findings {
-			e.counts[finding.Level]++
+			c.counts[finding.Level]++
 			text := strings.ReplaceAll(report.Plain(strings.TrimSpace(finding.Text)), "\n", "\n"+strings.Repeat(" ", 15))
-			fmt.Fprintf(e.Out, "%-4s  %-8s %s\n", finding.Level, check.Name, text)
+			fmt.Fprintf(c.Out, "%-4s  %-8s %s\n", finding.Level, check.Name, text)
 		}
 	}
-	return e.counts[Failure] == before
+	return c.counts[Failure] == before
 }
 
 // Conclude prints the verdict, and reports whether a run could start.
-func (e *Exam) Conclude() bool {
+func (c *Checker) Conclude() bool {
 	verdict := "Ready to run if the gate passes, which `ralph doctor --gate` tries"
-	if e.counts[Failure] > 0 {
+	if c.counts[Failure] > 0 {
 		verdict = "Not ready"
-	} else if e.RanGate {
+	} else if c.RanGate {
 		verdict = "Ready to run"
 	}
-	fmt.Fprintf(e.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, e.counts[Failure], e.counts[Warning])
-	return e.counts[Failure] == 0
+	fmt.Fprintf(c.Out, "\n%s: %d failed, %d to look at. Nothing was spent.\n", verdict, c.counts[Failure], c.counts[Warning])
+	return c.counts[Failure] == 0
 }
 
 // Settings reports which settings file a run would read. source is empty when there is none.

@@ -42,8 +42,8 @@ func TestTheFirstProgramOfACommandLineIsNamed(t *testing.T) {
 func expect(t *testing.T, check Check, passes bool, text string) {
 	t.Helper()
 	var out strings.Builder
-	exam := Exam{Out: &out}
-	if exam.Run(t.Context(), check); exam.Conclude() != passes || !strings.Contains(out.String(), text) {
+	checker := Checker{Out: &out}
+	if checker.Run(t.Context(), check); checker.Conclude() != passes || !strings.Contains(out.String(), text) {
 		t.Errorf("want %q, and passing to be %v:\n%s", text, passes, &out)
 	}
 }

@@ -75,7 +75,7 @@ func (t GateTrial) begin(state journal.State) (*trialShell, error) {
 	if live := state.Live(); len(live) > 0 {
 		return nil, fmt.Errorf("the gate was not run, since %s is unfinished in this checkout; finish it with `ralph story %[1]s`", live[0])
 	}
-	if owed, err := t.Site.Owed(); err != nil || owed != "" {
+	if saved, err := t.Site.Unrestored(); err != nil || saved != "" {
 		return nil, cmp.Or(err, errors.New("the gate was not run, since your database is not back from an earlier run; run `ralph site restore` first"))
 	}
 	if err := errors.Join(host.Reap(t.JobsDir), os.RemoveAll(t.logPath()), t.Site.Arm()); err != nil {

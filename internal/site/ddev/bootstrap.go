@@ -115,8 +115,8 @@ func (s *Site) shareSnapshot(ctx context.Context) (string, error) {
 		return name, nil
 	}
 	// During a run the live database is a story's, and the developer's is in the snapshot that the run saved.
-	if owed, err := s.Owed(); err != nil || owed != "" {
-		return owed, err
+	if saved, err := s.Unrestored(); err != nil || saved != "" {
+		return saved, err
 	}
 	if err := s.acquire(ctx); err != nil {
 		return "", err

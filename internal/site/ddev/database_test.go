@@ -116,8 +116,8 @@ func TestKeepLeavesThePresentDatabase(t *testing.T) {
 	l := withData(t, config.SourceFile)
 	must(t, l.begin().Close())
 	site := l.open()
-	if owed, err := site.Keep(t.Context()); err != nil || !slices.Contains(l.snapshots(ownPrefix), owed) {
-		t.Fatalf("Keep = %q, %v", owed, err)
+	if saved, err := site.Keep(t.Context()); err != nil || !slices.Contains(l.snapshots(ownPrefix), saved) {
+		t.Fatalf("Keep = %q, %v", saved, err)
 	}
 	must(t, site.End(t.Context()))
 	l.wantNodes("live")

@@ -21,8 +21,8 @@ func (s *Site) End(ctx context.Context) error {
 		return err
 	}
 	err = s.handBack(ctx)
-	if owed, _ := s.Owed(); err != nil && owed != "" {
-		return fmt.Errorf("your database is not back yet. It is safe in the snapshot %s, and `ralph site restore` brings it back: %w", owed, err)
+	if saved, _ := s.Unrestored(); err != nil && saved != "" {
+		return fmt.Errorf("your database is not back yet. It is safe in the snapshot %s, and `ralph site restore` brings it back: %w", saved, err)
 	}
 	return err
 }
@@ -65,8 +65,8 @@ func (s *Site) warnIfFailed(err error, advice string) error {
 	return nil
 }
 
-// Owed returns the snapshot of the developer's database that a run has not given back, or "".
-func (s *Site) Owed() (string, error) {
+// Unrestored returns the snapshot of the developer's database that a run has not given back, or "".
+func (s *Site) Unrestored() (string, error) {
 	if !s.exists {
 		return "", nil
 	}
@@ -118,8 +118,8 @@ func (s *Site) forgetOwn() error {
 // Keep makes the present database the developer's own, in the place of the one that a run saved.
 // It returns the snapshot that will now not be restored, or "".
 func (s *Site) Keep(ctx context.Context) (string, error) {
-	owed, err := s.Owed()
-	if err != nil || owed == "" {
+	saved, err := s.Unrestored()
+	if err != nil || saved == "" {
 		return "", err
 	}
 	if err := s.acquire(ctx); err != nil {
@@ -133,5 +133,5 @@ func (s *Site) Keep(ctx context.Context) (string, error) {
 	if err := s.restoreBackupFile(); err != nil {
 		return "", err
 	}
-	return owed, s.forgetOwn()
+	return saved, s.forgetOwn()
 }
