@@ -141,7 +141,7 @@ func (b *branch) saveEdits(what string) (ref, commit string, err error) {
 // revert drops the edits of a step that was refused, and keeps them under a ref.
 func (b *branch) revert(at journal.Step, why *journal.AttemptFailed) error {
 	_, err := journal.Do(b.log, at, journal.InputsOf(b.tree), func() (*journal.AttemptFailed, error) {
-		if _, _, err := b.saveEdits("a " + string(why.Phase) + " pass that was reverted"); err != nil {
+		if _, _, err := b.saveEdits("the " + string(why.Phase) + " pass that was reverted"); err != nil {
 			return nil, err
 		}
 		return why, b.ws.Lay(b.headTree)

@@ -22,6 +22,17 @@ type deliverer struct {
 	baseName string
 }
 
+// unlessPublished leaves a step out once the round has opened its pull request, since nothing could take that back.
+func (d *deliverer) unlessPublished(first step) step {
+	return func(ctx context.Context) (out outcome, err error) {
+		_, err = journal.Do(d.claim.log, journal.Step{Name: pullRequestStep}, "", func() (_ *journal.Effected, err error) {
+			out, err = first(ctx)
+			return nil, err
+		})
+		return out, err
+	}
+}
+
 func (d *deliverer) deliver(ctx context.Context) (outcome, error) {
 	delivery, err := d.delivery(ctx)
 	if err != nil {

@@ -84,11 +84,13 @@ func (p *pullRequests) inspect(ctx context.Context, first string, local func(str
 	return b, err
 }
 
+const pullRequestStep = "pull-request"
+
 func (p *pullRequests) publish(ctx context.Context, c *claim, commit string, delivery work.Delivery) (*work.PullRequest, outcome, error) {
 	if out, err := p.pushBranch(ctx, c, commit, c.stillHeld); stops(out, err) {
 		return nil, out, err
 	}
-	opened, err := c.log.EffectWith("pull-request", "open the pull request", func() (*journal.Effected, error) {
+	opened, err := c.log.EffectWith(pullRequestStep, "open the pull request", func() (*journal.Effected, error) {
 		pull, err := p.forge.Deliver(ctx, delivery)
 		return &journal.Effected{Pull: &pull}, err
 	})

@@ -68,28 +68,38 @@ func (p *prover) prove(ctx context.Context, at journal.Step, subject proof.Subje
 }
 
 // final proves the finished branch as it is delivered, records included, and deployed in one step onto the baseline's data.
-// It blocks the story if the gate is red. That is never read from an earlier run, whose gate may have been another.
+// It blocks the story if the gate is red. An earlier run's gate may have been another, so its
+// result stands only if it was red and people have been told of that.
 func (p *prover) final(ctx context.Context) (outcome, error) {
+	red, err := journal.Do(p.log, journal.Step{Name: "final/red"}, journal.InputsOf(p.site.journal.Run), func() (*journal.Proved, error) {
+		return p.finalGate(ctx)
+	})
+	if red == nil {
+		return done, err
+	}
+	return p.story.blockedBy(red.Proofs[0], "the gate is red on the finished branch, so it is not delivered"), nil
+}
+
+// finalGate returns the gate's result if that is red.
+func (p *prover) finalGate(ctx context.Context) (*journal.Proved, error) {
 	deploys, green := p.site.green[p.branch.headTree]
 	if green && deploys <= 1 {
-		return done, nil
+		return nil, nil
 	}
 	p.ready.first, p.ready.siteDue = nil, false
 	if err := p.ready.forJob(ctx); err != nil {
-		return done, err
+		return nil, err
 	}
 	if restored, err := p.site.restore(ctx, green || p.site.deploys > 1); err != nil || green && !restored {
-		return done, err
+		return nil, err
 	}
 	at := journal.Step{Name: "final"}
 	proved, err := p.site.gate(ctx, p.story.Key, at, p.ready.resumed)
-	if err != nil {
-		return done, err
+	if err != nil || !proved.Proofs[0].Holds {
+		return proved, err
 	}
-	if _, err := p.log.Add(at, proved); err != nil || proved.Proofs[0].Holds {
-		return done, err
-	}
-	return p.story.blockedBy(proved.Proofs[0], "the gate is red on the finished branch, so it is not delivered"), nil
+	_, err = p.log.Add(at, proved)
+	return nil, err
 }
 
 // onLiveSite returns a SiteDown fault in place of a red gate when the site does not answer.

@@ -70,37 +70,41 @@ func TestAGateThatIsCorrectedDuringCheckJudgesTheAttemptAgain(t *testing.T) {
 
 func TestCommitsThatTheCorrectedGateFailsAreNeitherBuiltOnNorDelivered(t *testing.T) {
 	r := oneStory(t)
+	const notBuiltOn, notDelivered = "the gate is red on the commits that " + storyBranch + " has so far", "the gate is red on the finished branch"
 	for _, c := range []struct {
-		during string
-		stop   func()
-		code   int
+		during        string
+		stop          func()
+		stopped, code int
+		says          string
 	}{
-		{"the next slice", func() { r.script(twoSlices, rule{phase: work.PhaseImplement, slice: 2, stop: true}, sloppy) }, 4},
-		{"the review", func() { r.script(stopAt(work.PhaseReview)) }, 4},
-		{"the push", func() { r.script(); r.killAt("intended", "push") }, killed},
-		{"the opening of the pull request", func() { r.killAt("intended", "pull-request") }, killed},
+		{"the next slice", func() { r.script(twoSlices, rule{phase: work.PhaseImplement, slice: 2, stop: true}, sloppy) }, 4, 1, notBuiltOn},
+		{"the review", func() { r.script(stopAt(work.PhaseReview)) }, 4, 1, notBuiltOn},
+		{"the push", func() { r.script(); r.killAt("intended", "push") }, killed, 3, notDelivered},
+		{"the opening of the pull request", func() { r.reopen("SHOP-2"); r.killAt("intended", "pull-request") }, killed, 3, notDelivered},
 	} {
 		r.settings.Proofs.Gate = []string{gate}
 		c.stop()
-		r.run().want(c.code)
+		r.run().want(c.stopped)
 		pushed := r.originGit("for-each-ref")
 		r.forgetPaid()
 		r.forbid(debugFile)
 
-		r.run().want(1, "the gate is red on the commits that "+storyBranch+" has so far", debugFile+" is forbidden")
+		r.run().want(c.code, c.says)
 
 		r.wantPaid("")
 		equal(t, "the origin after a stop during "+c.during, r.originGit("for-each-ref"), pushed)
 		equal(t, "the pull requests after a stop during "+c.during, len(r.forge.pulls), 0)
 	}
-	// The error tells people to commit a fix on the branch.
+	contains(t, "the comment", r.comments("SHOP-2"), debugFile+" is forbidden")
+	r.git("switch", "--quiet", storyBranch)
 	r.git("rm", "--quiet", debugFile)
 	r.commit("Drop the debug file", nil)
+	r.reopen("SHOP-2")
 
 	r.run().want(0, "SHOP-1 delivered")
 
 	r.wantPaid(lastCalls)
-	equal(t, "whether it is delivered", slices.Contains(r.delivered(), debugFile), false)
+	equal(t, "whether the file is delivered", slices.Contains(r.delivered(), debugFile), false)
 }
 
 func TestALocalBranchThatTheCorrectedGateFailsIsNotDeliveredLater(t *testing.T) {
@@ -148,28 +152,52 @@ func TestOnceAStoryIsCalledBlockedACorrectedGateDoesNotChangeThat(t *testing.T) 
 	equal(t, "the comments", len(r.tracker.issue("SHOP-2").told), 1)
 }
 
+func TestOnceAFinishedBranchIsHandedBackACorrectedGateDoesNotChangeHow(t *testing.T) {
+	r := oneStory(t)
+	r.killAt("intended", "push")
+	r.run().want(killed)
+	r.forbid(sliceFile)
+	r.killAt("effected", "blocked/SHOP-2")
+	r.run().want(killed)
+	r.settings.Proofs.Gate = []string{gate}
+
+	r.run().want(3, "SHOP-1 blocked")
+
+	equal(t, "the pull requests of a task that is marked blocked", len(r.forge.pulls), 0)
+	r.reopen("SHOP-2")
+	r.killAt("effected", "done/SHOP-2")
+	r.run().want(killed)
+	r.forbid(sliceFile)
+
+	r.run().want(0, "SHOP-1 delivered")
+
+	contains(t, "the comment on a task that is marked done", r.comments("SHOP-2"), r.pull().URL)
+}
+
 func TestAGateThatIsCorrectedDuringARevisionHoldsForAllThatItPushes(t *testing.T) {
 	r := oneStory(t)
 	r.settings.Loop.Attempts = 1
 	r.run().want(0)
 	r.pull().thread("Please greet.")
-	r.pull().thread("Please thank.")
-	r.script(when("greet", builds("greeting")), when("thank", builds("thanks")), when("thank", stopAt(work.PhaseCheck)))
+	r.script(builds("greeting"), stopAt(work.PhaseCheck))
 	r.revise("SHOP-1").want(4)
-	r.script()
+	r.script(builds("thanks"))
 	r.forgetPaid()
+	r.forbid("src/greeting.txt")
 
-	r.forbid("src/greeting.txt") // which is committed
-	r.revise("SHOP-1").want(1, "src/greeting.txt is forbidden")
-	equal(t, "the pushed commits", r.pushed(storyBranch), []string{sliceCommit})
-	equal(t, "the answers", len(r.pull().answers), 0)
-
-	r.forbid("src/thanks.txt") // which was being checked
 	r.revise("SHOP-1").want(3)
 
 	r.wantPaid("")
-	equal(t, "the delivered files", r.delivered(), []string{sliceFile, "src/greeting.txt", sliceTest, "tests/greeting_test.sh"})
-	contains(t, "the answer", strings.Join(r.pull().answers["Please thank."], "\n"), "Not done", "src/thanks.txt is forbidden")
+	contains(t, "the answer", strings.Join(r.pull().answers["Please greet."], "\n"), "Not done", "src/greeting.txt is forbidden")
+	r.pull().thread("Please thank.")
+	r.killAt("intended", "push")
+	r.revise("SHOP-1").want(killed)
+	r.forbid("src/thanks.txt")
+
+	r.revise("SHOP-1").want(3, "the gate is red on the finished branch")
+
+	equal(t, "the pushed commits", r.pushed(storyBranch), []string{sliceCommit})
+	equal(t, "the answers to the second thread", len(r.pull().answers["Please thank."]), 0)
 }
 
 func TestACriterionThatAPersonChangesBetweenRunsIsPlannedAgain(t *testing.T) {

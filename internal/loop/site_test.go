@@ -3,6 +3,7 @@ package loop_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,18 +28,19 @@ func TestEveryAttemptAndEveryResumedRunStartsFromTheBaseline(t *testing.T) {
 func TestASiteThatIsDownUsesAnAttemptOnlyWhenTheChangeBrokeIt(t *testing.T) {
 	r := oneStory(t)
 	// The gate needs the site, which the change of the first attempt takes down.
-	r.settings.Proofs.Gate = []string{"[ ! -e ignored-down ] && " + gate}
-	r.site.down = func() bool { return r.read("ignored-down") != "" || strings.HasPrefix(r.read(sliceFile), "wrong") }
-	r.write(files{"ignored-down": "down"})
+	down := filepath.Join(t.TempDir(), "down")
+	r.settings.Proofs.Gate = []string{"[ ! -e '" + down + "' ] && " + gate}
+	r.site.down = func() bool { return r.read(down) != "" || strings.HasPrefix(r.read(sliceFile), "wrong") }
+	r.write(files{down: "down"})
 	r.run().want(1, "the site does not answer")
 	r.wantPaid("")
-	r.must(os.Remove(r.path("ignored-down")))
-	r.script(red("", 1), rule{phase: work.PhaseImplement, build: "built", write: files{"ignored-down": "down"}})
+	r.must(os.Remove(down))
+	r.script(red("", 1), rule{phase: work.PhaseImplement, build: "built", write: files{down: "down"}})
 
 	r.run().want(1, "the site does not answer")
 
 	r.wantStatus("SHOP-2", inProgress)
-	r.must(os.Remove(r.path("ignored-down")))
+	r.must(os.Remove(down))
 	r.run().want(0)
 	r.wantRefusals("the site answers without this change, and not with it")
 	r.wantPaid("plan contract contract-eval implement implement check " + lastCalls)

@@ -10,7 +10,7 @@ func buildStory(ctx context.Context, r *round) (outcome, error) {
 		r.start.openStory,
 		r.buildOpenTasks,
 		r.reviewer.review,
-		r.prover.final,
+		r.deliverer.unlessPublished(r.prover.final),
 		r.deliverer.deliver,
 	)
 }
