@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-//go:embed sources.go config/*.go git/*.go work/*.go sandbox/host/*.go sandbox/job/*.go
+//go:embed sources.go config/*.go git/*.go work/*.go workspace/ignored/*.go sandbox/host/*.go sandbox/job/*.go
 //go:embed sandbox/dagger/container/*.go sandbox/dagger/guest/*.go sandbox/dagger/protocol/*.go sandbox/dagger/treesync/*.go sandbox/dagger/worker/*.go
 var embedded embed.FS
 

@@ -15,7 +15,7 @@ import (
 
 // layers lists the folders from the bottom up. A package belongs to the longest of them that its path starts with.
 var layers = [][]string{
-	{"internal", "prompts", "work", "text"},
+	{"internal", "prompts", "work", "text", "workspace/ignored"},
 	{"sandbox/job", "config", "git"},
 	{"sandbox/dagger/protocol"},
 	{

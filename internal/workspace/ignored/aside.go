@@ -28,8 +28,8 @@ func (f *Files) SetAside() error {
 }
 
 // BringBack returns all that was set aside. Where a path has been made anew, the newest version stays.
-// It returns the paths that the agent made and the gate did not.
-func (f *Files) BringBack() (agents []string, err error) {
+// It returns Agents.
+func (f *Files) BringBack() ([]string, error) {
 	for _, batch := range slices.Backward(f.batches()) {
 		err := filepath.WalkDir(batch, func(held string, entry fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(held, heldMark) {
@@ -51,12 +51,12 @@ func (f *Files) BringBack() (agents []string, err error) {
 			return nil, err
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(f.state.Left)) {
-		if f.state.Left[path] == Agent {
-			agents = append(agents, path)
-		}
-	}
-	return agents, nil
+	return f.Agents(), nil
+}
+
+// Agents returns the paths that the agent has made and the gate has not.
+func (f *Files) Agents() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.state.Left)), func(path string) bool { return f.state.Left[path] != Agent })
 }
 
 // heldMark ends the name of what was moved, and tells it from the folders that only lead to it.

@@ -73,21 +73,28 @@ type Damage struct {
 	Stale bool
 }
 
-// Open takes up what an earlier run left: it brings back what that had set aside, and settles what people
+// Load reads what is known of the files. It, or Open, comes first.
+func (f *Files) Load() (err error) {
+	f.state = state{Settled: map[string]entry{}, Left: map[string]Author{}}
+	if f.stored, err = os.ReadFile(f.statePath()); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_ = json.Unmarshal(f.stored, &f.state) // with a damaged file, all that is there counts as settled
+	return nil
+}
+
+// Open is Load for a new run. It brings back what the last one had set aside, and settles what people
 // have worked in since. It reports whether that run was killed while the agent was at work.
 func (f *Files) Open() (agentWasAtWork bool, err error) {
-	f.state = state{Settled: map[string]entry{}, Left: map[string]Author{}}
-	info, err := os.Stat(f.statePath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	if f.stored, err = os.ReadFile(f.statePath()); err != nil || json.Unmarshal(f.stored, &f.state) != nil {
+	if err := f.Load(); err != nil {
 		return false, err
 	}
 	if _, err := f.BringBack(); err != nil {
 		return false, err
 	}
-	if !f.state.AgentAtWork {
+	if info, err := os.Stat(f.statePath()); err == nil && !f.state.AgentAtWork {
 		maps.DeleteFunc(f.state.Left, func(path string, _ Author) bool { return f.changedAfter(path, info.ModTime()) })
 	}
 	return f.state.AgentAtWork, nil

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,7 +61,7 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 	served := make(chan error, 1)
 	if j.Kind == job.Tool {
 		served <- nil
-	} else if dir, err = openCheckout(ctx, environ, bin, served); err != nil {
+	} else if dir, err = openCheckout(ctx, j, control, environ, bin, served); err != nil {
 		return fmt.Errorf("copy the checkout: %w", err)
 	}
 
@@ -81,15 +82,18 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 
 // openCheckout brings the volume's copy up to date, and then serves it until the bridge is done.
 // It puts ddev into bin, and returns the copy's folder.
-func openCheckout(ctx context.Context, environ []string, bin string, served chan<- error) (string, error) {
+func openCheckout(ctx context.Context, j job.Job, control *protocol.Conn, environ []string, bin string, served chan<- error) (string, error) {
 	files, err := dial(ctx, protocol.Hello{Role: protocol.RoleFiles})
 	if err != nil {
 		return "", err
 	}
-	checkout, err := treesync.OpenCopy(files, os.Getenv(protocol.EnvVolume), environ)
+	checkout, err := treesync.OpenCopy(files, os.Getenv(protocol.EnvVolume), environ, j)
 	if err != nil {
 		files.Fail(err)
 		return "", err
+	}
+	if left := checkout.AgentsIgnored(); len(left) > 0 && j.Kind == job.Gate && !j.Prepares {
+		fmt.Fprintf(control.Writer(protocol.KindStderr), "ralph: git ignores %.500s, so neither the commit nor the gate has that\n", strings.Join(left, ", "))
 	}
 	go func() {
 		err := checkout.Serve(files)

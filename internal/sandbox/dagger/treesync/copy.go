@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"ralph/internal/sandbox/dagger/protocol"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/workspace/ignored"
 )
 
 // Copy is the container's side: a working tree with the host's history, in a volume that outlives the job.
@@ -18,6 +20,7 @@ type Copy struct {
 	clone   *clone
 	tree    *replica
 	lastJob lastJob
+	ignored *ignored.Files
 }
 
 // lastJob is what one job's container leaves for the next.
@@ -27,10 +30,12 @@ type lastJob struct {
 	Index                stamp
 	// Running stays set when a job is cut off.
 	Running bool
+	// Author is whose the ignored files are that the job leaves.
+	Author ignored.Author
 }
 
-// OpenCopy makes the copy in the volume equal to the host's checkout. Git runs with environ.
-func OpenCopy(conn *protocol.Conn, volume string, environ []string) (*Copy, error) {
+// OpenCopy makes the copy in the volume equal to the host's checkout, for a job. Git runs with environ.
+func OpenCopy(conn *protocol.Conn, volume string, environ []string, j job.Job) (*Copy, error) {
 	clone, err := openClone(volume, environ)
 	if err != nil {
 		return nil, err
@@ -42,11 +47,14 @@ func OpenCopy(conn *protocol.Conn, volume string, environ []string) (*Copy, erro
 	if err := c.sendState(conn); err != nil {
 		return nil, err
 	}
+	if err := c.openIgnored(j); err != nil {
+		return nil, err
+	}
 	var p plan
 	if err := conn.Expect(protocol.KindPlan, &p); err != nil {
 		return nil, err
 	}
-	if err := c.follow(conn, p); err != nil {
+	if err := c.follow(conn, p, j); err != nil {
 		return nil, err
 	}
 	return c, conn.Signal(protocol.KindOK)
@@ -78,7 +86,7 @@ func (c *Copy) sendState(conn *protocol.Conn) error {
 	return c.tree.send(conn, leftover)
 }
 
-func (c *Copy) follow(conn *protocol.Conn, p plan) error {
+func (c *Copy) follow(conn *protocol.Conn, p plan, j job.Job) error {
 	// Should this be cut short, the next job finds no record of this one and starts from what is there.
 	if err := os.Remove(filepath.Join(c.volume, "memo")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -98,6 +106,9 @@ func (c *Copy) follow(conn *protocol.Conn, p plan) error {
 		if err := c.clone.resetIndex(); err != nil {
 			return err
 		}
+	}
+	if err := c.readyIgnored(j); err != nil {
+		return err
 	}
 	c.lastJob.Commit, c.lastJob.Index, c.lastJob.Running = p.Head.Commit, c.clone.indexStamp(), true
 	return c.save()

@@ -14,6 +14,7 @@ import (
 
 	"ralph/internal/git/gittest"
 	"ralph/internal/sandbox/dagger/protocol"
+	"ralph/internal/sandbox/job"
 )
 
 // pair is a checkout with a container's copy, connected for one job.
@@ -30,7 +31,7 @@ func open(t testing.TB, host *Host, volume string, rescue *Rescue) pair {
 	p, opened := pair{conn: protocol.NewConn(near), served: make(chan error, 1)}, make(chan *Copy, 1)
 	go func() {
 		conn := protocol.NewConn(far)
-		c, err := OpenCopy(conn, volume, gittest.Environ())
+		c, err := OpenCopy(conn, volume, gittest.Environ(), job.Job{Kind: job.Gate})
 		if opened <- c; err == nil {
 			err = c.Serve(conn)
 		}
