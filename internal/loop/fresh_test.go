@@ -63,7 +63,11 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 		"a new repository": {
 			first: "git init -q sub; echo true >sub/a.sh; echo '. ./sub/a.sh' >>" + sliceTest, refusal: "cannot hold what is in sub/", second: "rm -rf sub/.git",
 		},
-		"an empty folder": {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
+		"line endings that git changes": {
+			first: "echo '*.csv text' >.gitattributes; printf 'a\\r\\n' >a.csv; echo 'test $(wc -c <a.csv) = 3' >>" + sliceTest, refusal: "exited 1",
+		},
+		"a file that is flagged as unchanged": {first: "git update-index --assume-unchanged src/shop.txt; echo more >>src/shop.txt; echo 'grep -q more src/shop.txt' >>" + sliceTest},
+		"an empty folder":                     {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
 		"a formatter before the linter": {
 			gate:  "for f in src/*; do tr -d ' ' <$f >ignored.tmp; cmp -s ignored.tmp $f || cp ignored.tmp $f; done; ! grep -q ' ' src/* && " + gate,
 			first: "echo 'a b' >src/new.txt", refusal: "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes (src/new.txt)",

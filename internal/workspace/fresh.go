@@ -31,6 +31,9 @@ func (w *Workspace) Open() error {
 	if w.ignored = files; err != nil || !killed {
 		return err
 	}
+	if err := w.loadKept(true); err != nil {
+		return err
+	}
 	return w.lookAtIgnored(Agent)
 }
 
@@ -56,10 +59,7 @@ func (w *Workspace) lookAtIgnored(after Job) error {
 	if w.ignored == nil {
 		return nil
 	}
-	listed, err := w.Checkout.Ignored()
-	if err != nil {
-		return err
-	}
+	listed := w.Checkout.LastIgnored()
 	// What was ignored at the claim stays so, whatever the agent did to .gitignore.
 	damage, err := w.ignored.Look(slices.Concat(listed, w.keptButNotListed(listed)), authors[after], after == Agent && !w.Isolated)
 	if w.Unprepared = w.Unprepared || damage.Stale; len(damage.Restored) > 0 {
