@@ -7,6 +7,9 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - exhaustive
+    - gochecksumtype
+    - gocognit
     - misspell
     - nilerr
     - nolintlint
@@ -15,6 +18,10 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 25
     nolintlint:
       require-explanation: true
       require-specific: true

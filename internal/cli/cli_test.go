@@ -107,7 +107,7 @@ func argumentsOf(line string) []string {
 func parseOnly(ctx context.Context, args []string) error {
 	var disarm func(command) command
 	disarm = func(c command) command {
-		c.run = func(context.Context, *app, []string) error { return nil }
+		c.inProject, c.run = nil, func(context.Context, *app, []string) error { return nil }
 		for i, sub := range c.subcommands {
 			c.subcommands[i] = disarm(sub)
 		}

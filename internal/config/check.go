@@ -63,6 +63,7 @@ func (k Key) check(value reflect.Value) error {
 	defaults := Defaults()
 	needed := !k.field(&defaults).IsZero() && !slices.Contains(mayBeUnset, k.Path())
 	switch k.Type() {
+	case Switch: // both values mean something
 	case Count, Amount, Duration:
 		number := value.Convert(reflect.TypeFor[float64]()).Float()
 		switch {
