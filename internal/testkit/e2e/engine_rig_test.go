@@ -43,7 +43,7 @@ func unwired(t *testing.T, options Options) engineWorld {
 	w.Setenv("GITHUB_STAND_IN", string(github))
 	w.Setenv("RALPH_PASS_ENV", "GITHUB_STAND_IN")
 
-	build := exec.Command("go", "build", "-o", filepath.Join(w.overlay, "standins", "program"), "./testdata/standins")
+	build := exec.Command("go", "build", "-o", filepath.Join(w.overlay, "standins", "program"), "./standins")
 	build.Env = append(os.Environ(), "GOOS=linux", "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("build the stand-ins: %v\n%s", err, out)
