@@ -42,7 +42,7 @@ func visibleCommands(n node) []node {
 			continue
 		}
 		child := node{command: sub, path: n.path + " " + sub.name}
-		if sub.run != nil {
+		if sub.run != nil || sub.inProject != nil {
 			nodes = append(nodes, child)
 		}
 		nodes = append(nodes, visibleCommands(child)...)
