@@ -31,7 +31,7 @@ func (r *Repo) Main() *Repo {
 // UpdateSubmodules gives a private worktree the submodules that its owner has initialised, at the commits that its index names.
 func (r *Repo) UpdateSubmodules(ctx context.Context) error {
 	if _, absent := os.Stat(filepath.Join(r.Dir, ".gitmodules")); r.Private == nil || absent != nil {
-		return nil //nolint:nilerr // there are none
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
