@@ -109,8 +109,9 @@ func (p *Process) read(stream string) string {
 // Await returns once the condition holds.
 func (w *World) Await(what string, holds func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	// Looking takes time from the run that is awaited, so a long wait looks less often.
+	for start := time.Now(); !holds(); time.Sleep(min(10*time.Millisecond+time.Since(start)/10, 250*time.Millisecond)) {
+		if time.Since(start) > patience {
 			log := w.Journal()
 			w.t.Fatalf("waited in vain for %s; the journal ends:\n%s", what, log[max(0, len(log)-2000):])
 		}

@@ -20,6 +20,7 @@ import (
 	"ralph/internal/sandbox/dagger/bridge/bridgetest"
 	"ralph/internal/sandbox/dagger/guest"
 	"ralph/internal/testkit/standin"
+	"ralph/internal/testkit/standin/all"
 )
 
 const (
@@ -33,6 +34,7 @@ const (
 func Main(m *testing.M) {
 	guest.Dispatch()
 	demo.Dispatch()
+	all.Programs.Dispatch() // with their code in the test binary, a change to it outdates the results that go test has cached
 	standin.Programs{"ralph": cli.Main, bridgedProgram: bridged}.Dispatch()
 	code, err := runWithStandIns(m)
 	if err != nil {

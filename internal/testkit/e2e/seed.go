@@ -75,7 +75,7 @@ type Pause struct {
 func (w *World) Pause(rule claudesim.Rule) (claudesim.Rule, Pause) {
 	dir := w.t.TempDir()
 	// It also ends when the test has removed the folder.
-	rule.Shell = append(rule.Shell, fmt.Sprintf("touch '%s/reached'; while [ -d '%[1]s' ] && [ ! -e '%[1]s/go' ]; do sleep 0.02; done", dir))
+	rule.Shell = append(rule.Shell, fmt.Sprintf("touch '%s/reached'; while [ -d '%[1]s' ] && [ ! -e '%[1]s/go' ]; do sleep 0.05; done", dir))
 	return rule, Pause{w, dir}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 )
 
 // Programs maps a program's name to its main function, which returns the exit code.
@@ -16,7 +17,7 @@ type Programs map[string]func() int
 // It returns when the name is none of them. Only test binaries may call it unasked.
 func (p Programs) Dispatch() {
 	if main, ok := p[filepath.Base(os.Args[0])]; ok {
-		os.Exit(main())
+		syscall.Exit(main()) // under the race detector, os.Exit first waits a second
 	}
 }
 

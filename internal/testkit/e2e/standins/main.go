@@ -7,19 +7,12 @@ import (
 	"os"
 
 	"ralph/internal/sandbox/dagger/guest"
-	"ralph/internal/testkit/standin"
-	"ralph/internal/testkit/standin/claudesim"
-	"ralph/internal/testkit/standin/ddevsim"
-	"ralph/internal/testkit/standin/ghsim"
-	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mwsim"
+	"ralph/internal/testkit/standin/all"
 )
 
 func main() {
 	guest.Dispatch()
-	standin.Programs{
-		"claude": claudesim.Main, "codex": claudesim.CodexMain, "gh": ghsim.Main, "acli": jirasim.Main, "ddev": ddevsim.Main, "mw": mwsim.Main,
-	}.Dispatch()
+	all.Programs.Dispatch()
 	fmt.Fprintln(os.Stderr, "there is no stand-in named", os.Args[0])
 	os.Exit(2)
 }
