@@ -1,10 +1,9 @@
 # `make tools` installs into .tools/ what lint, test-tools, test-site and test-drupal need.
 export PATH := $(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/npm/node_modules/.bin:$(PATH)
 
-TAGS := tools,site,engine,drupal,crash,bench
 FUZZTIME ?= 1m
 
-.PHONY: build demo test test-tools test-site test-engine test-drupal test-crash bench fuzz lint docs tools dist
+.PHONY: build demo test test-race test-tools test-site test-engine test-drupal test-crash bench fuzz lint docs tools dist
 
 build:
 	go build -o bin/ralph ./cmd/ralph
@@ -12,8 +11,13 @@ build:
 demo: build
 	bin/ralph demo
 
+# Vetting is left to lint.
 test:
-	go test ./...
+	go test -vet=off ./...
+
+# Left out are the scenarios, and two slow packages that start no goroutine. GORACE spares each test binary a second's wait at its end.
+test-race:
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off $$(go list ./... | grep -vE '/(testkit/e2e|backlog/jira|forge/github)$$')
 
 test-tools:
 	go test -tags tools -count 1 -run '^TestTools' $(call tagged,tools)
@@ -44,7 +48,6 @@ fuzz:
 
 lint:
 	go mod tidy -diff
-	go vet -tags $(TAGS) ./...
 	env golangci-lint run ./...
 	ci/vet golangci-lint
 
