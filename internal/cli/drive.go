@@ -28,6 +28,11 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 		if p, err = a.enter(ctx, p, log.State()); err != nil {
 			return err
 		}
+		if !use.noBacklog {
+			if err := a.refuseEditedPRD(p, log.State()); err != nil {
+				return err
+			}
+		}
 		out, err := a.showProgress(p, log)
 		if err != nil {
 			return err

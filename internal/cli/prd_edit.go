@@ -45,7 +45,7 @@ func prdAmendCommand(kind work.AmendmentKind) command {
 }
 
 func (a *app) amendPRD(p *project, backlog *prd.Backlog, id string, amendment work.Amendment) error {
-	if err := p.mayEdit(backlog); err != nil {
+	if err := a.mayEdit(p, backlog); err != nil {
 		return err
 	}
 	user, err := p.Repo.Config("user.name")
@@ -77,15 +77,17 @@ func (a *app) amendPRD(p *project, backlog *prd.Backlog, id string, amendment wo
 }
 
 // mayEdit refuses an edit that a run would undo, or that would miss the work on the PRD's branch.
-func (p *project) mayEdit(backlog *prd.Backlog) error {
+func (a *app) mayEdit(p *project, backlog *prd.Backlog) error {
 	if holder, running, err := p.Home.Running(); err != nil {
 		return err
 	} else if running {
 		return work.Faultf(work.Broken, "%q is at work on this checkout; wait for it, or end it with `ralph stop`", holder.Command)
 	}
 	_, branch, err := backlog.Latest()
-	if err != nil || branch == "" {
+	if err != nil {
 		return err
+	} else if branch == "" {
+		return a.settleLoosePRD(p, backlog)
 	}
 	step := "git switch " + branch
 	if dir, _ := p.Repo.CheckedOutElsewhere(branch); dir != "" { // failing that, git's refusal names the place
@@ -112,7 +114,7 @@ func prdReconcileCommand() command {
 }
 
 func reconcilePRD(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
-	if err := p.mayEdit(backlog); err != nil {
+	if err := a.mayEdit(p, backlog); err != nil {
 		return err
 	}
 	stale, err := p.staleness(backlog, true)

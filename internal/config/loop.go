@@ -35,7 +35,7 @@ type Proofs struct {
 	Tests       []string      `key:"tests" help:"which files are tests"`
 	TestExempt  []string      `key:"test-exempt" help:"paths whose change needs no test"`
 	Protected   []string      `key:"protected" help:"further paths that the agent must not change"`
-	Allow       []string      `key:"allow" help:"protected paths that one story may change, each as STORY:PATTERN"`
+	Allow       []string      `key:"allow" help:"paths that one story may change though they are protected or large, each as STORY:PATTERN"`
 }
 
 func defaultProofs() Proofs {

@@ -75,6 +75,8 @@ func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 		r.before()
 	}
 	quiet := []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "maintenance.auto=false"}
+	// Git streams a file above this size, and shows no diff of it. Any other it holds in memory, several times over.
+	quiet = append(quiet, "-c", "core.bigFileThreshold=16m")
 	cmd := exec.CommandContext(ctx, r.program, append(quiet, args...)...)
 	cmd.Dir, cmd.Env = r.Dir, r.env
 	// In a session of its own git cannot prompt on the terminal, and Ctrl-C leaves no lock file behind.

@@ -59,7 +59,7 @@ func (r *Run) phase(ctx context.Context, flow Flow, phase work.Phase, key string
 
 // PhaseCall returns the call that Phase would make.
 func (p *Project) PhaseCall(ctx context.Context, flow Flow, phase work.Phase, key string) (work.Call, error) {
-	alone, err := p.newAlone(ctx, flow, p.newWorkspace(), key)
+	alone, err := p.newAlone(ctx, flow, p.Workspace(), key)
 	if err != nil {
 		return work.Call{}, err
 	}

@@ -40,9 +40,6 @@ type attempt struct {
 	check  work.Check
 }
 
-// agentAuthority marks the amendments that no person made.
-const agentAuthority = "proposed by ralph's implement phase, accepted by its check phase"
-
 // build commits the tasks' open slices, one after the other.
 func (b *builder) build(tasks ...*task) step {
 	return func(ctx context.Context) (outcome, error) {
@@ -152,7 +149,7 @@ func (b *builder) implement(ctx context.Context, a *attempt, findings []string) 
 		return &declined{a.change.Declined}, nil
 	}
 	for i := range a.change.Amendments {
-		a.change.Amendments[i].Authority, a.change.Amendments[i].Timestamp = agentAuthority, answered.Format(time.RFC3339)
+		a.change.Amendments[i].Authority, a.change.Amendments[i].Timestamp = work.AgentAuthority, answered.Format(time.RFC3339)
 	}
 	amended, wrong := a.task.amended(a.slice, a.change.Amendments)
 	if wrong != nil {

@@ -2,8 +2,6 @@ package loop
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/work"
@@ -124,43 +122,11 @@ func (d *dispatcher) resumable(ctx context.Context, past *journal.History) (bool
 	if err != nil || tip != heads[len(heads)-1] || isRevision(claim) || claim.ByFirstRelease {
 		return tip == heads[len(heads)-1], err
 	}
-	// A story that cannot be read is left to the round, which asks whether it is still there.
-	now, _ := d.flow.backlog.Story(ctx, past.Story)
-	for _, t := range now.Tasks {
-		if was, known := taskAtStart(past, t.Key); known && reworded(was, t, d.run.project.Redactor.String) {
-			d.run.journal.Note(t.Key + " has changed since the last run, so it is planned again")
-			return false, nil
-		}
+	change, err := d.changeSince(ctx, past)
+	if change != "" {
+		d.run.journal.Note(change)
 	}
-	return true, nil
-}
-
-// taskAtStart returns a task as the newest round first read it on its branch.
-func taskAtStart(past *journal.History, key string) (work.Task, bool) {
-	var tasks []work.Task
-	for _, e := range past.Round() {
-		if surveyed, ok := e.Body.(*journal.Surveyed); ok && surveyed.Survey != nil {
-			tasks = append(tasks, surveyed.Survey.Tasks...)
-		}
-	}
-	tasks = append(tasks, past.Claim().Story.Tasks...)
-	if i := slices.IndexFunc(tasks, func(t work.Task) bool { return t.Key == key }); i >= 0 {
-		return tasks[i], true
-	}
-	return work.Task{}, false
-}
-
-// reworded reports whether a task asks for something else now, beyond what the agent's amendments changed.
-func reworded(was, now work.Task, redact func(string) string) bool {
-	for _, amendment := range now.Amendments {
-		if criteria, err := amendment.Apply(was.Criteria, nil); err == nil && amendment.Authority == agentAuthority {
-			was.Criteria = criteria
-		}
-	}
-	text := func(t work.Task) string {
-		return redact(strings.Join(append([]string{t.Title, t.Description}, t.Criteria...), "\n"))
-	}
-	return text(was) != text(now)
+	return change == "", err
 }
 
 // skip leaves a story as it is and says why. A claim that this checkout still has on it ends.

@@ -91,15 +91,15 @@ func (e earlierWork) lastDelivery(key string) (commit string, sentBack bool) {
 func commentsFor(story work.Story, key string) []work.Comment {
 	for _, t := range story.Tasks {
 		if t.Key == key {
-			return slices.Concat(story.Comments, t.Comments)
+			return slices.Concat(boundedComments(story.Comments), boundedComments(t.Comments))
 		}
 	}
-	return story.Comments
+	return boundedComments(story.Comments)
 }
 
 // sameAs reports whether a round ended on the story and the commit that the claim starts from.
 func (e earlierWork) sameAs(end *journal.Finished) bool {
-	return end.Commit == e.claim.Start && end.Digest == storyDigest(e.claim.Story)
+	return end.Commit == e.claim.Start && (end.Digest == storyDigest(e.claim.Story) || end.Digest != "" && end.Digest == e.claim.Story.WholeDigest)
 }
 
 // blockedAlike counts the newest rounds that all ended blocked, with nothing changed since.

@@ -79,15 +79,24 @@ func (f *finisher) keepBlockedWork(ctx context.Context) (string, error) {
 	where := "The green commits are on the branch " + code(c.Branch) + place(push)
 	ref, commit, err := f.branch.saveEdits("the last attempt at the blocked story " + c.Story.Key)
 	if err == nil && ref != "" {
-		// An attempt that holds a credential stays on this machine.
-		var leaks bool
-		leaks, err = f.rules.Leaks(f.branch.head, f.branch.tree, io.Discard)
-		if push = push && !leaks; push && err == nil {
+		if push {
+			push, err = f.attemptMayLeave()
+		}
+		if push && err == nil {
 			err = f.pushBlocked.push(ctx, c, "push-attempt", commit, ref)
 		}
 		where += " The last attempt is in " + code(ref) + place(push)
 	}
 	return where, err
+}
+
+// attemptMayLeave keeps an attempt on this machine if it is too large or holds a credential.
+func (f *finisher) attemptMayLeave() (bool, error) {
+	if excess, err := f.rules.Excess(f.claim.Story.Key, f.branch.head, f.branch.tree); err != nil || len(excess) > 0 {
+		return false, err
+	}
+	leaks, err := f.rules.Leaks(f.branch.head, f.branch.tree, io.Discard)
+	return !leaks, err
 }
 
 // endEarly records that a round is given up without being played.

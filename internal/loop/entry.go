@@ -17,6 +17,9 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 	if len(claimed) > 1 {
 		return work.Faultf(work.Broken, "this checkout has a claim on several stories (%s); finish each with `ralph story KEY`", strings.Join(claimed, ", "))
 	}
+	if err := d.reopenUnbuilt(ctx, false); err != nil {
+		return err
+	}
 	queue, err := flow.backlog.Queue(ctx)
 	if queue = slices.Concat(claimed, without(queue, claimed)); err != nil || len(queue) == 0 {
 		return err
@@ -42,6 +45,9 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 // Story takes one story through the loop. With restart, nothing that was done for it counts.
 func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) error {
 	d, story, err := r.openFor(ctx, flow, key)
+	if err == nil {
+		err = d.reopenUnbuilt(ctx, restart)
+	}
 	if err == nil {
 		_, err = d.take(ctx, story.Key, restart)
 	}

@@ -25,13 +25,14 @@ type Flow struct {
 // moveToReview says that the tracker has a status for delivered stories.
 func TrackerFlow(tracker Tracker, records Records, moveToReview bool) Flow {
 	return Flow{
-		backlog: tracker, records: records, way: buildStory, attachments: tracker.Attachments,
+		backlog: boundedBacklog{tracker}, records: records, way: buildStory, attachments: tracker.Attachments,
 		claims: trackerClaims{tracker, moveToReview}, progress: progressInCommits{}, review: singleReview{},
 	}
 }
 
 // FileFlow takes one story from a file, which itself says what is built. A rejection by the reviewer reopens tasks.
 func FileFlow(file Backlog, records Records, settings config.Settings) Flow {
+	file = boundedBacklog{file}
 	return Flow{
 		backlog: file, records: records, way: buildStory,
 		claims: noClaims{}, progress: progressInFile{file}, review: newReviewInRounds(settings),

@@ -139,8 +139,10 @@ func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.E
 		return branchFacts{}, err
 	}
 	facts.ours = story.Branch != "" // what is on a branch that the story itself names is the story's work
-	err = facts.compare(p.repo, local(facts.name), past)
-	return facts, err
+	if err := facts.compare(p.repo, local(facts.name), past); err != nil {
+		return facts, err
+	}
+	return facts, p.refuseSharedBranch(story, facts, local(facts.name), past)
 }
 
 // waits keeps a story that waits for a person from being paid for run after run.

@@ -16,7 +16,7 @@ import (
 
 // Tidy takes a private worktree in which no story is unfinished to the base. What somebody left in it is saved, and warn hears where.
 func (p *Project) Tidy(warn func(string)) error {
-	ws := p.newWorkspace()
+	ws := p.Workspace()
 	ws.Warn = warn
 	ws.Rescued = func(ref, _, what string) error {
 		warn("saved in " + ref + ": " + what)

@@ -39,7 +39,8 @@ func (p *Project) destination() destination {
 	return &pullRequests{p.Forge, p.Checkout, p.Settings.Loop}
 }
 
-func (p *Project) newWorkspace() *workspace.Workspace {
+// Workspace returns the checkout with what runs remember of it.
+func (p *Project) Workspace() *workspace.Workspace {
 	stateDir := p.Home.Path("workspace")
 	if p.Checkout.Private != nil {
 		stateDir = p.Checkout.Private.StateDir
@@ -50,7 +51,7 @@ func (p *Project) newWorkspace() *workspace.Workspace {
 // rules returns a prover that knows what is protected, and cannot run commands yet.
 func (p *Project) rules(own []work.OwnFile) *proof.Prover {
 	protected := slices.Concat(p.Protected, mapped(own, func(_ int, file work.OwnFile) string { return proof.Literal(file.Path) }))
-	return &proof.Prover{Repo: p.Checkout.Repo, Settings: p.Settings.Proofs, Protected: protected, Redactor: p.Redactor}
+	return &proof.Prover{Repo: p.Checkout.Repo, Settings: p.Settings.Proofs, Protected: protected, Prepare: p.Settings.Loop.Prepare, Redactor: p.Redactor}
 }
 
 func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {

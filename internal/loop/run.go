@@ -46,7 +46,7 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 	if hooks.Slept == nil {
 		hooks.Slept = machineSlept
 	}
-	ws := p.newWorkspace()
+	ws := p.Workspace()
 	ws.Warn = log.Warn
 	ws.Rescued = func(ref, commit, what string) error {
 		return log.Add(ws.Story, &journal.Rescued{Ref: ref, Commit: commit, What: what})

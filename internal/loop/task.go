@@ -115,6 +115,9 @@ func digest[T any](value T) string {
 
 // taskDigest changes when what the task asks for does.
 func taskDigest(t work.Task) string {
+	if t.WholeDigest != "" {
+		return t.WholeDigest
+	}
 	return digest(slices.Concat([]string{t.Title, t.Description}, t.Criteria))
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ralph/internal/git"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -25,6 +26,7 @@ func (p *Prover) red(ctx context.Context, s Subject, changes []git.Change) (work
 		}
 	}
 	needsTest := func(c git.Change) bool { return !Match(p.Settings.TestExempt, c.Path) }
+	proof.Paths = clip.Paths(proof.Paths, maxPaths)
 	switch {
 	case s.CheckOnly:
 		return work.Proof{Name: work.ProofRed, Holds: true, Note: "excused: the contract marks this slice check-only"}, nil

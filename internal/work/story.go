@@ -30,6 +30,8 @@ type Story struct {
 	Skip string `json:"skip,omitempty"`
 	// Holder is the checkout that has a live claim on the story, if any.
 	Holder string `json:"holder,omitempty"`
+	// WholeDigest is set when some of its text was shortened, and is the digest that it had before.
+	WholeDigest string `json:"whole_digest,omitempty"`
 }
 
 // Task is a Jira sub-task or a PRD's user story.
@@ -46,6 +48,8 @@ type Task struct {
 	Comments []Comment `json:"comments,omitempty"`
 	// Built marks a task whose criteria hold already and which only awaits review.
 	Built bool `json:"built,omitempty"`
+	// WholeDigest is as in Story.
+	WholeDigest string `json:"whole_digest,omitempty"`
 }
 
 // Comment is a person's remark on an issue or a pull request.
@@ -77,6 +81,9 @@ type Amendment struct {
 	Authority string `json:"authority,omitempty"`
 	Timestamp string `json:"timestamp,omitempty"` // ISO 8601
 }
+
+// AgentAuthority marks the amendments that no person made.
+const AgentAuthority = "proposed by ralph's implement phase, accepted by its check phase"
 
 // AmendmentKind says what became of the original criterion.
 type AmendmentKind string

@@ -78,8 +78,10 @@ func load(name string, drafted []byte, options Options) (b *Backlog, err error) 
 // identity derives key and branch only from what stays the same while a PRD is worked on.
 func identity(name string, d *Document) (key, branch string) {
 	branch = cmp.Or(d.BranchName, branchFor(cmp.Or(d.Project, d.Stories[0].Title), name+"\n"+d.Project+"\n"+d.Stories[0].Title))
-	return KeyPrefix + digest(name+"\n"+branch), branch
+	return keyOf(name, branch), branch
 }
+
+func keyOf(name, branch string) string { return KeyPrefix + digest(name+"\n"+branch) }
 
 func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
 

@@ -79,7 +79,7 @@ func (b *Backlog) Edit(change func(*Document) error) error {
 	return b.prd.write(after)
 }
 
-// Write records a commit's results in the PRD, and then adds its entry to progress.txt.
+// Write records a commit's results in the PRD, and then adds its entry to progress.txt. An entry with no ID is only applied.
 func (b *Backlog) Write(_ context.Context, _ work.Story, entry work.Entry) error {
 	progress, err := text(b.progress.read())
 	if err != nil {
@@ -87,7 +87,7 @@ func (b *Backlog) Write(_ context.Context, _ work.Story, entry work.Entry) error
 	}
 	// The newest entry is applied again, since git may have put back one file and not the other.
 	_, later, written := strings.Cut(progress, entryMark(entry.ID))
-	if written && strings.Contains(later, "\n"+entryPrefix) {
+	if written = written || entry.ID == ""; written && strings.Contains(later, "\n"+entryPrefix) {
 		return nil
 	}
 	var remarks []string

@@ -81,7 +81,7 @@ func (v *viewer) page(d work.Delivery) page {
 	todo := open(d.Review.Open, criteria)
 	p := page{
 		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
-		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Chars(v.redact(d.Story.Description), v.chars)),
+		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Middle(v.redact(d.Story.Description), v.chars)),
 		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), QASource: v.text(cmp.Or(d.QASource, d.HubPath)), Draft: d.Draft,
 		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
 		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),

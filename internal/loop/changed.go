@@ -1,0 +1,66 @@
+package loop
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/work"
+)
+
+// changeSince says how a person has changed what an interrupted round was to build, or returns "".
+func (d *dispatcher) changeSince(ctx context.Context, past *journal.History) (string, error) {
+	// A story that cannot be read is left to the round, which asks whether it is still there.
+	now, _ := d.flow.backlog.Story(ctx, past.Story)
+	for _, t := range now.Tasks {
+		was, known := taskAtStart(past, t.Key)
+		if known && reworded(was, t, d.run.project.Redactor.String) || !known && !t.Built && buildingIsOver(past) {
+			return t.Key + " has changed since the last run, so it is planned again", nil
+		}
+	}
+	files, repo, base := d.flow.records.Files(), d.run.project.Checkout, d.run.project.Settings.Loop.Base
+	if len(files) == 0 || files[0].Loose {
+		return "", nil
+	}
+	if tip, err := repo.Tip(base); err != nil || tip == "" {
+		return "", err
+	} else if edit, err := repo.Run("rev-list", "-1", tip, "^"+past.Claim().Base, "--", files[0].Path); err != nil || edit == "" {
+		return "", err
+	}
+	return files[0].Path + " has changed on " + base + " since the last run, so that is merged in first", nil
+}
+
+// buildingIsOver reports whether the round has looked for open tasks for the last time.
+func buildingIsOver(past *journal.History) bool {
+	last := journal.InRound[*journal.Surveyed](past)
+	return last != nil && last.Survey != nil && !slices.ContainsFunc(last.Survey.Tasks, func(t work.Task) bool { return !t.Built })
+}
+
+// taskAtStart returns a task as the newest round first read it on its branch.
+func taskAtStart(past *journal.History, key string) (work.Task, bool) {
+	var tasks []work.Task
+	for _, e := range past.Round() {
+		if surveyed, ok := e.Body.(*journal.Surveyed); ok && surveyed.Survey != nil {
+			tasks = append(tasks, surveyed.Survey.Tasks...)
+		}
+	}
+	tasks = append(tasks, past.Claim().Story.Tasks...)
+	if i := slices.IndexFunc(tasks, func(t work.Task) bool { return t.Key == key }); i >= 0 {
+		return boundedTask(tasks[i]), true
+	}
+	return work.Task{}, false
+}
+
+// reworded reports whether a task asks for something else now, beyond what the agent's amendments changed.
+func reworded(was, now work.Task, redact func(string) string) bool {
+	for _, amendment := range now.Amendments {
+		if criteria, err := amendment.Apply(was.Criteria, nil); err == nil && amendment.Authority == work.AgentAuthority {
+			was.Criteria = criteria
+		}
+	}
+	text := func(t work.Task) string {
+		return redact(strings.Join(append([]string{t.Title, t.Description}, t.Criteria...), "\n"))
+	}
+	return text(was) != text(now)
+}

@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/internal/git/gittest"
+	"ralph/internal/work"
+)
+
+var amendRows = []string{"prd", "amend", "US-1", "--original", "2", "--replacement", "It has 12 rows", "--reason", "Miscounted", "--evidence", "wc counts 12"}
+
+// killDuringImplement leaves a run on a PRD interrupted.
+func (w *World) killDuringImplement(name string) {
+	rule, pause := w.Pause(Honest())
+	w.Script(rule)
+	run := w.Start("run", "--prd", name, "--no-pr")
+	pause.Await()
+	run.End(os.Kill)
+	w.Script()
+}
+
+func TestAnAmendmentThatIsNotCommittedStopsTheNextRun(t *testing.T) {
+	w := withCart(t)
+	w.killDuringImplement("prd.json")
+	w.Ralph(amendRows...).Want(0)
+	before := w.Snapshot() + w.Repo.Read("prd.json")
+
+	w.runPRD().Want(1, "git commit prd.json")
+
+	Equal(t, "all after the refusal", w.Snapshot()+w.Repo.Read("prd.json"), before)
+	w.Repo.Git("commit", "--quiet", "--message", "Amend", "prd.json")
+	w.runPRD("--no-deslop").Want(0)
+	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
+}
+
+func TestALoosePRDThatChangesAfterAKillIsNotPutBack(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"prd.json", ".omc/prd.json"} {
+		w := New(t, Options{Files: gittest.Files{".gitignore": "/prd.json\n/.omc/\n"}})
+		w.Repo.Write(gittest.Files{name: cartPRD})
+		w.killDuringImplement(name)
+		if name == "prd.json" {
+			w.Repo.Write(gittest.Files{name: strings.Replace(cartPRD, "16", "12", 1)})
+			copies := filepath.Join(w.Home().Path("workspace"), "loose.json")
+			w.Ralph("run", "--prd", name, "--no-pr").Want(1, "whether you or the agent", copies)
+			w.must(os.Remove(copies))
+		} else {
+			w.Ralph(amendRows...).Want(0)
+		}
+
+		w.Ralph("run", "--prd", name, "--no-pr", "--no-deslop").Want(0)
+
+		Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
+		wantStories(t, w.Repo.Read(name), "US-1:done")
+	}
+}
