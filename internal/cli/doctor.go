@@ -67,7 +67,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	}
 	checker := setup.Checker{Out: a.Stdout, RanGate: runGate}
 	own := p
-	if p, err = a.asARunSees(own); err != nil {
+	if p, err = a.projectForPreview(own); err != nil {
 		checker.Run(ctx, setup.Known("checkout", setup.Failed(err)))
 		runGate = false
 	}

@@ -6,7 +6,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"ralph/internal/journal"
 	"ralph/internal/loop"
 	"ralph/internal/sandbox/host"
 )
@@ -17,14 +16,12 @@ const notIsolated = "the host runtime does not isolate: the agent and the gate r
 // If the backlog had nothing to take or skip, whenIdle is called after the summary; it may be nil.
 func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *loop.Run, loop.Flow) error, whenIdle func(*project)) error {
 	return a.inRuntime(ctx, func(ctx context.Context, p *project) error {
-		log, err := journal.Open(p.Home, a.commandLine(), p.Redactor.String)
+		log, err := p.lock(a.commandLine())
 		if err != nil {
 			return err
 		}
 		defer log.Close()
-		if err := host.Reap(p.jobsDir()); err != nil {
-			return err
-		}
+
 		if p, err = a.enter(ctx, p, log.State()); err != nil {
 			return err
 		}
@@ -38,7 +35,7 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 			return err
 		}
 		defer out.progress.Close()
-		say := onRecord(log)
+		say := journalMessages(log)
 		site, err := a.site(p, say)
 		if err != nil {
 			return err
@@ -78,7 +75,7 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 // preview looks at the project and changes nothing, so it takes no lock and keeps no journal.
 func (a *app) preview(ctx context.Context, use parts, do func(context.Context, *loop.Project, loop.Flow) error) error {
 	return a.inRuntime(ctx, func(ctx context.Context, p *project) error {
-		p, err := a.asARunSees(p)
+		p, err := a.projectForPreview(p)
 		if err != nil {
 			return err
 		}

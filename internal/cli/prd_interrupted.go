@@ -46,7 +46,7 @@ func (a *app) settleLoosePRD(p *project, backlog *prd.Backlog) error {
 	if !backlog.Loose() {
 		return nil
 	}
-	if seen, err := a.asARunSees(p); err == nil { // a workspace that no run accepts is no reason to refuse an edit
+	if seen, err := a.projectForPreview(p); err == nil { // a workspace that no run accepts is no reason to refuse an edit
 		p = seen
 	}
 	if err := a.refuseUnknownEdit(p); err != nil {

@@ -52,9 +52,9 @@ func (a *app) at(p *project, repo *git.Repo) *project {
 	return &there
 }
 
-// asARunSees returns the project for a command that changes nothing. Unless a story is
+// projectForPreview returns the project for a command that changes nothing. Unless a story is
 // unfinished in the private worktree, it reads the checkout, under the rules of a private worktree.
-func (a *app) asARunSees(p *project) (*project, error) {
+func (a *app) projectForPreview(p *project) (*project, error) {
 	state, err := p.Home.State()
 	if err != nil {
 		return p, err

@@ -44,8 +44,8 @@ func (o *runOutput) observe(e journal.Event) {
 	o.progress.Observe(e)
 }
 
-// onRecord returns messages that go into the run's journal and artifacts.
-func onRecord(log *journal.Journal) messages {
+// journalMessages returns messages that go into the run's journal and artifacts.
+func journalMessages(log *journal.Journal) messages {
 	return messages{note: log.Note, warn: log.Warn, image: func(description string) {
 		dir, _, err := log.NewArtifactDir("", "")
 		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "image.txt"), []byte(description), 0o600)); err != nil {

@@ -1,6 +1,6 @@
 // Package work owns the words that all other packages share: stories, slices,
-// the phases' answers, proofs and the kinds of fault. It holds plain values and
-// pure functions only. The JSON names are stored in journals, so they never change.
+// the phases' answers, proofs and the kinds of fault. It touches no file,
+// process or server. The JSON names are stored in journals, so they never change.
 package work
 
 import (

@@ -77,6 +77,6 @@ func (s *Story) Amend(a work.Amendment) error {
 	s.Criteria, s.Amendments = criteria, append(s.Amendments, a)
 	s.fields.set("acceptanceCriteria", array(criteria, quote))
 	s.fields.set(amendmentsField, appended(s.fields.get(amendmentsField), amendmentJSON(a)))
-	s.claim(Open)
+	s.setState(Open)
 	return nil
 }

@@ -212,7 +212,7 @@ func TestNoSequenceOfAmendmentsLosesACriterion(t *testing.T) {
 		d, ever := parsed(t, prdOf("", story("A", ""))), []string{"it works"}
 		for range 25 {
 			s := d.Stories[0]
-			s.claim(Done)
+			s.setState(Done)
 			before, revision := written(t, d), s.Revision()
 			a := work.Amendment{Kind: work.Replaced, Original: pick(), Replacement: pick(), Reason: "r", Evidence: pick(), Authority: pick(), Timestamp: "2026-01-01"}
 			if random.IntN(5) == 0 {

@@ -37,7 +37,7 @@ func (b *Backlog) Reconcile(stale Staleness) (decisions []Decision, err error) {
 			}
 			decision := b.decide(s, d.reconciliation)
 			if decision.NewPasses {
-				s.claim(Built)
+				s.setState(Built)
 				s.addNote("Reconciled on " + decision.Timestamp + " by observable checks, and not yet reviewed: " + decision.Evidence)
 			}
 			decisions = append(decisions, decision)

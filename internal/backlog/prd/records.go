@@ -113,10 +113,10 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 	for _, s := range d.Stories {
 		switch {
 		case slices.Contains(entry.Reopened, s.ID):
-			s.claim(Open)
+			s.setState(Open)
 			remarks = append(remarks, "The review reopened "+s.ID)
 		case slices.Contains(entry.Approved, s.ID) && s.State != Open:
-			s.claim(Done)
+			s.setState(Done)
 			remarks = append(remarks, "The review approved "+s.ID)
 		}
 	}
@@ -139,7 +139,7 @@ func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, er
 	switch {
 	case entry.Verified == nil:
 	case slices.Equal(slices.Sorted(slices.Values(entry.Verified)), slices.Sorted(slices.Values(s.Criteria))):
-		s.claim(Built)
+		s.setState(Built)
 		remarks = append(remarks, s.ID+" passes")
 	default:
 		remarks = append(remarks, s.ID+" does not pass: what was verified is not its active criteria")

@@ -135,8 +135,8 @@ func (s *Story) Revision() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(hashed.json()))
 }
 
-// claim records a state that holds until the criteria change.
-func (s *Story) claim(state State) { s.State, s.unbound = state, false }
+// setState records a state that holds until the criteria change.
+func (s *Story) setState(state State) { s.State, s.unbound = state, false }
 
 func (s *Story) addNote(note string) {
 	if raw := s.fields.get("notes"); len(raw) > 0 && raw[0] == '[' {

@@ -50,24 +50,24 @@ type (
 	}
 )
 
-// viewer turns a delivery into a page that keeps within a room, and notes whether that cut anything.
-type viewer struct {
-	room
+// pageBuilder turns a delivery into a page that keeps within limits, and notes whether that cut anything.
+type pageBuilder struct {
+	textLimits
 	redact func(string) string
 	cut    bool
 }
 
 // within redacts first, since a secret that is cut or escaped would not be recognised.
-func (v *viewer) within(text string, chars int) string {
+func (v *pageBuilder) within(text string, chars int) string {
 	text = v.redact(text)
 	short := clip.Chars(text, chars)
 	v.cut = v.cut || short != text
 	return escape(short)
 }
 
-func (v *viewer) text(text string) string { return v.within(text, v.chars) }
+func (v *pageBuilder) text(text string) string { return v.within(text, v.chars) }
 
-func rows[T, R any](v *viewer, limit int, items []T, row func(T) R) []R {
+func rows[T, R any](v *pageBuilder, limit int, items []T, row func(T) R) []R {
 	v.cut = v.cut || len(items) > limit
 	var out []R
 	for _, item := range items[:min(limit, len(items))] {
@@ -76,12 +76,12 @@ func rows[T, R any](v *viewer, limit int, items []T, row func(T) R) []R {
 	return out
 }
 
-func (v *viewer) page(d work.Delivery) page {
+func (v *pageBuilder) page(d work.Delivery) page {
 	criteria := lastResults(d.Built)
 	todo := open(d.Review.Open, criteria)
 	p := page{
 		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
-		Summary: v.text(lead(v.redact(d.Story.Description))), Description: escape(clip.Middle(v.redact(d.Story.Description), v.chars)),
+		Summary: v.text(firstParagraph(v.redact(d.Story.Description))), Description: escape(clip.Middle(v.redact(d.Story.Description), v.chars)),
 		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), QASource: v.text(cmp.Or(d.QASource, d.HubPath)), Draft: d.Draft,
 		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
 		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),
@@ -111,7 +111,7 @@ func (v *viewer) page(d work.Delivery) page {
 	return p
 }
 
-func (v *viewer) commit(b work.Built) commitRow {
+func (v *pageBuilder) commit(b work.Built) commitRow {
 	var held []string
 	for _, proof := range b.Proofs {
 		// A proof with a note holds only with a reservation, which is listed apart.
@@ -125,12 +125,12 @@ func (v *viewer) commit(b work.Built) commitRow {
 	}
 }
 
-func (v *viewer) finding(f work.Finding) findingRow {
+func (v *pageBuilder) finding(f work.Finding) findingRow {
 	return findingRow{v.text(string(f.Severity)), v.text(f.Task), v.text(f.Text)}
 }
 
-// lead returns the first paragraph that is more than a heading.
-func lead(markdown string) string {
+// firstParagraph returns the first paragraph that is more than a heading.
+func firstParagraph(markdown string) string {
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(markdown), "\n\n") {
 		if !strings.HasPrefix(paragraph, "#") || strings.Contains(paragraph, "\n") {
 			return clip.Chars(paragraph, 600)

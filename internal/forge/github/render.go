@@ -61,7 +61,7 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 	if parse.IsEmptyTree(r.template.Root) { // a file of nothing but definitions
 		r.template = r.template.Lookup("built-in")
 	}
-	for _, delivery := range trials() {
+	for _, delivery := range sampleDeliveries() {
 		if _, err := r.Render(delivery); err != nil {
 			return nil, err
 		}
@@ -69,8 +69,8 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 	return r, nil
 }
 
-// trials are deliveries that between them take both sides of a template's usual conditions.
-func trials() []work.Delivery {
+// sampleDeliveries are deliveries that between them take both sides of a template's usual conditions.
+func sampleDeliveries() []work.Delivery {
 	findings := []work.Finding{{Severity: work.High, Text: "text", Task: "A-2"}}
 	return []work.Delivery{{
 		Story: work.Story{Key: "A-1", Title: "title", Description: "text"}, Draft: true, HubPath: "hub", Calls: 1,
@@ -84,8 +84,8 @@ func trials() []work.Delivery {
 	}, {}}
 }
 
-// room is how much of a delivery a rendering may show.
-type room struct {
+// textLimits say how much of a delivery a rendering may show.
+type textLimits struct {
 	chars, rows     int // of each text, and of each list
 	qaChars, qaRows int
 }
@@ -95,8 +95,8 @@ type room struct {
 func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	var body string
 	var err error
-	fits := func(space room) bool {
-		v := viewer{room: space, redact: r.redact}
+	fits := func(limits textLimits) bool {
+		v := pageBuilder{textLimits: limits, redact: r.redact}
 		var out strings.Builder
 		if failed := r.template.Execute(&out, v.page(d)); failed != nil {
 			err = work.Faultf(work.Usage, "pr.template: %w", failed)
@@ -106,22 +106,22 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 		}
 		return len(body) <= maxBody
 	}
-	space := room{maxBody, math.MaxInt, maxBody, math.MaxInt}
+	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt}
 	for _, step := range []struct {
 		limit       *int
 		least, most int
-	}{{&space.chars, 200, maxBody}, {&space.rows, 0, 5000}, {&space.qaChars, 1000, maxBody}, {&space.qaRows, 0, len(d.QAPlan)}} {
-		if fits(space) {
+	}{{&limits.chars, 200, maxBody}, {&limits.rows, 0, 5000}, {&limits.qaChars, 1000, maxBody}, {&limits.qaRows, 0, len(d.QAPlan)}} {
+		if fits(limits) {
 			break
 		}
-		if *step.limit = step.least; fits(space) {
+		if *step.limit = step.least; fits(limits) {
 			*step.limit = step.least + sort.Search(step.most-step.least, func(n int) bool {
 				*step.limit = step.least + n + 1
-				return !fits(space)
+				return !fits(limits)
 			})
 		}
 	}
-	if !fits(space) { // the template's own text is too long
+	if !fits(limits) { // the template's own text is too long
 		body = strings.ToValidUTF8(body[:maxBody-len(cutNote)], "") + cutNote
 	}
 	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
