@@ -22,6 +22,9 @@ func TestABlockedStoryIsHandedBackAndMakesWayForTheNext(t *testing.T) {
 	equal(t, "the attempts", len(r.calls(work.PhaseImplement)), 3+1)
 	contains(t, "what was saved", r.saved(), "wrong in attempt 3")
 	r.wantHonestDelivery()
+	contains(t, "the queue", r.queue(), "skip SHOP-3: SHOP-4 is blocked")
+	r.reopen("SHOP-4")
+	equal(t, "the queue once it is reopened", r.queue(), "take SHOP-3\n")
 }
 
 func TestTooManyBlockedStoriesInARowStopTheRun(t *testing.T) {

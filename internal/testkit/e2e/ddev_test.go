@@ -56,6 +56,7 @@ func TestEveryAttemptStartsFromTheBaselineAndTheDevelopersDatabaseComesBack(t *t
 
 	w.Ralph("run").Want(0, "saved your database", "grep -r wrong")
 
+	w.wantRefusals("the green proof failed")
 	Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
 	Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
 	Equal(t, "the restores", len(Recorded[*journal.Restored](w)), 1)

@@ -56,7 +56,7 @@ func TestOfWhatHappensInContainersOnlyTheWritingPhasesEditsAreCommitted(t *testi
 	w.Repo.Write(gittest.Files{".env": "PASSWORD=mine\n"})
 	w.letAgentCommit()
 	base := w.Repo.Git("rev-parse", "develop")
-	implement := inAttempt(0, "echo /build >.gitignore; mkdir build; echo output >build/app; echo theirs >.env",
+	implement := inAttempt(1, "echo /build >.gitignore; mkdir build; echo output >build/app; echo theirs >.env",
 		"git add -A && git commit -qm 'My own commit'", "echo stashed-line >>src/shop.txt && git stash -q", "git checkout -qb side; git branch -f develop HEAD")
 	w.Script(only(work.PhasePlan, "echo from-plan >plan.txt"), faulty(implement, claudesim.HoldStdout),
 		faulty(only(work.PhaseCheck, "echo from-check >>"+sliceFile), claudesim.HangAfterResult),

@@ -59,16 +59,6 @@ func only(phase work.Phase, shell ...string) claudesim.Rule {
 	return claudesim.Rule{Phase: phase, Shell: shell}
 }
 
-// planned has a task planned as slices, of which each covers one criterion.
-func planned(task string, parts ...work.Slice) claudesim.Rule {
-	plan := work.Plan{Slices: parts}
-	for i := range parts {
-		plan.Criteria = append(plan.Criteria, fmt.Sprintf("Part %d works", i+1))
-		parts[i].Covers, parts[i].Title = []int{i + 1}, fmt.Sprintf("part %d", i+1)
-	}
-	return claudesim.Rule{Phase: work.PhasePlan, Task: task, Answer: claudesim.JSON(plan)}
-}
-
 // stopAt ends the run cheaply when it reaches a phase: the model's key is refused there.
 func stopAt(phase work.Phase) claudesim.Rule {
 	return claudesim.Rule{Phase: phase, Fault: claudesim.NoCredit}
