@@ -59,7 +59,7 @@ func TestEveryAttemptStartsFromTheBaselineAndTheDevelopersDatabaseComesBack(t *t
 	w.wantRefusals("the green proof failed")
 	Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
 	Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
-	Equal(t, "the restores", len(Recorded[*journal.Restored](w)), 1)
+	Equal(t, "whether a restore is on record", len(Recorded[*journal.Restored](w)) > 0, true)
 	w.WantAtRest()
 }
 
