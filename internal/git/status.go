@@ -1,5 +1,10 @@
 package git
 
+import (
+	"os"
+	"path/filepath"
+)
+
 // Dirty lists the paths with uncommitted work: staged, changed or untracked, and submodules that hold any.
 func (r *Repo) Dirty() ([]string, error) {
 	out, err := r.Run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
@@ -37,6 +42,12 @@ func (r *Repo) status(scope []string) (found status, err error) {
 		}
 	}
 	return found, err
+}
+
+// DetachedAt tells without a git process that HEAD is detached at the commit. After a no, Head has to be asked.
+func (r *Repo) DetachedAt(commit string) bool {
+	head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	return string(head) == commit+"\n"
 }
 
 // Tracked reports whether the index has the path.

@@ -13,10 +13,12 @@ import (
 
 // userIndex is what a Checkout knows of the index that people and jobs see.
 type userIndex struct {
-	path  string
-	seen  stamp               // when it last held nothing of anybody else's
-	note  string              // the file that names the tree of the last Stage, for the next run too
-	flags map[string][]string // the paths that each flag was set on at the start
+	path   string
+	seen   stamp               // when it last held nothing of anybody else's
+	copied stamp               // the private index at the last Stage
+	tree   string              // its tree
+	note   string              // the file that names that tree, for the next run too
+	flags  map[string][]string // the paths that each flag was set on at the start
 }
 
 // readEntries goes through the index at the start, and takes off the flags that keep git from looking at a file.
@@ -79,6 +81,10 @@ func (c *Checkout) Stage() error {
 	if err != nil {
 		return err
 	}
+	private := stampOf(c.index)
+	if tree == c.user.tree && private == c.user.copied && stampOf(c.user.path) == c.user.seen {
+		return nil
+	}
 	next := c.user.path + ".ralph"
 	if err := errors.Join(copyFile(c.index, next), c.flag(next), os.WriteFile(c.user.note, []byte(tree), 0o600)); err != nil {
 		return errors.Join(err, os.Remove(next))
@@ -86,7 +92,7 @@ func (c *Checkout) Stage() error {
 	if err := os.Rename(next, c.user.path); err != nil {
 		return err
 	}
-	c.user.seen = stampOf(c.user.path)
+	c.user.seen, c.user.copied, c.user.tree = stampOf(c.user.path), private, tree
 	return nil
 }
 

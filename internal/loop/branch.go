@@ -55,8 +55,12 @@ func (b *branch) commits() ([]git.Commit, error) { return b.repo.Log(b.base, b.h
 // lay makes the checkout's files equal to the work so far.
 func (b *branch) lay() error { return b.ws.Lay(b.tree) }
 
-// uncommittable returns the repositories within the checkout that hold work of the story's. It removes new empty folders.
+// uncommittable returns the repositories within the checkout that hold work of the story's. What else
+// a clone would not have, it takes away: new empty folders, and line endings that git changes.
 func (b *branch) uncommittable() ([]string, error) {
+	if _, err := b.repo.Normalize(b.headTree); err != nil {
+		return nil, err
+	}
 	paths, err := b.repo.Uncommittable()
 	return slices.DeleteFunc(without(paths, b.found), func(path string) bool {
 		dir := path

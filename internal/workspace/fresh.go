@@ -54,7 +54,8 @@ func (w *Workspace) passesOver(path string) bool {
 		name == ".DS_Store" || strings.HasSuffix(name, ".swp")
 }
 
-// lookAtIgnored takes in what a job did to the files that git ignores. It puts back what an agent on the host changed.
+// lookAtIgnored follows a snapshot, and takes in what a job did to the files that git ignores.
+// It puts back what an agent on the host changed.
 func (w *Workspace) lookAtIgnored(after Job) error {
 	if w.ignored == nil {
 		return nil

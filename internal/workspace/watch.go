@@ -76,7 +76,9 @@ func (w *Workspace) look(after Job) error {
 		return err
 	}
 	head := git.Head{Branch: strings.TrimPrefix(current, "refs/heads/"), Commit: refs[current].Commit}
-	if current == "" {
+	if w.Checkout.DetachedAt(w.head.Commit) { // as during the proofs
+		head = git.Head{Commit: w.head.Commit, Tree: w.head.Tree}
+	} else if current == "" {
 		if head, err = w.Checkout.Head(); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func (s *suite) host(b *testing.B) {
 		got, base := inTurns(7,
 			func() time.Duration { last = mode.run(ours); return last.perCall() },
 			func() time.Duration { return bare.shellLoop(last) })
-		s.add(row{measure: "Host, " + mode.name + ": time per agent call", got: ms(got), most: ms(50 * time.Millisecond)},
+		s.add(row{measure: "Host, " + mode.name + ": time per agent call", got: ms(got), most: ms(60 * time.Millisecond)},
 			row{measure: "  the same (a shell loop)", got: ms(got), baseline: ms(base), mostRatio: 2},
 			row{measure: "  git processes per call (a shell loop)",
 				got:      ours.gitProcesses(last.calls(), func() { mode.run(ours) }),

@@ -19,9 +19,11 @@ func tenfoldRow(measure string, large, small time.Duration) row {
 	return row{measure: "Time per call, " + measure, got: ms(large), baseline: ms(small), mostRatio: 1.3}
 }
 
-func (s *suite) tenfold(measure string, turns int, large, small func() run) {
+func (s *suite) tenfold(measure string, turns int, mostRatio float64, large, small func() run) {
 	got, base := inTurns(turns, func() time.Duration { return large().perCall() }, func() time.Duration { return small().perCall() })
-	s.add(tenfoldRow(measure, got, base))
+	r := tenfoldRow(measure, got, base)
+	r.mostRatio = mostRatio
+	s.add(r)
 }
 
 // stories measures once: each run has a new project, and the large ones make hundreds of calls.
@@ -37,8 +39,9 @@ func (s *suite) files(b *testing.B) {
 		return func() run { return p.runPRD(10) }
 	}
 	middle := runIn(manyFiles / 10)
-	s.tenfold("2,000 files (200)", 1, middle, runIn(manyFiles/100))
-	s.tenfold("20,000 files (2,000)", 1, runIn(manyFiles), middle)
+	s.tenfold("2,000 files (200)", 3, 1.3, middle, runIn(manyFiles/100))
+	// Git reads and writes its whole index to change one entry.
+	s.tenfold("20,000 files (2,000)", 3, 2, runIn(manyFiles), middle)
 }
 
 func (s *suite) journal(b *testing.B) {
@@ -50,7 +53,7 @@ func (s *suite) journal(b *testing.B) {
 		e2e.Contains(b, "the status", output, "delivered")
 		return took
 	}
-	s.tenfold("a journal of 100,000 events (10,000)", 7, func() run { return long.runJira(1, 3) }, func() run { return short.runJira(1, 3) })
+	s.tenfold("a journal of 100,000 events (10,000)", 7, 1.3, func() run { return long.runJira(1, 3) }, func() run { return short.runJira(1, 3) })
 
 	var times []time.Duration
 	for range 9 {
