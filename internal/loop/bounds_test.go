@@ -25,10 +25,10 @@ func TestTheScriptsOfTheGateAreProtectedAndTheProductIsNot(t *testing.T) {
 	contains(t, "the prompt", r.last(work.PhaseImplement).Protected, "ci/inner.sh")
 }
 
-// manyFiles are one more than a change may add.
+// manyFiles are more than a change may add.
 func manyFiles(format string) files {
 	all := files{}
-	for i := range 2001 {
+	for i := range 2101 {
 		all[fmt.Sprintf(format, i%3, i)] = ""
 	}
 	return all
@@ -42,21 +42,21 @@ func TestAChangeThatIsTooLargeIsNamedAndTakenOut(t *testing.T) {
 
 	r.run().want(0, "SHOP-1 delivered")
 
-	r.wantRefusals(`allow = ["SHOP-1:src/dump.bin"] in ralph.toml (src/dump.bin (51 MiB), src/node_modules/ (2001 files, 0 MiB))`)
+	r.wantRefusals(`allow = ["SHOP-1:src/node_modules/**"] in ralph.toml (src/node_modules/ (2101 files, 0 MiB), src/dump.bin (51 MiB))`)
 	r.wantHonestDelivery()
 }
 
 func TestALargeChangeCanBeAllowedAndItsPathsAreFolded(t *testing.T) {
 	r := oneStory(t)
-	r.settings.Proofs.Allow = []string{"SHOP-1:icons/"}
+	r.settings.Proofs.Allow = []string{"SHOP-1:icons/**"}
 	r.script(rule{phase: work.PhaseImplement, build: "built", write: manyFiles("icons/set%d/%d.svg")})
 
 	r.run().want(0, "SHOP-1 delivered")
 
-	equal(t, "the number of delivered files", len(r.delivered()), 2003)
+	equal(t, "the number of delivered files", len(r.delivered()), 2103)
 	for _, phase := range []work.Phase{work.PhaseCheck, work.PhaseDeslop} {
 		equal(t, "the changed paths", strings.Split(r.last(phase).Changed, "\n"),
-			[]string{"icons/set0/ (667 files)", "icons/set1/ (667 files)", "icons/set2/ (667 files)", sliceFile, sliceTest})
+			[]string{"icons/set0/ (701 files)", "icons/set1/ (700 files)", "icons/set2/ (700 files)", sliceFile, sliceTest})
 	}
 }
 

@@ -33,12 +33,9 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 		}
 		// A plan that renames a test may have listed only its new name.
 		excused := listed(change.Path)
-		for _, added := range tests {
-			if !excused && change.Status == 'D' && added.Status == 'A' && listed(added.Path) {
-				if lost, err = p.shrinks(change.OldObject, added); err != nil {
-					return work.Proof{}, err
-				}
-				excused = !lost
+		if !excused && change.Status == 'D' {
+			if excused, err = p.livesOn(change, tests, listed); err != nil {
+				return work.Proof{}, err
 			}
 		}
 		if excused {
@@ -63,6 +60,19 @@ func (p *Prover) keptTests(s Subject, changes []git.Change) (work.Proof, error) 
 	}
 	proof.Paths = clip.Paths(proof.Paths, maxPaths)
 	return proof, nil
+}
+
+// livesOn reports whether a new test that the plan listed has all the lines of a deleted one.
+func (p *Prover) livesOn(deleted git.Change, tests []git.Change, listed func(string) bool) (bool, error) {
+	for _, added := range tests {
+		if added.Status != 'A' || !listed(added.Path) {
+			continue
+		}
+		if lost, err := p.shrinks(deleted.OldObject, added); err != nil || !lost {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // shrinks reports whether a line of the old object is missing from what the change leaves.

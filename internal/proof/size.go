@@ -59,13 +59,12 @@ func (p *Prover) excess(story, base string, changes []git.Change) ([]heap, error
 			deleted[c.OldObject]++
 		}
 	}
-	var counted []git.Change
-	var objects []string
-	for _, c := range changes {
+	counted, objects := make([]*git.Change, 0, len(changes)), make([]string, 0, 2*len(changes))
+	for i, c := range changes {
 		if c.Status == 'A' && deleted[c.Object] > 0 { // it was moved
 			deleted[c.Object]--
 		} else if c.Status != 'D' && !p.allows(story, c.Path) {
-			counted, objects = append(counted, c), append(objects, c.Object, c.OldObject)
+			counted, objects = append(counted, &changes[i]), append(objects, c.Object, c.OldObject)
 		}
 	}
 	sizes, err := p.Repo.Sizes(objects)
@@ -73,7 +72,7 @@ func (p *Prover) excess(story, base string, changes []git.Change) ([]heap, error
 		return nil, err
 	}
 	var total heap
-	var parts []heap
+	parts := make([]heap, 0, len(counted))
 	for i, c := range counted {
 		part := heap{name: c.Path, bytes: max(0, sizes[2*i]-sizes[2*i+1])}
 		if c.Status == 'A' {
@@ -123,6 +122,8 @@ func tooLarge(story string, heaps []heap) (note string, names []string) {
 	pattern := Literal(heaps[0].name)
 	if pattern == "./" {
 		pattern = "*"
+	} else if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
 	}
 	return fmt.Sprintf("the change adds more than %d files or %d MiB, so the runner takes the largest parts out; have git ignore what is installed or generated. "+
 		"If it all belongs in git, a person sets allow = [%q] in ralph.toml", maxAddedFiles, maxAddedMiB, story+":"+pattern), names

@@ -93,32 +93,46 @@ func (b *book) parse(word string) {
 				r.lines = append(r.lines, line)
 			}
 		} else if m := valueLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil && (isMake || m[2] == ":") {
-			if !isMake {
-				m[3] = strings.Trim(m[3], `"'`)
-			}
-			if m[2] == "+" || b.values[m[1]] == "" {
-				b.values[m[1]] = strings.TrimSpace(b.values[m[1]] + " " + m[3])
-			}
+			b.assign(m[1], m[2], m[3])
 		} else if m := includeLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
-			for name := range strings.FieldsSeq(b.expand(m[1], 0)) {
-				for _, file := range b.glob(strings.Trim(name, `"'`)) {
-					b.parse(file)
-				}
-			}
+			b.include(m[1])
 		} else if m := recipeLine.FindStringSubmatch(line); m != nil {
 			names := strings.Fields(b.expand(m[1], 0))
-			if current = nil; !isMake { // the rest are its parameters
+			if !isMake { // the rest are its parameters
 				names = names[:min(1, len(names))]
 			}
-			for _, name := range names {
-				r := b.recipe(name)
-				r.needs, r.lines, current = append(r.needs, m[2]), append(r.lines, m[3]), append(current, r)
-				if b.first == "" && name[0] != '.' && !strings.Contains(name, "%") {
-					b.first = name
-				}
-			}
+			current = b.declare(names, m[2], m[3])
 		}
 	}
+}
+
+func (b *book) assign(name, operator, value string) {
+	if b.variable != makeVariable {
+		value = strings.Trim(value, `"'`)
+	}
+	if operator == "+" || b.values[name] == "" {
+		b.values[name] = strings.TrimSpace(b.values[name] + " " + value)
+	}
+}
+
+func (b *book) include(names string) {
+	for name := range strings.FieldsSeq(b.expand(names, 0)) {
+		for _, file := range b.glob(strings.Trim(name, `"'`)) {
+			b.parse(file)
+		}
+	}
+}
+
+// declare returns the recipes to which the following lines belong.
+func (b *book) declare(names []string, needs, line string) (recipes []*recipe) {
+	for _, name := range names {
+		r := b.recipe(name)
+		r.needs, r.lines, recipes = append(r.needs, needs), append(r.lines, line), append(recipes, r)
+		if b.first == "" && name[0] != '.' && !strings.Contains(name, "%") {
+			b.first = name
+		}
+	}
+	return recipes
 }
 
 // cook follows the recipes that the operands name, or else the first.
