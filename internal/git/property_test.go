@@ -56,7 +56,7 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			text, list, random := must[string](t), must[[]string](t), rand.New(rand.NewPCG(seed, 0))
+			text, random := must[string](t), rand.New(rand.NewPCG(seed, 0))
 			repo, outside := gittest.New(t, gittest.Files{"f": "1", "a/f": "1", "a/b/f": "1", "out/f": "1"}), t.TempDir()
 			repo.Git("config", "core.ignoreCase", fmt.Sprint(seed%3 == 2)) // which does without the watcher
 			oracle, checkout := repo.WithEnv("GIT_INDEX_FILE="+filepath.Join(outside, "index")), repo.Checkout()
@@ -76,31 +76,39 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 					log += randomEdit(random, repo.Dir, outside) + "\n"
 				}
 				time.Sleep(25 * time.Millisecond) // a newer folder is scanned twice, which would hide a missed event
-				got := text(checkout.Snapshot())
-				text(oracle.Run("read-tree", tree))
-				text(oracle.Run("add", "--all"))
-				if want := text(oracle.Run("write-tree")); got != want {
-					t.Fatalf("%sthe snapshot lacks:\n%s", log, repo.Git("diff", "--name-status", got, want))
-				}
-				ignored, want := list(checkout.Ignored()), list(oracle.Ignored())
-				if !slices.Equal(filesIn(repo.Dir, ignored), filesIn(repo.Dir, want)) {
-					t.Fatalf("%signored %q, want %q", log, ignored, want)
-				}
-				empty := slices.DeleteFunc(emptyFolders(repo.Dir), func(dir string) bool {
-					return slices.ContainsFunc(want, func(ignored string) bool {
-						return strings.HasPrefix(dir+"/", ignored) && strings.HasSuffix(ignored, "/")
-					})
-				})
-				if left := list(checkout.Uncommittable()); !slices.Equal(left, empty) {
-					t.Fatalf("%suncommittable %q, want %q", log, left, empty)
-				}
-				if applied := text(repo.Apply(tree, must[[]git.Change](t)(repo.Changes(tree, got)))); applied != got {
-					t.Fatalf("%sApply gives %s, want %s", log, applied, got)
-				}
+				got := agreesWithGit(t, repo, oracle, checkout, tree, log)
 				trees, log = append(trees, got), log+"snapshot "+got+"\n"
 			}
 		})
 	}
+}
+
+// agreesWithGit returns a snapshot, which follows the given tree.
+func agreesWithGit(t *testing.T, repo gittest.Repo, oracle *git.Repo, checkout *git.Checkout, tree, log string) string {
+	t.Helper()
+	text, list := must[string](t), must[[]string](t)
+	got := text(checkout.Snapshot())
+	text(oracle.Run("read-tree", tree))
+	text(oracle.Run("add", "--all"))
+	if want := text(oracle.Run("write-tree")); got != want {
+		t.Fatalf("%sthe snapshot lacks:\n%s", log, repo.Git("diff", "--name-status", got, want))
+	}
+	ignored, want := list(checkout.Ignored()), list(oracle.Ignored())
+	if !slices.Equal(filesIn(repo.Dir, ignored), filesIn(repo.Dir, want)) {
+		t.Fatalf("%signored %q, want %q", log, ignored, want)
+	}
+	empty := slices.DeleteFunc(emptyFolders(repo.Dir), func(dir string) bool {
+		return slices.ContainsFunc(want, func(ignored string) bool {
+			return strings.HasPrefix(dir+"/", ignored) && strings.HasSuffix(ignored, "/")
+		})
+	})
+	if left := list(checkout.Uncommittable()); !slices.Equal(left, empty) {
+		t.Fatalf("%suncommittable %q, want %q", log, left, empty)
+	}
+	if applied := text(repo.Apply(tree, must[[]git.Change](t)(repo.Changes(tree, got)))); applied != got {
+		t.Fatalf("%sApply gives %s, want %s", log, applied, got)
+	}
+	return got
 }
 
 func emptyFolders(root string) (empty []string) {
