@@ -139,8 +139,8 @@ func TestIgnoredSourceHelpsNoLaterRunEither(t *testing.T) {
 
 func TestABranchWhoseRecordsFailTheGateIsNotDelivered(t *testing.T) {
 	r := oneStory(t)
-	r.settings.Proofs.Gate = []string{gate + " && ! grep -r 'Mind teh' docs"}
-	r.script(rule{phase: work.PhaseReview, answer: work.Review{Verdict: work.Pass, Notes: []string{"Mind teh cache."}}})
+	r.settings.Proofs.Gate = []string{gate + " && ! grep -r 'Mind the' docs"}
+	r.script(rule{phase: work.PhaseReview, answer: work.Review{Verdict: work.Pass, Notes: []string{"Mind the cache."}}})
 
 	r.run().want(3, "the gate is red on the finished branch")
 

@@ -33,7 +33,7 @@ func TestDrupalOnlyTheFilesCountOnALiveSite(t *testing.T) {
 	w.Script(
 		claudesim.Rule{Phase: work.PhaseImplement, Iteration: 1, Shell: []string{"ddev drush role:create editor Editor"}},
 		claudesim.Rule{Phase: work.PhaseImplement, Iteration: 2, Write: gittest.Files{
-			"config/sync/user.role.broken.yml": "id: broken\nlabel: Broken\ndependencies:\n  module: [missing]\n",
+			"config/sync/user.role.broken.yml": "uuid: 0b1e2f6a-5c1d-4a8e-9d3b-7f4c2a6e8b10\nid: broken\nlabel: Broken\ndependencies:\n  module: [missing]\n",
 		}},
 		claudesim.Rule{Phase: work.PhaseImplement, Iteration: 3, Write: module, Shell: append([]string{"rm config/sync/user.role.broken.yml"}, enable...)},
 		// The agent's own look at the page puts it into the page cache.

@@ -9,7 +9,7 @@ import (
 
 type packageFile struct {
 	PackageManager string
-	Scripts        struct{ Lint, Typecheck, Test string }
+	Scripts        table[struct{ Lint, Typecheck, Test string }]
 }
 
 const nodeLocks = "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb}"
@@ -28,14 +28,14 @@ func node(f folder) (part, error) {
 		// The image has a link named yarn that leads nowhere, which npm replaces only by force.
 		p.ImageSetup = []string{"npm install --global --force " + setup}
 	}
-	if own.Scripts.Lint != "" && !rewritesFiles.MatchString(own.Scripts.Lint) {
+	if own.Scripts.value.Lint != "" && !rewritesFiles.MatchString(own.Scripts.value.Lint) {
 		p.Gate = append(p.Gate, f.run(manager+" run lint"))
 	}
-	if own.Scripts.Typecheck != "" {
+	if own.Scripts.value.Typecheck != "" {
 		p.Gate = append(p.Gate, f.run(manager+" run typecheck"))
 	}
 	test := manager + " test"
-	switch script := own.Scripts.Test; {
+	switch script := own.Scripts.value.Test; {
 	case script == "" || strings.Contains(script, "no test specified"): // npm init leaves a script that always fails
 		return p, nil
 	case strings.Contains(script, "react-scripts test"): // it watches for changes otherwise

@@ -10,7 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// table is a JSON object that Composer writes as [] when it is empty.
+// table is a JSON object that may be a list instead, as Composer writes an empty one. A list counts as empty.
 type table[T any] struct{ value T }
 
 func (t *table[T]) UnmarshalJSON(data []byte) error {

@@ -59,6 +59,7 @@ func TestTheGateFitsTheProject(t *testing.T) {
 		{files{"README.md": ""}, "an unknown kind of project", "", ""},
 		{files{"Makefile": "test := 1\ncheck: build\n"}, "a Makefile", "make check", ""},
 		{files{"package.json": "{}", "package-lock.json": "", "Makefile": "test:"}, "Node, a Makefile", "make test", "npm ci"},
+		{files{"package.json": `{"scripts": ["bin/a"]}`, "package-lock.json": "", "Makefile": "test:"}, "Node, a Makefile", "make test", "npm ci"},
 		{
 			files{"composer.json": `{"require": [], "extra": [], "config": {"bin-dir": "bin"}}`, "phpstan.dist.neon": "paths:", "phpunit.dist.xml": ""},
 			"PHP", "bin/phpstan analyse --no-progress; bin/phpunit", "composer install",
