@@ -16,7 +16,7 @@ import (
 
 // call is one command line for the bridge.
 type call struct {
-	line worker.Line
+	line worker.CommandLine
 	// collect is the folder for the command's files, if it has any.
 	collect         string
 	terminal, quiet bool

@@ -48,7 +48,7 @@ func (r *Ralph) Run(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("prd", prd).Text("task", task).
+	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("prd", prd).Text("task", task).
 		Text("critic", critic).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
 		Text("budget-usd", budgetUsd).Common(image, config, set)
 	return r.call(ctx, call{line: line})
@@ -89,7 +89,7 @@ func (r *Ralph) Story(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"story"}.Switch("restart", restart).Text("prd", prd).Bool("no-pr", noPr).
+	line := worker.CommandLine{"story"}.Switch("restart", restart).Text("prd", prd).Bool("no-pr", noPr).
 		Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).Text("budget-usd", budgetUsd).Common(image, config, set).
 		Arg(key)
 	return r.call(ctx, call{line: line})
@@ -124,7 +124,7 @@ func (r *Ralph) Phase(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"phase"}.Text("name", name).Text("key", key).Switch("dry-run", dryRun).Text("prd", prd).
+	line := worker.CommandLine{"phase"}.Text("name", name).Text("key", key).Switch("dry-run", dryRun).Text("prd", prd).
 		Text("budget-usd", budgetUsd).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
@@ -150,7 +150,7 @@ func (r *Ralph) Revise(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"revise"}.Text("budget-usd", budgetUsd).Common(image, config, set).Arg(key)
+	line := worker.CommandLine{"revise"}.Text("budget-usd", budgetUsd).Common(image, config, set).Arg(key)
 	return r.call(ctx, call{line: line})
 }
 
@@ -178,6 +178,6 @@ func (r *Ralph) Doctor(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
+	line := worker.CommandLine{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }

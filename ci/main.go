@@ -103,7 +103,7 @@ func (r *Ralph) Artifacts(
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if _, err := r.call(ctx, call{line: worker.Line{"artifacts"}.Text("run", run), collect: dir}); err != nil {
+	if _, err := r.call(ctx, call{line: worker.CommandLine{"artifacts"}.Text("run", run), collect: dir}); err != nil {
 		return nil, err
 	}
 	return dag.CurrentModule().Workdir(dir), nil
@@ -126,7 +126,7 @@ func (r *Ralph) Image(
 ) (*dagger.Container, error) {
 	var launch protocol.Launch
 	if r.Bridge != nil || config != "" || len(set) > 0 {
-		settings, err := r.call(ctx, call{line: worker.Line{"bridge", "image"}.Text("config", config).Set(set), quiet: true})
+		settings, err := r.call(ctx, call{line: worker.CommandLine{"bridge", "image"}.Text("config", config).Set(set), quiet: true})
 		if err != nil {
 			return nil, err
 		}
@@ -163,6 +163,6 @@ func (r *Ralph) Shell(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.Line{"bridge", "shell"}.Text("command", command).Common(image, config, set)
+	line := worker.CommandLine{"bridge", "shell"}.Text("command", command).Common(image, config, set)
 	return r.call(ctx, call{line: line, terminal: command == ""})
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 const pngStart = "\x89PNG\r\n\x1a\n"
@@ -59,7 +59,7 @@ func TestImagesAndTextsAreFetchedAndTheRestNamed(t *testing.T) {
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	downloads := slices.DeleteFunc(s.Requests(), func(r mishap.Request) bool { return r.Kind != "media" })
+	downloads := slices.DeleteFunc(s.Requests(), func(r simhttp.Request) bool { return r.Kind != "media" })
 	if len(downloads) != 7 || len(s.warnings) != 2 {
 		t.Errorf("%d downloads, with the warnings %q", len(downloads), s.warnings)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"ralph/internal/backlog/jira"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -21,7 +21,7 @@ func TestOfCheckoutsThatClaimAtOnceExactlyOneWins(t *testing.T) {
 	// No claim is written until every rival has seen the story free.
 	var arrived, running sync.WaitGroup
 	arrived.Add(rivals)
-	s.OnWrite(func(w mishap.Write) bool {
+	s.OnWrite(func(w simhttp.Write) bool {
 		if w.Kind == "comment" && !w.Applied {
 			arrived.Done()
 			arrived.Wait()
@@ -178,7 +178,7 @@ func TestARunCutOffAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 		s.cfg.StatusReview = jirasim.InReview
 		story := s.story(s.open())
 		var seen atomic.Int32
-		s.OnWrite(func(mishap.Write) bool { return seen.Add(1) >= cutAt })
+		s.OnWrite(func(simhttp.Write) bool { return seen.Add(1) >= cutAt })
 		deliver := func() error {
 			b := s.open()
 			s.withdrawn(b, story, "")

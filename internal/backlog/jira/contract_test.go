@@ -9,7 +9,7 @@ import (
 
 	"ralph/internal/loop"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -117,7 +117,7 @@ func TestARefusedTransitionIsNoticedAndFreesTheStory(t *testing.T) {
 func TestACommentIsMadeOnceWhateverBecomesOfItsReply(t *testing.T) {
 	eachDriver(t, func(t *testing.T, s *site) {
 		b := s.open()
-		for i, failure := range []mishap.Failure{
+		for i, failure := range []simhttp.Failure{
 			{Kind: "comment", Applied: true},
 			{Kind: "comment", Applied: true, Status: http.StatusBadGateway},
 			{Kind: "comment", Status: http.StatusServiceUnavailable},
@@ -132,7 +132,7 @@ func TestACommentIsMadeOnceWhateverBecomesOfItsReply(t *testing.T) {
 		}
 		before := len(s.Writes())
 		s.ok(b.Comment(t.Context(), "SHOP-2", "0", "other words"))
-		if len(s.Writes()) != before || slices.ContainsFunc(s.Writes(), func(r mishap.Request) bool { return r.Kind != "comment" }) {
+		if len(s.Writes()) != before || slices.ContainsFunc(s.Writes(), func(r simhttp.Request) bool { return r.Kind != "comment" }) {
 			t.Errorf("writes: %v", s.Writes())
 		}
 	})

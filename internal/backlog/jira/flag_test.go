@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -91,7 +91,7 @@ func TestAPersonsFlagIsHeeded(t *testing.T) {
 func TestAFlagIsHeededByATokenThatMayNotListFields(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.Fail(mishap.Failure{Kind: "fields", Status: http.StatusUnauthorized})
+	s.Fail(simhttp.Failure{Kind: "fields", Status: http.StatusUnauthorized})
 	s.Edit("SHOP-1", func(i *jirasim.Issue) { i.Flagged = true })
 	if got := s.story(s.open()).Skip; got != "the story is flagged" {
 		t.Errorf("skip %q", got)

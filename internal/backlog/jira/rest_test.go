@@ -9,7 +9,7 @@ import (
 	"ralph/internal/backlog/jira"
 	"ralph/internal/config"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -33,14 +33,14 @@ func TestARepeatedPageTokenEndsTheSearch(t *testing.T) {
 
 func TestRetriesAreBounded(t *testing.T) {
 	t.Parallel()
-	for _, failure := range []mishap.Failure{
+	for _, failure := range []simhttp.Failure{
 		{Kind: "issue", Status: http.StatusBadGateway}, {Kind: "comment"}, {Kind: "comment", Status: http.StatusTooManyRequests},
 	} {
 		s := newSite(t)
 		failure.Times = 1000
 		s.Fail(failure)
 		wantFault(t, s.open().Comment(t.Context(), "SHOP-1", "a", "text"), work.Broken, "SHOP-1")
-		if got := slices.DeleteFunc(s.Requests(), func(r mishap.Request) bool { return r.Kind != failure.Kind }); len(got) != 5 {
+		if got := slices.DeleteFunc(s.Requests(), func(r simhttp.Request) bool { return r.Kind != failure.Kind }); len(got) != 5 {
 			t.Errorf("%+v was tried %d times", failure, len(got))
 		}
 	}

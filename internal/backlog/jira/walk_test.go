@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -78,7 +78,7 @@ func TestAWalkCutOffAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 		s.SetQuirks(jirasim.Quirks{Workflow: chain(jirasim.Backlog, jirasim.Selected, jirasim.InProgress, jirasim.InReview, jirasim.Done)})
 		story := s.story(s.open())
 		var seen atomic.Int32
-		s.OnWrite(func(mishap.Write) bool { return seen.Add(1) >= cutAt })
+		s.OnWrite(func(simhttp.Write) bool { return seen.Add(1) >= cutAt })
 		// Like the loop, it repeats the step that was cut off, and none before it.
 		for _, step := range []func() error{
 			func() error { _, err := s.open().Claim(t.Context(), story, laptop); return err },

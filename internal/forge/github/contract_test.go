@@ -9,7 +9,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/loop"
 	"ralph/internal/testkit/standin/ghsim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -65,13 +65,13 @@ func opensAndUpdates(t *testing.T, w *world) {
 }
 
 func survivesLostReplies(t *testing.T, w *world) {
-	w.Fail(mishap.Failure{Kind: "query", Status: http.StatusTooManyRequests})
-	w.Fail(mishap.Failure{Kind: "create-pull", Status: http.StatusBadGateway})
-	w.Fail(mishap.Failure{Kind: "create-pull", Applied: true})
+	w.Fail(simhttp.Failure{Kind: "query", Status: http.StatusTooManyRequests})
+	w.Fail(simhttp.Failure{Kind: "create-pull", Status: http.StatusBadGateway})
+	w.Fail(simhttp.Failure{Kind: "create-pull", Applied: true})
 	if pull := w.deliver(delivery()); pull.Number != 1 || len(w.Pulls()) != 1 || len(w.Writes()) != 2 {
 		t.Errorf("got %+v after %v", pull, w.Writes())
 	}
-	w.Fail(mishap.Failure{Status: http.StatusServiceUnavailable, Times: 100})
+	w.Fail(simhttp.Failure{Status: http.StatusServiceUnavailable, Times: 100})
 	before := len(w.Requests())
 	_, err := w.forge().Deliver(t.Context(), delivery())
 	wantFault(t, err, work.Broken, "4 tries")
@@ -143,7 +143,7 @@ func hearsWriters(t *testing.T, w *world) {
 	if first.Title != "cart.php:12" || first.Text != "reviewer wrote:\nround this" {
 		t.Errorf("got %+v", first)
 	}
-	w.Fail(mishap.Failure{Kind: "reply", Applied: true})
+	w.Fail(simhttp.Failure{Kind: "reply", Applied: true})
 	for range 2 {
 		w.ok(w.forge().Answer(t.Context(), work.PullRequest{Number: n}, first, "Done, @reviewer <!-- "+secret))
 	}
@@ -171,7 +171,7 @@ func reportsChecks(t *testing.T, w *world) {
 	if !strings.Contains(got[1].Text, "could not be read") || got[2].Text != "no space" {
 		t.Errorf("got %+v", got[1:])
 	}
-	w.Fail(mishap.Failure{Kind: "comment", Applied: true, Status: http.StatusBadGateway})
+	w.Fail(simhttp.Failure{Kind: "comment", Applied: true, Status: http.StatusBadGateway})
 	w.ok(w.forge().Answer(t.Context(), work.PullRequest{Number: n}, got[0], "Mended."))
 	if comments := w.Pulls()[0].Comments; len(comments) != 1 {
 		t.Errorf("comments: %+v", comments)

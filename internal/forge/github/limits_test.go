@@ -8,7 +8,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/testkit/standin/ghsim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -18,7 +18,7 @@ func waitsAtEveryRequest(t *testing.T, w *world) {
 	w.pr = config.PR{Labels: []string{"ralph"}, Reviewers: []string{ghsim.Reviewer}}
 	kinds := []string{"query", "get", "create-pull", "label", "request-review", "edit-pull", "ready", "draft", "reply", "comment"}
 	for _, kind := range kinds {
-		w.Fail(mishap.Failure{Kind: kind, Status: http.StatusForbidden, RetryAfter: "90"})
+		w.Fail(simhttp.Failure{Kind: kind, Status: http.StatusForbidden, RetryAfter: "90"})
 	}
 	d := delivery()
 	w.deliver(d)

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"testing"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 var everyMoment = flag.Bool("every-moment", false, "also try the moments that differ from another only in their task, slice or scenario")
@@ -104,7 +104,7 @@ func (w *crashWorld) distinctMoments() (moments []placedMoment) {
 			add(kind)
 		}
 	}
-	onWrite := func(write mishap.Write) bool {
+	onWrite := func(write simhttp.Write) bool {
 		observe(atWrite, "", write.Applied)
 		return false
 	}

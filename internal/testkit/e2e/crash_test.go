@@ -16,7 +16,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // moment is the n-th, from 1, of a kind of moment at which ralph can be killed.
@@ -116,7 +116,7 @@ esac`, git)
 	}
 }
 
-func (w *crashWorld) onWrite(mishap.Write) bool {
+func (w *crashWorld) onWrite(simhttp.Write) bool {
 	if int(w.writes.Add(1)) != w.at.n || w.at.kind != atWrite {
 		return false
 	}

@@ -14,7 +14,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/testkit/standin/claudesim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -175,7 +175,7 @@ func lacks(t *testing.T, what, text, part string) {
 // editAtJiraWrite has a person save files while ralph waits for its first write of a kind, so while no job runs.
 func (w *World) editAtJiraWrite(kind string, files gittest.Files) {
 	var once sync.Once
-	w.Jira.OnWrite(func(write mishap.Write) bool {
+	w.Jira.OnWrite(func(write simhttp.Write) bool {
 		if write.Kind == kind {
 			once.Do(func() { w.Repo.Write(files) })
 		}

@@ -8,7 +8,7 @@ import (
 
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -16,10 +16,10 @@ func TestLostRepliesAndALaggingSearchMakeNothingHappenTwice(t *testing.T) {
 	w := oneStory(t)
 	w.Jira.SetQuirks(jirasim.Quirks{German: true, Lag: true})
 	w.Setenv("RALPH_JIRA_STATUS_DONE", "Fertig")
-	w.Jira.Fail(mishap.Failure{Kind: "search", Status: 429})
-	w.Jira.Fail(mishap.Failure{Kind: "transition", Status: 503})
-	w.Jira.Fail(mishap.Failure{Kind: "comment", Applied: true, Times: 3})
-	w.GitHub.Fail(mishap.Failure{Kind: "create-pull", Status: 502, Applied: true})
+	w.Jira.Fail(simhttp.Failure{Kind: "search", Status: 429})
+	w.Jira.Fail(simhttp.Failure{Kind: "transition", Status: 503})
+	w.Jira.Fail(simhttp.Failure{Kind: "comment", Applied: true, Times: 3})
+	w.GitHub.Fail(simhttp.Failure{Kind: "create-pull", Status: 502, Applied: true})
 
 	w.Ralph("run").Want(0)
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // The accounts, and the made-up token of the first.
@@ -85,7 +85,7 @@ type Quirks struct {
 // Server is GitHub with one repository. Its kinds of write are create-pull, edit-pull,
 // ready, draft, label, request-review, comment and reply; a read's kind is query or get.
 type Server struct {
-	mishap.Plan
+	simhttp.Plan
 	mux        *http.ServeMux
 	repo, bare string
 

@@ -10,7 +10,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // object is JSON, or a GraphQL object, whose fields may be resolvers. Only the query knows which of them it wants.
@@ -46,13 +46,13 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	op, run := doc.Operations[0], execution{req.Variables}
-	request, root := mishap.Request{Kind: "query", Target: op.Name}, s.queryRoot
+	request, root := simhttp.Request{Kind: "query", Target: op.Name}, s.queryRoot
 	if field, isField := op.SelectionSet[0].(*ast.Field); isField && op.Operation == ast.Mutation {
 		input := inputOf(run.arguments(field))
 		target := input.text("headRefName") + strings.TrimPrefix(input.text("pullRequestId"), "PR_") + input.text("pullRequestReviewThreadId")
-		request, root = mishap.Request{Kind: mutationKinds[field.Name], Target: target, Writes: true}, s.mutationRoot
+		request, root = simhttp.Request{Kind: mutationKinds[field.Name], Target: target, Writes: true}, s.mutationRoot
 	}
-	s.Serve(w, request, func() mishap.Reply {
+	s.Serve(w, request, func() simhttp.Reply {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		data, err := run.pick(root(), op.SelectionSet)
@@ -64,7 +64,7 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 }
 
 // failed is a 200, as all of GraphQL's errors are.
-func failed(err error) mishap.Reply {
+func failed(err error) simhttp.Reply {
 	return ok(object{"data": nil, "errors": []object{{"message": err.Error()}}})
 }
 

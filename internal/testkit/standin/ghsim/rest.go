@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 const (
@@ -47,7 +47,7 @@ func (s *Server) route() {
 	s.mux.HandleFunc("POST /api/graphql", s.graphQL)
 	for _, r := range []struct {
 		method, path, kind string
-		handle             func(call) mishap.Reply
+		handle             func(call) simhttp.Reply
 	}{
 		{"GET", "labels/{label}", "get", s.label},
 		{"GET", "collaborators/{login}/permission", "get", permission},
@@ -65,14 +65,14 @@ func (s *Server) route() {
 	}
 }
 
-func (s *Server) endpoint(kind string, handle func(call) mishap.Reply) http.HandlerFunc {
+func (s *Server) endpoint(kind string, handle func(call) simhttp.Reply) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c, writes := call{Request: r}, r.Method != http.MethodGet
 		if writes && json.NewDecoder(r.Body).Decode(&c.body) != nil {
 			refuse(http.StatusBadRequest, "Problems parsing JSON").Send(w)
 			return
 		}
-		s.Serve(w, mishap.Request{Kind: kind, Target: r.PathValue("number"), Writes: writes}, func() mishap.Reply {
+		s.Serve(w, simhttp.Request{Kind: kind, Target: r.PathValue("number"), Writes: writes}, func() simhttp.Reply {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if c.pull = s.pull(r.PathValue("number")); writes && c.pull == nil {
@@ -90,22 +90,22 @@ func tooLong(text *string, limit int) bool {
 	return text != nil && utf8.RuneCountInString(*text) > limit
 }
 
-func ok(body any) mishap.Reply { return mishap.Reply{Status: http.StatusOK, Body: body} }
+func ok(body any) simhttp.Reply { return simhttp.Reply{Status: http.StatusOK, Body: body} }
 
-func refuse(code int, message string) mishap.Reply {
-	return mishap.Reply{Status: code, Body: object{"message": message}}
+func refuse(code int, message string) simhttp.Reply {
+	return simhttp.Reply{Status: code, Body: object{"message": message}}
 }
 
 var notFound = refuse(http.StatusNotFound, "Not Found")
 
-func (s *Server) label(c call) mishap.Reply {
+func (s *Server) label(c call) simhttp.Reply {
 	if !slices.Contains(s.quirks.Labels, c.PathValue("label")) {
 		return notFound
 	}
 	return ok(object{"name": c.PathValue("label")})
 }
 
-func permission(c call) mishap.Reply {
+func permission(c call) simhttp.Reply {
 	switch c.PathValue("login") {
 	case Me, Reviewer:
 		return ok(object{"permission": "write"})
@@ -115,7 +115,7 @@ func permission(c call) mishap.Reply {
 	return notFound // an app is no user
 }
 
-func (s *Server) listChecks(c call) mishap.Reply {
+func (s *Server) listChecks(c call) simhttp.Reply {
 	external, list := strings.HasSuffix(c.URL.Path, "/status"), []object{}
 	for i, check := range s.checks {
 		switch {
@@ -140,7 +140,7 @@ func (s *Server) listChecks(c call) mishap.Reply {
 }
 
 // log puts a time before each line, as Actions does. A check with no log counts as expired.
-func (s *Server) log(c call) mishap.Reply {
+func (s *Server) log(c call) simhttp.Reply {
 	job, _ := strconv.Atoi(c.PathValue("job"))
 	if job < 1 || job > len(s.checks) || s.checks[job-1].Log == "" {
 		return refuse(http.StatusGone, "Gone")
@@ -152,7 +152,7 @@ func (s *Server) log(c call) mishap.Reply {
 	return ok(log)
 }
 
-func editPull(c call) mishap.Reply {
+func editPull(c call) simhttp.Reply {
 	if c.body.Title != nil {
 		c.pull.Title = *c.body.Title
 	}
@@ -162,25 +162,25 @@ func editPull(c call) mishap.Reply {
 	return ok(object{"number": c.pull.Number})
 }
 
-func addLabels(c call) mishap.Reply {
+func addLabels(c call) simhttp.Reply {
 	c.pull.Labels = union(c.pull.Labels, c.body.Labels)
 	return ok([]object{})
 }
 
-func requestReview(c call) mishap.Reply {
+func requestReview(c call) simhttp.Reply {
 	if slices.ContainsFunc(c.body.Reviewers, func(login string) bool { return login != Reviewer }) {
 		return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators other than the author.")
 	}
 	c.pull.Reviewers = union(c.pull.Reviewers, c.body.Reviewers, c.body.Teams)
-	return mishap.Reply{Status: http.StatusCreated, Body: object{"number": c.pull.Number}}
+	return simhttp.Reply{Status: http.StatusCreated, Body: object{"number": c.pull.Number}}
 }
 
-func (s *Server) addComment(c call) mishap.Reply {
+func (s *Server) addComment(c call) simhttp.Reply {
 	if c.body.Body == nil {
 		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
 	}
 	c.pull.Comments = append(c.pull.Comments, s.comment(Me, *c.body.Body))
-	return mishap.Reply{Status: http.StatusCreated, Body: object{}}
+	return simhttp.Reply{Status: http.StatusCreated, Body: object{}}
 }
 
 func union(lists ...[]string) []string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // textLimit is applied to the serialised body, the strictest reading of Jira's limit.
@@ -43,7 +43,7 @@ func (s *Server) route() {
 	s.mux.HandleFunc("GET /file/{id}/binary", s.serveMedia)
 	for _, r := range []struct {
 		method, path, kind string
-		handle             func(call) mishap.Reply
+		handle             func(call) simhttp.Reply
 	}{
 		{"GET", "myself", "myself", myself},
 		{"GET", "project/{project}/statuses", "statuses", s.listStatuses},
@@ -65,14 +65,14 @@ func (s *Server) route() {
 	}
 }
 
-func (s *Server) endpoint(kind string, gateway bool, handle func(call) mishap.Reply) http.HandlerFunc {
+func (s *Server) endpoint(kind string, gateway bool, handle func(call) simhttp.Reply) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return
 		}
 		key := r.PathValue("key")
-		s.Serve(w, mishap.Request{Kind: kind, Target: key, Writes: r.Method != http.MethodGet}, func() mishap.Reply {
+		s.Serve(w, simhttp.Request{Kind: kind, Target: key, Writes: r.Method != http.MethodGet}, func() simhttp.Reply {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			c := call{Request: r, issue: s.byKey[key], body: body, reply: w.Header()}
@@ -93,22 +93,22 @@ func (s *Server) endpoint(kind string, gateway bool, handle func(call) mishap.Re
 	}
 }
 
-func ok(body any) mishap.Reply { return mishap.Reply{Status: http.StatusOK, Body: body} }
+func ok(body any) simhttp.Reply { return simhttp.Reply{Status: http.StatusOK, Body: body} }
 
-func refuse(code int, message string) mishap.Reply {
-	return mishap.Reply{Status: code, Body: object{"errorMessages": []string{message}, "errors": object{}}}
+func refuse(code int, message string) simhttp.Reply {
+	return simhttp.Reply{Status: code, Body: object{"errorMessages": []string{message}, "errors": object{}}}
 }
 
-var noContent = mishap.Reply{Status: http.StatusNoContent}
+var noContent = simhttp.Reply{Status: http.StatusNoContent}
 
-func myself(c call) mishap.Reply {
+func myself(c call) simhttp.Reply {
 	if c.account == "" {
 		return refuse(http.StatusUnauthorized, "Client must be authenticated to access this resource.")
 	}
 	return ok(userJSON(c.account, c.account))
 }
 
-func (s *Server) getIssue(c call) mishap.Reply {
+func (s *Server) getIssue(c call) simhttp.Reply {
 	names := strings.Split(c.FormValue("fields"), ",")
 	if names[0] == "*all" {
 		names = strings.Fields("summary description status issuetype assignee labels parent subtasks issuelinks comment attachment")
@@ -117,12 +117,12 @@ func (s *Server) getIssue(c call) mishap.Reply {
 	return ok(s.issueJSON(c.issue, c.account, names...))
 }
 
-func (s *Server) listComments(c call) mishap.Reply {
+func (s *Server) listComments(c call) simhttp.Reply {
 	start, _ := strconv.Atoi(c.FormValue("startAt"))
 	return ok(s.commentsJSON(c.issue, c.account, start))
 }
 
-func assign(c call) mishap.Reply {
+func assign(c call) simhttp.Reply {
 	var req struct{ AccountID string }
 	nobody := string(c.body) == `{"accountId":null}`
 	if json.Unmarshal(c.body, &req) != nil || req.AccountID != Me && req.AccountID != Colleague && !nobody {
@@ -132,15 +132,15 @@ func assign(c call) mishap.Reply {
 	return noContent
 }
 
-func (s *Server) addComment(c call) mishap.Reply {
+func (s *Server) addComment(c call) simhttp.Reply {
 	body, problem := commentBody(c.body)
 	if problem != "" {
 		return refuse(http.StatusBadRequest, problem)
 	}
-	return mishap.Reply{Status: http.StatusCreated, Body: commentJSON(s.comment(c.issue, c.account, body), c.account)}
+	return simhttp.Reply{Status: http.StatusCreated, Body: commentJSON(s.comment(c.issue, c.account, body), c.account)}
 }
 
-func changeComment(c call) mishap.Reply {
+func changeComment(c call) simhttp.Reply {
 	at := slices.IndexFunc(c.issue.Comments, func(have Comment) bool { return have.ID == c.PathValue("id") })
 	switch {
 	case at < 0:

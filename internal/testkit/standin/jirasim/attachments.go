@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // Attachment is a file on an issue.
@@ -33,17 +33,17 @@ func (s *Server) attachmentsJSON(issue *Issue) []object {
 }
 
 // redirectToMedia answers a download as Jira does: with a signed address on another host.
-func (s *Server) redirectToMedia(c call) mishap.Reply {
+func (s *Server) redirectToMedia(c call) simhttp.Reply {
 	if c.account == "" {
 		return refuse(http.StatusForbidden, "You do not have permission to view this attachment.")
 	}
 	c.reply.Set("Location", s.quirks.MediaHost+"/file/"+c.PathValue("id")+"/binary?token=signed")
-	return mishap.Reply{Status: http.StatusSeeOther}
+	return simhttp.Reply{Status: http.StatusSeeOther}
 }
 
 // serveMedia plays that host, which the account's credential must never reach.
 func (s *Server) serveMedia(w http.ResponseWriter, r *http.Request) {
-	s.Serve(w, mishap.Request{Kind: "media", Target: r.PathValue("id")}, func() mishap.Reply {
+	s.Serve(w, simhttp.Request{Kind: "media", Target: r.PathValue("id")}, func() simhttp.Reply {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if r.Header.Get("Authorization") != "" || r.FormValue("token") != "signed" {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // The ids of the fields that Issue.Fields and Quirks.Required can name.
@@ -31,7 +31,7 @@ var fieldNames = map[string]string{
 	RootCause: "Root Cause", Sprint: "Sprint", flagged: "Flagged",
 }
 
-func (s *Server) listFields(call) mishap.Reply {
+func (s *Server) listFields(call) simhttp.Reply {
 	var all []object
 	for _, id := range slices.Sorted(maps.Keys(fieldNames)) {
 		field := object{"id": id, "key": id, "name": fieldNames[id], "custom": strings.HasPrefix(id, "customfield_")}
@@ -63,7 +63,7 @@ func (s *Server) customJSON(issue *Issue, id string) any {
 	}
 }
 
-func (s *Server) editIssue(c call) mishap.Reply {
+func (s *Server) editIssue(c call) simhttp.Reply {
 	var req struct {
 		Fields map[string][]struct{ Value string }
 		Update struct{ Labels []struct{ Add string } }
@@ -88,10 +88,10 @@ func (s *Server) editIssue(c call) mishap.Reply {
 	return noContent
 }
 
-func offScreen(id string) mishap.Reply {
+func offScreen(id string) simhttp.Reply {
 	return refuseField(id, "Field '"+id+"' cannot be set. It is not on the appropriate screen, or unknown.")
 }
 
-func refuseField(id, message string) mishap.Reply {
-	return mishap.Reply{Status: http.StatusBadRequest, Body: object{"errorMessages": []string{}, "errors": object{id: message}}}
+func refuseField(id, message string) simhttp.Reply {
+	return simhttp.Reply{Status: http.StatusBadRequest, Body: object{"errorMessages": []string{}, "errors": object{id: message}}}
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"ralph/internal/backlog/jira/adf"
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // The accounts, and the made-up token that each of them may use.
@@ -104,7 +104,7 @@ type Quirks struct {
 // Server is one Jira site. Its kinds of request are myself, statuses, fields, search, issue, comments,
 // transitions, attachment and media, and the writes transition and those under Quirks.Forbidden.
 type Server struct {
-	mishap.Plan
+	simhttp.Plan
 	mux *http.ServeMux
 
 	mu       sync.Mutex

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
-func (s *Server) search(c call) mishap.Reply {
+func (s *Server) search(c call) simhttp.Reply {
 	if c.account == "" {
 		return ok(object{"issues": []object{}, "isLast": true})
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"ralph/internal/testkit/standin/mishap"
+	"ralph/internal/testkit/standin/simhttp"
 )
 
 // The statuses, by their untranslated names. A project has the last four only when Quirks.Workflow names them.
@@ -68,7 +68,7 @@ func (s *Server) statuses() []status {
 	return slices.DeleteFunc(slices.Clone(statuses), func(st status) bool { return !slices.Contains(names, st.name) })
 }
 
-func (s *Server) listStatuses(c call) mishap.Reply {
+func (s *Server) listStatuses(c call) simhttp.Reply {
 	if c.account == "" || c.PathValue("project") != s.project {
 		return refuse(http.StatusNotFound, "No project could be found with this key.")
 	}
@@ -95,7 +95,7 @@ func (s *Server) ways(issue *Issue) []status {
 
 func transitionID(to status) string { return strconv.Itoa(11 + 10*slices.Index(statuses, to)) }
 
-func (s *Server) listTransitions(c call) mishap.Reply {
+func (s *Server) listTransitions(c call) simhttp.Reply {
 	all := []object{}
 	for _, to := range s.ways(c.issue) {
 		required := s.quirks.Required[to.name]
@@ -126,7 +126,7 @@ func (s *Server) screenJSON(required []string) object {
 	return screen
 }
 
-func (s *Server) transition(c call) mishap.Reply {
+func (s *Server) transition(c call) simhttp.Reply {
 	var req struct {
 		Transition struct{ ID string }
 		Fields     map[string]struct{ ID string }

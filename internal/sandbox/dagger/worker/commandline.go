@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// Line builds a command line of ralph's from a Dagger function's arguments. What was not
+// CommandLine builds a command line of ralph's from a Dagger function's arguments. What was not
 // given is left out, so that the environment and ralph.toml keep their say.
-type Line []string
+type CommandLine []string
 
 // Text adds a flag unless its value is empty.
-func (l Line) Text(name, value string) Line {
+func (l CommandLine) Text(name, value string) CommandLine {
 	if value == "" {
 		return l
 	}
@@ -18,7 +18,7 @@ func (l Line) Text(name, value string) Line {
 }
 
 // Switch adds a flag that is no setting, if it is on.
-func (l Line) Switch(name string, on bool) Line {
+func (l CommandLine) Switch(name string, on bool) CommandLine {
 	if !on {
 		return l
 	}
@@ -26,12 +26,12 @@ func (l Line) Switch(name string, on bool) Line {
 }
 
 // Int adds a flag that was given, even as zero.
-func (l Line) Int(name string, value *int) Line { return given(l, name, value) }
+func (l CommandLine) Int(name string, value *int) CommandLine { return given(l, name, value) }
 
 // Bool adds a flag that was given, even as false.
-func (l Line) Bool(name string, value *bool) Line { return given(l, name, value) }
+func (l CommandLine) Bool(name string, value *bool) CommandLine { return given(l, name, value) }
 
-func given[T int | bool](l Line, name string, value *T) Line {
+func given[T int | bool](l CommandLine, name string, value *T) CommandLine {
 	if value == nil {
 		return l
 	}
@@ -39,7 +39,7 @@ func given[T int | bool](l Line, name string, value *T) Line {
 }
 
 // Set adds settings. Dagger splits a list's items at commas, so a part with no key is joined to the one before.
-func (l Line) Set(pairs []string) Line {
+func (l CommandLine) Set(pairs []string) CommandLine {
 	for i, pair := range pairs {
 		key, _, hasKey := strings.Cut(pair, "=")
 		if i > 0 && (!hasKey || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz.-") != "") {
@@ -52,12 +52,12 @@ func (l Line) Set(pairs []string) Line {
 }
 
 // Common adds what every function takes.
-func (l Line) Common(image, config string, set []string) Line {
+func (l CommandLine) Common(image, config string, set []string) CommandLine {
 	return l.Text("image", image).Text("config", config).Set(set)
 }
 
 // Arg ends the line with an argument, unless that is empty. It stays one even if it starts with a dash.
-func (l Line) Arg(value string) Line {
+func (l CommandLine) Arg(value string) CommandLine {
 	if value == "" {
 		return l
 	}

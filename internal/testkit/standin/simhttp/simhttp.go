@@ -1,6 +1,6 @@
-// Package mishap owns what the stand-in servers share: planned failures, lost
+// Package simhttp owns what the stand-in servers share: planned failures, lost
 // replies, a hook around every write, and a log of the requests.
-package mishap
+package simhttp
 
 import (
 	"cmp"
