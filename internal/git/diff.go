@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,9 +24,24 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
+	if last := r.lastDiff.Load(); last != nil && last.from == from && last.to == to {
+		return slices.Clone(last.changes), nil
+	}
 	// It would read the whole index for nothing.
-	return r.WithEnv("GIT_INDEX_FILE="+filepath.Join(r.GitDir, "ralph-no-index")).rawDiff("diff-tree", "-r", from, to, "--")
+	changes, err := r.WithEnv("GIT_INDEX_FILE="+filepath.Join(r.GitDir, "ralph-no-index")).rawDiff("diff-tree", "-r", from, to, "--")
+	if err == nil && len(changes) <= 1000 && objectID.MatchString(from) && objectID.MatchString(to) {
+		r.lastDiff.Store(&knownDiff{from, to, slices.Clone(changes)})
+	}
+	return changes, err
 }
+
+// knownDiff spares git a question that the steps ask in turn. What differs between two objects never changes.
+type knownDiff struct {
+	from, to string
+	changes  []Change
+}
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // rawDiff runs one of git's diff commands.
 func (r *Repo) rawDiff(command string, args ...string) ([]Change, error) {
@@ -59,9 +76,4 @@ func (r *Repo) Patch(w io.Writer, from, to string) error {
 		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)
 	}
 	return nil
-}
-
-// Blob returns an object's bytes as git stores them.
-func (r *Repo) Blob(object string) ([]byte, error) {
-	return r.output(context.Background(), nil, "cat-file", "blob", object)
 }
