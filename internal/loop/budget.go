@@ -73,10 +73,8 @@ func sleepUntil(ctx context.Context, until time.Time, stopRequested func() bool)
 		if stopRequested() {
 			return errStopRequested
 		}
-		select {
-		case <-ctx.Done():
+		if work.Wait(ctx, min(time.Until(until), time.Second)) != nil {
 			return ctx.Err()
-		case <-time.After(min(time.Until(until), time.Second)):
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ const provingSubject = "ralph is proving this tree for "
 
 // Open begins a run's hold on the checkout. It undoes what a killed run left half done, and Close must follow.
 func (w *Workspace) Open() error {
-	if err := errors.Join(os.MkdirAll(w.StateDir, 0o700), w.load(generatedFile, &w.generated)); err != nil {
+	if err := errors.Join(os.MkdirAll(w.StateDir, 0o700), load(w, generatedFile, &w.generated)); err != nil {
 		return err
 	}
 	if _, err := w.RestoreLoose(); err != nil {

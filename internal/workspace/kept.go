@@ -36,7 +36,7 @@ func (w *Workspace) keepIgnored() error {
 // here untracked, such as the build output that a story's branch ignores and the base does not yet.
 func (w *Workspace) loadKept(interrupted bool) error {
 	var earlier []string
-	if err := w.load(keptFile, &earlier); err != nil {
+	if err := load(w, keptFile, &earlier); err != nil {
 		return err
 	}
 	w.kept = nil

@@ -41,14 +41,14 @@ func (w *Workspace) CopyLoose() error {
 		}
 		copies[i] = looseCopy{Name: name, Exists: err == nil, Data: data}
 	}
-	return w.store(looseCopies, copies)
+	return store(w, looseCopies, copies)
 }
 
 // RestoreLoose puts back the loose files that changed since CopyLoose, also in
 // a killed run, and returns their names. What they held is kept beside the journal.
 func (w *Workspace) RestoreLoose() (changed []string, err error) {
 	var copies []looseCopy
-	if err := w.load(looseCopies, &copies); err != nil || len(copies) == 0 {
+	if err := load(w, looseCopies, &copies); err != nil || len(copies) == 0 {
 		return nil, err
 	}
 	for _, was := range copies {

@@ -22,7 +22,7 @@ func (w *Workspace) NoteRefs() error {
 	if w.Isolated {
 		return nil
 	}
-	return w.store(refsFile, w.refs)
+	return store(w, refsFile, w.refs)
 }
 
 // UndoKilledAgent does for an agent whose run was killed what Collect would have done.
@@ -35,7 +35,7 @@ func (w *Workspace) UndoKilledAgent(was git.Head) error {
 	if w.refs = nil; !w.Checkout.UserMovedHead() {
 		w.head = was
 	}
-	if err := w.load(refsFile, &w.refs); err != nil {
+	if err := load(w, refsFile, &w.refs); err != nil {
 		return err
 	}
 	return errors.Join(w.putBack(head, refs), w.Adopt(true))

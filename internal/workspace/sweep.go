@@ -77,7 +77,7 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 	if w.pending = append(w.pending, saved); len(tracked) > 0 || swept.Added {
 		err = w.announce(saved)
 	}
-	return swept, errors.Join(err, w.dropNeedless(""), w.store(generatedFile, w.generated))
+	return swept, errors.Join(err, w.dropNeedless(""), store(w, generatedFile, w.generated))
 }
 
 // outputName stands for a new file that has been swept away: the name of the topmost folder that went with it, else its path.

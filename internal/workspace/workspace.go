@@ -6,18 +6,16 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"ralph/internal/git"
 	"ralph/internal/text/clip"
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 	"ralph/internal/workspace/ignored"
 )
@@ -146,7 +144,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 		return err
 	}
 	if w.head.Branch == branch && w.head.Commit == commit && w.head.Tree == w.tree {
-		return errors.Join(w.Stage(), w.store(keptFile, w.kept))
+		return errors.Join(w.Stage(), store(w, keptFile, w.kept))
 	}
 	tree, err := w.Checkout.TreeOf(commit)
 	if err != nil {
@@ -156,7 +154,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 		return err
 	}
 	// Each branch has its own ignore rules, and what either one ignores is not the story's.
-	if err := errors.Join(w.keepIgnored(), w.store(keptFile, w.kept)); err != nil {
+	if err := errors.Join(w.keepIgnored(), store(w, keptFile, w.kept)); err != nil {
 		return err
 	}
 	if err := w.Lay(tree); err != nil {
@@ -165,7 +163,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 	if err := errors.Join(w.Stage(), w.Checkout.Attach(branch, commit), w.Checkout.UpdateSubmodules(context.Background()), w.Guard.Accept()); err != nil {
 		return err
 	}
-	if err := errors.Join(w.Adopt(true), w.store(keptFile, w.kept)); err != nil || w.tree == tree {
+	if err := errors.Join(w.Adopt(true), store(w, keptFile, w.kept)); err != nil || w.tree == tree {
 		return err
 	}
 	// Going on would commit the difference as the agent's work.
@@ -213,24 +211,16 @@ func (w *Workspace) Take(own func(path string) bool) (tree string, err error) {
 // List names a few paths, with many folded into their folders.
 func List(paths []string) string { return strings.Join(clip.Paths(paths, 20), ", ") }
 
-func (w *Workspace) store(name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
+// store spares the disk a write when nothing has changed.
+func store[T any](w *Workspace, name string, value T) error {
+	var old T
+	if path := filepath.Join(w.StateDir, name); jsonfile.Read(path, &old) != nil || !reflect.DeepEqual(old, value) {
+		return jsonfile.Write(path, value, 0o600)
 	}
-	if old, _ := os.ReadFile(filepath.Join(w.StateDir, name)); string(old) == string(data) {
-		return nil
-	}
-	return renameio.WriteFile(filepath.Join(w.StateDir, name), data, 0o600)
+	return nil
 }
 
 // load leaves value as it is when nothing is stored.
-func (w *Workspace) load(name string, value any) error {
-	data, err := os.ReadFile(filepath.Join(w.StateDir, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
+func load[T any](w *Workspace, name string, value *T) error {
+	return jsonfile.ReadIfThere(filepath.Join(w.StateDir, name), value)
 }
