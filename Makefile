@@ -1,6 +1,7 @@
 # `make tools` installs into .tools/ what lint, test-tools, test-site and test-drupal need.
 export PATH := $(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/npm/node_modules/.bin:$(PATH)
 
+TAGS := tools,site,engine,drupal,crash,bench
 FUZZTIME ?= 1m
 
 .PHONY: build demo test test-race test-tools test-site test-engine test-drupal test-crash bench fuzz lint docs tools dist
@@ -34,7 +35,7 @@ test-drupal:
 	go test -tags drupal -count 1 -timeout 90m -v -run '^TestDrupal' $(call tagged,drupal)
 
 test-crash:
-	go test -tags crash -count 1 -timeout 120m -run 'Crash' $(call tagged,crash)
+	go test -tags crash -count 1 -timeout 120m -run 'Crash|AtAnyMoment' $(call tagged,crash)
 
 # `make bench ONLY='host|files'` runs some groups of rows.
 bench:
@@ -48,6 +49,7 @@ fuzz:
 
 lint:
 	go mod tidy -diff
+	go vet -tags $(TAGS) ./...
 	env golangci-lint run ./...
 	ci/vet golangci-lint
 
