@@ -15,6 +15,7 @@ import (
 	"ralph/internal/forge/github"
 	"ralph/internal/loop"
 	"ralph/internal/sandbox/job"
+	"ralph/internal/site/ddev"
 	"ralph/internal/site/mittwald"
 	"ralph/internal/work"
 )
@@ -99,13 +100,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 			checker.Run(ctx, a.jobChecks(p, sandbox)...)
 			checker.Run(ctx, a.backlogChecks(p, sandbox)...)
 			if runGate && hasGate {
-				green := checker.Run(ctx, setup.GateTrial{
-					Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
-					Settings: p.Settings, Redactor: p.Redactor, Say: a.printed().note,
-				}.Check())
-				if advice := loop.CopyAdvice(p.Repo); !green && advice != "" {
-					checker.Run(ctx, setup.Known("gate", setup.Findingf(setup.Warning, "%s", advice)))
-				}
+				a.tryGate(ctx, &checker, p, site, sandbox)
 			}
 		}
 		return nil
@@ -127,6 +122,16 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 		return exitCode(work.ExitError)
 	}
 	return nil
+}
+
+func (a *app) tryGate(ctx context.Context, checker *setup.Checker, p *project, site *ddev.Site, sandbox job.Sandbox) {
+	green := checker.Run(ctx, setup.GateTrial{
+		Repo: p.Repo, Home: p.Home, JobsDir: p.jobsDir(), Site: site, Sandbox: sandbox,
+		Settings: p.Settings, Redactor: p.Redactor, Say: a.printed().note,
+	}.Check())
+	if advice := loop.CopyAdvice(p.Repo); !green && advice != "" {
+		checker.Run(ctx, setup.Known("gate", setup.Findingf(setup.Warning, "%s", advice)))
+	}
 }
 
 // projectOrUncommitted falls back on a ralph.toml that is not committed yet, so that doctor is of use straight after init.

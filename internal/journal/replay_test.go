@@ -236,34 +236,19 @@ func TestNoRowOfStopsAndChangesRepeatsAnEffectOrKeepsAStaleAnswer(t *testing.T) 
 	const steps = 12
 	for seed := range uint64(30) {
 		random, home := rand.New(rand.NewPCG(seed, 0)), journal.Home(t.TempDir())
-		kinds, inputs, stored, changes := make([]int, steps), make([]int, steps), make([]string, steps), make([]int, steps)
-		for i := range kinds {
-			kinds[i] = random.IntN(5)
+		way, fixed := make([]modelStep, steps), -1
+		for i := range way {
+			way[i] = modelStep{name: fmt.Sprintf("seed %d/step %d", seed, i), kind: random.IntN(5)}
 		}
-		fixed := -1
 		for run := range 8 {
-			inputs[random.IntN(steps)]++
+			way[random.IntN(steps)].inputs++
 			play(t, home, func(p player) {
 				if run == 0 {
 					p.add("", claiming(true))
 				}
 				for i := range min(steps, random.IntN(steps+run)) {
-					name, digest := fmt.Sprintf("seed %d/step %d", seed, i), fmt.Sprint(inputs[i])
-					switch kinds[i] {
-					case 0:
-						p.commit(name)
+					if way[i].take(t, p, run, i <= fixed) {
 						fixed = max(fixed, i)
-					case 1:
-						if err := p.Effect(name, name, func() error { changes[i]++; return nil }); err != nil || changes[i] != 1 {
-							t.Fatalf("%s made %d changes, %v", name, changes[i], err)
-						}
-						fixed = max(fixed, i)
-					default:
-						fresh := fmt.Sprintf("%s in run %d", digest, run)
-						if i > fixed && !strings.HasPrefix(stored[i], digest+" ") {
-							stored[i] = fresh
-						}
-						p.wantNote(name, journal.Inputs(digest), fresh, stored[i])
 					}
 				}
 				if heads := p.history.Heads(); len(slices.Compact(slices.Sorted(slices.Values(heads)))) != len(heads) {
@@ -272,4 +257,29 @@ func TestNoRowOfStopsAndChangesRepeatsAnEffectOrKeepsAStaleAnswer(t *testing.T) 
 			})
 		}
 	}
+}
+
+type modelStep struct {
+	name, stored          string
+	kind, inputs, changes int
+}
+
+// take plays the step, and reports whether it fixes all that came before it.
+func (s *modelStep) take(t *testing.T, p player, run int, fixed bool) bool {
+	switch s.kind {
+	case 0:
+		p.commit(s.name)
+	case 1:
+		if err := p.Effect(s.name, s.name, func() error { s.changes++; return nil }); err != nil || s.changes != 1 {
+			t.Fatalf("%s made %d changes, %v", s.name, s.changes, err)
+		}
+	default:
+		digest := fmt.Sprint(s.inputs)
+		fresh := fmt.Sprintf("%s in run %d", digest, run)
+		if !fixed && !strings.HasPrefix(s.stored, digest+" ") {
+			s.stored = fresh
+		}
+		p.wantNote(s.name, journal.Inputs(digest), fresh, s.stored)
+	}
+	return s.kind < 2
 }

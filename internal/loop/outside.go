@@ -27,10 +27,6 @@ func (p *prover) beforeProofs(ctx context.Context) (o outsideWork, err error) {
 	if o.repositories, err = p.branch.uncommittable(); err != nil {
 		return o, err
 	}
-	// The proofs must read the changed files as a checkout writes them, with its line endings and filters.
-	if _, err := p.branch.repo.Normalize(p.branch.head); err != nil {
-		return o, err
-	}
 	if o.before, p.site.configured = p.site.configured, nil; o.before != nil {
 		o.after, err = p.site.Configuration(ctx)
 	}

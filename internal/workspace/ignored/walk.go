@@ -27,7 +27,7 @@ func (f *Files) walk(top string) (found []file, small bool) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-			return nil //nolint:nilerr // it has just gone
+			return nil
 		}
 		found, size = append(found, file{path, info}), size+info.Size()
 		if small = len(found) <= MaxFiles && size <= MaxBytes && entry.Name() != ".git"; !small {
@@ -47,7 +47,8 @@ func within(folder, path string) bool { return strings.HasPrefix(path+"/", folde
 
 // under reports whether a path is one of the set, or lies in one.
 func under(set map[string]bool, path string) bool {
-	for ; path != "." && !set[path]; path = filepath.Dir(path) {
+	for path != "." && !set[path] {
+		path = filepath.Dir(path)
 	}
 	return set[path]
 }
