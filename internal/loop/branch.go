@@ -97,7 +97,7 @@ func (b *branch) beforeCall(writes bool) error {
 			return err
 		}
 	}
-	return b.ws.BeforeAgent()
+	return b.ws.Before(workspace.Agent)
 }
 
 // afterCall takes in the edits of a call that may write, and undoes those of any other.

@@ -18,7 +18,7 @@ type shell struct {
 }
 
 func (s shell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
-	if err := s.site.ws.CopyLoose(); err != nil {
+	if err := s.site.ws.Before(s.kind); err != nil {
 		return job.Result{}, err
 	}
 	fresh := s.site.fresh

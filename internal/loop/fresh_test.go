@@ -124,7 +124,7 @@ func TestOneFlakyFailureIsNotRed(t *testing.T) {
 
 func TestIgnoredSourceHelpsNoLaterRunEither(t *testing.T) {
 	r := oneStory(t)
-	r.settings.Loop.Attempts = 1
+	r.settings.Loop.Attempts, r.settings.Loop.Prepare = 1, []string{"true"} // which runs again when the run ends
 	usesIt := "echo '. ./ignored-a.sh' >>" + sliceTest
 	r.script(honest(0, "echo true >ignored-a.sh; "+usesIt))
 	r.run().want(3)

@@ -98,7 +98,10 @@ func (s *site) runPrepare(ctx context.Context, onCommit bool) (outcome proof.Out
 		}
 		p := *s.rules
 		p.Shell = shell{site: s, kind: workspace.Prepare, onCommit: onCommit}
-		outcome, err = p.Commands(ctx, s.settings.Prepare, filepath.Join(dir, "prepare.log"))
+		err = s.ws.WithoutLeftovers(func() (err error) {
+			outcome, err = p.Commands(ctx, s.settings.Prepare, filepath.Join(dir, "prepare.log"))
+			return err
+		})
 	}
 	if err == nil && outcome.Failure == "" {
 		s.prepared = s.ws.Tree()

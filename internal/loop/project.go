@@ -45,7 +45,10 @@ func (p *Project) Workspace() *workspace.Workspace {
 	if p.Checkout.Private != nil {
 		stateDir = p.Checkout.Private.StateDir
 	}
-	return &workspace.Workspace{Checkout: p.Checkout, Guard: p.Site, StateDir: stateDir, Isolated: p.Isolated}
+	return &workspace.Workspace{
+		Checkout: p.Checkout, Guard: p.Site, StateDir: stateDir, Isolated: p.Isolated,
+		LongestJob: max(p.Settings.Agent.PhaseTimeout, p.Settings.Proofs.GateTimeout),
+	}
 }
 
 // rules returns a prover that knows what is protected, and cannot run commands yet.

@@ -27,14 +27,14 @@ func (w *Workspace) Open() error {
 		return err
 	}
 	files := &ignored.Files{Root: w.Checkout.Dir, Dir: filepath.Join(w.StateDir, "ignored"), AsideDir: w.asideDir(), Passed: w.passesOver}
-	killed, err := files.Open()
-	if w.ignored = files; err != nil || !killed {
+	killed, err := files.Open(w.LongestJob)
+	if w.ignored = files; err != nil || killed == ignored.Person {
 		return err
 	}
 	if err := w.loadKept(true); err != nil {
 		return err
 	}
-	return w.lookAtIgnored(Agent)
+	return w.lookAtIgnored(Job(killed))
 }
 
 // asideDir lies on the checkout's file system, so that moving a folder there is one step.
@@ -62,7 +62,7 @@ func (w *Workspace) lookAtIgnored(after Job) error {
 	}
 	listed := w.Checkout.LastIgnored()
 	// What was ignored at the claim stays so, whatever the agent did to .gitignore.
-	damage, err := w.ignored.Look(slices.Concat(listed, w.keptButNotListed(listed)), authors[after], after == Agent && !w.Isolated)
+	damage, err := w.ignored.Look(slices.Concat(listed, w.keptButNotListed(listed)), ignored.Author(after), after == Agent && !w.Isolated)
 	if w.Unprepared = w.Unprepared || damage.Stale; len(damage.Restored) > 0 {
 		text := "git-ignored files changed during the agent's call, and are put back: " + List(damage.Restored)
 		if damage.KeptIn != "" {
@@ -77,8 +77,6 @@ func (w *Workspace) lookAtIgnored(after Job) error {
 	return err
 }
 
-var authors = map[Job]ignored.Author{NoJob: ignored.Person, Prepare: ignored.Prepare, Gate: ignored.Gate, Agent: ignored.Agent}
-
 func (w *Workspace) keptButNotListed(listed []string) []string {
 	set := map[string]bool{}
 	for _, path := range listed {
@@ -87,12 +85,26 @@ func (w *Workspace) keptButNotListed(listed []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.kept), func(path string) bool { return set[path] })
 }
 
+// WithoutLeftovers sets the ignored files that jobs have left aside while prepare runs, so that it is not taken to have made them.
+func (w *Workspace) WithoutLeftovers(prepare func() error) error {
+	if w.fresh {
+		return prepare()
+	}
+	if err := w.ignored.SetAside(); err != nil {
+		return err
+	}
+	failure := prepare()
+	_, err := w.ignored.BringBack()
+	return errors.Join(failure, err)
+}
+
 // LayFresh makes the checkout what a fresh clone of a tree would be: the files, the index and HEAD all show
 // the tree, and the ignored files that jobs have left are set aside. LeaveFresh must follow.
 func (w *Workspace) LayFresh(tree string) error {
 	if w.paused != nil {
 		return w.paused
 	}
+	w.fresh = true
 	if err := w.ignored.SetAside(); err != nil {
 		return err
 	}
@@ -116,6 +128,7 @@ func (w *Workspace) LayFresh(tree string) error {
 
 // LeaveFresh lays a tree, returns HEAD to its branch, and brings the ignored files back. It returns those of them that only the agent made.
 func (w *Workspace) LeaveFresh(tree string) (agents []string, err error) {
+	w.fresh = false
 	agents, err = w.ignored.BringBack()
 	if w.paused == nil {
 		err = errors.Join(err, w.Lay(tree))

@@ -15,7 +15,7 @@ func inAttempt(t *testing.T) (*fixture, string) {
 	f := onStory(t)
 	f.must(f.Open())
 	f.must(f.Adopt(true))
-	f.must(f.BeforeAgent())
+	f.must(f.Before(Agent))
 	f.agent("echo cart >cart.txt; echo KEY=1 >.env")
 	f.must(f.collect(Agent))
 	f.must(f.Pin())
@@ -106,7 +106,7 @@ func TestAnIgnoredFileThatAKilledAgentOverwroteComesBack(t *testing.T) {
 	f.person("echo KEY=mine >.env")
 	f.must(f.Open())
 	f.must(f.Adopt(false))
-	f.must(f.BeforeAgent())
+	f.must(f.Before(Agent))
 	f.agent("echo KEY=theirs >.env")
 
 	f.takeUp()

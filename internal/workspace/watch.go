@@ -7,17 +7,18 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/work"
+	"ralph/internal/workspace/ignored"
 )
 
 // Job says who was at work in the checkout.
-type Job int
+type Job ignored.Author
 
 // The kinds of job.
 const (
-	NoJob Job = iota
-	Prepare
-	Gate
-	Agent
+	NoJob   = Job(ignored.Person)
+	Prepare = Job(ignored.Prepare)
+	Gate    = Job(ignored.Gate)
+	Agent   = Job(ignored.Agent)
 )
 
 // Expect pauses the run when the checkout is not as the runner left it. With no job
@@ -34,13 +35,16 @@ func (w *Workspace) Expect() error {
 	return w.pause("edited " + List(git.Paths(changes)))
 }
 
-// BeforeAgent notes what the agent must not change.
-func (w *Workspace) BeforeAgent() error {
-	err := errors.Join(w.CopyLoose(), w.NoteRefs())
+// Before notes what a job must not change.
+func (w *Workspace) Before(next Job) error {
+	err := w.CopyLoose()
+	if next == Agent {
+		err = errors.Join(err, w.NoteRefs())
+	}
 	if w.ignored == nil {
 		return err
 	}
-	return errors.Join(err, w.ignored.BeforeAgent())
+	return errors.Join(err, w.ignored.Before(ignored.Author(next)))
 }
 
 // Collect takes in what a job did, which the sandbox ended with jobErr. It puts HEAD

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"ralph/internal/git"
 	"ralph/internal/text/clip"
@@ -39,6 +40,8 @@ type Workspace struct {
 	Warn    func(text string)
 	// Story goes into the names of those refs.
 	Story string
+	// LongestJob is the longest time limit of a job.
+	LongestJob time.Duration
 	// Unprepared is set when the agent has changed large ignored folders, such as the dependencies.
 	Unprepared bool
 
@@ -48,7 +51,8 @@ type Workspace struct {
 	kept    []string
 	loose   []string
 	ignored *ignored.Files // nil outside a run
-	// proving is where HEAD goes back to after LayFresh.
+	// fresh is set from LayFresh to LeaveFresh, and proving is where HEAD goes back to then, if it has moved.
+	fresh   bool
 	proving git.Head
 	// agentStaged says that the index may hold the agent's staging, which is nobody's work.
 	agentStaged bool

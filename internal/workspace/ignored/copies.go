@@ -50,7 +50,7 @@ func (f *Files) restore() (damage Damage, err error) {
 		was := f.state.Settled[path]
 		info, missing := os.Lstat(f.abs(path))
 		switch {
-		case missing == nil && was.is(info):
+		case missing == nil && (was.is(info) || f.late(info)):
 			continue
 		case was.Large:
 			if damage.Stale = true; missing != nil {

@@ -26,6 +26,7 @@ const (
 type Author int
 
 // The authors. What a person or prepare made is settled, and the rest is left over.
+// All that is left over must be set aside while prepare runs.
 const (
 	Person Author = iota
 	Prepare
@@ -44,14 +45,16 @@ type Files struct {
 	state  state
 	stored []byte
 	copied int64 // bytes
+	// until, if set, is when a killed job must have been over. A later change is a person's.
+	until time.Time
 }
 
 type state struct {
 	// Settled has each path that was there before or that prepare made, and Left the topmost of those that other jobs made.
 	Settled map[string]entry  `json:"settled"`
 	Left    map[string]Author `json:"left"`
-	// AgentAtWork stays set when the run is killed during a call.
-	AgentAtWork bool `json:"agent_at_work,omitempty"`
+	// AtWork is whose job is running, and stays set when the run is killed during it. Between jobs it is Person.
+	AtWork Author `json:"at_work,omitempty"`
 }
 
 // entry is how a settled path was last seen.
@@ -85,19 +88,21 @@ func (f *Files) Load() (err error) {
 	return nil
 }
 
-// Open is Load for a new run. It brings back what the last one had set aside, and settles what people
-// have worked in since. It reports whether that run was killed while the agent was at work.
-func (f *Files) Open() (agentWasAtWork bool, err error) {
+// Open is Load for a new run. It brings back what the last one had set aside, and settles what people have
+// worked in since. It returns whose job that run was killed in, or Person. No job takes longer than longest.
+func (f *Files) Open(longest time.Duration) (Author, error) {
 	if err := f.Load(); err != nil {
-		return false, err
+		return Person, err
 	}
 	if _, err := f.BringBack(); err != nil {
-		return false, err
+		return Person, err
 	}
-	if info, err := os.Stat(f.statePath()); err == nil && !f.state.AgentAtWork {
+	if info, err := os.Stat(f.statePath()); err == nil && f.state.AtWork == Person {
 		maps.DeleteFunc(f.state.Left, func(path string, _ Author) bool { return f.changedAfter(path, info.ModTime()) })
+	} else if err == nil && longest > 0 {
+		f.until = info.ModTime().Add(longest)
 	}
-	return f.state.AgentAtWork, nil
+	return f.state.AtWork, nil
 }
 
 // Close notes the time, so that the next run can tell what people have changed since.
@@ -108,8 +113,11 @@ func (f *Files) Close() error {
 	return os.Chtimes(f.statePath(), time.Time{}, time.Now())
 }
 
-// BeforeAgent brings the copies up to date.
-func (f *Files) BeforeAgent() error {
+// Before notes that a job begins. For the agent it brings the copies up to date.
+func (f *Files) Before(author Author) error {
+	if f.state.AtWork = author; author != Agent {
+		return f.save()
+	}
 	for path, was := range f.state.Settled {
 		if info, err := os.Lstat(f.abs(path)); err != nil {
 			f.forget(path)
@@ -117,7 +125,6 @@ func (f *Files) BeforeAgent() error {
 			return err
 		}
 	}
-	f.state.AgentAtWork = true
 	return f.save()
 }
 
@@ -151,16 +158,17 @@ func (f *Files) Look(listed []string, author Author, restore bool) (damage Damag
 			return damage, err
 		}
 	}
-	f.state.AgentAtWork = false
+	f.state.AtWork, f.until = Person, time.Time{}
 	return damage, f.save()
 }
 
 func (f *Files) look(top string, author Author) error {
-	if _, err := os.Lstat(f.abs(top)); err != nil || f.Passed(top) {
+	info, err := os.Lstat(f.abs(top))
+	if err != nil || f.Passed(top) {
 		return nil //nolint:nilerr // what is not there needs no look
 	}
 	_, known := f.state.Settled[top]
-	if by, left := f.state.Left[top]; !known && (author == Agent || left && by == Agent && author != Prepare) {
+	if by, left := f.state.Left[top]; !known && (author == Agent && !f.late(info) || left && by == Agent && author != Prepare) {
 		f.leave(top, author) // whatever its size
 		return nil
 	}
@@ -177,7 +185,7 @@ func (f *Files) look(top string, author Author) error {
 		_, left := f.state.Left[file.path]
 		switch {
 		case skip != "" && within(skip, file.path):
-		case known || !left && author == Person || author == Prepare:
+		case known || author == Prepare || !left && (author == Person || f.late(file.info)):
 			delete(f.state.Left, file.path)
 			built := was.Built || author != Person && author != Agent && !was.is(file.info)
 			if err := f.settle(file.path, file.info, false, built); err != nil {
@@ -189,6 +197,10 @@ func (f *Files) look(top string, author Author) error {
 		}
 	}
 	return nil
+}
+
+func (f *Files) late(info fs.FileInfo) bool {
+	return !f.until.IsZero() && info.ModTime().After(f.until)
 }
 
 // leave notes a left-over path. Once the gate has made it, it stays the gate's.

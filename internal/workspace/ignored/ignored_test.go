@@ -35,9 +35,9 @@ func (f *folder) must(err error) {
 }
 
 // reopen forgets all that is not on disk.
-func (f *folder) reopen() bool {
+func (f *folder) reopen() Author {
 	f.Files = &Files{Root: f.Root, Dir: f.Dir, AsideDir: f.AsideDir, Passed: f.Passed}
-	killed, err := f.Open()
+	killed, err := f.Open(time.Hour)
 	f.must(err)
 	return killed
 }
@@ -51,9 +51,7 @@ func (f *folder) shell(script string) {
 
 func (f *folder) job(author Author, script string) Damage {
 	f.t.Helper()
-	if author == Agent {
-		f.must(f.BeforeAgent())
-	}
+	f.must(f.Before(author))
 	f.shell(script)
 	return f.lookAfter(author)
 }
@@ -101,17 +99,18 @@ func TestWhatJobsLeftIsSetAsideAndTheNewestComesBack(t *testing.T) {
 }
 
 func TestWhatTheAgentDestroysComesBackAlsoAfterAKill(t *testing.T) {
-	f := newFolder(t, "mkdir own; echo 1 >own/a; echo 2 >env; ln -s env link; echo 3 >built")
+	f := newFolder(t, "mkdir own; echo 1 >own/a; echo 2 >env; ln -s env link; echo 3 >built; echo 4 >later")
 	f.job(Gate, "echo 33 >built")
-	f.must(f.BeforeAgent())
-	f.shell("rm -r own link; ln -s /nowhere own; echo changed >env; echo 333 >built")
+	f.must(f.Before(Agent))
+	f.shell("rm -r own link; ln -s /nowhere own; echo changed >env; echo 333 >built; echo 44 >later")
+	f.must(os.Chtimes(f.abs("later"), time.Time{}, time.Now().Add(2*time.Hour))) // by a person, long after the kill
 
-	if !f.reopen() {
+	if f.reopen() != Agent {
 		t.Fatal("the kill was not noticed")
 	}
 	damage := f.lookAfter(Agent)
 
-	f.want("afterwards", "built=33 env=2 link=env own/a=1")
+	f.want("afterwards", "built=33 env=2 later=44 link=env own/a=1")
 	kept, _ := os.ReadFile(filepath.Join(damage.KeptIn, "env"))
 	if !slices.Equal(damage.Restored, []string{"env", "link", "own/a"}) || string(kept) != "changed\n" {
 		t.Errorf("damage = %+v, kept %q", damage, kept)

@@ -22,7 +22,7 @@ func authorOf(j job.Job) ignored.Author {
 }
 
 // openIgnored takes in the ignored files that the last job left in the copy, which never reach the host.
-// Before the first job of a proof it sets aside those that a fresh clone would not have.
+// Before prepare, and before the first job of a proof, it sets aside those that a fresh clone would not have.
 func (c *Copy) openIgnored(next job.Job) error {
 	c.ignored = &ignored.Files{
 		Root: c.clone.dir, Dir: filepath.Join(c.volume, "ignored"), AsideDir: filepath.Join(c.volume, "aside"),
@@ -36,7 +36,7 @@ func (c *Copy) openIgnored(next job.Job) error {
 		return err
 	}
 	listed := c.withoutSynced(strings.FieldsFunc(out, func(r rune) bool { return r == 0 }))
-	if _, err := c.ignored.Look(listed, c.lastJob.Author, c.lastJob.Author == ignored.Agent); err != nil || !next.Fresh {
+	if _, err := c.ignored.Look(listed, c.lastJob.Author, c.lastJob.Author == ignored.Agent); err != nil || !next.Fresh && !next.Prepares {
 		return err
 	}
 	return c.ignored.SetAside()
@@ -81,7 +81,7 @@ func (c *Copy) readyIgnored(j job.Job) error {
 	if _, err := c.ignored.BringBack(); err != nil {
 		return err
 	}
-	return c.ignored.BeforeAgent()
+	return c.ignored.Before(ignored.Agent)
 }
 
 // AgentsIgnored returns the ignored files that only an agent has made.
