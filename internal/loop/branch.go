@@ -67,6 +67,7 @@ func (b *branch) uncommittable() ([]string, error) {
 		for dir != "." && syscall.Rmdir(filepath.Join(b.repo.Dir, dir)) == nil {
 			dir = filepath.Dir(dir)
 		}
+		b.ws.Unprepared = b.ws.Unprepared || dir != path // prepare may have made it
 		return dir != path
 	}), err
 }
@@ -104,6 +105,9 @@ func (b *branch) beforeCall(writes bool) error {
 // It returns the runner's own files that a writing call changed.
 func (b *branch) afterCall(writes bool, callErr error) ([]string, error) {
 	own, err := b.ws.Collect(workspace.Agent, callErr)
+	if err == nil && writes && b.name != "" {
+		err = b.ws.DropOutput(b.tree)
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -33,6 +33,7 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 	t.Parallel()
 	const needsHelper = "; echo '. ./helper.sh' >>" + sliceTest
 	const copyToBuild = "mkdir -p ignored-dist && cp src/* ignored-dist/ && " + gate
+	const writes = "echo $$ >.coverage; echo $$ >report.xml; mkdir -p out; echo $$ >out/$$; "
 	const readsBuild = "sed 's|src/|ignored-dist/|' " + sliceTest + " >t && mv t " + sliceTest
 	for name, c := range map[string]struct {
 		gate, prepare string
@@ -67,7 +68,14 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 			first: "echo '*.csv text' >.gitattributes; printf 'a\\r\\n' >a.csv; echo 'test $(wc -c <a.csv) = 3' >>" + sliceTest, refusal: "exited 1",
 		},
 		"a file that is flagged as unchanged": {first: "git update-index --assume-unchanged src/shop.txt; echo more >>src/shop.txt; echo 'grep -q more src/shop.txt' >>" + sliceTest},
-		"an empty folder":                     {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
+		"a folder with only an ignored file":  {first: "mkdir logs; mkdir -p .git/info; echo x >.git/info/exclude; touch logs/x; echo 'test -d logs' >>" + sliceTest, refusal: "exited 1"},
+		"a link by the checkout's own path":   {first: `ln -s "$(pwd -P)/src" link`, refusal: "make them relative: link", second: "rm link; ln -s src link"},
+		"a stale file in prepare's build": {
+			prepare: "mkdir -p ignored-dist; cp src/* ignored-dist/", gate: "test -e ignored-dist/shop.txt && { test ! -e " + sliceTest + " || . ./" + sliceTest + "; }",
+			first: "rm src/shop.txt", refusal: "exited 1", second: "git checkout -q HEAD src/shop.txt",
+		},
+		"the agent runs a gate that writes": {gate: writes + gate, first: writes + gate},
+		"an empty folder":                   {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
 		"a formatter before the linter": {
 			gate:  "for f in src/*; do tr -d ' ' <$f >ignored.tmp; cmp -s ignored.tmp $f || cp ignored.tmp $f; done; ! grep -q ' ' src/* && " + gate,
 			first: "echo 'a b' >src/new.txt", refusal: "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes (src/new.txt)",

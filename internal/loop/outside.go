@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/git"
 	"ralph/internal/proof"
 	"ralph/internal/work"
 	"ralph/internal/workspace"
@@ -17,7 +18,7 @@ import (
 // outsideWork is what an attempt has made that its commit would not carry.
 type outsideWork struct {
 	// repositories are nested ones, and submodules with changes. ignored are files that git ignores.
-	repositories, ignored []string
+	repositories, ignored, links []string
 	// before and after are the site's configuration around the agent's call.
 	before, after map[string]string
 }
@@ -27,13 +28,28 @@ func (p *prover) beforeProofs(ctx context.Context) (o outsideWork, err error) {
 	if o.repositories, err = p.branch.uncommittable(); err != nil {
 		return o, err
 	}
+	if o.links, err = linksToCheckout(p.branch); err != nil {
+		return o, err
+	}
 	if o.before, p.site.configured = p.site.configured, nil; o.before != nil {
 		o.after, err = p.site.Configuration(ctx)
 	}
 	return o, err
 }
 
+// linksToCheckout returns the edited links that lead into the checkout by its absolute path, which no clone has.
+func linksToCheckout(b *branch) ([]string, error) {
+	changes, err := b.edits()
+	return slices.DeleteFunc(git.Paths(changes), func(path string) bool {
+		target, _ := os.Readlink(filepath.Join(b.repo.Dir, path))
+		return !strings.HasPrefix(target+"/", b.repo.Dir+"/")
+	}), err
+}
+
 func (o outsideWork) uncommittable() string {
+	if len(o.links) > 0 {
+		return "these links name the checkout by its absolute path, which no other clone has; make them relative: " + workspace.List(o.links)
+	}
 	if len(o.repositories) == 0 {
 		return ""
 	}

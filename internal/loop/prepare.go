@@ -96,6 +96,7 @@ func (s *site) runPrepare(ctx context.Context, onCommit bool) (outcome proof.Out
 		if dir, _, err = s.journal.NewArtifactDir("", ""); err != nil {
 			return outcome, err
 		}
+		s.fresh = true
 		p := *s.rules
 		p.Shell = shell{site: s, kind: workspace.Prepare, onCommit: onCommit}
 		err = s.ws.WithoutLeftovers(func() (err error) {

@@ -34,7 +34,7 @@ type site struct {
 	green map[string]int
 	// used says that a story's job has run since the caches were rebuilt, and worked that one has since prepare ran.
 	used, worked bool
-	// fresh is set from the laying of a tree for a proof until the first job on it.
+	// fresh is set when a tree is laid for a proof, or prepare begins, until the next job.
 	fresh bool
 	// configured is the site's configuration before the agent's last call that could write.
 	configured map[string]string

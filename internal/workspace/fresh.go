@@ -85,15 +85,15 @@ func (w *Workspace) keptButNotListed(listed []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.kept), func(path string) bool { return set[path] })
 }
 
-// WithoutLeftovers sets the ignored files that jobs have left aside while prepare runs, so that it is not taken to have made them.
+// WithoutLeftovers sets the ignored files that jobs have left aside while prepare runs, as a fresh clone has none.
 func (w *Workspace) WithoutLeftovers(prepare func() error) error {
-	if w.fresh {
-		return prepare()
-	}
-	if err := w.ignored.SetAside(); err != nil {
+	if err := w.ignored.SetAsideForPrepare(); err != nil {
 		return err
 	}
 	failure := prepare()
+	if w.fresh {
+		return failure
+	}
 	_, err := w.ignored.BringBack()
 	return errors.Join(failure, err)
 }
@@ -169,7 +169,8 @@ func (w *Workspace) ReturnFromProof(branch string) error {
 		return nil
 	}
 	subject, err := w.Checkout.Run("log", "-1", "--no-show-signature", "--format=%s", w.head.Commit, "--")
-	if tip, _ := w.Checkout.Tip(branch); err != nil || subject != provingSubject+branch || tip == "" {
+	tip, _ := w.Checkout.Tip(branch)
+	if err != nil || subject != provingSubject+branch || tip == "" {
 		return err
 	}
 	if pinned, _ := w.Checkout.Resolve(w.PinRef() + "^{tree}"); pinned != "" && w.tree == w.head.Tree {
@@ -177,9 +178,9 @@ func (w *Workspace) ReturnFromProof(branch string) error {
 			return err
 		}
 	}
-	if err := w.returnTo(git.Head{Branch: branch}); err != nil {
+	tree, err := w.Checkout.TreeOf(tip)
+	if err != nil {
 		return err
 	}
-	w.head, err = w.Checkout.Head()
-	return err
+	return w.returnTo(git.Head{Branch: branch, Commit: tip, Tree: tree})
 }

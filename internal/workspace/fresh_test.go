@@ -66,6 +66,16 @@ func TestAKillDuringAProofIsUndoneAndTheAttemptGoesOnWithNoRescue(t *testing.T) 
 	f.equal("the rescues", f.told()+f.repo.Git("for-each-ref", "refs/ralph/rescue"), "")
 }
 
+func TestWhatIsStagedAfterAKillDuringAProofIsRescued(t *testing.T) {
+	f, tree := inAttempt(t)
+	f.must(f.LayFresh(tree))
+	f.person("echo staged >shop.txt; git add shop.txt; echo later >shop.txt")
+
+	f.takeUp()
+
+	f.contains("what was saved", f.saved(), "+staged", "+later")
+}
+
 func TestAnAttemptThatIsNotTakenUpAgainIsRescued(t *testing.T) {
 	f, _ := inAttempt(t)
 	f.takeUp()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"ralph/internal/git"
 )
@@ -21,7 +22,7 @@ type generated struct {
 
 // caches are names that no person gives to their own work.
 var caches = []string{
-	".cache/", "__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".phpunit.cache/", ".nyc_output/",
+	"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".phpunit.cache", ".nyc_output",
 	".coverage", ".eslintcache", ".phpunit.result.cache", ".php-cs-fixer.cache",
 }
 
@@ -63,7 +64,7 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 	for _, change := range changes {
 		if change.Status != 'A' {
 			tracked = append(tracked, change.Path)
-		} else if name := w.outputName(change.Path); !w.isOutput(name) && !slices.Contains(saved.unless, name) {
+		} else if name := w.outputName(change.Path); !w.isOutput(change.Path) && !slices.Contains(saved.unless, name) {
 			saved.unless = append(saved.unless, name)
 		}
 	}
@@ -80,25 +81,45 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 	return swept, errors.Join(err, w.dropNeedless(""), store(w, generatedFile, w.generated))
 }
 
-// outputName stands for a new file that has been swept away: the name of the topmost folder that went with it, else its path.
+// outputName stands for a new file that has been swept away: the topmost folder that went with it, else its path.
 func (w *Workspace) outputName(file string) string {
 	name := file
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if _, err := os.Lstat(w.abs(dir)); err != nil || slices.Contains(caches, path.Base(dir)+"/") {
-			name = path.Base(dir) + "/"
+		if _, err := os.Lstat(w.abs(dir)); err != nil {
+			name = dir + "/"
 		}
 	}
 	return name
 }
 
-// isOutput reports whether the commands are known to add a name. One that an earlier run on a commit added is so from now on.
+// isOutput reports whether the commands are known to add a file. They are once it has come on a commit and then again.
 func (w *Workspace) isOutput(name string) bool {
-	if slices.Contains(caches, name) || slices.Contains(caches, path.Base(name)) || slices.Contains(w.generated.Added, name) {
+	covers := func(output string) bool {
+		return name == output || strings.HasSuffix(output, "/") && strings.HasPrefix(name, output)
+	}
+	cache := func(cache string) bool { return strings.Contains("/"+strings.TrimSuffix(name, "/")+"/", "/"+cache+"/") }
+	if slices.ContainsFunc(caches, cache) || slices.ContainsFunc(w.generated.Added, covers) {
 		return true
 	}
-	again := slices.ContainsFunc(w.pending, func(p *pendingRescue) bool { return slices.Contains(p.unless, name) })
-	if again {
-		w.generated.Added = append(w.generated.Added, name)
+	for _, p := range w.pending {
+		if i := slices.IndexFunc(p.unless, covers); i >= 0 {
+			w.generated.Added = append(w.generated.Added, p.unless[i])
+			return true
+		}
 	}
-	return again
+	return false
+}
+
+// DropOutput removes the files that a call has added to a tree only by running the project's commands.
+func (w *Workspace) DropOutput(before string) error {
+	back, err := w.Checkout.Changes(w.tree, before)
+	back = slices.DeleteFunc(back, func(c git.Change) bool { return c.Status != 'D' || !w.isOutput(c.Path) })
+	if err != nil || len(back) == 0 {
+		return err
+	}
+	tree, err := w.Checkout.Apply(w.tree, back)
+	if err != nil {
+		return err
+	}
+	return errors.Join(w.Lay(tree), w.dropNeedless(""), store(w, generatedFile, w.generated))
 }

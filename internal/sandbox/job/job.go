@@ -49,8 +49,8 @@ type Job struct {
 	Login  []string `json:"login,omitempty"`
 	Files  []File   `json:"files,omitempty"`
 	Limits Limits   `json:"limits"`
-	// Prepares marks a gate job that is one of the prepare commands. Fresh marks the first job on a tree that
-	// is being proven. By them a sandbox with a working tree of its own tells which ignored files count.
+	// Prepares marks a gate job that is one of the prepare commands. Fresh marks the first of those, and the first job
+	// on a tree that is being proven. By them a sandbox with a working tree of its own tells which ignored files count.
 	Prepares bool `json:"prepares,omitempty"`
 	Fresh    bool `json:"fresh,omitempty"`
 }

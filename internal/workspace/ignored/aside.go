@@ -9,13 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // SetAside moves all that is left over out of the working tree, as a fresh clone would not have it.
 // Each call makes a batch, a folder of its own.
 func (f *Files) SetAside() error {
 	batch := filepath.Join(f.AsideDir, fmt.Sprintf("%06d", len(f.batches())))
-	for _, path := range slices.Sorted(maps.Keys(f.state.Left)) {
+	// What lies within another is moved first, so that it comes back by itself.
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(f.state.Left))) {
 		if _, err := os.Lstat(f.abs(path)); err != nil {
 			continue
 		}
@@ -23,8 +25,46 @@ func (f *Files) SetAside() error {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(held), 0o700), os.Rename(f.abs(path), held)); err != nil {
 			return fmt.Errorf("set the ignored %s aside for the proofs: %w", path, err)
 		}
+		// A folder that the agent made only for it goes too.
+		for dir := filepath.Dir(path); f.state.Left[path] == Agent && dir != "."; dir = filepath.Dir(dir) {
+			if _, settled := f.state.Settled[dir]; settled || syscall.Rmdir(f.abs(dir)) != nil {
+				break
+			}
+		}
 	}
 	return nil
+}
+
+// SetAsideForPrepare also takes out each small file or folder that an earlier prepare made whole, so that
+// nothing of another tree's build is left in it.
+func (f *Files) SetAsideForPrepare() error {
+	for _, top := range slices.Sorted(maps.Keys(f.state.Settled)) {
+		if _, within := f.state.Settled[filepath.Dir(top)]; within || !f.state.Settled[top].Prepared || f.state.Settled[top].Large {
+			continue
+		}
+		found, small := f.walk(top)
+		if !small || slices.ContainsFunc(found, f.isOthers) {
+			continue
+		}
+		for _, file := range found {
+			if _, settled := f.state.Settled[file.path]; settled {
+				f.forget(file.path)
+			}
+		}
+		f.state.Left[top] = Gate
+	}
+	return errors.Join(f.save(), f.SetAside())
+}
+
+// isOthers reports whether a file in a folder of prepare's would be lost with it.
+func (f *Files) isOthers(file file) bool {
+	for path := file.path; path != "."; path = filepath.Dir(path) {
+		if _, left := f.state.Left[path]; left {
+			return false
+		}
+	}
+	was := f.state.Settled[file.path]
+	return !was.Prepared || !was.is(file.info)
 }
 
 // BringBack returns all that was set aside. Where a path has been made anew, the newest version stays.
@@ -36,7 +76,8 @@ func (f *Files) BringBack() ([]string, error) {
 				return err
 			}
 			path := strings.ReplaceAll(strings.TrimSuffix(held[len(batch)+1:], heldMark), "%25", "%")
-			if _, settled := f.state.Settled[path]; !settled {
+			_, missing := os.Lstat(f.abs(path))
+			if _, settled := f.state.Settled[path]; !settled || missing != nil {
 				err = merge(held, f.abs(path))
 			}
 			if err == nil && entry.IsDir() {

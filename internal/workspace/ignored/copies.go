@@ -20,9 +20,12 @@ func (e entry) is(info fs.FileInfo) bool {
 }
 
 // settle notes a path as it is now, with a copy if it is a small file that has changed.
-func (f *Files) settle(path string, info fs.FileInfo, large, built bool) error {
-	was := f.state.Settled[path]
-	now := entry{Mode: info.Mode(), Large: large, Built: built}
+func (f *Files) settle(path string, info fs.FileInfo, large bool, author Author) error {
+	was, known := f.state.Settled[path]
+	now := entry{Mode: info.Mode(), Large: large, Built: was.Built, Prepared: was.Prepared}
+	if !was.is(info) {
+		now.Built, now.Prepared = was.Built || author == Prepare || author == Gate, author == Prepare && (!known || was.Prepared)
+	}
 	if large || !info.IsDir() {
 		now.Size, now.Modified = info.Size(), info.ModTime().UnixNano()
 		now.Large = large || now.Size > MaxBytes

@@ -65,6 +65,8 @@ type entry struct {
 	Large    bool        `json:"large,omitempty"`
 	// Built says that the project's commands write it too.
 	Built bool `json:"built,omitempty"`
+	// Prepared says that prepare made it, and nobody has changed it since.
+	Prepared bool `json:"prepared,omitempty"`
 }
 
 // Damage is what the agent did to settled files.
@@ -121,7 +123,7 @@ func (f *Files) Before(author Author) error {
 	for path, was := range f.state.Settled {
 		if info, err := os.Lstat(f.abs(path)); err != nil {
 			f.forget(path)
-		} else if err := f.settle(path, info, was.Large, was.Built); err != nil {
+		} else if err := f.settle(path, info, was.Large, Person); err != nil {
 			return err
 		}
 	}
@@ -181,14 +183,13 @@ func (f *Files) look(top string, author Author) error {
 	}
 	var skip string
 	for _, file := range found {
-		was, known := f.state.Settled[file.path]
+		_, known := f.state.Settled[file.path]
 		_, left := f.state.Left[file.path]
 		switch {
 		case skip != "" && within(skip, file.path):
 		case known || author == Prepare || !left && (author == Person || f.late(file.info)):
 			delete(f.state.Left, file.path)
-			built := was.Built || author != Person && author != Agent && !was.is(file.info)
-			if err := f.settle(file.path, file.info, false, built); err != nil {
+			if err := f.settle(file.path, file.info, false, author); err != nil {
 				return err
 			}
 		default:
@@ -225,7 +226,7 @@ func (f *Files) settleLarge(top string) error {
 			}
 		}
 	}
-	return f.settle(top, info, true, false)
+	return f.settle(top, info, true, Person)
 }
 
 func (f *Files) forget(path string) {

@@ -117,6 +117,21 @@ func TestWhatTheAgentDestroysComesBackAlsoAfterAKill(t *testing.T) {
 	}
 }
 
+func TestPrepareStartsWithoutWhatItMadeBeforeUnlessSomebodyWorkedInThat(t *testing.T) {
+	f := newFolder(t, "")
+	f.job(Prepare, "mkdir dist; echo 1 >dist/old; echo 2 >env")
+	f.job(Person, "echo 22 >env")
+	f.job(Agent, "echo 3 >dist/notes")
+
+	f.must(f.SetAsideForPrepare())
+
+	f.want("for prepare", "env=22")
+	f.job(Prepare, "mkdir dist; echo 4 >dist/new")
+	_, err := f.BringBack()
+	f.must(err)
+	f.want("afterwards", "dist/new=4 dist/notes=3 env=22")
+}
+
 func TestWhatIsLargeStaysUnlessTheAgentMadeIt(t *testing.T) {
 	f := newFolder(t, "")
 	f.job(Gate, "mkdir target; "+large+" >target/a")

@@ -36,8 +36,12 @@ func (c *Copy) openIgnored(next job.Job) error {
 		return err
 	}
 	listed := c.withoutSynced(strings.FieldsFunc(out, func(r rune) bool { return r == 0 }))
-	if _, err := c.ignored.Look(listed, c.lastJob.Author, c.lastJob.Author == ignored.Agent); err != nil || !next.Fresh && !next.Prepares {
+	_, err = c.ignored.Look(listed, c.lastJob.Author, c.lastJob.Author == ignored.Agent)
+	switch {
+	case err != nil || !next.Fresh:
 		return err
+	case next.Prepares:
+		return c.ignored.SetAsideForPrepare()
 	}
 	return c.ignored.SetAside()
 }
