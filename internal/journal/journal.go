@@ -75,6 +75,13 @@ func (j *Journal) State() State {
 	return j.state
 }
 
+// Live returns the stories on which the checkout's claim stands now.
+func (j *Journal) Live() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state.Live()
+}
+
 // Artifacts is this run's folder of artifacts.
 func (j *Journal) Artifacts() string { return j.Home.Artifacts(j.Run) }
 

@@ -23,7 +23,7 @@ type PhaseResult struct {
 // diff. It commits nothing and writes nothing to the backlog. A phase that writes leaves its edits.
 func (r *Run) Phase(ctx context.Context, flow Flow, phase work.Phase, key string) (result PhaseResult, err error) {
 	r.ws.Story = ""
-	if r.project.Checkout.Private == nil || len(r.live()) > 0 {
+	if r.project.Checkout.Private == nil || len(r.journal.Live()) > 0 {
 		return r.phase(ctx, flow, phase, key, phase.Writes())
 	}
 	err = r.onOwnersWork("your working tree with the edits of "+string(phase), func() (err error) {

@@ -149,7 +149,7 @@ func (d *dispatcher) skip(ctx context.Context, past *journal.History, choice Can
 
 // setOthersAside ends the interrupted rounds of other backlogs. Their branches stay, and a run on such a backlog goes on from there.
 func (d *dispatcher) setOthersAside() error {
-	for _, key := range d.run.live() {
+	for _, key := range d.run.journal.Live() {
 		past, err := d.run.history(key)
 		if err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 
 // Draft has a PRD drafted for a task in words. The same words are never paid for twice.
 func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
-	if err := r.requireGate(); err != nil {
+	if err := r.project.requireGate(); err != nil {
 		return work.Draft{}, err
 	}
 	if err := r.adoptCleanCheckout(); err != nil {
@@ -25,7 +25,7 @@ func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
 	describe := r.project.newDescriber(NoBacklog(noRecords{}), r.ws, journal.Claim{})
 	calls := r.newCaller(describe, &claim{log: r.journal.Replay(past), claims: noClaims{}}, past)
 	calls.branch.adoptCheckout()
-	if len(r.live()) == 0 { // else the checkout is still another story's, until Backlog sets that aside
+	if len(r.journal.Live()) == 0 { // else the checkout is still another story's, until Backlog sets that aside
 		calls.ready.first = func(ctx context.Context) error { return r.moveToGreenBase(ctx, calls.branch, past.Story) }
 	}
 	var problem string

@@ -10,7 +10,7 @@ import (
 
 // Backlog finishes an interrupted story, and then works through a flow's backlog, up to the settings' max.
 func (r *Run) Backlog(ctx context.Context, flow Flow) error {
-	d, claimed, err := r.open(ctx, flow)
+	d, claimed, err := dispatch(ctx, r, flow)
 	if err != nil {
 		return err
 	}
@@ -29,9 +29,9 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 	}
 	settings := r.project.Settings.Loop
 	for taken := 0; len(queue) > 0 && taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
-		if r.blockedInARow >= settings.MaxBlocked {
+		if r.tally.blockedInARow >= settings.MaxBlocked {
 			return work.Faultf(work.Broken, "%d stories in a row were blocked, which points at the set-up and not at them; "+
-				"read their comments, or `ralph report`, before more is spent", r.blockedInARow)
+				"read their comments, or `ralph report`, before more is spent", r.tally.blockedInARow)
 		}
 		if worked, err := d.take(ctx, queue[0], false); err != nil {
 			return err
@@ -44,7 +44,7 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 
 // Story takes one story through the loop. With restart, nothing that was done for it counts.
 func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) error {
-	d, story, err := r.openFor(ctx, flow, key)
+	d, story, err := dispatchOne(ctx, r, flow, key)
 	if err == nil {
 		err = d.reopenUnbuilt(ctx, restart)
 	}
@@ -59,16 +59,16 @@ func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
 	if r.project.Forge == nil {
 		return work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
 	}
-	d, story, err := r.openFor(ctx, flow, key)
+	d, story, err := dispatchOne(ctx, r, flow, key)
 	if err != nil {
 		return err
 	}
 	return d.revise(ctx, story)
 }
 
-// open does what comes before any work, and returns the stories on which this checkout has a claim.
-func (r *Run) open(ctx context.Context, flow Flow) (*dispatcher, []string, error) {
-	if err := r.requireGate(); err != nil {
+// dispatch does what comes before any work. It also returns the stories on which this checkout has a claim.
+func dispatch(ctx context.Context, r *Run, flow Flow) (*dispatcher, []string, error) {
+	if err := r.project.requireGate(); err != nil {
 		return nil, nil, err
 	}
 	if err := flow.backlog.Check(ctx); err != nil {
@@ -79,19 +79,20 @@ func (r *Run) open(ctx context.Context, flow Flow) (*dispatcher, []string, error
 		return nil, nil, err
 	}
 	d := &dispatcher{run: r, flow: flow, picker: picker}
-	r.useRecords(flow.records)
+	r.site.rules = r.project.rules(flow.records.Files())
+	r.ws.SetLoose(r.project.guarded(flow.records))
 	for _, next := range []func() error{r.Recover, d.setOthersAside, r.adoptCleanCheckout} {
 		if err := next(); err != nil {
 			return nil, nil, err
 		}
 	}
 	claimed, err := flow.claims.Claimed(ctx, picker.checkout)
-	return d, slices.Compact(slices.Sorted(slices.Values(append(claimed, r.live()...)))), err
+	return d, slices.Compact(slices.Sorted(slices.Values(append(claimed, r.journal.Live()...)))), err
 }
 
-// openFor opens a run for the one story that a person named.
-func (r *Run) openFor(ctx context.Context, flow Flow, key string) (*dispatcher, work.Story, error) {
-	d, _, err := r.open(ctx, flow)
+// dispatchOne is dispatch for the one story that a person named.
+func dispatchOne(ctx context.Context, r *Run, flow Flow, key string) (*dispatcher, work.Story, error) {
+	d, _, err := dispatch(ctx, r, flow)
 	if err != nil {
 		return nil, work.Story{}, err
 	}
@@ -100,7 +101,7 @@ func (r *Run) openFor(ctx context.Context, flow Flow, key string) (*dispatcher, 
 	if err != nil {
 		return nil, story, err
 	}
-	if live := r.live(); len(live) > 0 && !slices.Contains(live, story.Key) {
+	if live := r.journal.Live(); len(live) > 0 && !slices.Contains(live, story.Key) {
 		return nil, story, unfinished(live[0])
 	}
 	return d, story, r.to.check(ctx)

@@ -32,6 +32,13 @@ type Project struct {
 	Redactor *redact.Redactor
 }
 
+func (p *Project) requireGate() error {
+	if len(p.Settings.Proofs.Gate) == 0 {
+		return work.Faultf(work.Usage, `no gate is set, so nothing could be proven; name your test command with --gate, or with gate = ["..."] in ralph.toml`)
+	}
+	return nil
+}
+
 func (p *Project) destination() destination {
 	if p.Forge == nil {
 		return localBranches{p.Checkout, p.Settings.Loop}

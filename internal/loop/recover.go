@@ -46,7 +46,7 @@ func closeKilledCall(log *journal.Journal, ws *workspace.Workspace) error {
 // Recover puts an interrupted story's branch back as the runner last left it,
 // and saves whatever else the checkout holds. Backlog, Story and Revise call it too.
 func (r *Run) Recover() error {
-	live, ws := r.live(), r.ws
+	live, ws := r.journal.Live(), r.ws
 	if r.recovered || len(live) != 1 {
 		return nil
 	}

@@ -97,10 +97,10 @@ func (r *Run) play(ctx context.Context, flow Flow, past *journal.History) (bool,
 			return false, err
 		}
 		if taken, ok := out.(*withdrawn); ok && taken.needsPerson {
-			r.attention = true
+			r.tally.attention = true
 		}
 	}
-	r.count(end.Outcome)
+	r.tally.add(end.Outcome)
 	if err := flow.claims.release(ctx, newClaim(flow, log, past)); err != nil {
 		return false, err
 	}

@@ -33,9 +33,8 @@ type Run struct {
 	model         *model
 	stopRequested func() bool
 
-	recovered     bool
-	blockedInARow int
-	attention     bool // a story ended blocked or in draft
+	recovered bool
+	tally     tally
 }
 
 // Start opens a run in the journal, and closes the call that a killed run left open. Finish must follow, also after an error.
@@ -86,10 +85,10 @@ func (r *Run) Finish(ctx context.Context, err error) (int, error) {
 	end := &journal.RunEnded{Exit: work.ExitCode(err), Fault: work.KindOf(err)}
 	if err != nil {
 		end.Error = err.Error()
-		if runs := r.runsEndedBy(end.Error); runs > 0 && end.Exit == work.ExitError {
+		if runs := runsEndedBy(r.journal.State().Runs, r.project.Redactor.String(end.Error)); runs > 0 && end.Exit == work.ExitError {
 			err = fmt.Errorf("%w\n%d runs in a row have now ended this way, so another will not help until that is mended", err, runs+1)
 		}
-	} else if r.attention {
+	} else if r.tally.attention {
 		end.Exit = work.ExitAttention
 	}
 	if failed := r.journal.Add("", end); failed != nil && err == nil {
@@ -98,22 +97,26 @@ func (r *Run) Finish(ctx context.Context, err error) (int, error) {
 	return end.Exit, err
 }
 
-// runsEndedBy counts the runs just before this one that ended with the same error.
-func (r *Run) runsEndedBy(text string) int {
-	runs, count := r.journal.State().Runs, 0
-	for i := len(runs) - 2; i >= 0 && runs[i].Error == r.project.Redactor.String(text); i-- {
+// runsEndedBy counts the runs just before the last that ended with the same error.
+func runsEndedBy(runs []journal.Run, text string) (count int) {
+	for i := len(runs) - 2; i >= 0 && runs[i].Error == text; i-- {
 		count++
 	}
 	return count
 }
 
-// count notes how a story came out, for the exit code and the limit on blocked stories.
-func (r *Run) count(outcome journal.Outcome) {
-	r.attention = r.attention || outcome == journal.Blocked || outcome == journal.Draft
+// tally follows how a run's stories came out, for the exit code and the limit on blocked stories.
+type tally struct {
+	blockedInARow int
+	attention     bool // a story ended blocked or in draft
+}
+
+func (t *tally) add(outcome journal.Outcome) {
+	t.attention = t.attention || outcome == journal.Blocked || outcome == journal.Draft
 	if outcome == journal.Blocked {
-		r.blockedInARow++
+		t.blockedInARow++
 	} else if outcome != journal.Withdrawn {
-		r.blockedInARow = 0
+		t.blockedInARow = 0
 	}
 }
 
@@ -123,30 +126,12 @@ func (r *Run) history(key string) (*journal.History, error) {
 	return r.project.Home.History(r.journal.State(), key)
 }
 
-func (r *Run) live() []string {
-	state := r.journal.State()
-	return state.Live()
-}
-
-// useRecords protects the files of a flow's records, and keeps those that are not git's out of its commits.
-func (r *Run) useRecords(records Records) {
-	r.site.rules = r.project.rules(records.Files())
-	r.ws.SetLoose(r.project.guarded(records))
-}
-
 // adoptCleanCheckout takes the checkout as it is, unless it holds uncommitted work.
 func (r *Run) adoptCleanCheckout() error {
-	if err := r.ws.Adopt(len(r.live()) > 0); err != nil {
+	if err := r.ws.Adopt(len(r.journal.Live()) > 0); err != nil {
 		return err
 	}
 	return r.ws.RefuseDirty()
-}
-
-func (r *Run) requireGate() error {
-	if len(r.project.Settings.Proofs.Gate) == 0 {
-		return work.Faultf(work.Usage, `no gate is set, so nothing could be proven; name your test command with --gate, or with gate = ["..."] in ralph.toml`)
-	}
-	return nil
 }
 
 // CheckDelivery finds a signer that cannot sign, and a remote that refuses the branch, before a call is paid for.
