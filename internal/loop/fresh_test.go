@@ -75,6 +75,10 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 			first: "rm src/shop.txt", refusal: "exited 1", second: "git checkout -q HEAD src/shop.txt",
 		},
 		"the agent runs a gate that writes": {gate: writes + gate, first: writes + gate},
+		"an environment that ignores itself": {
+			prepare: "test -d env || { mkdir -p env/bin env/empty; echo '*' >env/.gitignore; echo true >env/bin/tool; }", gate: "sh env/bin/tool && " + gate,
+			first: "echo >env/bin/cache",
+		},
 		"an empty folder":                   {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
 		"a formatter before the linter": {
 			gate:  "for f in src/*; do tr -d ' ' <$f >ignored.tmp; cmp -s ignored.tmp $f || cp ignored.tmp $f; done; ! grep -q ' ' src/* && " + gate,

@@ -94,8 +94,16 @@ func (w *Workspace) WithoutLeftovers(prepare func() error) error {
 	if w.fresh {
 		return failure
 	}
-	_, err := w.ignored.BringBack()
-	return errors.Join(failure, err)
+	return errors.Join(failure, w.bringBack())
+}
+
+func (w *Workspace) bringBack() error {
+	replaced, err := w.ignored.BringBack()
+	if len(replaced) > 0 {
+		w.Warn(fmt.Sprintf("the git-ignored %s was written anew while it was set aside for a proof; if that was you, what it held is in %s",
+			List(replaced), w.ignored.ReplacedDir()))
+	}
+	return err
 }
 
 // LayFresh makes the checkout what a fresh clone of a tree would be: the files, the index and HEAD all show
@@ -129,7 +137,8 @@ func (w *Workspace) LayFresh(tree string) error {
 // LeaveFresh lays a tree, returns HEAD to its branch, and brings the ignored files back. It returns those of them that only the agent made.
 func (w *Workspace) LeaveFresh(tree string) (agents []string, err error) {
 	w.fresh = false
-	agents, err = w.ignored.BringBack()
+	err = w.bringBack()
+	agents = w.ignored.Agents()
 	if w.paused == nil {
 		err = errors.Join(err, w.Lay(tree))
 	}

@@ -3,7 +3,6 @@ package ignored
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -67,34 +66,6 @@ func (f *Files) isOthers(file file) bool {
 	return !was.Prepared || !was.is(file.info)
 }
 
-// BringBack returns all that was set aside. Where a path has been made anew, the newest version stays.
-// It returns Agents.
-func (f *Files) BringBack() ([]string, error) {
-	for _, batch := range slices.Backward(f.batches()) {
-		err := filepath.WalkDir(batch, func(held string, entry fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(held, heldMark) {
-				return err
-			}
-			path := strings.ReplaceAll(strings.TrimSuffix(held[len(batch)+1:], heldMark), "%25", "%")
-			_, missing := os.Lstat(f.abs(path))
-			if _, settled := f.state.Settled[path]; !settled || missing != nil {
-				err = merge(held, f.abs(path))
-			}
-			if err == nil && entry.IsDir() {
-				return fs.SkipDir
-			}
-			return err
-		})
-		if err != nil {
-			return nil, fmt.Errorf("bring ignored files back from %s: %w", batch, err)
-		}
-		if err := os.RemoveAll(batch); err != nil {
-			return nil, err
-		}
-	}
-	return f.Agents(), nil
-}
-
 // Agents returns the paths that the agent has made and the gate has not.
 func (f *Files) Agents() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.state.Left)), func(path string) bool { return f.state.Left[path] != Agent })
@@ -121,20 +92,4 @@ func (f *Files) isAside(path string) bool {
 		_, err := os.Lstat(heldIn(batch, path))
 		return err == nil
 	})
-}
-
-// merge moves to a path whatever that lacks.
-func merge(from, to string) error {
-	there, err := os.Lstat(to)
-	if err != nil {
-		return errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(from, to))
-	}
-	if info, err := os.Lstat(from); err != nil || !info.IsDir() || !there.IsDir() {
-		return err
-	}
-	entries, err := os.ReadDir(from)
-	for _, entry := range entries {
-		err = errors.Join(err, merge(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
-	}
-	return err
 }

@@ -53,6 +53,8 @@ type state struct {
 	// Settled has each path that was there before or that prepare made, and Left the topmost of those that other jobs made.
 	Settled map[string]entry  `json:"settled"`
 	Left    map[string]Author `json:"left"`
+	// Remade has the left-over paths that have been made anew before, as a command's output is.
+	Remade map[string]bool `json:"remade"`
 	// AtWork is whose job is running, and stays set when the run is killed during it. Between jobs it is Person.
 	AtWork Author `json:"at_work,omitempty"`
 }
@@ -80,13 +82,14 @@ type Damage struct {
 
 // Load reads what is known of the files. It, or Open, comes first.
 func (f *Files) Load() (err error) {
-	f.state = state{Settled: map[string]entry{}, Left: map[string]Author{}}
+	f.state = state{Settled: map[string]entry{}, Left: map[string]Author{}, Remade: map[string]bool{}}
 	if f.stored, err = os.ReadFile(f.statePath()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	_ = json.Unmarshal(f.stored, &f.state) // with a damaged file, all that is there counts as settled
+	f.pruneReplaced()
 	return nil
 }
 
@@ -142,10 +145,7 @@ func (f *Files) Look(listed []string, author Author, restore bool) (damage Damag
 		_, err := os.Lstat(f.abs(path))
 		return err != nil
 	}
-	tops := map[string]bool{}
-	for _, path := range listed {
-		tops[filepath.Clean(path)] = true
-	}
+	tops := f.topmost(listed)
 	maps.DeleteFunc(f.state.Left, func(path string, _ Author) bool { return (gone(path) || !under(tops, path)) && !f.isAside(path) })
 	f.copied = 0
 	for path, was := range f.state.Settled {

@@ -89,7 +89,8 @@ func TestWhatJobsLeftIsSetAsideAndTheNewestComesBack(t *testing.T) {
 	f.must(f.SetAside())
 	f.want("for the proof", "made=2 own/a=1 passed=6")
 	f.job(Gate, "mkdir dist; echo 7 >dist/a")
-	agents, err := f.BringBack()
+	_, err := f.BringBack()
+	agents := f.Agents()
 
 	f.must(err)
 	f.want("afterwards", "dist/a=7 dist/b=5 made=2 own/100%held=3 own/a=1 passed=6")
@@ -130,6 +131,21 @@ func TestPrepareStartsWithoutWhatItMadeBeforeUnlessSomebodyWorkedInThat(t *testi
 	_, err := f.BringBack()
 	f.must(err)
 	f.want("afterwards", "dist/new=4 dist/notes=3 env=22")
+}
+
+func TestAFileThatAPersonWritesAnewWhileItIsAsideKeepsItsOldText(t *testing.T) {
+	f := newFolder(t, "")
+	f.job(Gate, "echo first >notes; mkdir dist; echo 1 >dist/same; echo 2 >dist/other")
+	f.must(f.SetAside())
+	f.job(Gate, "echo more >>notes; mkdir dist; echo 1 >dist/same; echo 3 >dist/other")
+
+	replaced, err := f.BringBack()
+
+	f.must(err)
+	kept, _ := filepath.Glob(filepath.Join(f.ReplacedDir(), "*-notes"))
+	if text, _ := os.ReadFile(strings.Join(kept, "")); !slices.Equal(replaced, []string{"notes"}) || string(text) != "first\n" {
+		t.Errorf("told of %q, and kept %q", replaced, text)
+	}
 }
 
 func TestWhatIsLargeStaysUnlessTheAgentMadeIt(t *testing.T) {

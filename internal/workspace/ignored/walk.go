@@ -2,6 +2,8 @@ package ignored
 
 import (
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,4 +53,23 @@ func under(set map[string]bool, path string) bool {
 		path = filepath.Dir(path)
 	}
 	return set[path]
+}
+
+// topmost returns the listed paths that lie in no other. Git lists the entries of a folder that
+// ignores itself, as a virtual environment does. They belong together, so the folder stands for them.
+func (f *Files) topmost(listed []string) map[string]bool {
+	tops := map[string]bool{}
+	for _, path := range listed {
+		tops[filepath.Clean(path)] = true
+	}
+	for _, path := range listed {
+		if dir := filepath.Dir(path); filepath.Base(path) == ".gitignore" && dir != "." {
+			entries, err := os.ReadDir(f.abs(dir))
+			if err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !tops[filepath.Join(dir, e.Name())] }) {
+				tops[dir] = true
+			}
+		}
+	}
+	maps.DeleteFunc(tops, func(path string, _ bool) bool { return under(tops, filepath.Dir(path)) })
+	return tops
 }
