@@ -79,7 +79,7 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 			prepare: "test -d env || { mkdir -p env/bin env/empty; echo '*' >env/.gitignore; echo true >env/bin/tool; }", gate: "sh env/bin/tool && " + gate,
 			first: "echo >env/bin/cache",
 		},
-		"an empty folder":                   {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
+		"an empty folder": {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
 		"a formatter before the linter": {
 			gate:  "for f in src/*; do tr -d ' ' <$f >ignored.tmp; cmp -s ignored.tmp $f || cp ignored.tmp $f; done; ! grep -q ' ' src/* && " + gate,
 			first: "echo 'a b' >src/new.txt", refusal: "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes (src/new.txt)",
