@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -24,24 +22,20 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	if last := r.lastDiff.Load(); last != nil && last.from == from && last.to == to {
-		return slices.Clone(last.changes), nil
+	if changes, known := r.diffs.find(from, to); known {
+		return changes, nil
 	}
-	// It would read the whole index for nothing.
-	changes, err := r.WithEnv("GIT_INDEX_FILE="+filepath.Join(r.GitDir, "ralph-no-index")).rawDiff("diff-tree", "-r", from, to, "--")
-	if err == nil && len(changes) <= 1000 && objectID.MatchString(from) && objectID.MatchString(to) {
-		r.lastDiff.Store(&knownDiff{from, to, slices.Clone(changes)})
+	changes, err := r.withoutIndex().rawDiff("diff-tree", "-r", from, to, "--")
+	if err == nil {
+		r.diffs.add(from, to, changes)
 	}
 	return changes, err
 }
 
-// knownDiff spares git a question that the steps ask in turn. What differs between two objects never changes.
-type knownDiff struct {
-	from, to string
-	changes  []Change
+// withoutIndex is for comparing two trees, before which git would read the whole index for nothing.
+func (r *Repo) withoutIndex() *Repo {
+	return r.WithEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "ralph-no-index"))
 }
-
-var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // rawDiff runs one of git's diff commands.
 func (r *Repo) rawDiff(command string, args ...string) ([]Change, error) {
@@ -70,7 +64,7 @@ func Paths(changes []Change) []string {
 // Patch streams the diff between two trees or commits.
 func (r *Repo) Patch(w io.Writer, from, to string) error {
 	var stderr strings.Builder
-	cmd := r.Command(context.Background(), "diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--")
+	cmd := r.withoutIndex().Command(context.Background(), "diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--")
 	cmd.Stdout, cmd.Stderr = w, &stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)

@@ -100,7 +100,7 @@ func (c *Checkout) merge(tree string, changes []Change) error {
 // refresh takes the stat data of all files that were only touched, if any in scope may be such a file.
 func (c *Checkout) refresh(scope []string) error {
 	began := time.Now()
-	touched, err := c.own.rawDiff("diff-files", append([]string{"--ignore-submodules", "--"}, scope...)...)
+	touched, err := c.own.lookingAt(scope).rawDiff("diff-files", append([]string{"--ignore-submodules", "--"}, scope...)...)
 	if err != nil || len(touched) == 0 {
 		return err
 	}

@@ -157,3 +157,25 @@ func TestApplyTakesSomeChangesAndDropsEmptyFolders(t *testing.T) {
 		t.Errorf("some changes give:\n%s", got)
 	}
 }
+
+// Each answer is compared with that of a repository that has been asked nothing yet.
+func TestChangesAreTheSameWhateverWasAskedBefore(t *testing.T) {
+	t.Parallel()
+	changes, random := must[[]git.Change](t), rand.New(rand.NewPCG(1, 0))
+	repo, outside := gittest.New(t, gittest.Files{"f": "1", "a/f": "1", "a/b/f": "1"}), t.TempDir()
+	checkout := repo.Checkout()
+	var trees []string
+	for range 5 {
+		trees = append(trees, must[string](t)(checkout.Snapshot()))
+		for range 10 {
+			randomEdit(random, repo.Dir, outside)
+		}
+	}
+	for range 40 {
+		from, to := trees[random.IntN(len(trees))], trees[random.IntN(len(trees))]
+		unasked := must[*git.Repo](t)(git.Open(repo.Dir, []string{"HOME=" + outside}))
+		if got, want := changes(checkout.Changes(from, to)), changes(unasked.Changes(from, to)); !slices.Equal(got, want) {
+			t.Fatalf("from %s to %s:\n got %v\nwant %v", from, to, got, want)
+		}
+	}
+}

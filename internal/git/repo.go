@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,10 +26,10 @@ type Repo struct {
 	// Private is nil in a checkout that a person works in.
 	Private *Private
 
-	program  string
-	env      []string
-	before   func()
-	lastDiff *atomic.Pointer[knownDiff]
+	program string
+	env     []string
+	before  func()
+	diffs   *knownDiffs
 }
 
 // Open finds the repository that holds dir. Git runs with environ.
@@ -44,7 +43,7 @@ func Open(dir string, environ []string) (*Repo, error) {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	env = append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
-	r := &Repo{Dir: dir, program: program, env: env, lastDiff: &atomic.Pointer[knownDiff]{}}
+	r := &Repo{Dir: dir, program: program, env: env, diffs: &knownDiffs{}}
 	out, err := r.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
 	paths := strings.Split(out, "\n")
 	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") {

@@ -27,7 +27,7 @@ type status struct{ modified, untracked, ignored []string }
 // status looks at the paths in scope, or at all for nil. Unlike ls-files, it looks at
 // no other, and never calls a folder ignored merely because all that it holds so far is.
 func (r *Repo) status(scope []string) (found status, err error) {
-	out, err := r.Run(append([]string{
+	out, err := r.lookingAt(scope).Run(append([]string{
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--",
 	}, scope...)...)
 	for _, entry := range fields(out) {
@@ -42,6 +42,14 @@ func (r *Repo) status(scope []string) (found status, err error) {
 		}
 	}
 	return found, err
+}
+
+// lookingAt spares git the threads that it starts for a large index, which cost more than a look at a few paths.
+func (r *Repo) lookingAt(scope []string) *Repo {
+	if scope == nil {
+		return r
+	}
+	return r.withConfig("core.preloadIndex=false")
 }
 
 // DetachedAt tells without a git process that HEAD is detached at the commit. After a no, Head has to be asked.
