@@ -57,9 +57,8 @@ func (o Options) RefuseUncommitted(key, branch, pinned string) error {
 		}
 		// What cannot be read is no PRD, and the run reports that.
 		committed, _ := readBounded(o.Repo.FS(tip), name)
-		byAgent, _ := readBounded(o.Repo.FS(pinned), name)
 		now, _ := file{root: o.Repo.Dir, name: name}.read()
-		if was, err := parse(committed); err == nil && asksOtherwise(was, now) && !slices.Equal(now, byAgent) {
+		if was, err := parse(committed); err == nil && asksOtherwise(was, now) && !o.couldHaveLeft(name, now, pinned) {
 			commit := "git commit " + shellescape.Quote(name)
 			if head.Branch == "" {
 				commit = "git symbolic-ref HEAD refs/heads/" + branch + " && " + commit
@@ -69,6 +68,15 @@ func (o Options) RefuseUncommitted(key, branch, pinned string) error {
 		}
 	}
 	return err
+}
+
+// couldHaveLeft reports whether a run may have written a file's text: it is the agent's, or the base's.
+// On the way back to the base, the files change before HEAD does.
+func (o Options) couldHaveLeft(name string, text []byte, pinned string) bool {
+	return slices.ContainsFunc([]string{pinned, "refs/heads/" + o.Base, "refs/remotes/" + o.Remote + "/" + o.Base}, func(rev string) bool {
+		held, _ := readBounded(o.Repo.FS(rev), name)
+		return slices.Equal(held, text)
+	})
 }
 
 // asksOtherwise reports whether a PRD's text differs from an earlier version in more than what the runner writes.

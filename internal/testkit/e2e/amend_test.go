@@ -36,6 +36,19 @@ func TestAnAmendmentThatIsNotCommittedStopsTheNextRun(t *testing.T) {
 	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
 }
 
+// A kill on the way back to the base leaves the base's files under the story's HEAD.
+func TestThePRDOfTheBaseIsNobodysEdit(t *testing.T) {
+	w := withCart(t)
+	w.killDuringImplement("prd.json")
+	w.Ralph(amendRows...).Want(0)
+	w.Repo.Git("commit", "--quiet", "--message", "Amend", "prd.json")
+	w.Repo.Git("checkout", "develop", "--", "prd.json")
+
+	w.runPRD("--no-deslop").Want(0)
+
+	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
+}
+
 func TestALoosePRDThatChangesAfterAKillIsNotPutBack(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"prd.json", ".omc/prd.json"} {
