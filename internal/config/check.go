@@ -56,7 +56,7 @@ var rules = map[string]rule{
 }
 
 // mayBeUnset names the settings that have a default and still mean something at zero or empty.
-var mayBeUnset = []string{"max-wait", "max-discovered", "keep-runs", "keep-for", "branch-prefix", "jira.status-blocked"}
+var mayBeUnset = []string{"max-wait", "max-discovered", "keep-runs", "keep-for", "branch-prefix", "jira.status-blocked", "mutants", "mutation-time"}
 
 // check refuses a value that the key cannot mean. The message continues the key's name.
 func (k Key) check(value reflect.Value) error {

@@ -29,18 +29,21 @@ func defaultLoop() Loop {
 
 // Proofs say what the runner verifies.
 type Proofs struct {
-	Gate        []string      `key:"gate" help:"commands that must all exit 0"`
-	Test        []string      `key:"test" help:"commands that must fail on a slice's tests alone (default: the gate)"`
-	GateTimeout time.Duration `key:"gate-timeout" help:"the time limit of one gate, test or prepare command"`
-	Tests       []string      `key:"tests" help:"which files are tests"`
-	TestExempt  []string      `key:"test-exempt" help:"paths whose change needs no test"`
-	Protected   []string      `key:"protected" help:"further paths that the agent must not change"`
-	Allow       []string      `key:"allow" help:"paths that one story may change though they are protected or large, each as STORY:PATTERN"`
+	Gate         []string      `key:"gate" help:"commands that must all exit 0"`
+	Test         []string      `key:"test" help:"the commands that run the tests, for the red proof and the mutants (default: the gate)"`
+	GateTimeout  time.Duration `key:"gate-timeout" help:"the time limit of one gate, test or prepare command"`
+	Tests        []string      `key:"tests" help:"which files are tests"`
+	TestExempt   []string      `key:"test-exempt" help:"paths whose change needs no test"`
+	TestReport   string        `key:"test-report" help:"the JUnit XML or TAP files that the gate writes, where ralph does not know the test runner"`
+	Mutants      int           `key:"mutants" help:"how many small faults are put into a change, at most, to see whether its tests notice; 0 for none"`
+	MutationTime time.Duration `key:"mutation-time" help:"how long the mutants of one change may take; 0 for none"`
+	Protected    []string      `key:"protected" help:"further paths that the agent must not change"`
+	Allow        []string      `key:"allow" help:"paths that one story may change though they are protected or large, each as STORY:PATTERN"`
 }
 
 func defaultProofs() Proofs {
 	return Proofs{
-		GateTimeout: 30 * time.Minute,
+		GateTimeout: 30 * time.Minute, Mutants: 8, MutationTime: 5 * time.Minute,
 		Tests: []string{
 			"**/{test,tests,Tests,__tests__,spec,testdata}/**", "**/*_{test,spec}.*", "**/*.{test,spec}.*",
 			"**/test_*.{py,sh}", "**/*{Test,Tests}.{php,java,kt,cs,swift}", "**/*.feature",

@@ -125,8 +125,10 @@ func (b *builder) try(ctx context.Context, a *attempt, findings []string) (out o
 	if out, err = b.implement(ctx, a, findings); stops(out, err) {
 		return out, err
 	}
-	needsRed := a.slice.Type == work.Feat || a.slice.Type == work.Fix
-	subject := proof.Subject{Listed: a.slice.Files, NeedsRed: needsRed, CheckOnly: checkOnly(b.story.contract, a.task, a.slice)}
+	subject := proof.Subject{Listed: a.slice.Files, Type: a.slice.Type, Declared: a.change.ChangedTests}
+	if checkOnly(b.story.contract, a.task, a.slice) {
+		subject.CheckOnly = "the contract marks this slice check-only"
+	}
 	if a.proofs, out, err = b.prover.prove(ctx, a.at, subject); stops(out, err) {
 		return out, err
 	}

@@ -90,7 +90,7 @@ func (c *cleaner) prove(ctx context.Context, p pass) (outcome, error) {
 			return refuse("it changed files that are not the story's: " + workspace.List(outside)), err
 		}
 	}
-	_, out, err := c.prover.prove(ctx, p.at, proof.Subject{})
+	_, out, err := c.prover.prove(ctx, p.at, proof.Subject{Type: work.Refactor})
 	return out, err
 }
 

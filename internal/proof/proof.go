@@ -47,8 +47,14 @@ type Subject struct {
 	Base, Tree string
 	// Listed are the files that the plan named.
 	Listed []string
-	// NeedsRed is set for a feat or fix slice. CheckOnly is the contract's excuse from that.
-	NeedsRed, CheckOnly bool
+	// Type decides on the red proof, which a feat and a fix need. With none it is asked of a change that adds tests to new code.
+	Type work.SliceType
+	// CheckOnly says why no test can show the change. That excuses it from the red proof, and from noticing mutants.
+	CheckOnly string
+	Declared  []work.TestChange
+	// Outside says that the change was not made in a run. Of the protected paths only those that steer
+	// the gate refuse it then, and they can be declared like tests.
+	Outside bool
 	// Dir is an existing folder that receives the diff and the logs.
 	Dir string
 }
@@ -78,7 +84,7 @@ func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
 	}
 	// Red runs first, so that builds, caches and data are those of the whole change when check looks at it.
 	var red work.Proof
-	needsRed := changed.Holds && s.NeedsRed
+	needsRed := changed.Holds && (s.Type == work.Feat || s.Type == work.Fix)
 	if needsRed {
 		if red, err = p.red(ctx, s, changes); err != nil {
 			return nil, err

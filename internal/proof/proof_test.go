@@ -56,7 +56,7 @@ func project() gittest.Files {
 
 func TestProofs(t *testing.T) {
 	t.Parallel()
-	feat := proof.Subject{NeedsRed: true}
+	feat := proof.Subject{Type: work.Feat}
 	for name, c := range map[string]struct {
 		edit     string
 		subject  proof.Subject
@@ -70,7 +70,7 @@ func TestProofs(t *testing.T) {
 		"config and CSS": {
 			edit: "mkdir -p config/sync; echo a > config/sync/site.yml; echo b > src/site.css", subject: feat, note: "only test-exempt",
 		},
-		"a check-only slice":         {edit: "echo on > src/new", subject: proof.Subject{NeedsRed: true, CheckOnly: true}, note: "check-only"},
+		"a check-only slice":         {edit: "echo on > src/new", subject: proof.Subject{Type: work.Feat, CheckOnly: "check-only"}, note: "check-only"},
 		"nothing changed":            {edit: "true", subject: feat, note: "nothing changed"},
 		"a re-indented test":         {edit: `printf '  test  -f src/old\r\n\n\tgrep -q on src/old\r\n' > tests/old.txt; tr -d '\r' < tests/old.txt > tests/old.sh`},
 		"a rename with the old name": {edit: "mv tests/old.sh tests/next.sh", subject: proof.Subject{Listed: []string{"./tests/old.sh"}}, note: "plan listed"},

@@ -28,8 +28,8 @@ func (p *Prover) red(ctx context.Context, s Subject, changes []git.Change) (work
 	needsTest := func(c git.Change) bool { return !Match(p.Settings.TestExempt, c.Path) }
 	proof.Paths = clip.Paths(proof.Paths, maxPaths)
 	switch {
-	case s.CheckOnly:
-		return work.Proof{Name: work.ProofRed, Holds: true, Note: "excused: the contract marks this slice check-only"}, nil
+	case s.CheckOnly != "":
+		return work.Proof{Name: work.ProofRed, Holds: true, Note: "excused: " + s.CheckOnly}, nil
 	case !slices.ContainsFunc(changes, needsTest):
 		return work.Proof{Name: work.ProofRed, Holds: true, Note: "excused: only test-exempt paths changed"}, nil
 	case len(proof.Paths) == 0:

@@ -91,6 +91,8 @@ type Change struct {
 	Amendments   []Amendment `json:"amendments,omitempty"`
 	// Discovered is further work that a PRD needs.
 	Discovered []NewTask `json:"discovered,omitempty"`
+	// ChangedTests are the old tests that the work is meant to break.
+	ChangedTests []TestChange `json:"changed_tests,omitempty"`
 	// Declined says why a reviewer's request, or a finding, was not acted on.
 	Declined string `json:"declined,omitempty"`
 }
@@ -102,6 +104,15 @@ type Check struct {
 	Acceptance Verdict           `json:"acceptance"`
 	Criteria   []CriterionResult `json:"criteria"`
 	Notes      []string          `json:"notes,omitempty"`
+	// ChangedTests has a judgement for each test that implement declared.
+	ChangedTests []Confirmation `json:"changed_tests,omitempty"`
+}
+
+// Confirmation says whether a criterion calls for a declared change to a test.
+type Confirmation struct {
+	Test      string `json:"test"`
+	Confirmed bool   `json:"confirmed"`
+	Reason    string `json:"reason,omitempty"`
 }
 
 // CriterionResult is check's finding on one criterion.
@@ -109,6 +120,8 @@ type CriterionResult struct {
 	N        int    `json:"n"`
 	Result   Result `json:"result"`
 	Evidence string `json:"evidence"`
+	// Tests name the tests that show it.
+	Tests []string `json:"tests,omitempty"`
 }
 
 // Review is the review phase's answer for a story.

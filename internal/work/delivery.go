@@ -2,30 +2,6 @@ package work
 
 import "time"
 
-// ProofName names one of the runner's five proofs.
-type ProofName string
-
-// The proofs.
-const (
-	ProofChange    ProofName = "change"
-	ProofProtected ProofName = "protected-paths"
-	ProofKeptTests ProofName = "kept-tests"
-	ProofGreen     ProofName = "green"
-	ProofRed       ProofName = "red"
-)
-
-// Proof is the outcome of one proof on one tree.
-type Proof struct {
-	Name  ProofName `json:"name"`
-	Holds bool      `json:"holds"`
-	// Note says why it failed, or what a reviewer should know although it holds: an excuse, a flake.
-	Note string `json:"note,omitempty"`
-	// Paths are the files that Note speaks of.
-	Paths []string `json:"paths,omitempty"`
-	// Log is the end of the command's output.
-	Log string `json:"log,omitempty"`
-}
-
 // Built is a finished slice with its evidence.
 type Built struct {
 	Task     string `json:"task"`
@@ -50,6 +26,8 @@ type Evidence struct {
 	Criterion string `json:"criterion"`
 	Result    Result `json:"result"`
 	Proof     string `json:"proof"`
+	// Tests are those that check named. With none that the runner saw pass, only the model judged the criterion.
+	Tests []SeenTest `json:"tests,omitempty"`
 }
 
 // Reviewed is what came of review, fix and deslop.
