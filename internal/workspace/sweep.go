@@ -64,7 +64,7 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 	for _, change := range changes {
 		if change.Status != 'A' {
 			tracked = append(tracked, change.Path)
-		} else if name := w.outputName(change.Path); !w.isOutput(change.Path) && !slices.Contains(saved.unless, name) {
+		} else if name := w.outputName(change.Path); !w.isOutput(change.Path) && !w.cameAgain(change.Path) && !slices.Contains(saved.unless, name) {
 			saved.unless = append(saved.unless, name)
 		}
 	}
@@ -72,10 +72,10 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 		w.generated.Tracked = tracked
 	} else if !onCommit {
 		swept.Changed = slices.DeleteFunc(slices.Clone(tracked), func(name string) bool { return slices.Contains(w.generated.Tracked, name) })
-		swept.Added = len(saved.unless) > 0
 	}
+	swept.Added = len(saved.unless) > 0
 	// An edit of a tracked file is worth saving every time.
-	if w.pending = append(w.pending, saved); len(tracked) > 0 || swept.Added {
+	if w.pending = append(w.pending, saved); len(tracked) > 0 || swept.Added && !onCommit {
 		err = w.announce(saved)
 	}
 	return swept, errors.Join(err, w.dropNeedless(""), store(w, generatedFile, w.generated))
@@ -92,17 +92,23 @@ func (w *Workspace) outputName(file string) string {
 	return name
 }
 
-// isOutput reports whether the commands are known to add a file. They are once it has come on a commit and then again.
+// isOutput reports whether the commands are known to add a file.
 func (w *Workspace) isOutput(name string) bool {
-	covers := func(output string) bool {
+	cache := func(cache string) bool { return strings.Contains("/"+strings.TrimSuffix(name, "/")+"/", "/"+cache+"/") }
+	return slices.ContainsFunc(caches, cache) || slices.ContainsFunc(w.generated.Added, covers(name))
+}
+
+func covers(name string) func(output string) bool {
+	return func(output string) bool {
 		return name == output || strings.HasSuffix(output, "/") && strings.HasPrefix(name, output)
 	}
-	cache := func(cache string) bool { return strings.Contains("/"+strings.TrimSuffix(name, "/")+"/", "/"+cache+"/") }
-	if slices.ContainsFunc(caches, cache) || slices.ContainsFunc(w.generated.Added, covers) {
-		return true
-	}
+}
+
+// cameAgain takes a file for the commands' output if it has come on a commit before. Only the commands can show that:
+// the first time it may have been a person's, and an agent may write source of the same name.
+func (w *Workspace) cameAgain(name string) bool {
 	for _, p := range w.pending {
-		if i := slices.IndexFunc(p.unless, covers); i >= 0 {
+		if i := slices.IndexFunc(p.unless, covers(name)); i >= 0 {
 			w.generated.Added = append(w.generated.Added, p.unless[i])
 			return true
 		}
@@ -121,5 +127,5 @@ func (w *Workspace) DropOutput(before string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.Lay(tree), w.dropNeedless(""), store(w, generatedFile, w.generated))
+	return w.Lay(tree)
 }
