@@ -48,6 +48,9 @@ func schemaOf(phase work.Phase, strict bool) *jsonschema.Schema {
 	if err != nil {
 		panic(err) // the types are fixed, and a test derives each
 	}
+	if phase == work.PhaseFix || phase == work.PhaseDeslop { // they have no criterion to declare a test for
+		delete(s.Properties, "changed_tests")
+	}
 	refine(s, strict)
 	return s
 }

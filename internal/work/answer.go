@@ -92,7 +92,7 @@ type Change struct {
 	// Discovered is further work that a PRD needs.
 	Discovered []NewTask `json:"discovered,omitempty"`
 	// ChangedTests are the old tests that the work is meant to break.
-	ChangedTests []TestChange `json:"changed_tests,omitempty"`
+	ChangedTests []TestChange `json:"changed_tests,omitempty" jsonschema:"Old tests that a criterion overturns. Any other must still pass in its old form."`
 	// Declined says why a reviewer's request, or a finding, was not acted on.
 	Declined string `json:"declined,omitempty"`
 }
@@ -105,13 +105,13 @@ type Check struct {
 	Criteria   []CriterionResult `json:"criteria"`
 	Notes      []string          `json:"notes,omitempty"`
 	// ChangedTests has a judgement for each test that implement declared.
-	ChangedTests []Confirmation `json:"changed_tests,omitempty"`
+	ChangedTests []Confirmation `json:"changed_tests,omitempty" jsonschema:"One entry for each test that the builder declared as changed."`
 }
 
 // Confirmation says whether a criterion calls for a declared change to a test.
 type Confirmation struct {
 	Test      string `json:"test"`
-	Confirmed bool   `json:"confirmed"`
+	Confirmed bool   `json:"confirmed" jsonschema:"True only if its criterion calls for the change."`
 	Reason    string `json:"reason,omitempty"`
 }
 
@@ -121,7 +121,7 @@ type CriterionResult struct {
 	Result   Result `json:"result"`
 	Evidence string `json:"evidence"`
 	// Tests name the tests that show it.
-	Tests []string `json:"tests,omitempty"`
+	Tests []string `json:"tests,omitempty" jsonschema:"The project's tests that show it, named as the test runner prints them."`
 }
 
 // Review is the review phase's answer for a story.

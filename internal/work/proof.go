@@ -61,8 +61,8 @@ const (
 // TestChange declares that an old test has to change, since the behaviour does.
 type TestChange struct {
 	// Test is a test's name, or the path of a test file or a fixture.
-	Test      string `json:"test"`
-	Criterion int    `json:"criterion"` // from 1; 0 outside a run
+	Test      string `json:"test" jsonschema:"The test's name, or the path of its file or fixture."`
+	Criterion int    `json:"criterion" jsonschema:"The number of one of this slice's criteria."` // from 1; 0 outside a run
 	Reason    string `json:"reason"`
 }
 
