@@ -42,7 +42,11 @@ func writeFiles(dir string, files []job.File) error {
 	}
 	defer root.Close()
 	for _, file := range files {
-		err = errors.Join(err, root.MkdirAll(filepath.Dir(file.Name), 0o700), root.WriteFile(file.Name, file.Data, 0o600))
+		mode := os.FileMode(0o600)
+		if file.Program {
+			mode = 0o700
+		}
+		err = errors.Join(err, root.MkdirAll(filepath.Dir(file.Name), 0o700), root.WriteFile(file.Name, file.Data, mode))
 	}
 	return err
 }

@@ -59,6 +59,8 @@ type Job struct {
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
+	// Program says that the job may run the file.
+	Program bool `json:"program,omitempty"`
 }
 
 // Limits bound a job. Zero means no bound.

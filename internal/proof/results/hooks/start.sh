@@ -1,0 +1,9 @@
+# Read by the shell that runs a gate's command, before that command. It starts no process.
+# RALPH_RESULTS is the folder for results. A runner empties it for its tests, so that what they start is left alone.
+export RALPH_RESULTS="$RALPH_JOB_OUT" RALPH_RESULTS_HOOKS="$RALPH_JOB_IN" RALPH_RESULTS_ROOT="$PWD"
+
+# A program that is not installed gets no wrapper, so that a script which looks for it finds none.
+for ralph_wrapper in "$RALPH_JOB_IN"/bin-*; do
+	command -v "${ralph_wrapper##*/bin-}" >/dev/null && PATH=$ralph_wrapper:$PATH
+done
+unset ralph_wrapper
