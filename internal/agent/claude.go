@@ -65,6 +65,8 @@ func (a *Agent) claudeCommand(call work.Call) []string {
 	tools := []string{"Bash", "Read", "Grep", "Glob", "Skill"}
 	if call.Phase.Writes() {
 		tools = append(tools, "Edit", "Write")
+	} else if call.Phase == work.PhaseCheck {
+		tools = append(tools, "Write")
 	}
 	for _, rule := range s.AllowedTools {
 		if name, _, _ := strings.Cut(rule, "("); !slices.Contains(tools, name) && name != "Edit" && name != "Write" {

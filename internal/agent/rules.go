@@ -14,6 +14,10 @@ func hostRules(call work.Call, gate, further []string) []string {
 	rules := []string{"Skill"}
 	if call.Phase.Writes() {
 		rules = append(rules, "Edit(./**)")
+	} else if call.Phase == work.PhaseCheck { // so it can neither mend what it judges, nor overwrite what a person saves
+		for _, mark := range work.ScratchMarks() {
+			rules = append(rules, "Edit(./**/*"+mark+"*)")
+		}
 	}
 	commands := []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "ddev"}
 	if call.Browser {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ type event struct {
 	Subtype string   `json:"subtype"`
 	Model   string   `json:"model"`
 	Skills  []string `json:"skills"`
+	Dir     string   `json:"cwd"`
 	Error   string   `json:"error"`
 	Attempt int      `json:"attempt"`
 	Status  int      `json:"error_status"`
@@ -25,8 +27,8 @@ type event struct {
 		Content []struct {
 			Type, Name, Text string
 			Input            struct {
-				Command, Pattern, Skill string
-				Path                    string `json:"file_path"`
+				Command, Pattern, Skill, Content string
+				Path                             string `json:"file_path"`
 			}
 		}
 	} `json:"message"`
@@ -57,6 +59,8 @@ type claudeReader struct {
 	skills        []string
 	finish, abort func()
 
+	dir             string // the checkout, as the agent sees it
+	wrote           map[string]string
 	started, worked bool
 	apiError        string // the kind of the last message, if that was an error
 	retrying        bool
@@ -75,7 +79,7 @@ func (r *claudeReader) line(data []byte) {
 	_ = json.Unmarshal(data, &e)
 	switch {
 	case e.Type == "system" && e.Subtype == "init":
-		r.started, r.model = true, cmp.Or(e.Model, r.model)
+		r.started, r.model, r.dir = true, cmp.Or(e.Model, r.model), e.Dir
 		for _, skill := range r.skills {
 			if !slices.Contains(e.Skills, strings.TrimPrefix(skill, "/")) {
 				r.stop(work.Faultf(work.Usage, "%s needs the skill %q, which Claude Code does not find; add it under .claude/skills or change %[1]s.skills", r.call.Phase, skill))
@@ -101,10 +105,20 @@ func (r *claudeReader) line(data []byte) {
 			if doing := brief(b.Name + " " + cmp.Or(b.Input.Command, b.Input.Path, b.Input.Pattern, b.Input.Skill, b.Text)); doing != "" && b.Name != "StructuredOutput" {
 				r.call.Activity(doing)
 			}
+			if b.Name == "Write" && r.call.Phase == work.PhaseCheck {
+				r.noteWrite(b.Input.Path, b.Input.Content)
+			}
 		}
 	case e.Type == "result":
 		r.takeResult(&e)
 	}
+}
+
+func (r *claudeReader) noteWrite(file, text string) {
+	if r.wrote == nil {
+		r.wrote = map[string]string{}
+	}
+	r.wrote[strings.TrimPrefix(path.Clean(file), r.dir+"/")] = text
 }
 
 // takeResult keeps the first valid answer and the highest cost, which is the call's total so far.
@@ -140,7 +154,7 @@ func (r *claudeReader) refusedCredential(detail string) error {
 
 func (r *claudeReader) reply(end ending) (work.Reply, error) {
 	result := cmp.Or(r.result, &event{})
-	reply := work.Reply{Model: r.model, Turns: result.Turns}
+	reply := work.Reply{Model: r.model, Turns: result.Turns, Wrote: r.wrote}
 	if r.cost != nil {
 		reply.CostUSD = *r.cost
 	} else {

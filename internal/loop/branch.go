@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/work"
 	"ralph/internal/workspace"
 )
 
@@ -86,14 +87,15 @@ func (b *branch) write(own func(path string) bool, change func() error) error {
 }
 
 // beforeCall notes what the agent must not change, and stages the work, so that its git diff shows new files too.
-func (b *branch) beforeCall(writes bool) error {
+func (b *branch) beforeCall(phase work.Phase) error {
 	if b.name != "" { // else the index is the developer's
 		if err := b.ws.Stage(); err != nil {
 			return err
 		}
 	}
 	// What a person saves after this look cannot be told from the edits of an agent on the host.
-	if writes {
+	// In a container nothing keeps check from writing over a save that came before it.
+	if phase.Writes() || phase == work.PhaseCheck && b.ws.Isolated {
 		if err := b.ws.Expect(); err != nil {
 			return err
 		}
@@ -103,10 +105,14 @@ func (b *branch) beforeCall(writes bool) error {
 
 // afterCall takes in the edits of a call that may write, and undoes those of any other.
 // It returns the runner's own files that a writing call changed.
-func (b *branch) afterCall(writes bool, callErr error) ([]string, error) {
+func (b *branch) afterCall(call work.Call, reply work.Reply, callErr error) ([]string, error) {
+	writes := call.Phase.Writes()
 	own, err := b.ws.Collect(workspace.Agent, callErr)
-	if err == nil && writes && b.name != "" {
+	if err == nil && (!writes || b.name != "") {
 		err = b.ws.DropOutput(b.tree)
+	}
+	if err == nil && call.Phase == work.PhaseCheck {
+		err = dropScratch(b.ws, b.tree, reply.Wrote, call.Dir, b.redact)
 	}
 	switch {
 	case err != nil:

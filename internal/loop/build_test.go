@@ -103,7 +103,7 @@ func TestOnlyTheEditsOfAWritingPhaseAreCommitted(t *testing.T) {
 	r := oneStory(t)
 	r.push(files{"tests/output_test.sh": "echo from-the-gate >gate.out; echo from-the-gate >>src/shop.txt\n"})
 	base := r.git("rev-parse", "develop")
-	r.script(rule{phase: work.PhasePlan, write: files{"plan.txt": "from-plan"}}, rule{phase: work.PhaseCheck, write: files{sliceFile: "from-check"}},
+	r.script(rule{phase: work.PhasePlan, write: files{"plan.txt": "from-plan"}}, rule{phase: work.PhaseCheck, shell: "echo from-check >" + sliceFile},
 		rule{phase: work.PhaseReview, shell: "echo from-review >review.txt; git add -A; git commit -qm Review"},
 		honest(0, `git add -A; git commit -qm 'My own commit'; echo stashed-line >>src/shop.txt; git stash -q
 			git checkout -qb side; echo side-line >side.txt; git add -A; git commit -qm Side; git rm -q side.txt; git commit -qm Undo

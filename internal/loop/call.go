@@ -166,7 +166,7 @@ func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Ca
 	if call.Dir, started.Dir, err = c.journal.NewArtifactDir(c.key, q.at.Name); err != nil {
 		return call, started, err
 	}
-	if err := c.branch.beforeCall(q.phase.Writes()); err != nil {
+	if err := c.branch.beforeCall(q.phase); err != nil {
 		return call, started, err
 	}
 	_, err = c.log.Add(q.at, &journal.CallStarted{Call: started, CapUSD: capUSD})
@@ -190,7 +190,7 @@ func (c *caller) call(ctx context.Context, call work.Call, started journal.Call,
 	end := &journal.CallEnded{Call: started, Reply: reply, Duration: time.Since(began), CostUSD: counted(reply, call.BudgetUSD)}
 	c.spentUSD, c.budget.spentUSD = c.spentUSD+end.CostUSD, c.budget.spentUSD+end.CostUSD
 	if work.KindOf(fault) != work.Tampered { // after tampering even git is not safe to run
-		own, err := c.branch.afterCall(call.Phase.Writes(), fault)
+		own, err := c.branch.afterCall(call, reply, fault)
 		if len(own) > 0 {
 			end.Reply.Answer, end.Reply.Failure = nil, "it changed "+workspace.List(own)+", which only the runner may change"
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // closeKilledCall ends the call that was running when its run was killed. With no reply it counts at its cap.
-func closeKilledCall(log *journal.Journal, ws *workspace.Workspace) error {
+func closeKilledCall(log *journal.Journal, ws *workspace.Workspace, redact func(string) string) error {
 	open := log.State().Call
 	if open == nil {
 		return nil
@@ -34,6 +34,13 @@ func closeKilledCall(log *journal.Journal, ws *workspace.Workspace) error {
 		} else if ws.Head().Commit == call.Commit { // the edits are the agent's only if nobody has moved HEAD since
 			end.Fault, end.Error = "", ""
 			if end.Tree, err = ws.TreeAsOf(call.Tree, saved.ModTime()); err != nil {
+				return err
+			}
+		}
+	}
+	if call.Phase == work.PhaseCheck && ws.Head().Commit == call.Commit {
+		if tree, _ := ws.Checkout.Resolve(call.Tree + "^{tree}"); tree != "" { // git may have pruned it since
+			if err := dropScratch(ws, tree, nil, filepath.Dir(path), redact); err != nil {
 				return err
 			}
 		}

@@ -115,7 +115,7 @@ func (a *agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	a.calls = append(a.calls, call)
 	r := a.match(call)
 	a.act(r, call.Inputs)
-	reply := work.Reply{CostUSD: cmp.Or(r.costUSD, 0.01), Failure: r.failure}
+	reply := work.Reply{CostUSD: cmp.Or(r.costUSD, 0.01), Failure: r.failure, Wrote: r.write}
 	switch {
 	case r.stop:
 		a.interrupt()

@@ -71,7 +71,7 @@ func (r *Run) start() (err error) {
 	if r.committer, err = r.project.Checkout.Committer(); err != nil {
 		return err
 	}
-	return closeKilledCall(r.journal, r.ws)
+	return closeKilledCall(r.journal, r.ws, r.project.Redactor.String)
 }
 
 // Finish gives the developer's site back and closes the run, which ended in err. It returns the exit code and the error to show.

@@ -1,6 +1,10 @@
 package work
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
 
 // Phase names one kind of agent call.
 type Phase string
@@ -29,6 +33,15 @@ func Phases() []Phase {
 // Writes reports whether the phase may change files.
 func (p Phase) Writes() bool {
 	return p == PhaseImplement || p == PhaseFix || p == PhaseDeslop
+}
+
+// ScratchMarks are what check puts into the path of a file with which it tries the code. Test runners
+// find tests by folder and by name, so no one place would do. Some want a class's name, hence the second.
+func ScratchMarks() []string { return []string{"ralph_scratch", "RalphScratch"} }
+
+// IsScratch reports whether a path has one of the ScratchMarks. Like Claude Code's rules, it ignores case.
+func IsScratch(path string) bool {
+	return slices.ContainsFunc(ScratchMarks(), func(mark string) bool { return strings.Contains(strings.ToLower(path), strings.ToLower(mark)) })
 }
 
 // Call is one request to the agent.
@@ -107,4 +120,6 @@ type Reply struct {
 	CostUnknown bool   `json:"cost_unknown,omitempty"`
 	Model       string `json:"model,omitempty"`
 	Turns       int    `json:"turns,omitempty"`
+	// Wrote has, for check, the text that the agent last asked to write to each path in the checkout.
+	Wrote map[string]string `json:"-"`
 }

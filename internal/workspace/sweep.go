@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ralph/internal/git"
+	"ralph/internal/work"
 )
 
 const generatedFile = "generated.json"
@@ -118,8 +119,40 @@ func (w *Workspace) cameAgain(name string) bool {
 
 // DropOutput removes the files that a call has added to a tree only by running the project's commands.
 func (w *Workspace) DropOutput(before string) error {
+	return w.takeBack(before, func(path string, added bool) bool { return added && w.isOutput(path) })
+}
+
+// DropScratch takes back what check wrote to try the code of a tree: the new files that are named as its scratch,
+// and those that hold exactly the text that it wrote there. Anything else may be a person's, and stays.
+func (w *Workspace) DropScratch(before string, wrote map[string]string) error {
+	err := w.takeBack(before, func(path string, added bool) bool {
+		text, written := wrote[path]
+		return added && work.IsScratch(path) || written && w.holds(path, text)
+	})
+	if err != nil || w.ignored == nil {
+		return err
+	}
+	// A test runner finds a test also where git ignores it.
+	for _, path := range w.ignored.Agents() {
+		if work.IsScratch(path) {
+			err = errors.Join(err, os.RemoveAll(w.abs(path)))
+		}
+	}
+	return err
+}
+
+func (w *Workspace) holds(path, text string) bool {
+	if info, err := os.Lstat(w.abs(path)); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(text)) {
+		return false
+	}
+	data, err := os.ReadFile(w.abs(path))
+	return err == nil && string(data) == text
+}
+
+// takeBack undoes the picked ones of the changes to a tree, and saves nothing.
+func (w *Workspace) takeBack(before string, pick func(path string, added bool) bool) error {
 	back, err := w.Checkout.Changes(w.tree, before)
-	back = slices.DeleteFunc(back, func(c git.Change) bool { return c.Status != 'D' || !w.isOutput(c.Path) })
+	back = slices.DeleteFunc(back, func(c git.Change) bool { return !pick(c.Path, c.Status == 'D') })
 	if err != nil || len(back) == 0 {
 		return err
 	}
