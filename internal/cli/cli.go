@@ -22,6 +22,7 @@ type Invocation = bridge.Call
 func commands() []command {
 	return []command{
 		runCommand(),
+		proveCommand(),
 		storyCommand(),
 		reviseCommand(),
 		phaseCommand(),

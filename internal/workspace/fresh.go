@@ -164,7 +164,11 @@ func (w *Workspace) returnTo(home git.Head) error {
 			return w.paused
 		}
 	}
-	if _, err := w.Checkout.Run("symbolic-ref", "-m", "ralph: proven", "HEAD", "refs/heads/"+home.Branch); err != nil {
+	back := []string{"symbolic-ref", "-m", "ralph: proven", "HEAD", "refs/heads/" + home.Branch}
+	if home.Branch == "" {
+		back = []string{"update-ref", "--no-deref", "-m", "ralph: proven", "HEAD", home.Commit}
+	}
+	if _, err := w.Checkout.Run(back...); err != nil {
 		return err
 	}
 	w.head = home

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/proof"
+	"ralph/internal/report"
+	"ralph/internal/work"
+	"ralph/internal/workspace"
+)
+
+type proveOptions struct {
+	base           string
+	json, markdown bool
+	subject        proof.Subject
+}
+
+func proveCommand() command {
+	var o proveOptions
+	return command{
+		name:    "prove",
+		summary: "Make ralph's proofs on the present branch, whoever wrote it",
+		instead: "name the base with --base",
+		help: `It proves the branch's commits against their merge base, calls no model, and leaves your checkout as it was.
+The settings are the base's ralph.toml, or else what init would guess. When a proof fails, the exit code is 3.
+A commit can declare what the flags do, in the trailers Changed-Test and Check-Only.`,
+		examples: []string{
+			"ralph prove",
+			"ralph prove --base HEAD~1 --type fix",
+			"ralph prove --changed-test 'TestTotal -- shipping is free from 50 euros now'",
+			`ralph prove --gate "make test" --json`,
+		},
+		flags: func(set *flag.FlagSet) {
+			set.StringVar(&o.base, "base", "", "the branch, tag or commit `REF` to prove against (default: the base branch)")
+			set.Func("type", "the change's `TYPE`: "+changeTypes+". A feat or a fix must bring a test", o.setType)
+			set.Func("changed-test", "declare that an old test has to change, as `'TEST -- reason'`; repeat it for each", func(text string) error {
+				change, err := work.ParseDeclaration(text)
+				o.subject.Declared = append(o.subject.Declared, change)
+				return err
+			})
+			set.Func("check-only", "declare the `REASON` why no test can show the change", func(text string) error {
+				if o.subject.CheckOnly = strings.TrimSpace(text); o.subject.CheckOnly == "" {
+					return errors.New("give a reason")
+				}
+				return nil
+			})
+			set.BoolVar(&o.json, "json", false, "print JSON")
+			set.BoolVar(&o.markdown, "markdown", false, "print Markdown, as for a job summary")
+		},
+		settings: []string{"gate", "prepare", "mutants", "runtime"},
+		run:      func(ctx context.Context, a *app, _ []string) error { return a.prove(ctx, o) },
+	}
+}
+
+const changeTypes = "feat, fix, refactor, test, docs, chore"
+
+func (o *proveOptions) setType(text string) error {
+	if !slices.Contains(strings.Split(changeTypes, ", "), text) {
+		return errors.New("it must be one of " + changeTypes)
+	}
+	o.subject.Type = work.SliceType(text)
+	return nil
+}
+
+func (a *app) prove(ctx context.Context, o proveOptions) error {
+	if o.json && o.markdown {
+		return usagef("choose one of --json and --markdown")
+	}
+	repo, home, err := a.checkout()
+	if err != nil {
+		return err
+	}
+	if err := a.giveCheckoutBack(repo, home); err != nil {
+		return err
+	}
+	b, err := a.readBranch(repo, home, o.base)
+	if err != nil {
+		return err
+	}
+	if b.result.Result != work.NothingToProve {
+		b.subject.Type, b.subject.CheckOnly, b.subject.Declared = o.subject.Type, o.subject.CheckOnly, o.subject.Declared
+		if err := b.readTrailers(); err != nil {
+			return err
+		}
+		if err := a.makeProofs(ctx, b); err != nil {
+			return err
+		}
+	}
+	return a.showProofs(b.result, o)
+}
+
+// provenBranch is a branch on its way through `ralph prove`.
+type provenBranch struct {
+	*project
+	subject proof.Subject
+	result  work.BranchProof
+	// guessedPrepare says that nobody has asked for the prepare commands.
+	guessedPrepare bool
+	// inCheckout says that the proofs cannot be made in a copy.
+	inCheckout bool
+}
+
+func (b *provenBranch) note(format string, args ...any) {
+	b.result.Notes = append(b.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// measure finds the change between HEAD and its merge base with a commit.
+func (b *provenBranch) measure(head git.Head, tip string) (err error) {
+	repo, r := b.Repo, &b.result
+	if r.MergeBase, err = repo.MergeBase(tip, head.Commit); err != nil {
+		return usagef("%s and HEAD have no commit in common%s", r.Base, cutHistory(repo, "; name another base with --base"))
+	}
+	count, err := repo.Run("rev-list", "--count", head.Commit, "^"+r.MergeBase, "--")
+	if err != nil {
+		return err
+	}
+	r.Commits, _ = strconv.Atoi(count) // git prints nothing else
+	if r.Uncommitted, err = repo.Dirty(); err != nil {
+		return err
+	}
+	b.subject = proof.Subject{Base: r.MergeBase, Tree: head.Tree, Outside: true}
+	// Reading the change also brings its files into a partial clone, from which a copy could not fetch them.
+	changed, err := repo.Run("diff-tree", "-r", "--shortstat", r.MergeBase, head.Commit, "--")
+	if err != nil || changed != "" {
+		return err
+	}
+	if r.Result = work.NothingToProve; len(r.Uncommitted) > 0 {
+		return usagef("nothing was proven: HEAD has no change beyond %s, and ralph proves only what is committed; commit %s on a branch, and run again",
+			r.Base, workspace.List(r.Uncommitted))
+	}
+	return nil
+}
+
+// cutHistory ends a message on a commit that was not found.
+func cutHistory(repo *git.Repo, otherwise string) string {
+	if shallow, _ := repo.Run("rev-parse", "--is-shallow-repository"); shallow != "true" {
+		return otherwise
+	}
+	return ", since this is a shallow clone; fetch the base and the history with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, " +
+		"or give actions/checkout `fetch-depth: 0`"
+}
+
+// readTrailers adds what the branch's commits declare.
+func (b *provenBranch) readTrailers() error {
+	trailers := func(key string) ([]string, error) {
+		out, err := b.Repo.Run("log", "--reverse", "--no-show-signature", "--format=%(trailers:key="+key+",valueonly,unfold)", b.result.Commit, "^"+b.subject.Base, "--")
+		return strings.FieldsFunc(out, func(c rune) bool { return c == '\n' || c == '\r' }), err
+	}
+	changed, err := trailers(work.ChangedTestTrailer)
+	if err != nil {
+		return err
+	}
+	for _, text := range changed {
+		if change, err := work.ParseDeclaration(text); err != nil {
+			b.note("The trailer `%s: %s` declares nothing; %v.", work.ChangedTestTrailer, text, err)
+		} else if !slices.Contains(b.subject.Declared, change) {
+			b.subject.Declared = append(b.subject.Declared, change)
+		}
+	}
+	reasons, err := trailers(work.CheckOnlyTrailer)
+	b.subject.CheckOnly = strings.TrimPrefix(strings.Join(slices.Compact(slices.Insert(reasons, 0, b.subject.CheckOnly)), "; "), "; ")
+	return err
+}
+
+func (a *app) showProofs(result work.BranchProof, o proveOptions) (err error) {
+	switch {
+	case o.json:
+		encoder := json.NewEncoder(a.Stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(result)
+	case o.markdown:
+		_, err = io.WriteString(a.Stdout, report.ProofsMarkdown(result))
+	default:
+		_, err = io.WriteString(a.Stdout, report.ProofsTable(result))
+	}
+	if err == nil && result.Result == work.NotProven {
+		return exitCode(work.ExitAttention)
+	}
+	return err
+}

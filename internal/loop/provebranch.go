@@ -1,0 +1,141 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ralph/internal/journal"
+	"ralph/internal/proof"
+	"ralph/internal/work"
+	"ralph/internal/workspace"
+)
+
+// BranchProver makes a run's proofs on a change that no run made. Its project needs no agent and no forge.
+type BranchProver struct {
+	Project *Project
+	// Log is not the runs' journal. It takes the progress, and has the folder for the logs.
+	Log *journal.Journal
+	// InCheckout says that the project is a person's checkout, which is given back. Otherwise it is a copy, at the subject's base.
+	InCheckout bool
+}
+
+// Prove fills in the proofs, and what the gate does on the base if it fails.
+func (b BranchProver) Prove(ctx context.Context, subject proof.Subject, result *work.BranchProof) (err error) {
+	p := b.Project
+	ws := p.ownersWorkspace(b.Log.Warn)
+	s := &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: b.Log, rules: p.rules(nil), settings: p.Settings.Loop, green: map[string]int{}, base: subject.Base}
+	if subject.Dir, _, err = b.Log.NewArtifactDir("", ""); err != nil {
+		return err
+	}
+	result.Logs = subject.Dir
+	baseTree, err := p.Checkout.TreeOf(subject.Base)
+	if err != nil {
+		return err
+	}
+	if err := open(ws, p.Site); err != nil {
+		return err
+	}
+	if !b.InCheckout {
+		return proveOn(ctx, s, subject, result)
+	}
+	if err := ws.RefuseDirty(); err != nil {
+		return err
+	}
+	// The site is started and its data saved while it still has its owner's code.
+	if err = s.Begin(ctx); err == nil {
+		s.begun, err = true, ws.Borrow(baseTree)
+	}
+	if err == nil {
+		err = proveOn(ctx, s, subject, result)
+	}
+	if work.KindOf(err) == work.Tampered { // after tampering neither git nor ddev is safe to run
+		return err
+	}
+	return errors.Join(err, ws.GiveBack(), s.leave(ctx), ws.Close())
+}
+
+// GiveBack puts a checkout back that a killed BranchProver had borrowed.
+func (p *Project) GiveBack(warn func(string)) error {
+	ws := p.ownersWorkspace(warn)
+	if err := p.Site.Arm(); err != nil {
+		return err
+	}
+	if err := ws.Open(); err != nil {
+		return err
+	}
+	return errors.Join(ws.GiveBack(), ws.Close())
+}
+
+// ownersWorkspace tells a person, and no journal, of what it saves.
+func (p *Project) ownersWorkspace(warn func(string)) *workspace.Workspace {
+	ws := p.Workspace()
+	ws.Warn = warn
+	ws.Rescued = func(ref, _, what string) error {
+		warn("saved in " + ref + ": " + what)
+		return nil
+	}
+	return ws
+}
+
+func open(ws *workspace.Workspace, guard Guard) error {
+	if err := guard.Arm(); err != nil {
+		return err
+	}
+	if err := ws.Open(); err != nil {
+		return err
+	}
+	return ws.Adopt(false)
+}
+
+func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.BranchProof) error {
+	prove := func(p *proof.Prover) (err error) {
+		s.journal.Note("Running the proofs")
+		result.Proofs, err = p.Prove(ctx, subject)
+		return err
+	}
+	if err := withAnyTree(s, false, prove); err != nil {
+		return err
+	}
+	at := slices.IndexFunc(result.Proofs, func(p work.Proof) bool { return p.Name == work.ProofGreen && !p.Holds })
+	if at < 0 {
+		return nil
+	}
+	if err := s.Healthy(ctx); err != nil {
+		return err
+	}
+	s.journal.Note("Running the gate on the base")
+	dir := filepath.Join(subject.Dir, "base")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	var onBase work.Proof
+	baseTree := s.ws.Head().Tree
+	err := withAnyTree(s, true, func(p *proof.Prover) (err error) {
+		onBase, err = p.Gate(ctx, baseTree, dir)
+		return err
+	})
+	if err == nil && !onBase.Holds {
+		result.FailsOnBase = onBase.Note
+	} else if err == nil && s.ws.Generates(result.Proofs[at].Paths) { // which is no fault of the branch
+		return withAnyTree(s, false, prove)
+	}
+	return err
+}
+
+// withAnyTree is withProver for trees that may differ in what the guard watches, as a person's own commits may.
+func withAnyTree(s *site, onCommit bool, use func(*proof.Prover) error) error {
+	_, err := s.withProver(onCommit, func(p *proof.Prover) error {
+		setUp := p.SetUp
+		p.SetUp = func(ctx context.Context, tree string, reuse bool) (proof.Outcome, error) {
+			if err := errors.Join(s.ws.LayFresh(tree), s.Accept()); err != nil {
+				return proof.Outcome{}, err
+			}
+			return setUp(ctx, tree, reuse)
+		}
+		return use(p)
+	})
+	return err
+}
