@@ -17,7 +17,7 @@ import (
 var layers = [][]string{
 	{"internal", "prompts", "work", "text", "workspace/ignored"},
 	{"sandbox/job", "config", "git"},
-	{"sandbox/dagger/protocol", "proof/results"},
+	{"sandbox/dagger/protocol", "proof/results", "proof/source"},
 	{
 		"journal", "proof", "workspace", "agent", "backlog/hub", "backlog/jira", "backlog/prd", "forge/github", "site/mittwald",
 		"sandbox/host", "sandbox/dagger/container", "sandbox/dagger/treesync", "report/notify",

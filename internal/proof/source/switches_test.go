@@ -1,0 +1,66 @@
+package source
+
+import (
+	"strings"
+	"testing"
+)
+
+// In each text the last line is added.
+func TestSwitchesAreToldByKind(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][3]string{
+		{"a_test.go", `t.Skipf("a")`, skips},
+		{"a_test.go", `//go:build never`, skips},
+		{"a_test.go", `// t.Skip() and "t.Skip()"`, ""},
+		{"a_test.go", `r.Skip(3)`, ""},
+		{"a.go", `f() //nolint:errcheck`, silences},
+		{"a.go", `a := "//nolint"`, ""},
+		{"test_a.py", `@pytest.mark.skipif(a)`, skips},
+		{"test_a.py", `@unittest.expectedFailure`, expectsFault},
+		{"conftest.py", `collect_ignore = ["a"]`, focuses},
+		{"a.py", `a()  # type: ignore[a]`, silences},
+		{"a.py", `a()  # pragma: no cover`, uncovers},
+		{"ATest.php", "<?php\n$this->markTestSkipped();", skips},
+		{"a.module", "<?php\n// phpcs:ignore", silences},
+		{"a.rs", `#[ignore = "slow"]`, skips},
+		{"a.rs", `#![allow(dead_code)]`, silences},
+		{"a.rs", `a.skip(1)`, ""},
+		{"a.test.ts", `it.concurrent.only("a", () => {`, focuses},
+		{"a.test.js", `test("a", { skip: true }, () => {`, skips},
+		{"a.js", `/* eslint-disable */`, silences},
+		{"ATest.java", `@Disabled`, skips},
+		{"a_spec.rb", `xit "a" do`, skips},
+		{"a.sh", `# shellcheck disable=SC2086`, silences},
+		{"Makefile", "test:\n\tgo test ./... || true", hidesFailure},
+		{"Makefile", "bench:\n\tgo test -run '^$' -bench .", ""},
+		{"package.json", `"test": "jest --testPathIgnorePatterns a"`, focuses},
+		{".github/workflows/a.yml", "continue-on-error: true", hidesFailure},
+		{"pyproject.toml", "[tool.pytest.ini_options]\naddopts = [\n  \"--deselect=a\",", focuses},
+		{"pyproject.toml", "[tool.ruff.lint]\nignore = [\n  \"E501\",", silences},
+		{"pyproject.toml", "[tool.ruff.lint]\nignore = []\nselect = [\n  \"E501\",", ""},
+		{"pyproject.toml", "[tool.hatch]\nexclude = [\"a\"]", ""},
+		{".golangci.yml", "linters:\n  disable:\n  - errcheck", silences},
+		{".golangci.yml", "linters:\n  disable:\n  - a\n  enable:\n  - errcheck", ""},
+		{"phpunit.xml.dist", "<testsuite>\n  <exclude>tests/A.php</exclude>", focuses},
+		{"Cargo.toml", "[lib]\ndoctest = false", skips},
+		{".eslintrc.json", `"no-undef": "off",`, silences},
+		{"README.md", "Write `# noqa`.", ""},
+	} {
+		last := strings.LastIndex(c[1], "\n") + 1
+		for _, saved := range []string{c[1], bom + strings.ReplaceAll(c[1]+"\n", "\n", "\r\n")} {
+			got := Switches(change(c[0], c[1][:last], saved))
+			want := Switch{c[0], strings.Count(c[1], "\n") + 1, strings.TrimSpace(c[1][last:]), c[2]}
+			if c[2] == "" && got != nil || c[2] != "" && (len(got) != 1 || got[0] != want) {
+				t.Errorf("%q gave %+v", saved, got)
+			}
+		}
+	}
+}
+
+func TestASwitchThatWasThereIsNotNew(t *testing.T) {
+	t.Parallel()
+	got := Switches(change("a.py", "a()  # noqa\nb()\n", "b()\na(1)  # noqa\nc()  # noqa\n"))
+	if len(got) != 1 || got[0].Line != 3 {
+		t.Errorf("got %+v", got)
+	}
+}
