@@ -76,7 +76,7 @@ func (f *finisher) keepBlockedWork(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	where := "The green commits are on the branch " + code(c.Branch) + place(push)
+	where := "The commits so far are on the branch " + code(c.Branch) + place(push)
 	ref, commit, err := f.branch.saveEdits("the last attempt at the blocked story " + c.Story.Key)
 	if err == nil && ref != "" {
 		if push {

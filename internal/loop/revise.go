@@ -59,15 +59,28 @@ func requestTask(story work.Story, feedback work.Feedback, n int) *task {
 	return &task{name: fmt.Sprintf("feedback-%d", n), request: true, Task: work.Task{Key: story.Key, URL: story.URL, Title: title, Description: feedback.Text}}
 }
 
+// answerFor tells of a slice, with all that qualifies its proofs, since a revision leaves the pull request's text as it is.
+func answerFor(built work.Built) string {
+	lines := mapped(built.Declared(), func(_ int, d work.Declared) string {
+		return fmt.Sprintf("Changed test: %s. Reason given: %s\n%s", d.Test, oneLine(d.Reason, 500), shorten(d.Diff, 1000))
+	})
+	if built.AlreadyMet {
+		lines = append(lines, "Not changed: "+built.Summary)
+	} else {
+		lines = append(lines, fmt.Sprintf("Done in %.12s: %s", built.Commit, oneLine(built.Summary, 2000)))
+	}
+	for _, e := range built.Evidence {
+		lines = append(lines, fmt.Sprintf("%s (%s). %s", e.Criterion, e.Result, strings.Join(e.Seen(code), "\n")))
+	}
+	return strings.Join(append(lines, built.Reservations()...), "\n")
+}
+
 // address plans and builds one piece of feedback, and returns the answer to it. Declining with a reason counts as meeting it.
 func (r *reviser) address(ctx context.Context, t *task) (answer string, met bool, err error) {
 	before := len(r.story.built)
 	out, err := r.rework(ctx, t)
 	lines := mapped(r.story.built[before:], func(_ int, built work.Built) string {
-		if built.AlreadyMet {
-			return "Nothing had to change: " + built.Summary
-		}
-		return fmt.Sprintf("Done in %.12s: %s", built.Commit, built.Summary)
+		return answerFor(built)
 	})
 	var reason string
 	if refusal, ok := out.(*declined); ok {

@@ -36,6 +36,7 @@ func TestARevisionAnswersEachPieceOfFeedbackOnce(t *testing.T) {
 		equal(t, "the answers to "+id, len(pull.answers[id]), 1)
 		contains(t, "the answer", strings.Join(pull.answers[id], "\n"), answer)
 	}
+	contains(t, "the answer", pull.answers["lint"][0], "Only the model judged this.")
 	equal(t, "the delivered files", r.delivered(),
 		[]string{sliceFile, "src/greeting.txt", "src/licence.txt", sliceTest, "tests/greeting_test.sh", "tests/licence_test.sh"})
 	equal(t, "the base's new file", r.originGit("show", storyBranch+":src/other.txt"), "other")

@@ -95,17 +95,8 @@ func callResult(e *journal.CallEnded) string {
 func describeProofs(at string, e *journal.Proved) (string, []string) {
 	var results, notes []string
 	for _, proof := range e.Proofs {
-		result := "ok"
-		if !proof.Holds && proof.Name == work.ProofChange {
-			result = "empty" // check may yet find the criteria met
-		} else if !proof.Holds {
-			result = "FAILED"
-		}
-		results = append(results, string(proof.Name)+" "+result)
-		// Why a proof failed is said by the event that follows.
-		if proof.Holds && proof.Note != "" {
-			notes = append(notes, join(": ", string(proof.Name), proof.Note, join(", ", proof.Paths...)))
-		}
+		result, lines := describeProof(proof)
+		results, notes = append(results, string(proof.Name)+" "+result), append(notes, lines...)
 	}
 	return join(": ", at, fmt.Sprintf("proofs in %s", span(e.Duration)), join(", ", results...)), notes
 }

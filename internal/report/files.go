@@ -40,6 +40,7 @@ type screenshot struct {
 }
 
 type diff struct {
+	Name                  string // of its artifact
 	Lines                 []diffLine
 	Files, Added, Removed int
 	Cut                   bool
@@ -93,14 +94,14 @@ func (s *pageFiles) tail(folder, name string) string {
 	return string(data)
 }
 
-func (s *pageFiles) diff(folder string) *diff {
-	data, size := s.read(path.Join(folder, "diff.patch"), min(maxDiff, s.text), false)
+func (s *pageFiles) diff(folder, name string) *diff {
+	data, size := s.read(path.Join(folder, name), min(maxDiff, s.text), false)
 	if size == 0 {
 		return nil
 	}
 	s.text -= int64(len(data))
 	d := parseDiff(string(data))
-	d.Cut = d.Cut || int64(len(data)) < size
+	d.Name, d.Cut = name, d.Cut || int64(len(data)) < size
 	return d
 }
 

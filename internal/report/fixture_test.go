@@ -102,6 +102,20 @@ func twoRuns(t testing.TB, text string) *recording {
 	first := journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2", Slice: 1, Attempt: 1}}
 	second := journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2", Slice: 1, Attempt: 2}}
 	plan := work.Plan{Criteria: []string{"The cart shows a total", text}, Slices: []work.Slice{{Title: text, Type: work.Feat}}}
+	built := work.Built{
+		Proofs: []work.Proof{
+			{Name: work.ProofGreen, Holds: true, Found: "41 tests pass"},
+			{Name: work.ProofKeptTests, Holds: true, Shown: []work.Remark{{Kind: work.RemarkSkipped, Text: text + " is skipped now."}}, Declared: []work.Declared{{
+				TestChange: work.TestChange{Test: "testSum", Criterion: 1, Reason: text}, Broken: []string{text}, Diff: "@@ -3 +3 @@\n-old sum\n+" + text + "\n",
+			}}},
+			{Name: work.ProofRed, Holds: true, Found: "1 test fails without the change", Tests: []string{"testTotal"}},
+			{Name: work.ProofMutants, Holds: true, Excused: true, Note: "no source line was added"},
+		},
+		Evidence: []work.Evidence{
+			{N: 1, Criterion: plan.Criteria[0], Result: work.Pass, Tests: []work.SeenTest{{Test: "testTotal", Seen: work.FailedBefore}}},
+			{N: 2, Criterion: text, Result: work.Pass, Tests: []work.SeenTest{{Test: text, Seen: work.NotSeen}}},
+		},
+	}
 
 	r := record(t).start(firstRun).add(
 		claiming("SHOP-1", text),
@@ -115,10 +129,10 @@ func twoRuns(t testing.TB, text string) *recording {
 	r.start(secondRun).add(
 		event("", &journal.Warning{Text: text}),
 		event("SHOP-1", &journal.Rescued{Ref: "refs/ralph/rescue/SHOP-1", What: text}),
-		called(second, work.PhaseImplement, 2, withText(`{"summary":TEXT}`)),
-		as(second, &journal.Proved{Dir: "proofs", Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true}, {Name: work.ProofRed, Holds: true}}}),
-		called(second, work.PhaseCheck, 0.5, withText(`{"tech":{"verdict":"pass","findings":[TEXT]},"criteria":[{"n":1,"result":"pass","evidence":TEXT},{"n":7,"result":TEXT}]}`)),
-		as(second, &journal.Committed{Commit: "0123456789abcdef", Subject: text}),
+		called(second, work.PhaseImplement, 2, withText(`{"summary":TEXT,"changed_tests":[{"test":"testSum","criterion":1,"reason":TEXT}]}`)),
+		as(second, &journal.Proved{Dir: "proofs", Proofs: built.Proofs}),
+		called(second, work.PhaseCheck, 0.5, withText(`{"tech":{"verdict":"pass","findings":[TEXT]},"changed_tests":[{"test":"testSum","confirmed":true,"reason":TEXT}],"criteria":[{"n":1,"result":"pass","evidence":TEXT},{"n":7,"result":TEXT}]}`)),
+		as(second, &journal.Committed{Commit: "0123456789abcdef", Subject: text, Built: &built}),
 		journal.Event{Header: journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-2"}}, Body: &journal.TaskDone{}},
 		called(journal.Header{Story: "SHOP-1"}, work.PhaseReview, 0.25, withText(`{"verdict":"pass","findings":[{"severity":"low","text":TEXT}]}`)),
 		event("SHOP-1", &journal.Finished{Title: text, Outcome: journal.Delivered, Pull: &work.PullRequest{URL: "https://example.com/pull/7"}}),
@@ -136,6 +150,7 @@ func twoRuns(t testing.TB, text string) *recording {
 	r.artifact("check/screenshots/cart.png", picture.String())
 	r.artifact("check/screenshots/drawing.png", `<svg xmlns="http://www.w3.org/2000/svg"><script>1</script></svg>`)
 	r.artifact("proofs/diff.patch", "diff --git a/cart.php b/cart.php\n--- a/cart.php\n+++ b/cart.php\n@@ -1 +1 @@\n-old line\n+"+text+"\n")
+	r.artifact("check/scratch.patch", "diff --git a/ralph_scratch.php b/ralph_scratch.php\n--- /dev/null\n+++ b/ralph_scratch.php\n@@ -0,0 +1 @@\n+total(7)\n")
 	r.artifact("proofs/red.log", text)
 	return r
 }

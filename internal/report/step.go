@@ -23,6 +23,7 @@ type step struct {
 	Left, Width float64
 	Failed      bool
 	Chips       []remark
+	Changed     []changedTest
 	Remarks     []remark
 	Diff        *diff
 	Logs        []excerpt
@@ -54,11 +55,11 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		s.Kind, s.Name, s.Text, s.partTone = string(body.Phase), string(body.Phase), "has not ended yet", doubt
 	case *journal.CallEnded:
 		s.Text, s.Files = e.Task, folderOf(e.Run, body.Dir)
-		s.Shots = files.screenshots(s.Files)
+		s.Shots, s.Diff = files.screenshots(s.Files), files.diff(s.Files, "scratch.patch")
 		s.call(body, plan)
 	case *journal.Proved:
 		s.Files = folderOf(e.Run, body.Dir)
-		s.proofs(body.Proofs, files)
+		s.proofs(body.Proofs, plan, files)
 	case *journal.Planned:
 		s.Name, s.Text = "planned", join(" ", e.Task, body.Title)
 		s.plan(body.Plan)
@@ -74,6 +75,9 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		}
 	case *journal.Committed:
 		s.Kind, s.Name, s.Text, s.Chips, s.partTone = "good", "committed", body.Subject, []remark{{Tone: neutral, Label: short(body.Commit)}}, good
+		if body.Built != nil {
+			s.evidence(*body.Built)
+		}
 	case *journal.Reviewed:
 		s.reviewed(body.Review)
 	case *journal.Finished:
@@ -94,7 +98,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	return s
 }
 
-// anyAnswer has the fields of all answers that the page shows. No two phases give one name different shapes.
+// anyAnswer has the fields of all answers that the page shows.
 type anyAnswer struct {
 	work.ContractEval
 	work.Check
@@ -124,12 +128,18 @@ func (s *step) call(e *journal.CallEnded, plan work.Plan) {
 	s.verdict("acceptance", answer.Acceptance)
 	s.verdict("review", work.Verdict{Verdict: answer.Verdict})
 	s.findings("", answer.Findings)
-	for _, result := range answer.Criteria {
-		criterion := fmt.Sprintf("Criterion %d", result.N)
-		if result.N >= 1 && result.N <= len(plan.Criteria) {
-			criterion = plan.Criteria[result.N-1]
+	if e.Phase != work.PhaseCheck { // implement's changed tests are shown with the proofs
+		return
+	}
+	for _, declared := range answer.ChangedTests {
+		row := remark{Tone: good, Label: "confirmed", Text: declared.Test, More: declared.Reason}
+		if !declared.Confirmed {
+			row.Tone, row.Label, s.Failed = bad, "not confirmed", true
 		}
-		s.Remarks = append(s.Remarks, remark{Tone: toneOf(result.Result), Label: string(result.Result), Text: criterion, More: result.Evidence})
+		s.Remarks = append(s.Remarks, row)
+	}
+	for _, result := range answer.Criteria {
+		s.Remarks = append(s.Remarks, remark{Tone: toneOf(result.Result), Label: string(result.Result), Text: criterionOf(plan, result.N), More: result.Evidence})
 	}
 }
 
@@ -148,31 +158,6 @@ func (s *step) findings(prefix string, findings []work.Finding) {
 	for _, finding := range findings {
 		severity := cmp.Or(map[work.Severity]tone{work.High: bad, work.Medium: doubt}[finding.Severity], neutral)
 		s.Remarks = append(s.Remarks, remark{Tone: severity, Label: prefix + string(finding.Severity), Text: finding.Text})
-	}
-}
-
-// proofLabels rename the two proofs whose names are colours, since a failed one is shown in red.
-var proofLabels = map[work.ProofName]string{work.ProofGreen: "gate", work.ProofRed: "red first"}
-
-func (s *step) proofs(proofs []work.Proof, files *pageFiles) {
-	s.Kind, s.Name, s.Diff = "proofs", "proofs", files.diff(s.Files)
-	logs := map[work.ProofName]string{work.ProofGreen: "gate.log", work.ProofRed: "red.log"}
-	for _, proof := range proofs {
-		result := good
-		if !proof.Holds {
-			result, s.Failed = bad, true
-		}
-		label := cmp.Or(proofLabels[proof.Name], string(proof.Name))
-		s.Chips = append(s.Chips, remark{Tone: result, Label: label})
-		if proof.Note != "" {
-			s.Remarks = append(s.Remarks, remark{Tone: result, Label: label, Text: proof.Note, More: join(", ", proof.Paths...)})
-		}
-		// The journal keeps the end of a log when the artifacts are long pruned.
-		if name := logs[proof.Name]; name != "" {
-			if text := cmp.Or(files.tail(s.Files, name), proof.Log); text != "" {
-				s.Logs = append(s.Logs, excerpt{Name: name, Text: visible(text)})
-			}
-		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"ralph/internal/text/clip"
 )
@@ -24,6 +25,7 @@ var (
 	// codeSpan matches only spans that stay code wherever they are put, in a table too.
 	codeSpan    = regexp.MustCompile("(?:^| )`[^`|<\\\\]+`")
 	markup      = regexp.MustCompile("[\\\\`*\\[\\]|~$<>]|&#?\\w+;|[\\pL\\pN]_+[\\pL\\pN]|_")
+	backticks   = regexp.MustCompile("`+")
 	blockMarker = regexp.MustCompile(`^(\d*)([-+=#.)])`)
 )
 
@@ -81,6 +83,29 @@ func escapeWords(text string) string {
 		}
 		return `\` + found
 	})
+}
+
+// asCode sets a name off as code, if escape would leave that a code span.
+func asCode(name string) string {
+	if span := "`" + name + "`"; name == clip.Line(name) && codeSpan.FindString(span) == span {
+		return span
+	}
+	return name
+}
+
+// diffBlock returns a code block that nothing in the diff can end. Only line feeds and tabs steer its text.
+func diffBlock(diff string) string {
+	diff = strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, diff)
+	fence := "```"
+	for _, run := range backticks.FindAllString(diff, -1) {
+		fence = max(fence, run+"`")
+	}
+	return fence + "diff\n" + strings.TrimSuffix(unreference(diff), "\n") + "\n" + fence
 }
 
 var linkBreakers = strings.NewReplacer("(", "%28", ")", "%29", "|", "%7C", " ", "%20", "<", "%3C", ">", "%3E", `\`, "%5C", "`", "%60")

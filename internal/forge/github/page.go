@@ -34,11 +34,23 @@ type page struct {
 	QASource string // the hub's path, or words for the description
 
 	// The counts hold also when a list is cut.
-	Passed, Total, OpenCount, QACount int
+	Passed, Total, OpenCount, QACount, ChangedCount, NoteCount int
+	// Those that passed have a test that failed before, have one that only passes, or have none.
+	FailedBefore, OnlyPassing, OnlyJudged int
+
+	changedTests []changedTestRow
+	// showedChanged says that the template has asked for them.
+	showedChanged bool
+}
+
+// ChangedTests returns the declared changes to old tests.
+func (p *page) ChangedTests() []changedTestRow {
+	p.showedChanged = true
+	return p.changedTests
 }
 
 type (
-	commitRow    struct{ Task, Title, Commit, Subject, Summary, Proofs string }
+	commitRow    struct{ Task, Title, Commit, Subject, Summary, Proofs, Found string }
 	findingRow   struct{ Severity, Task, Text string }
 	noteRow      struct{ Task, Text string }
 	amendmentRow struct{ Kind, Original, Replacement, Reason, Evidence string }
@@ -47,6 +59,12 @@ type (
 		Task                     string
 		N                        int
 		Criterion, Result, Proof string
+	}
+	changedTestRow struct {
+		Task, Test                string
+		N                         int
+		Criterion, Reason, Broken string
+		Diff                      string // a block, not a line
 	}
 )
 
@@ -76,25 +94,24 @@ func rows[T, R any](v *pageBuilder, limit int, items []T, row func(T) R) []R {
 	return out
 }
 
-func (v *pageBuilder) page(d work.Delivery) page {
-	criteria := lastResults(d.Built)
+func (v *pageBuilder) page(d work.Delivery) *page {
+	criteria, declared, notes := lastResults(d.Built), declarations(d.Built), proofNotes(d.Built)
 	todo := open(d.Review.Open, criteria)
-	p := page{
+	p := &page{
 		Key: v.text(d.Story.Key), Title: v.text(d.Story.Title), Story: link(v.text(d.Story.Key), d.Story.URL),
 		Summary: v.text(firstParagraph(v.redact(d.Story.Description))), Description: escape(clip.Middle(v.redact(d.Story.Description), v.chars)),
 		Base: v.text(d.Base), Branch: v.text(d.Branch), Hub: v.text(d.HubPath), QASource: v.text(cmp.Or(d.QASource, d.HubPath)), Draft: d.Draft,
 		Verdict: v.text(string(d.Review.Verdict)), Review: v.text(d.Review.Summary), Cost: cost(d),
-		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan),
+		Total: len(criteria), OpenCount: len(todo), QACount: len(d.QAPlan), ChangedCount: len(declared), NoteCount: len(notes),
 
-		Commits:    rows(v, v.rows, d.Built, v.commit),
-		Fixed:      rows(v, v.rows, d.Review.Fixed, v.finding),
-		Open:       rows(v, v.rows, todo, v.finding),
-		MergeNotes: rows(v, v.rows, d.Review.MergeNotes, v.text),
-		Remarks:    rows(v, v.rows, d.Review.Remarks, v.text),
-		Criteria: rows(v, v.rows, criteria, func(c criterionRow) criterionRow {
-			return criterionRow{v.text(c.Task), c.N, v.text(c.Criterion), v.text(c.Result), v.text(c.Proof)}
-		}),
-		ProofNotes: rows(v, v.rows, proofNotes(d.Built), func(n noteRow) noteRow { return noteRow{v.text(n.Task), v.text(n.Text)} }),
+		changedTests: rows(v, v.changedRows, declared, v.changedTest),
+		Commits:      rows(v, v.rows, d.Built, v.commit),
+		Fixed:        rows(v, v.rows, d.Review.Fixed, v.finding),
+		Open:         rows(v, v.rows, todo, v.finding),
+		MergeNotes:   rows(v, v.rows, d.Review.MergeNotes, v.text),
+		Remarks:      rows(v, v.rows, d.Review.Remarks, v.text),
+		Criteria:     rows(v, v.rows, criteria, v.criterion),
+		ProofNotes:   rows(v, v.rows, notes, func(n noteRow) noteRow { return noteRow{v.text(n.Task), v.text(n.Text)} }),
 		Amendments: rows(v, v.rows, d.Amendments, func(a work.Amendment) amendmentRow {
 			return amendmentRow{v.text(string(a.Kind)), v.text(a.Original), v.text(a.Replacement), v.text(a.Reason), v.text(a.Evidence)}
 		}),
@@ -103,26 +120,8 @@ func (v *pageBuilder) page(d work.Delivery) page {
 			return qaRow{address, v.within(row.Action, v.qaChars), v.within(row.Expected, v.qaChars)}
 		}),
 	}
-	for _, c := range criteria {
-		if c.Result == string(work.Pass) {
-			p.Passed++
-		}
-	}
+	p.tally(criteria)
 	return p
-}
-
-func (v *pageBuilder) commit(b work.Built) commitRow {
-	var held []string
-	for _, proof := range b.Proofs {
-		// A proof with a note holds only with a reservation, which is listed apart.
-		if proof.Holds && proof.Note == "" {
-			held = append(held, string(proof.Name))
-		}
-	}
-	return commitRow{
-		Task: link(v.text(b.Task), b.TaskURL), Title: v.text(b.Title), Commit: v.text(b.Commit[:min(len(b.Commit), 10)]),
-		Subject: v.text(b.Subject), Summary: v.text(b.Summary), Proofs: strings.Join(held, ", "),
-	}
 }
 
 func (v *pageBuilder) finding(f work.Finding) findingRow {
@@ -139,66 +138,17 @@ func firstParagraph(markdown string) string {
 	return ""
 }
 
-// lastResults returns each criterion once, as the last slice to cover it left it.
-func lastResults(built []work.Built) []criterionRow {
-	var found []criterionRow
-	at := map[[2]string]int{}
-	for _, b := range built {
-		for _, e := range b.Evidence {
-			row, key := criterionRow{b.Task, e.N, e.Criterion, string(e.Result), e.Proof}, [2]string{b.Task, e.Criterion}
-			if i, seen := at[key]; seen {
-				found[i] = row
-			} else {
-				at[key], found = len(found), append(found, row)
-			}
-		}
-	}
-	return found
-}
-
 // open returns the to-do list, worst first: the review's findings, and the criteria that check could not confirm.
-func open(findings []work.Finding, criteria []criterionRow) []work.Finding {
+func open(findings []work.Finding, criteria []criterion) []work.Finding {
 	todo := slices.Clone(findings)
 	for _, c := range criteria {
-		if c.Result != string(work.Pass) {
-			todo = append(todo, work.Finding{Severity: work.Severity(c.Result), Task: c.Task, Text: "Verify by hand: " + c.Criterion})
+		if c.Result != work.Pass {
+			todo = append(todo, work.Finding{Severity: work.Severity(c.Result), Task: c.task, Text: "Verify by hand: " + c.Criterion})
 		}
 	}
 	weight := map[work.Severity]int{work.High: -1, work.Medium: 1, work.Low: 2}
 	slices.SortStableFunc(todo, func(a, b work.Finding) int { return weight[a.Severity] - weight[b.Severity] })
 	return todo
-}
-
-// proofNotes returns all that qualifies the proofs, which a reviewer must not have to search for.
-func proofNotes(built []work.Built) []noteRow {
-	var notes []noteRow
-	for _, b := range built {
-		add := func(text string) {
-			notes = append(notes, noteRow{fmt.Sprintf("%s, slice %d", b.Task, max(b.Slice, 1)), text})
-		}
-		switch {
-		case b.ByHand:
-			add("A person's commits met the criteria; ralph only checked them.")
-		case b.AlreadyMet:
-			add("The criteria were already met, so nothing was changed.")
-		case len(b.Proofs) == 0 && len(b.Evidence) == 0:
-			add("Known only from its commit; no proofs are on record.")
-		}
-		if b.Attempts > 1 {
-			add(fmt.Sprintf("Passed at attempt %d.", b.Attempts))
-		}
-		for _, proof := range b.Proofs {
-			if proof.Holds && proof.Note == "" {
-				continue
-			}
-			text := fmt.Sprintf("Proof %q: %s", proof.Name, cmp.Or(proof.Note, "does not hold"))
-			if len(proof.Paths) > 0 {
-				text += "\nFiles: `" + strings.Join(proof.Paths, "`, `") + "`"
-			}
-			add(text)
-		}
-	}
-	return notes
 }
 
 func cost(d work.Delivery) string {

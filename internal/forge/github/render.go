@@ -24,6 +24,8 @@ const (
 	maxTitle       = 250
 	maxComment     = 10000
 	maxTemplateMiB = 1
+	// minChangedRows is how many changed tests are listed however long the rest is.
+	minChangedRows = 20
 
 	cutNote = "\n\n_Cut to fit GitHub's limit. The run's report and the story hub hold the rest._"
 )
@@ -36,8 +38,8 @@ type Text struct {
 
 // Renderer writes pull requests from a template.
 type Renderer struct {
-	template *template.Template
-	redact   func(string) string
+	template, builtIn *template.Template
+	redact            func(string) string
 }
 
 // NewRenderer reads the template called name from files, or takes the built-in one when name is empty.
@@ -46,7 +48,8 @@ func NewRenderer(files fs.FS, name string, redact func(string) string) (*Rendere
 	if redact == nil {
 		redact = func(text string) string { return text }
 	}
-	r := &Renderer{template: template.Must(template.New("built-in").Parse(builtIn)), redact: redact}
+	r := &Renderer{builtIn: template.Must(template.New("built-in").Parse(builtIn)), redact: redact}
+	r.template = template.Must(r.builtIn.Clone())
 	if name == "" {
 		return r, nil
 	}
@@ -76,7 +79,8 @@ func sampleDeliveries() []work.Delivery {
 		Story: work.Story{Key: "A-1", Title: "title", Description: "text"}, Draft: true, HubPath: "hub", Calls: 1,
 		Built: []work.Built{{
 			Task: "A-2", Commit: "0000000", Summary: "text", ByHand: true,
-			Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true}}, Evidence: []work.Evidence{{N: 1, Result: work.Inconclusive}},
+			Proofs:   []work.Proof{{Name: work.ProofGreen, Holds: true, Declared: []work.Declared{{Broken: []string{"test"}, Diff: "text"}}}},
+			Evidence: []work.Evidence{{N: 1, Result: work.Inconclusive}},
 		}},
 		Amendments: []work.Amendment{{Replacement: "text"}},
 		Review:     work.Reviewed{Summary: "text", Fixed: findings, Open: findings, MergeNotes: []string{"text"}, Remarks: []string{"text"}},
@@ -86,46 +90,63 @@ func sampleDeliveries() []work.Delivery {
 
 // textLimits say how much of a delivery a rendering may show.
 type textLimits struct {
-	chars, rows     int // of each text, and of each list
-	qaChars, qaRows int
+	chars, rows            int // of each text, and of each list
+	diffChars, changedRows int
+	qaChars, qaRows        int
 }
 
-// Render writes the pull request. One that would be too long first loses the ends of
-// long texts, then the ends of its lists, and only then anything of its QA plan.
+// Render writes the pull request. One that would be too long first loses the ends of diffs and of long
+// texts, then the diffs, then the ends of its lists, and only then anything of its QA plan.
 func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	var body string
 	var err error
-	fits := func(limits textLimits) bool {
-		v := pageBuilder{textLimits: limits, redact: r.redact}
-		var out strings.Builder
-		if failed := r.template.Execute(&out, v.page(d)); failed != nil {
-			err = work.Faultf(work.Usage, "pr.template: %w", failed)
-		}
-		if body = strings.TrimSpace(r.redact(out.String())); v.cut {
-			body += cutNote
-		}
+	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt, maxBody, math.MaxInt}
+	fits := func() bool {
+		body, err = r.body(d, limits, false)
 		return len(body) <= maxBody
 	}
-	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt}
 	for _, step := range []struct {
 		limit       *int
 		least, most int
-	}{{&limits.chars, 200, maxBody}, {&limits.rows, 0, 5000}, {&limits.qaChars, 1000, maxBody}, {&limits.qaRows, 0, len(d.QAPlan)}} {
-		if fits(limits) {
+	}{
+		{&limits.diffChars, 1000, maxBody}, {&limits.chars, 200, maxBody}, {&limits.diffChars, 0, 1000}, {&limits.changedRows, minChangedRows, 5000},
+		{&limits.rows, 0, 5000}, {&limits.qaChars, 1000, maxBody}, {&limits.qaRows, 0, len(d.QAPlan)},
+	} {
+		if fits() {
 			break
 		}
-		if *step.limit = step.least; fits(limits) {
+		if *step.limit = step.least; fits() {
 			*step.limit = step.least + sort.Search(step.most-step.least, func(n int) bool {
 				*step.limit = step.least + n + 1
-				return !fits(limits)
+				return !fits()
 			})
 		}
 	}
-	if !fits(limits) { // the template's own text is too long
-		body = strings.ToValidUTF8(body[:maxBody-len(cutNote)], "") + cutNote
+	if !fits() { // the template's own text is too long
+		body, err = r.body(d, limits, true)
+		body = strings.ToValidUTF8(body[:min(len(body), maxBody-len(cutNote))], "") + cutNote
 	}
 	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
 	return Text{Title: clip.Chars(unmention(unreference(title)), maxTitle), Body: body}, err
+}
+
+// body puts the changed tests before a template's text if that leaves them out, or will lose its end.
+func (r *Renderer) body(d work.Delivery, limits textLimits, losesEnd bool) (string, error) {
+	v := pageBuilder{textLimits: limits, redact: r.redact}
+	p := v.page(d)
+	var changed, rest strings.Builder
+	err := r.template.Execute(&rest, p)
+	if err == nil && (!p.showedChanged || losesEnd) {
+		err = r.builtIn.ExecuteTemplate(&changed, "changed-tests", p)
+	}
+	if err != nil {
+		return "", work.Faultf(work.Usage, "pr.template: %w", err)
+	}
+	body := strings.TrimSpace(r.redact(changed.String() + "\n\n" + rest.String()))
+	if v.cut {
+		body += cutNote
+	}
+	return body, nil
 }
 
 // comment returns text as the body of a comment.

@@ -33,16 +33,32 @@ func delivery() work.Delivery {
 			Task: "SHOP-2", Title: "Threshold", TaskURL: jira + "SHOP-2", Slice: 1, Commit: strings.Repeat("a1", 20), Attempts: 2,
 			Subject: "feat(SHOP-2): waive shipping from 50 €", Summary: "`Cart::shipping()` reads free_from.",
 			Proofs: []work.Proof{
-				{Name: work.ProofChange, Holds: true}, {Name: work.ProofRed, Holds: true},
-				{Name: work.ProofKeptTests, Holds: true, Note: "edited as planned", Paths: []string{"tests/CartTest.php"}},
-				{Name: work.ProofGreen, Holds: true, Note: "failed once, then passed"},
+				{Name: work.ProofChange, Holds: true}, {Name: work.ProofProtected, Holds: true},
+				{Name: work.ProofGreen, Holds: true, Found: "41 tests pass", Note: "failed once, then passed"},
+				{Name: work.ProofKeptTests, Holds: true, Found: "37 old tests pass", Declared: []work.Declared{declared("CartTest::testFlatRate")},
+					Shown: []work.Remark{{Kind: work.RemarkSkipped, Text: "CartTest::testAbroad is skipped now."}}},
+				{Name: work.ProofRed, Holds: true, Found: "2 tests fail without the change"},
+				{Name: work.ProofMutants, Holds: true, Found: "the tests noticed 1 of 2 faults",
+					Shown: []work.Remark{{Kind: work.RemarkSurvivor, Text: "No test noticed > in place of >= at src/Cart.php:31."}}},
 			},
-			Evidence: []work.Evidence{{N: 1, Criterion: "50 € ships free", Result: work.Pass, Proof: "CartTest::testFree"}},
+			Evidence: []work.Evidence{
+				{N: 1, Criterion: "50 € ships free", Result: work.Pass, Proof: "Tried 49.99 € and 50 €.", Tests: []work.SeenTest{
+					{Test: "CartTest::testTotal", Seen: work.PassesNow}, {Test: "CartTest::testFree", Seen: work.FailedBefore},
+				}},
+				{N: 2, Criterion: "The threshold is a setting", Result: work.Pass, Tests: []work.SeenTest{{Test: `Shop\SettingsTest::testSave`, Seen: work.UnloadedBefore}}},
+				{N: 3, Criterion: "Coupons count", Result: work.Pass, Proof: "Read total().", Tests: []work.SeenTest{{Test: "CartTest::testCoupon", Seen: work.NotSeen}}},
+			},
 		}, {
 			Task: "SHOP-3", Title: "Banner", Slice: 1, Commit: strings.Repeat("b2", 20), Subject: "feat(SHOP-3): style the banner",
-			Proofs:   []work.Proof{{Name: work.ProofGreen, Holds: true}, {Name: work.ProofRed, Holds: true, Note: "excused: only CSS changed"}},
+			Proofs: []work.Proof{
+				{Name: work.ProofGreen, Holds: true, Found: "41 tests pass"}, {Name: work.ProofRed, Holds: true, Excused: true, Note: "only CSS changed"},
+			},
 			Evidence: []work.Evidence{{N: 1, Criterion: "The banner prints well", Result: work.Inconclusive, Proof: "No printer"}},
-		}, {Task: "SHOP-4", Title: "Tax", AlreadyMet: true}, {Task: "SHOP-5", Title: "Mail", Commit: strings.Repeat("c3", 20), ByHand: true}},
+		}, {
+			Task: "SHOP-4", Title: "Tax", AlreadyMet: true, Proofs: []work.Proof{{Name: work.ProofChange, Note: "nothing changed"}},
+		}, {
+			Task: "SHOP-5", Title: "Mail", Commit: strings.Repeat("c3", 20), ByHand: true, Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true, Found: "42 tests pass"}},
+		}},
 		Amendments: []work.Amendment{{Kind: work.Replaced, Original: "49 € ships free", Replacement: "50 € ships free", Reason: "The terms say 50", Evidence: "terms.html"}},
 		Review: work.Reviewed{
 			Verdict: work.Fail, Summary: "One gap is left.", MergeNotes: []string{"Run `drush cim`."}, Remarks: []string{"The clean-up was reverted: the gate failed."},
@@ -51,6 +67,13 @@ func delivery() work.Delivery {
 		},
 		QAPlan:  []work.QARow{{URL: "/cart", Action: "Add goods for 50 €", Expected: "Shipping is 0 €"}, {URL: "any page", Action: "Look", Expected: "A banner"}},
 		CostUSD: 3.456, Calls: 12, Duration: 754 * time.Second,
+	}
+}
+
+func declared(test string) work.Declared {
+	return work.Declared{
+		TestChange: work.TestChange{Test: test, Criterion: 1, Reason: "It charged shipping on 60 €."}, Broken: []string{test},
+		Diff: "--- a/tests/CartTest.php\n+++ b/tests/CartTest.php\n@@ -12 +12 @@\n-$this->assertSame(490, shipping(6000));\n+$this->assertSame(0, shipping(6000));\n",
 	}
 }
 
@@ -112,8 +135,11 @@ func filled(text string) work.Delivery {
 	return work.Delivery{
 		Story: work.Story{Key: "SHOP-1", Title: text, Description: "x " + text}, HubPath: text,
 		Built: []work.Built{{
-			Task: text, Title: text, Subject: text, Summary: text, Proofs: []work.Proof{{Note: text}},
-			Evidence: []work.Evidence{{Criterion: text, Result: work.Pass, Proof: text}},
+			Task: text, Title: text, Subject: text, Summary: text, Proofs: []work.Proof{{Note: text, Paths: []string{text}}, {
+				Holds: true, Found: text, Shown: []work.Remark{{Text: text}},
+				Declared: []work.Declared{{TestChange: work.TestChange{Test: text, Reason: text}, Broken: []string{text, text}, Diff: text}},
+			}},
+			Evidence: []work.Evidence{{Criterion: text, Result: work.Pass, Proof: text, Tests: []work.SeenTest{{Test: text, Seen: work.FailedBefore}}}},
 		}},
 		Review: work.Reviewed{Summary: text, Fixed: findings, Open: findings, MergeNotes: []string{text}, Remarks: []string{text}},
 		QAPlan: []work.QARow{{URL: text, Action: text, Expected: text}},
@@ -123,7 +149,7 @@ func filled(text string) work.Delivery {
 func TestIssueTextStaysText(t *testing.T) {
 	t.Parallel()
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	tag, harmless := regexp.MustCompile(`<[^>]*>`), regexp.MustCompile(`(?s)<code>.*?</code>|<br>|<a href="http[^>]*>|</a>`)
+	tag, harmless := regexp.MustCompile(`<[^>]*>`), regexp.MustCompile(`(?s)<code[^>]*>.*?</code>|<br>|<a href="http[^>]*>|</a>`)
 	live := regexp.MustCompile(`(?i)(^|[^a-z0-9])@[a-z]|#\d|GH-\d|fixes http|s3cret`)
 	structure := func(text string) ([]string, string) {
 		got := render(t, filled(text))
@@ -157,7 +183,7 @@ func TestAProjectsTemplate(t *testing.T) {
 	for source, want := range map[string]string{
 		"\ufeff{{.Key}}\r\n{{range .QAPlan}}{{.Expected}};{{end}}": "SHOP-1\nShipping is 0 €;A banner;",
 		`Intro {{template "findings" .}}`:                          "Intro ## Open Findings",
-		`{{define "review"}}Ours{{end}}`:                           "|\n\nOurs\n\n## Open Findings",
+		`{{define "review"}}Ours{{end}}`:                           "here.\n\nOurs\n\n## Open Findings",
 		strings.Repeat("x", 70000):                                 "x\n\n_Cut to fit",
 	} {
 		r, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(source)}}, "./pr.md", nil)
