@@ -35,7 +35,7 @@ test-drupal:
 	go test -tags drupal -count 1 -timeout 90m -v -run '^TestDrupal' $(call tagged,drupal)
 
 test-crash:
-	go test -tags crash -count 1 -timeout 120m -run 'Crash|AtAnyMoment' $(call tagged,crash)
+	go test -tags crash -count 1 -timeout 120m ./...
 
 # `make bench ONLY='host|files'` runs some groups of rows.
 bench:

@@ -15,6 +15,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
+	"ralph/internal/testkit/sample"
 )
 
 // randomEdit does one thing to the working tree, and says what. Many fail, as when a file is not there.
@@ -61,7 +62,7 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 			repo.Git("config", "core.ignoreCase", fmt.Sprint(seed%3 == 2)) // which does without the watcher
 			oracle, checkout := repo.WithEnv("GIT_INDEX_FILE="+filepath.Join(outside, "index")), repo.Checkout()
 			trees, log := []string{text(checkout.Snapshot())}, ""
-			for range 20 {
+			for range sample.Size(10, 20) {
 				tree := trees[len(trees)-1]
 				if random.IntN(4) == 0 {
 					tree = trees[random.IntN(len(trees))]

@@ -17,6 +17,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
+	"ralph/internal/testkit/sample"
 	"ralph/internal/work"
 )
 
@@ -42,13 +43,13 @@ var storedRuns = map[string]func(*rig){
 
 func TestARunThatTheFirstReleaseLeftGoesOnWithNoCallPaidTwice(t *testing.T) {
 	t.Parallel()
-	cutAfterEachKindOfStep(t, "75049c9", func(journal.Event) bool { return true })
+	cutAfterEachKindOfStep(t, "75049c9", sample.Size(6, 1), func(journal.Event) bool { return true })
 }
 
 // This fails when a step's name, or the list of a call's inputs, has changed.
 func TestTheStoredInputsOfCallsStillMatch(t *testing.T) {
 	t.Parallel()
-	cutAfterEachKindOfStep(t, "with-inputs", journal.Is[*journal.CallEnded])
+	cutAfterEachKindOfStep(t, "with-inputs", 1, journal.Is[*journal.CallEnded])
 }
 
 func TestRunsThatTheFirstReleaseLeftHalfWayEndAsItEndedThem(t *testing.T) {
@@ -107,7 +108,8 @@ func TestAnAttemptThatTheFirstReleaseRefusedStaysRefused(t *testing.T) {
 var keysAndNumbers = regexp.MustCompile(`(SHOP|US)-\d+|\d+`)
 
 // cutAfterEachKindOfStep stops the next run at its first call. Calls come in a fixed order, so if that is the right one, none is repeated.
-func cutAfterEachKindOfStep(t *testing.T, release string, wanted func(journal.Event) bool) {
+// Of each few kinds, as many as every says, it tries one.
+func cutAfterEachKindOfStep(t *testing.T, release string, every int, wanted func(journal.Event) bool) {
 	tried := map[string]bool{}
 	for _, stored := range readStoredRuns(t, release) {
 		for _, cut := range stored.cuts() {
@@ -119,7 +121,9 @@ func cutAfterEachKindOfStep(t *testing.T, release string, wanted func(journal.Ev
 			if tried[kind] || !wanted(last) {
 				continue
 			}
-			tried[kind] = true
+			if tried[kind] = true; len(tried)%every != 0 {
+				continue
+			}
 			t.Run(stored.name+" after "+kind, func(t *testing.T) {
 				r, next, exit := newRig(t), stored.callsAfter(cut), stored.exit()
 				if len(next) > 0 {

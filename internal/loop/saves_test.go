@@ -7,20 +7,20 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"ralph/internal/testkit/sample"
 	"ralph/internal/work"
 )
 
-// saveSample is at how many moments each kind of save is tried. The build tag crash has all of them tried.
-var saveSample = 3
-
 const savedMark = "saved by a person"
 
-// saves are what a person may do at any moment. With agentIsWrong every attempt fails, unless the save helps it.
-var saves = []struct {
+// A save is what a person may do at any moment. With agentIsWrong every attempt fails, unless the save helps it.
+type save struct {
 	name         string
 	file, text   string
 	agentIsWrong bool
-}{
+}
+
+var saves = []save{
 	{name: "breaking a file", file: "src/shop.txt", text: savedMark + "\n"},
 	{name: "editing a file that ralph replaces", file: "src/both.txt", text: savedMark + "\n"},
 	{name: "adding a failing test", file: "tests/own_test.sh", text: "false # " + savedMark + "\n"},
@@ -51,28 +51,37 @@ func notedReview() rule {
 
 func TestASaveAtAnyMomentIsNeitherLostNorDeliveredUnproven(t *testing.T) {
 	t.Parallel()
-	for i, save := range saves {
-		t.Run(save.name, func(t *testing.T) {
-			calm, moments := savingRig(t, save.agentIsWrong, 0, nil)
+	for _, agentIsWrong := range []bool{false, true} {
+		t.Run(fmt.Sprint("the agent is wrong: ", agentIsWrong), func(t *testing.T) {
+			calm, moments := savingRig(t, agentIsWrong, 0, nil)
 			calm.run()
 			count := int(moments.Load())
-			for _, n := range rand.New(rand.NewPCG(13, uint64(i))).Perm(count)[:min(count, saveSample)] {
-				t.Run(fmt.Sprint(n+1), func(t *testing.T) {
-					var saved atomic.Bool
-					r, _ := savingRig(t, save.agentIsWrong, n+1, func(r *rig) {
-						r.write(files{save.file: save.text})
-						saved.Store(true)
-					})
-					told := r.runThroughPauses()
-					r.beforeEach = nil
-					everywhere := r.read(save.file) + r.git("log", "--all", "--patch", "-m", "--", save.file)
-					if saved.Load() && !strings.Contains(everywhere, savedMark) {
-						t.Errorf("the save is lost:\n%s", told)
-					}
-					if len(r.forge.pulls) > 0 {
-						r.wantFreshClonePasses()
-					}
-				})
+			for i, save := range saves {
+				if save.agentIsWrong == agentIsWrong {
+					save.tryAt(t, rand.New(rand.NewPCG(13, uint64(i))).Perm(count)[:sample.Size(1, count)])
+				}
+			}
+		})
+	}
+}
+
+// tryAt makes the save at each of the moments, counted from 0, in a run of its own.
+func (s save) tryAt(t *testing.T, moments []int) {
+	for _, n := range moments {
+		t.Run(fmt.Sprint(s.name, " at ", n+1), func(t *testing.T) {
+			var saved atomic.Bool
+			r, _ := savingRig(t, s.agentIsWrong, n+1, func(r *rig) {
+				r.write(files{s.file: s.text})
+				saved.Store(true)
+			})
+			told := r.runThroughPauses()
+			r.beforeEach = nil
+			everywhere := r.read(s.file) + r.git("log", "--all", "--patch", "-m", "--", s.file)
+			if saved.Load() && !strings.Contains(everywhere, savedMark) {
+				t.Errorf("the save is lost:\n%s", told)
+			}
+			if len(r.forge.pulls) > 0 {
+				r.wantFreshClonePasses()
 			}
 		})
 	}

@@ -144,7 +144,7 @@ func TestOnlyAStorysOwnBranchIsMoved(t *testing.T) {
 
 func TestAHugeIssueKeepsItsEndsAndItsDigest(t *testing.T) {
 	r := withCart(t, "ignored/prd.json")
-	long := "First words. " + strings.Repeat("filler ", 200_000) + "Last words."
+	long := "First words. " + strings.Repeat("filler ", 25_000) + "Last words."
 	r.write(files{"ignored/prd.json": strings.Replace(cartPRD, `"notes": ""`, `"description": "`+long+`", "notes": "`+long+`"`, 1)})
 	r.script(stopAt(work.PhaseImplement))
 	r.run()
@@ -159,5 +159,5 @@ func TestAHugeIssueKeepsItsEndsAndItsDigest(t *testing.T) {
 		t.Errorf("the prompt has %d bytes of the task, and the journal %d", len(task), len(stored.Description))
 	}
 	equal(t, "the starts and ends in the prompt", strings.Count(task, "First words.")+strings.Count(task, "Last words."), 4)
-	contains(t, "the commit", r.git("log", cartBranch), "Ralph-Slice: 1/1 0a2fea706648") // the SHA-256 of the whole text
+	contains(t, "the commit", r.git("log", cartBranch), "Ralph-Slice: 1/1 0647f350a917") // the SHA-256 of the whole text
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/backlog/jira"
+	"ralph/internal/testkit/sample"
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
@@ -173,7 +174,7 @@ func TestSettleReopensWhereItCanAndReviewsOnlyWhenAsked(t *testing.T) {
 
 func TestARunCutOffAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 	t.Parallel()
-	for cutAt := int32(1); ; cutAt++ {
+	for cutAt := int32(1); ; cutAt += int32(sample.Size(3, 1)) {
 		s := newSite(t)
 		s.cfg.StatusReview = jirasim.InReview
 		story := s.story(s.open())

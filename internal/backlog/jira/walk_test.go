@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"ralph/internal/testkit/sample"
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
@@ -72,7 +73,7 @@ func TestIssuesWalkTheWorkflowAndComeBackAsTheyWere(t *testing.T) {
 
 func TestAWalkCutOffAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 	t.Parallel()
-	for cutAt := int32(1); ; cutAt++ {
+	for cutAt := int32(1); ; cutAt += int32(sample.Size(7, 1)) {
 		s := newSite(t)
 		s.onTheLongWay()
 		s.SetQuirks(jirasim.Quirks{Workflow: chain(jirasim.Backlog, jirasim.Selected, jirasim.InProgress, jirasim.InReview, jirasim.Done)})

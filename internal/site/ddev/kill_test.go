@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"ralph/internal/config"
+	"ralph/internal/testkit/sample"
 	"ralph/internal/testkit/standin"
 	"ralph/internal/testkit/standin/ddevsim"
 )
@@ -81,7 +82,8 @@ func wantRecovery(l *laptop) {
 
 func TestKillAtTheStepsThatReplaceData(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"snapshot*own*", "import-db*", "snapshot*base*", "snapshot?restore*"} {
+	patterns := []string{"import-db*", "snapshot?restore*", "snapshot*own*", "snapshot*base*"}
+	for _, pattern := range patterns[:sample.Size(2, len(patterns))] {
 		t.Run(pattern, func(t *testing.T) {
 			t.Parallel()
 			l := withData(t, config.SourceFile)

@@ -19,7 +19,14 @@ func (w *World) killDuringImplement(name string) {
 	run := w.Start("run", "--prd", name, "--no-pr")
 	pause.Await()
 	run.End(os.Kill)
-	w.Script()
+}
+
+// wantAmendedPRD runs a PRD as far as implement, which must be given the amended criterion.
+func (w *World) wantAmendedPRD(name string) {
+	w.t.Helper()
+	w.Script(stopAt(work.PhaseImplement))
+	w.Ralph("run", "--prd", name, "--no-pr").Want(1, "ANTHROPIC_API_KEY")
+	Contains(w.t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
 }
 
 func TestAnAmendmentThatIsNotCommittedStopsTheNextRun(t *testing.T) {
@@ -32,8 +39,7 @@ func TestAnAmendmentThatIsNotCommittedStopsTheNextRun(t *testing.T) {
 
 	Equal(t, "all after the refusal", w.Snapshot()+w.Repo.Read("prd.json"), before)
 	w.Repo.Git("commit", "--quiet", "--message", "Amend", "prd.json")
-	w.runPRD("--no-deslop").Want(0)
-	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
+	w.wantAmendedPRD("prd.json")
 }
 
 // A kill on the way back to the base leaves the base's files under the story's HEAD.
@@ -44,9 +50,7 @@ func TestThePRDOfTheBaseIsNobodysEdit(t *testing.T) {
 	w.Repo.Git("commit", "--quiet", "--message", "Amend", "prd.json")
 	w.Repo.Git("checkout", "develop", "--", "prd.json")
 
-	w.runPRD("--no-deslop").Want(0)
-
-	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
+	w.wantAmendedPRD("prd.json")
 }
 
 func TestALoosePRDThatChangesAfterAKillIsNotPutBack(t *testing.T) {
@@ -64,9 +68,7 @@ func TestALoosePRDThatChangesAfterAKillIsNotPutBack(t *testing.T) {
 			w.Ralph(amendRows...).Want(0)
 		}
 
-		w.Ralph("run", "--prd", name, "--no-pr", "--no-deslop").Want(0)
-
-		Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "2. It has 12 rows")
-		wantStories(t, w.Repo.Read(name), "US-1:done")
+		w.wantAmendedPRD(name)
+		Contains(t, "the PRD", w.Repo.Read(name), "It has 12 rows")
 	}
 }

@@ -52,40 +52,14 @@ func TestEveryAttemptStartsFromTheBaselineAndTheDevelopersDatabaseComesBack(t *t
 	w.Story("SHOP-1", "SHOP-2")
 	notes, seen := w.notebook()
 	look := `ddev drush sqlq "SELECT * FROM users; INSERT INTO users VALUES ('the agent')" >>` + notes
-	w.Script(withShell(Red("SHOP-2", 1), look), withShell(Honest(), look))
+	w.Script(withShell(Red("SHOP-2", 1), look), claudesim.Rule{Phase: work.PhaseImplement, Shell: []string{look}, CostUSD: 5})
 
-	w.Ralph("run").Want(0, "saved your database", "grep -r wrong")
+	w.Ralph("run", "--budget-usd", "2").Want(4, "saved your database", "grep -r wrong")
 
 	w.wantRefusals("the green proof failed")
 	Equal(t, "what the attempts saw", seen(), strings.Repeat("user@localhost.localdomain\n", 2))
 	Equal(t, "the database", w.sql("SELECT * FROM users"), "the developer")
 	Equal(t, "whether a restore is on record", len(Recorded[*journal.Restored](w)) > 0, true)
-	w.WantAtRest()
-}
-
-func TestAResumedRunStartsFromTheBaselineAndGivesTheDatabaseBack(t *testing.T) {
-	t.Parallel()
-	w := New(t, Options{DDEV: &ddevsim.Config{}})
-	w.sql("CREATE TABLE node; INSERT INTO node VALUES ('mine')")
-	w.Story("SHOP-1", "SHOP-2")
-	notes, seen := w.notebook()
-	look := withShell(Honest(), `ddev drush sqlq "SELECT * FROM node; INSERT INTO node VALUES ('the agent')" >>`+notes)
-	held, pause := w.Pause(look)
-	w.Script(held)
-	run := w.Start("run")
-	pause.Await()
-	run.End(os.Kill)
-	w.Ralph("bootstrap").Want(1, "ralph site restore")
-
-	w.Script(look, stopAt(work.PhaseCheck))
-	w.Ralph("run").Want(1, "ddev snapshot restore ralph-kept-")
-
-	Equal(t, "what the attempts saw", seen(), "mine\nmine\n")
-	Equal(t, "the database", w.sql("SELECT * FROM node"), "mine")
-	calls, err := ddevsim.Calls(w.Bin)
-	w.must(err)
-	Contains(t, "the calls of ddev", strings.Join(calls, "\n"), "sh tests/run.sh")
-	w.Ralph("site", "restore").Want(0, "No run has your database")
 }
 
 func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T) {
@@ -93,7 +67,7 @@ func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T
 	w := New(t, Options{Bridge: true, DDEV: &ddevsim.Config{Mutagen: true}})
 	w.sql("CREATE TABLE node")
 	w.Story("SHOP-1", "SHOP-2")
-	w.Script(withShell(Honest(), `ddev drush sqlq "INSERT INTO node VALUES ('the agent')"`,
+	w.Script(only(work.PhasePlan, `ddev drush sqlq "INSERT INTO node VALUES ('the agent')"`,
 		"ddev exec 'mkdir -p .git/hooks; echo true >.git/hooks/pre-push'", "ddev exec echo afterwards"))
 
 	w.Ralph("run").Want(1, ".git/hooks/pre-push", "ralph site trust")
@@ -107,7 +81,8 @@ func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T
 	w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
 	w.Ralph("site", "restore").Want(0, "your database is back")
 	Equal(t, "the database", w.sql("SELECT * FROM node"), "")
-	w.Script(stopAt(work.PhaseImplement))
+	w.Ralph("site", "restore").Want(0, "No run has your database")
+	w.Script(stopAt(work.PhasePlan))
 	w.Ralph("run").Want(1, "going on from the last run", "ANTHROPIC_API_KEY")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
+	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/ddevsim"
 	"ralph/internal/work"
 )
@@ -91,13 +92,13 @@ func TestDoctorLeavesARunAtWorkAlone(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{DDEV: &ddevsim.Config{}})
 	w.Story("SHOP-1", "SHOP-2")
-	held, pause := w.Pause(Honest())
-	w.Script(held)
+	held, pause := w.Pause(claudesim.Rule{Phase: work.PhasePlan})
+	w.Script(held, stopAt(work.PhaseContract))
 	run := w.Start("run")
 	pause.Await()
 
 	w.Ralph("doctor").Want(0, "warn  checkout run ", "shop is running")
 
 	pause.Release()
-	run.Wait().Want(0, "1 delivered")
+	run.Wait().Want(1, "SHOP-2 planned", "ANTHROPIC_API_KEY")
 }

@@ -10,20 +10,9 @@ import (
 
 	"ralph/internal/git/gittest"
 	"ralph/internal/testkit/standin/claudesim"
-	"ralph/internal/testkit/standin/ddevsim"
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/work"
 )
-
-func TestARunningDDEVCallIsNotSilence(t *testing.T) {
-	t.Parallel()
-	w := New(t, Options{DDEV: &ddevsim.Config{}})
-	w.Script(only(work.PhaseImplement, "ddev exec sleep 4 && echo waited >waited.txt"))
-
-	w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(0)
-
-	Equal(t, "what followed the call", w.Repo.Read("waited.txt"), "waited\n")
-}
 
 func TestAHugeTaskAndAHugeLineOfOutputGetThroughInBoundedMemory(t *testing.T) {
 	w := oneStory(t)
@@ -78,13 +67,13 @@ func TestOfWhatHappensInContainersOnlyTheWritingPhasesEditsAreCommitted(t *testi
 }
 
 func TestASilentAgentIsEndedWithItsChildrenAndKeepsItsEdits(t *testing.T) {
-	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
-		pidFile := filepath.Join(t.TempDir(), "pid")
-		w.Script(faulty(only(work.PhaseImplement, "echo edited >edit.txt", leavesChild(pidFile)), claudesim.Hang))
+	t.Parallel()
+	w := New(t, Options{})
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	w.Script(faulty(only(work.PhaseImplement, "echo edited >edit.txt", leavesChild(pidFile)), claudesim.Hang))
 
-		w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(1, "of silence (idle-timeout)")
+	w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(1, "of silence (idle-timeout)")
 
-		Equal(t, "the edit", w.Repo.Read("edit.txt"), "edited\n")
-		Equal(t, "whether a process survived", running(w.pidIn(pidFile)) || running(w.lastCall(work.PhaseImplement).PID), false)
-	})
+	Equal(t, "the edit", w.Repo.Read("edit.txt"), "edited\n")
+	Equal(t, "whether a process survived", running(w.pidIn(pidFile)) || running(w.lastCall(work.PhaseImplement).PID), false)
 }

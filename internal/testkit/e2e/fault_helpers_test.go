@@ -7,14 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
-	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/testkit/standin/claudesim"
-	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
 
@@ -62,14 +59,6 @@ func only(phase work.Phase, shell ...string) claudesim.Rule {
 // stopAt ends the run cheaply when it reaches a phase: the model's key is refused there.
 func stopAt(phase work.Phase) claudesim.Rule {
 	return claudesim.Rule{Phase: phase, Fault: claudesim.NoCredit}
-}
-
-// pauseInRedProof builds the slice with a test that waits when it runs without the change.
-func (w *World) pauseInRedProof() (claudesim.Rule, Pause) {
-	waiting, pause := w.Pause(claudesim.Rule{})
-	rule := Honest()
-	rule.Write["tests/${JIRA_KEY}-${SLICE_NUM}_test.sh"] = "test -f " + sliceFile + " || { " + waiting.Shell[0] + "; exit 1; }\n"
-	return rule, pause
 }
 
 // refusals returns why each refused try was refused.
@@ -170,17 +159,6 @@ func lacks(t *testing.T, what, text, part string) {
 	if strings.Contains(text, part) {
 		t.Errorf("%s holds %q:\n%s", what, part, text)
 	}
-}
-
-// editAtJiraWrite has a person save files while ralph waits for its first write of a kind, so while no job runs.
-func (w *World) editAtJiraWrite(kind string, files gittest.Files) {
-	var once sync.Once
-	w.Jira.OnWrite(func(write simhttp.Write) bool {
-		if write.Kind == kind {
-			once.Do(func() { w.Repo.Write(files) })
-		}
-		return false
-	})
 }
 
 // builds has implement add a tested file of the given name, for further work on a task that is built.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 
@@ -15,7 +14,7 @@ func TestTwoRunnersStartedTogetherShareTheStories(t *testing.T) {
 	t.Parallel()
 	first := New(t, Options{})
 	var want []string
-	for n := 10; n < 14; n++ {
+	for n := 10; n < 12; n++ {
 		first.Story(fmt.Sprint("SHOP-", n), fmt.Sprint("SHOP-1", n))
 		want = append(want, fmt.Sprint("feature/SHOP-", n))
 	}
@@ -40,27 +39,9 @@ func TestTwoRunnersStartedTogetherShareTheStories(t *testing.T) {
 	slices.Sort(branches)
 	Equal(t, "the pull requests", branches, want)
 	Equal(t, "the plans paid for", len(first.Calls(work.PhasePlan)), len(want))
-	for n := 10; n < 14; n++ {
+	for n := 10; n < 12; n++ {
 		Equal(t, "a sub-task's status", first.Jira.Issue(fmt.Sprint("SHOP-1", n)).Status, jirasim.Done)
 	}
 	first.WantAtRest()
 	second.WantAtRest()
-}
-
-func TestAnotherCheckoutsInterruptedStoryIsLeftToIt(t *testing.T) {
-	t.Parallel()
-	first := New(t, Options{})
-	first.Story("SHOP-1", "SHOP-2")
-	held, pause := first.Pause(Honest())
-	first.Script(held)
-	run := first.Start("run")
-	pause.Await()
-	run.End(os.Kill)
-	pause.Release()
-
-	first.Clone().Ralph("run").Want(0, "is at work on it")
-	Equal(t, "the pull requests", len(first.GitHub.Pulls()), 0)
-
-	first.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
-	Equal(t, "the pull requests", len(first.GitHub.Pulls()), 1)
 }

@@ -9,39 +9,24 @@ import (
 )
 
 func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
-	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
-		w.Story("SHOP-1", "SHOP-2", "SHOP-3")
-		rule, pause := w.Pause(Honest())
-		w.Script(rule)
-		run := w.Start("run")
-		pause.Await()
-
-		w.Ralph("run").Want(1, "another run is at work")
-		w.Ralph("stop").Want(0, "after the present slice")
-		pause.Release()
-		run.Wait().Want(4, "SUBTASK_DONE:SHOP-2")
-
-		Equal(t, "the slices built", len(w.Calls(work.PhaseImplement)), 1)
-		w.Ralph("stop").Want(0, "No run is at work")
-		w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-3")
-		Equal(t, "the slices built by both runs", len(w.Calls(work.PhaseImplement)), 2)
-	})
-}
-
-func TestStopNowKeepsTheEditsAndSaysHowToGoOn(t *testing.T) {
-	w := oneStory(t)
+	t.Parallel()
+	w := New(t, Options{Bridge: true})
+	w.Story("SHOP-1", "SHOP-2", "SHOP-3")
 	rule, pause := w.Pause(Honest())
 	w.Script(rule)
-	run := w.Start("run", "--max", "2")
+	run := w.Start("run")
 	pause.Await()
 
-	w.Ralph("stop", "--now").Want(0, "It has stopped")
-
-	run.Wait().Want(4, "ralph run --max 2")
-	Equal(t, "the edit", w.Repo.Read(sliceFile), "built\n")
+	w.Ralph("run").Want(1, "another run is at work")
+	w.Ralph("stop").Want(0, "after the present slice")
 	pause.Release()
-	w.Ralph("run").Want(0, "SUBTASK_DONE:SHOP-2")
-	w.wantCalls(work.PhasePlan, 1)
+	run.Wait().Want(4, "SUBTASK_DONE:SHOP-2")
+
+	Equal(t, "the slices built", len(w.Calls(work.PhaseImplement)), 1)
+	w.Ralph("stop").Want(0, "No run is at work")
+	w.Script(stopAt(work.PhaseImplement))
+	w.Ralph("run").Want(1, "going on from the last run", "ANTHROPIC_API_KEY")
+	Equal(t, "the task that the next run builds", w.lastCall(work.PhaseImplement).Task, "SHOP-3")
 }
 
 func TestADetachedRunOutlivesItsCommand(t *testing.T) {

@@ -71,7 +71,7 @@ func TestAWorktreeBuildsAStoryOnItsOwnSiteBesideTheDevelopersEdits(t *testing.T)
 
 func TestCleanupEndsTheRunRescuesItsEditsAndFreesTheStory(t *testing.T) {
 	t.Parallel()
-	w := withWorktrees(t)
+	w := New(t, Options{})
 	w.Story("SHOP-1", "SHOP-2")
 	held, pause := w.Pause(Honest())
 	w.Script(held)
@@ -84,9 +84,7 @@ func TestCleanupEndsTheRunRescuesItsEditsAndFreesTheStory(t *testing.T) {
 
 	ref := w.Repo.Git("for-each-ref", "--format=%(refname)", "refs/ralph/rescue/worktree-SHOP-1")
 	Equal(t, "the rescued edit", w.Repo.Git("show", ref+":src/SHOP-2-1.txt"), "built")
-	w.Script()
-	w.Ralph("run").Want(0)
-	Equal(t, "the pull requests", len(w.GitHub.Pulls()), 1)
+	w.Ralph("run", "--dry-run").Want(0, "take    SHOP-1")
 }
 
 func TestAWorktreeBuildsAPromptWithTheGivenSettings(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/sandbox/dagger/protocol"
 	"ralph/internal/sandbox/job"
+	"ralph/internal/testkit/sample"
 )
 
 // pair is a checkout with a container's copy, connected for one job.
@@ -130,7 +131,7 @@ func scramble(t *testing.T, random *rand.Rand, dir string) {
 
 func TestRandomTreesArriveEqualInBothDirections(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(6) {
+	for seed := range uint64(sample.Size(2, 6)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, repo := rand.New(rand.NewPCG(seed, 0)), gittest.New(t, gittest.Files{"a": "first\n"})

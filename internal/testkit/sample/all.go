@@ -1,0 +1,5 @@
+//go:build crash
+
+package sample
+
+func init() { all = true }
