@@ -93,7 +93,10 @@ func (a *app) build(c command, parent string, literal []string, reached *node) *
 		Exec:      func(ctx context.Context, rest []string) error { return a.execute(ctx, n, rest, literal) },
 	}
 	for _, sub := range c.subcommands {
-		built.Subcommands = append(built.Subcommands, a.build(sub, n.path, literal, reached))
+		// Each command has every setting as a flag, so building them all would be most of a start.
+		if slices.ContainsFunc(a.Args, func(arg string) bool { return strings.EqualFold(arg, sub.name) }) {
+			built.Subcommands = append(built.Subcommands, a.build(sub, n.path, literal, reached))
+		}
 	}
 	return built
 }
