@@ -12,9 +12,9 @@ build:
 demo: build
 	bin/ralph demo
 
-# Vetting is left to lint.
+# Vetting is left to lint. Most tests wait for processes, so each core takes two.
 test:
-	go test -vet=off ./...
+	go test -vet=off -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
 
 # Left out are the scenarios, and two slow packages that start no goroutine. GORACE spares each test binary a second's wait at its end.
 test-race:

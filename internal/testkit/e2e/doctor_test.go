@@ -28,7 +28,7 @@ func TestDoctorPassesASoundProjectAndChangesNothing(t *testing.T) {
 }
 
 func TestDoctorRunsTheGateAndPutsFilesAndDatabaseBack(t *testing.T) {
-	OnBothRuntimes(t, Options{DDEV: &ddevsim.Config{}}, func(t *testing.T, w *World) {
+	onSampledRuntimes(t, Options{DDEV: &ddevsim.Config{}}, func(t *testing.T, w *World) {
 		w.Story("SHOP-1", "SHOP-2")
 		w.Setenv("RALPH_PREPARE", `ddev mysql -e "CREATE TABLE prepared (id INT)"`)
 
@@ -85,7 +85,7 @@ func TestInitAndDoctorLeadFromAnExistingEnvToABuiltPRD(t *testing.T) {
 	w.Ralph(doctor...).Want(work.ExitError, "FAIL  prd      prd.json")
 	w.Push(gittest.Files{"prd.json": smallPRD})
 	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 stories done", "Ready to run")
-	w.Ralph("run", "--runtime", "host", "--no-pr").Want(0, "<promise>SUBTASK_DONE:US-1</promise>")
+	w.Ralph("run", "--runtime", "host", "--no-pr", "--no-deslop").Want(0, "<promise>SUBTASK_DONE:US-1</promise>")
 }
 
 func TestDoctorLeavesARunAtWorkAlone(t *testing.T) {

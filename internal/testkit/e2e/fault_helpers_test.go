@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"ralph/internal/journal"
+	"ralph/internal/testkit/sample"
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
@@ -37,6 +38,16 @@ func oneStoryOnBoth(t *testing.T, scenario func(t *testing.T, w *World)) {
 		w.Story("SHOP-1", "SHOP-2")
 		scenario(t, w)
 	})
+}
+
+// onSampledRuntimes runs a scenario on the runtime that the options name, and under the build tag crash on the other too.
+func onSampledRuntimes(t *testing.T, options Options, scenario func(t *testing.T, w *World)) {
+	if sample.Size(1, 2) == 2 {
+		OnBothRuntimes(t, options, scenario)
+		return
+	}
+	t.Parallel()
+	scenario(t, New(t, options))
 }
 
 // inAttempt builds the slice honestly in one attempt, or with 0 in any, and then runs shell commands.

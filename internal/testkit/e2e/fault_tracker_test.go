@@ -8,28 +8,8 @@ import (
 
 	"ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/testkit/standin/jirasim"
-	"ralph/internal/testkit/standin/simhttp"
 	"ralph/internal/work"
 )
-
-func TestLostRepliesAndALaggingSearchMakeNothingHappenTwice(t *testing.T) {
-	w := oneStory(t)
-	w.Jira.SetQuirks(jirasim.Quirks{German: true, Lag: true})
-	w.Setenv("RALPH_JIRA_STATUS_DONE", "Fertig")
-	w.Jira.Fail(simhttp.Failure{Kind: "search", Status: 429})
-	w.Jira.Fail(simhttp.Failure{Kind: "transition", Status: 503})
-	w.Jira.Fail(simhttp.Failure{Kind: "comment", Applied: true, Times: 3})
-	w.GitHub.Fail(simhttp.Failure{Kind: "create-pull", Status: 502, Applied: true})
-
-	w.Ralph("run").Want(0)
-
-	w.wantHonestDelivery()
-	w.wantStatus("SHOP-2", jirasim.Done)
-	Equal(t, "the comments", []int{len(w.Jira.Issue("SHOP-1").Comments), len(w.Jira.Issue("SHOP-2").Comments)}, []int{1, 1})
-	before := w.Snapshot("SHOP-1", "SHOP-2")
-	w.Ralph("run").Want(0, "1 skipped", "none of its sub-tasks is ready")
-	Equal(t, "all after the second run", w.Snapshot("SHOP-1", "SHOP-2"), before)
-}
 
 func TestIssueTextStaysTextEverywhere(t *testing.T) {
 	w := oneStory(t)

@@ -45,20 +45,6 @@ func wantStories(t *testing.T, source, want string) {
 
 func (w *World) onCart(name string) string { return w.Repo.Git("show", cartBranch+":"+name) }
 
-func TestATaskInWordsNeedsNoRemoteAndIsPaidForOnce(t *testing.T) {
-	t.Parallel()
-	w := New(t, Options{Bridge: true, Files: gittest.Files{"ralph.toml": ""}})
-	w.Repo.Git("remote", "remove", "origin")
-	command := []string{"run", "--task", "Add a total", "--gate", "sh tests/run.sh", "--no-pr", "--no-prd"}
-	w.Ralph(command...).Want(0, ": 1 delivered. $", "git diff HEAD..."+prd.DraftBranch("Add a total"))
-	wantStories(t, w.Repo.Git("show", prd.DraftBranch("Add a total")+":prd.json"), "US-001:done")
-	before := w.Snapshot()
-	w.Ralph(command...).Want(0)
-	Equal(t, "a second run's effect", w.Snapshot(), before)
-	w.Ralph("prd", "status").Want(0, "as that branch has it", "1 done")
-	w.WantAtRest()
-}
-
 func TestAnUntrackedPRDIsBuiltReviewedByItsCriticAndThenDone(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})

@@ -24,10 +24,11 @@ func (w *World) ownState() string {
 
 func TestADeveloperWorksOnBesideAPrivateRun(t *testing.T) {
 	options := Options{
+		Bridge:   true,
 		Settings: privateSettings + "\ncopy-ignored = [\".env\"]",
 		Files:    gittest.Files{"tests/env_test.sh": "grep -q local .env\n"},
 	}
-	OnBothRuntimes(t, options, func(t *testing.T, w *World) {
+	onSampledRuntimes(t, options, func(t *testing.T, w *World) {
 		w.Story("SHOP-1", "SHOP-2")
 		w.Repo.Commit("Not pushed", gittest.Files{"unpushed.txt": "mine\n"})
 		w.Repo.Git("switch", "--create", "mine")

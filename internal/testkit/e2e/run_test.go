@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"ralph/internal/backlog/prd"
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
@@ -87,7 +88,7 @@ func TestANamedStoryIsBlockedRestartedAndRevised(t *testing.T) {
 }
 
 func TestADryRunShowsTheQueueAndChangesNothing(t *testing.T) {
-	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
+	onSampledRuntimes(t, Options{}, func(t *testing.T, w *World) {
 		w.StoryWithoutHub("SHOP-1", "SHOP-2")
 		w.Story("SHOP-3", "SHOP-4")
 		w.Repo.Write(gittest.Files{"notes.txt": "mine"})
@@ -112,9 +113,14 @@ func TestOneCommandBuildsATaskInARepositoryWithNoSetUp(t *testing.T) {
 	base := w.Repo.Git("rev-parse", "main")
 
 	w.Ralph("run", "--no-pr").Want(2, "jira.url", "--task")
-	w.Ralph("run", "--task", "Add a cart", "--gate", "sh tests/run.sh", "--no-pr").Want(0, "SUBTASK_DONE")
+	command := []string{"run", "--task", "Add a cart", "--gate", "sh tests/run.sh", "--no-pr", "--no-prd"}
+	w.Ralph(command...).Want(0, "SUBTASK_DONE", ": 1 delivered. $", "git diff HEAD..."+prd.DraftBranch("Add a cart"))
 
 	Equal(t, "the default branch", w.Repo.Git("rev-parse", "main"), base)
 	Contains(t, "the new branch", w.Repo.Git("log", "--branches", "--patch", "^main"), "+built", "prd.json")
 	Equal(t, "the uncommitted files", w.Repo.Git("status", "--porcelain"), "")
+	before := w.Snapshot()
+	w.Ralph(command...).Want(0)
+	Equal(t, "a second run's effect", w.Snapshot(), before)
+	w.Ralph("prd", "status").Want(0, "as that branch has it", "1 done")
 }
