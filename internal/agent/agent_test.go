@@ -189,6 +189,18 @@ func TestOverridesKeepIssueTextAsText(t *testing.T) {
 	}
 }
 
+func TestEveryCheckPromptHasTheProofsOnce(t *testing.T) {
+	t.Parallel()
+	for _, override := range []string{"Judge ${DIFF}", "Judge ${PROOFS}"} {
+		a, err := New(Options{Settings: config.Defaults().Agent, Files: fstest.MapFS{".ralph/prompts/check.md": {Data: []byte(override)}}})
+		must(t, err)
+		got, err := a.Render(work.Call{Phase: work.PhaseCheck, Inputs: work.Inputs{Proofs: "declared: testSum"}})
+		if err != nil || strings.Count(got, "declared: testSum") != 1 {
+			t.Errorf("%q gave %q, %v", override, got, err)
+		}
+	}
+}
+
 func FuzzStream(f *testing.F) {
 	f.Add(`{"type":"system","subtype":"init"}`+"\n"+`{"type":"result","subtype":"success","total_cost_usd":1,"structured_output":{"summary":"s"}}`, 7)
 	f.Add(`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":9}}`+"\n"+`{"type":"result","subtype":"success","is_error":true}`, 90)

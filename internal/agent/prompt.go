@@ -121,6 +121,10 @@ func (a *Agent) Render(call work.Call) (string, error) {
 		}
 		return fenced(values[match[2:len(match)-1]])
 	}))
+	// Check must answer for each declared test, which it learns of only there.
+	if call.Phase == work.PhaseCheck && call.Inputs.Proofs != "" && !strings.Contains(template, "${PROOFS}") {
+		prompt.WriteString("\n<ralph-data name=\"PROOFS\">\n" + fenced(call.Inputs.Proofs) + "\n</ralph-data>\n")
+	}
 	prompt.WriteString("\n<ralph-data name=\"CALL\">\n" + fenced(strings.Join(callVariables(call), "\n")) + "\n</ralph-data>\n")
 	prompt.WriteString(attachmentList(call.Attachments))
 	if prompt.Len() > maxPrompt {
