@@ -142,7 +142,7 @@ func (r *goRun) endPackage(name, action string) {
 		return
 	}
 	for _, test := range p.running {
-		test.Message = cmp.Or(test.Message, "it started and never ended")
+		test.Message = cmp.Or(test.Message, neverEnded)
 		r.endTest(name, test, Crashed)
 	}
 	delete(r.packages, name)

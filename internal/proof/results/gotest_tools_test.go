@@ -2,10 +2,7 @@
 
 package results
 
-import (
-	"regexp"
-	"testing"
-)
+import "testing"
 
 const goShop = `
 -- api/go.mod --
@@ -53,18 +50,6 @@ func TestEnds(t *testing.T) {
 }
 func TestLast(t *testing.T) {}
 `
-
-var timings = regexp.MustCompile(`\d+\.\d+ ?s|\d+(\.\d+)? ?ms|\(cached\)`)
-
-// readsAsBefore wants a command's output and exit code to be the same when it is watched.
-func (p project) readsAsBefore(command string) outcome {
-	p.t.Helper()
-	plain, watched := p.plain(command), p.watch(command)
-	if timings.ReplaceAllString(plain.log, "") != timings.ReplaceAllString(watched.log, "") || plain.code != watched.code {
-		p.t.Errorf("%s: exit code %d and\n%s\nbut unwatched %d and\n%s", command, watched.code, watched.log, plain.code, plain.log)
-	}
-	return watched
-}
 
 func TestToolsGo(t *testing.T) {
 	t.Parallel()

@@ -55,12 +55,17 @@ type Report struct {
 // The limits of one command's report. docs/test-results.md states them.
 const (
 	maxBytes   = 256 << 20 // of all files that are read
-	maxToken   = 1 << 20   // of a line, or of one tag or text in XML
+	maxToken   = 1 << 20   // of a line, whose rest is passed over
+	maxText    = 16 << 20  // of one tag or text in XML
+	maxDepth   = 100       // of elements and subtests
 	maxTests   = 50_000
+	maxRunning = 1000     // tests of one run that have started and not ended
 	maxKept    = 10 << 20 // bytes of names and messages
 	maxName    = 400      // characters
 	maxMessage = 300
 )
+
+const neverEnded = "it started and never ended"
 
 // A collector merges the runs of one command into a Report.
 type collector struct {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"ralph/internal/sandbox/job"
 )
 
@@ -32,20 +34,22 @@ type Options struct {
 type Watcher struct {
 	options Options
 	out     string
+	// written and kept list the test-report files of the job, in the checkout and in its output.
+	written, kept func() []string
 }
 
 //go:embed hooks
 var hooks embed.FS
 
 // wrapped are the programs that get a stand-in at the front of the job's PATH.
-var wrapped = []string{"go"}
+var wrapped = []string{"cargo", "ddev", "go", "node", "python", "python3", "pytest"}
 
 var hookFiles = sync.OnceValue(func() (files []job.File) {
-	entries, _ := hooks.ReadDir("hooks") // they are embedded
-	for _, entry := range entries {
-		data, _ := hooks.ReadFile("hooks/" + entry.Name())
-		if entry.Name() != "wrapper.sh" {
-			files = append(files, job.File{Name: entry.Name(), Data: data})
+	names, _ := doublestar.Glob(hooks, "hooks/**", doublestar.WithFilesOnly()) // they are embedded
+	for _, name := range names {
+		data, _ := hooks.ReadFile(name)
+		if name = strings.TrimPrefix(name, "hooks/"); name != "wrapper.sh" {
+			files = append(files, job.File{Name: name, Data: data})
 			continue
 		}
 		for _, name := range wrapped {
@@ -71,12 +75,15 @@ func Watch(j *job.Job, s *job.Streams, o Options) (*Watcher, error) {
 	}
 	// On the command's own line, so that the shell's messages keep their line numbers.
 	j.Argv = []string{j.Argv[0], "-c", `. "$` + job.EnvIn + `/start.sh"; ` + j.Argv[2]}
-	return &Watcher{options: o, out: out}, nil
+	j.Keep = o.Report
+	return &Watcher{o, out, job.Written(o.Root, o.Report), job.Written(filepath.Join(out, job.KeptFolder), o.Report)}, nil
 }
 
 // readers know the files that the hooks write, by the part of the name before its first dot.
 var readers = map[string]func(*collector, io.Reader) error{
-	"go": readGo,
+	"go":     readGo,
+	"events": readEvents,
+	"cargo":  readCargo,
 }
 
 // Report is called exactly once, after the job and before the checkout is swept. It cleans up.
@@ -89,13 +96,14 @@ func (w *Watcher) Report() Report {
 	}
 	left := int64(maxBytes)
 	for _, entry := range entries {
-		runner, _, _ := strings.Cut(entry.Name(), ".")
-		if read := readers[runner]; read != nil {
+		kind, _, _ := strings.Cut(entry.Name(), ".")
+		if read := readers[kind]; read != nil {
 			if err := readFile(c, filepath.Join(w.out, entry.Name()), &left, read); err != nil {
-				c.fail("read the results of %s: %v", runner, err)
+				c.fail("read the tests' results: %v", err)
 			}
 		}
 	}
+	w.readReports(c, &left)
 	return c.report()
 }
 
@@ -110,7 +118,7 @@ func readFile(c *collector, name string, left *int64, read func(*collector, io.R
 		return err
 	}
 	if *left -= info.Size(); *left < 0 {
-		return fmt.Errorf("they are past the limit of %d MiB; have the tests print less", maxBytes>>20)
+		return fmt.Errorf("the results are past the limit of %d MiB; have the tests print less", maxBytes>>20)
 	}
 	return read(c, file)
 }

@@ -32,6 +32,17 @@ func (f Folders) Environ(dir string) []string {
 	return []string{"PWD=" + dir, job.EnvIn + "=" + f.In, job.EnvOut + "=" + f.Out}
 }
 
+// Keep copies files below dir into the job's output.
+func (f Folders) Keep(dir string, names []string) error {
+	for _, name := range names {
+		target := filepath.Join(f.Out, job.KeptFolder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), copyFile(target, filepath.Join(dir, name))); err != nil {
+			return fmt.Errorf("keep %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
 // Remove deletes the folders.
 func (f Folders) Remove() { _ = os.RemoveAll(f.Root) }
 

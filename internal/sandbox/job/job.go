@@ -49,6 +49,9 @@ type Job struct {
 	Login  []string `json:"login,omitempty"`
 	Files  []File   `json:"files,omitempty"`
 	Limits Limits   `json:"limits"`
+	// Keep is a glob in the checkout. A sandbox with a working tree of its own, from which ignored files
+	// do not come back, copies the matching files that the job wrote to KeptFolder.
+	Keep string `json:"keep,omitempty"`
 	// Prepares marks a gate job that is one of the prepare commands. Fresh marks the first of those, and the first job
 	// on a tree that is being proven. By them a sandbox with a working tree of its own tells which ignored files count.
 	Prepares bool `json:"prepares,omitempty"`

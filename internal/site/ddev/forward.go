@@ -19,6 +19,7 @@ const ExitRefused = 126
 type Request struct {
 	Args           []string
 	Dir            string // the caller's folder, relative to the checkout
+	Start          string // a file in the web container, which the command's shell reads first
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -56,7 +57,11 @@ func (s *Site) allowed(r Request) ([]string, error) {
 	for _, command := range commands {
 		p.webCommands = append(p.webCommands, command.Name())
 	}
-	return p.translate(r.Args, r.Dir)
+	args, err := p.translate(r.Args, r.Dir)
+	if err != nil || r.Start == "" {
+		return args, err
+	}
+	return p.startWith(r.Start, args)
 }
 
 func (s *Site) forward(ctx context.Context, c call) (int, error) {

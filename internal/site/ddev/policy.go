@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,6 +67,30 @@ func (p policy) translate(args []string, dir string) ([]string, error) {
 // lines too: under --raw DDEV first asks the container for its PATH, and that call swallows stdin.
 func execLine(line string, flags ...string) []string {
 	return slices.Concat([]string{"exec", skipHooks}, flags, []string{"--", line})
+}
+
+var plainPath = regexp.MustCompile(`^/[\w./-]+$`)
+
+// startWith has a translated call's shell read a file first. That can run anything, as exec can.
+func (p policy) startWith(file string, args []string) ([]string, error) {
+	switch {
+	case !slices.Contains(p.verbs, "exec") || !plainPath.MatchString(file):
+		return nil, fmt.Errorf("the command may not start with the file %q", file)
+	case args[0] != "exec" || slices.Contains(args, dbService):
+		return args, nil
+	}
+	return prefixed(args, ".", file+";"), nil
+}
+
+// prefixed puts words before the command of an exec call. DDEV takes one argument as a shell line,
+// and quotes those of several that hold a space.
+func prefixed(args []string, words ...string) []string {
+	start := slices.Index(args, "--") + 1
+	command := slices.Concat(words, args[start:])
+	if len(args) == start+1 {
+		command = []string{strings.Join(command, " ")}
+	}
+	return slices.Concat(args[:start], command)
 }
 
 func inWeb(argv ...string) []string { return execLine(shellescape.QuoteCommand(argv)) }

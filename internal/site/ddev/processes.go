@@ -39,12 +39,7 @@ func (s *Site) runTagged(ctx context.Context, c call) (int, error) {
 	}
 	flags, command := c.args[:start], c.args[start:]
 	tag := s.checkoutTag() + shortDigest(strings.Join(command, " "))
-	// DDEV takes one argument as a shell line, and quotes those of several that hold a space.
-	tagged := slices.Concat([]string{"export", tagVariable + "=" + tag + ";"}, command)
-	if len(command) == 1 {
-		tagged = []string{strings.Join(tagged, " ")}
-	}
-	c.args = slices.Concat(flags, tagged)
+	c.args = prefixed(c.args, "export", tagVariable+"="+tag+";")
 	code, err := s.run(ctx, c)
 	if ctx.Err() != nil {
 		service := webService

@@ -59,11 +59,11 @@ fi
 
 events=$(mktemp "$RALPH_RESULTS/go.XXXXXX") || exec go test "$@"
 printf 'folder %s\n' "$here" >"$events"
-export RALPH_RESULTS=
+leave
 {
 	go test -json "$@"
 	echo $? >"$hooks/${events##*/}"
-} | tee -a "$events" | LC_ALL=C awk -v show=$show -f "$hooks/go.awk"
+} | tee -i -a "$events" | filter -v show=$show -f "$hooks/go.awk"
 read -r code <"$hooks/${events##*/}" || exit 1
 echo '{"Action":"exit"}' >>"$events"
 [ "$code" = 1 ] && [ -n "$named" ] && [ $show != json ] && echo FAIL

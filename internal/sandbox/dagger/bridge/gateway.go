@@ -136,7 +136,7 @@ func (g *gateway) forward(conn *protocol.Conn, call protocol.DDEV, left chan<- s
 		_, _ = conn.Next() // the caller has no more to say, so this returns when it is gone
 	}()
 	code, err := g.site.Forward(ctx, ddev.Request{
-		Args: call.Args, Dir: call.Dir, Stdin: stdin,
+		Args: call.Args, Dir: call.Dir, Start: call.Start, Stdin: stdin,
 		Stdout: errorsIgnored{conn.Writer(protocol.KindStdout)}, Stderr: errorsIgnored{conn.Writer(protocol.KindStderr)},
 	})
 	if errors.Is(err, context.Canceled) {

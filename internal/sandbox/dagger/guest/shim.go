@@ -39,7 +39,7 @@ func shim(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	defer conn.Close()
-	if err := conn.Send(protocol.KindDDEV, protocol.DDEV{Args: args, Dir: dir}); err != nil {
+	if err := conn.Send(protocol.KindDDEV, protocol.DDEV{Args: args, Dir: dir, Start: os.Getenv(protocol.EnvSiteStart)}); err != nil {
 		return 0, err
 	}
 	go func() {

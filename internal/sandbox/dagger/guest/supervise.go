@@ -69,7 +69,11 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 	defer stop()
 	signals := followSignals(control, stop)
 	environ = slices.Concat(environ, j.Env, folders.Environ(dir), []string{"PATH=" + bin + ":" + os.Getenv("PATH")})
+	written := job.Written(dir, j.Keep)
 	outcome := run(ctx, control, host.Process{Argv: j.Argv, Dir: dir, Env: environ, Stdin: j.Stdin, Limits: j.Limits}, signals, mode)
+	if err := folders.Keep(dir, written()); err != nil {
+		return err
+	}
 	if err := control.Send(protocol.KindOutcome, outcome); err != nil {
 		return err
 	}

@@ -127,7 +127,12 @@ type DDEV struct {
 	Args []string `json:"args"`
 	// Dir is the caller's folder, relative to the checkout.
 	Dir string `json:"dir"`
+	// Start is the caller's EnvSiteStart.
+	Start string `json:"start,omitempty"`
 }
+
+// EnvSiteStart names a file in the web container, which the shell of a ddev call reads before its command.
+const EnvSiteStart = "RALPH_SITE_START"
 
 // Variables that tell a job's container, and its shim, where they are.
 const (
