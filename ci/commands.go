@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"ralph/internal/sandbox/dagger/worker"
 )
@@ -180,4 +182,45 @@ func (r *Ralph) Doctor(
 ) (string, error) {
 	line := worker.CommandLine{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
 	return r.call(ctx, call{line: line})
+}
+
+// Make the proofs on the present branch, whoever wrote it. It calls no model
+//
+// +cache="session"
+func (r *Ralph) Prove(
+	ctx context.Context,
+	// The branch, tag or commit to prove against (default: the base branch)
+	// +optional
+	base string,
+	// The change's type, such as feat, fix or refactor
+	// +optional
+	type_ string, //nolint:revive // Dagger makes the flag --type from this spelling
+	// The old tests that have to change, one "TEST -- reason" on each line
+	// +optional
+	changedTest string,
+	// Why no test can show the change
+	// +optional
+	checkOnly string,
+	// json or markdown, in place of the table
+	// +optional
+	format string,
+	// A ready-made image for all jobs
+	// +optional
+	image string,
+	// A settings file to read instead of the base branch's ralph.toml
+	// +optional
+	config string,
+	// Further settings, each as key=value
+	// +optional
+	set []string,
+) (string, error) {
+	if format != "" && format != "json" && format != "markdown" {
+		return "", errors.New("--format must be json or markdown")
+	}
+	line := worker.CommandLine{"prove"}.Text("base", base).Text("type", type_).Text("check-only", checkOnly).
+		Switch(format, format != "").Common(image, config, set)
+	for declaration := range strings.Lines(changedTest) {
+		line = line.Text("changed-test", strings.TrimSpace(declaration))
+	}
+	return r.call(ctx, call{line: line, quiet: format != ""})
 }

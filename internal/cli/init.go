@@ -28,6 +28,7 @@ It overwrites nothing, writes no secret, and is safe to run again.`,
 		},
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&extras.Workflow, "workflow", false, "add the GitHub Actions workflow")
+			set.BoolVar(&extras.ProveWorkflow, "prove-workflow", false, "add a workflow that makes the proofs on each pull request")
 			set.BoolVar(&extras.HubTemplate, "hub-template", false, "add a story hub to copy, with a QA plan")
 			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: operate the loop, build one story")
 		},

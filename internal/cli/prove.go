@@ -79,7 +79,7 @@ func (a *app) prove(ctx context.Context, o proveOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := a.giveCheckoutBack(repo, home); err != nil {
+	if err := a.giveCheckoutBack(ctx, repo, home); err != nil {
 		return err
 	}
 	b, err := a.readBranch(repo, home, o.base)
@@ -179,6 +179,7 @@ func (a *app) showProofs(result work.BranchProof, o proveOptions) (err error) {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(result)
 	case o.markdown:
+		fmt.Fprint(a.Stderr, report.ProofsTable(result)) // for the job's log
 		_, err = io.WriteString(a.Stdout, report.ProofsMarkdown(result))
 	default:
 		_, err = io.WriteString(a.Stdout, report.ProofsTable(result))

@@ -138,19 +138,22 @@ func (a *app) proveInCheckout(ctx context.Context, b *provenBranch, log *journal
 	})
 }
 
-// giveCheckoutBack undoes what a killed `ralph prove` left in the checkout, if anything. The database is the site's to give back.
-func (a *app) giveCheckoutBack(repo *git.Repo, home journal.Home) error {
+// giveCheckoutBack undoes what a killed `ralph prove` left in the checkout and its database, if anything.
+func (a *app) giveCheckoutBack(ctx context.Context, repo *git.Repo, home journal.Home) error {
 	if _, lent, err := workspace.Lender(repo); err != nil || !lent {
 		return err
 	}
 	p := &project{Root: repo.Dir, Repo: repo, Home: home, Settings: config.Defaults(), Credentials: a.credentials, Redactor: a.redactor}
+	if found, err := (settingsReader{repo: repo}).fromBase(); err == nil {
+		p.Settings = found.settings
+	}
 	lock, err := p.lock(a.commandLine())
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	a.warn("an earlier `ralph prove` did not give your checkout back, so that is done now")
-	return a.withProject(p, messages{note: a.warn, warn: a.warn}, func(project *loop.Project) error { return project.GiveBack(a.warn) })
+	return a.withProject(p, messages{note: a.warn, warn: a.warn}, func(project *loop.Project) error { return project.GiveBack(ctx, a.warn) })
 }
 
 // withProject is assemble for the proofs alone.

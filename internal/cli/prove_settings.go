@@ -46,8 +46,15 @@ func (a *app) readBranch(repo *git.Repo, home journal.Home, ref string) (*proven
 		project: &project{Root: repo.Dir, Repo: repo, Home: home, Base: repo.FS(base.commit)},
 		result:  work.BranchProof{Branch: head.Branch, Commit: head.Commit, Base: base.branch, Gate: []string{}, Proofs: []work.Proof{}},
 	}
-	if err := b.measure(head, base.commit); err != nil || b.result.Result == work.NothingToProve {
-		return b, err
+	if err := b.measure(head, base.commit); err != nil {
+		return nil, err
+	}
+	if b.result.Result == work.NothingToProve {
+		// In a clone of one branch, that branch passes for the default one.
+		if cut := cutHistory(repo, ""); cut != "" && ref == "" {
+			return nil, usagef("nothing was proven: no base but HEAD itself was found%s", cut)
+		}
+		return b, nil
 	}
 	if a.configFile != "" {
 		b.Settings, b.Source = base.settings, base.source

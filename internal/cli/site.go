@@ -24,7 +24,12 @@ func siteCommand() command {
 			summary:   "Bring your database back after a run that did not",
 			help:      "The next run does this too. A database that has changed since is kept as a snapshot first.",
 			examples:  []string{"ralph site restore"},
-			inProject: onSite("restore", restoreSite),
+			inProject: func(ctx context.Context, a *app, p *project, args []string) error {
+				if err := a.giveCheckoutBack(ctx, p.Repo, p.Home); err != nil {
+					return err
+				}
+				return onSite("restore", restoreSite)(ctx, a, p, args)
+			},
 		}, {
 			name:      "keep",
 			summary:   "Go on with the present database as your own, in place of the one that a run saved",

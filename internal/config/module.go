@@ -12,7 +12,7 @@ func IsModuleArgument(name string) bool {
 		return slices.ContainsFunc(words, func(other string) bool { return strings.EqualFold(word, other) })
 	}
 	if function, _, ok := strings.Cut(name, "_"); ok {
-		return among(function, "run", "story", "phase", "revise", "doctor", "shell", "artifacts", "image")
+		return among(function, "run", "story", "phase", "revise", "prove", "doctor", "shell", "artifacts", "image")
 	}
 	arguments := []string{"bridge", "socket", "token", "overlay"}
 	for variable := range (Credentials{}).byName() {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -38,6 +39,9 @@ type message struct {
 	hub           string
 	mark          sliceMark
 	built         *work.Built
+	// declared and checkOnly are what the slice's proofs were told, which `ralph prove` must be told too.
+	declared  []work.TestChange
+	checkOnly string
 }
 
 func (m message) firstLine() string {
@@ -62,6 +66,12 @@ func (m message) String() string {
 	}
 	trailer(issueTrailer, m.task.URL)
 	trailer(hubTrailer, m.hub)
+	for _, change := range m.declared {
+		change.Reason = cmp.Or(oneLine(change.Reason, 300), "no reason was given")
+		// A name that was cut short would declare nothing.
+		fmt.Fprintf(&b, "%s: %s\n", work.ChangedTestTrailer, inert(change.Declaration()))
+	}
+	trailer(work.CheckOnlyTrailer, inert(m.checkOnly))
 	return b.String()
 }
 

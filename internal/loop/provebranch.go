@@ -41,32 +41,49 @@ func (b BranchProver) Prove(ctx context.Context, subject proof.Subject, result *
 	if !b.InCheckout {
 		return proveOn(ctx, s, subject, result)
 	}
-	if err := ws.RefuseDirty(); err != nil {
+	return inCheckout(ctx, s, filepath.Join(subject.Dir, "left"), func() error {
+		if err := ws.Borrow(baseTree); err != nil {
+			return err
+		}
+		return proveOn(ctx, s, subject, result)
+	})
+}
+
+// inCheckout calls prove, and then puts a person's checkout and site back. The gate's new ignored files go to leftDir.
+func inCheckout(ctx context.Context, s *site, leftDir string, prove func() error) error {
+	if err := s.ws.RefuseDirty(); err != nil {
 		return err
 	}
+	earlier := s.ws.Leftovers()
 	// The site is started and its data saved while it still has its owner's code.
-	if err = s.Begin(ctx); err == nil {
-		s.begun, err = true, ws.Borrow(baseTree)
-	}
-	if err == nil {
-		err = proveOn(ctx, s, subject, result)
+	err := s.Begin(ctx)
+	if s.begun = err == nil; s.begun {
+		err = prove()
 	}
 	if work.KindOf(err) == work.Tampered { // after tampering neither git nor ddev is safe to run
 		return err
 	}
-	return errors.Join(err, ws.GiveBack(), s.leave(ctx), ws.Close())
+	if work.KindOf(err) == work.Paused && ctx.Err() == nil {
+		err = work.Faultf(work.Paused, "somebody worked in the checkout meanwhile, so nothing was proven; leave it alone, and run again")
+	}
+	err = errors.Join(err, s.ws.GiveBack(), s.leave(ctx))
+	if ctx.Err() != nil && len(s.settings.Prepare) > 0 && s.begun && s.prepared != s.ws.Tree() {
+		s.journal.Warn("the dependencies may not match the checkout; run the prepare commands yourself")
+	}
+	s.ws.MoveLeftovers(earlier, leftDir)
+	return errors.Join(err, s.ws.Close())
 }
 
-// GiveBack puts a checkout back that a killed BranchProver had borrowed.
-func (p *Project) GiveBack(warn func(string)) error {
+// GiveBack puts the checkout and the database back that a killed BranchProver had borrowed.
+func (p *Project) GiveBack(ctx context.Context, warn func(string)) error {
 	ws := p.ownersWorkspace(warn)
-	if err := p.Site.Arm(); err != nil {
+	if err := open(ws, p.Site); err != nil {
 		return err
 	}
-	if err := ws.Open(); err != nil {
+	if err := errors.Join(ws.GiveBack(), ws.Close()); err != nil {
 		return err
 	}
-	return errors.Join(ws.GiveBack(), ws.Close())
+	return p.Site.End(ctx)
 }
 
 // ownersWorkspace tells a person, and no journal, of what it saves.

@@ -111,7 +111,7 @@ func verdict(r work.BranchProof, failed, excused []string) string {
 func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 	s := proofsSection{title: title + " fails", items: listed(slices.Concat(p.Tests, p.Paths)), output: lastLines(p.Log)}
 	declare := func(flag, trailer string, values ...string) {
-		flags, trailers := []string{"ralph", "prove", "--base", r.Base}, []string{"git", "commit", "--allow-empty", "-m", "Declare to the proofs"}
+		flags, trailers := []string{}, []string{"git", "commit", "--allow-empty", "-m", "Declare to the proofs"}
 		for _, value := range values {
 			flags, trailers = append(flags, flag, Plain(value)), append(trailers, "--trailer", trailer+": "+Plain(value))
 		}
@@ -128,7 +128,7 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 			values = append(values, work.TestChange{Test: name, Reason: "REASON"}.Declaration())
 		}
 		if s.advice = "Mend or undo that part of the change."; len(values) > 0 {
-			s.advice += " If it is meant, declare it with the flag, or with the trailer, which CI reads too:"
+			s.advice += " If it is meant, declare it: add the flag, or commit the trailer, which CI reads too."
 			declare("--changed-test", work.ChangedTestTrailer, values...)
 		}
 	case work.ProofRed, work.ProofMutants:
@@ -136,7 +136,7 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 		if p.Name == work.ProofMutants {
 			s.advice = "Add a test that notices such a fault."
 		}
-		s.advice += " If no test can, say why with the flag, or with the trailer, which CI reads too:"
+		s.advice += " If no test can, say why: add the flag, or commit the trailer, which CI reads too."
 		declare("--check-only", work.CheckOnlyTrailer, "REASON")
 	default:
 		s.advice = "The gate passes on the base. Make it pass on the branch, and commit that."

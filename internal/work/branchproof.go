@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // BranchProof is what `ralph prove` found. Its JSON is public.
@@ -52,7 +54,8 @@ const reasonMark = " -- "
 // Declaration spells a change as a flag or a trailer takes it. A name that would not be read back as it is stands in quotes.
 func (c TestChange) Declaration() string {
 	plain := c.Test + reasonMark + "x"
-	if read, err := ParseDeclaration(plain); err == nil && read.Test == c.Test && plain == strings.Join(strings.Fields(plain), " ") {
+	if read, err := ParseDeclaration(plain); err == nil && read.Test == c.Test && plain == strings.Join(strings.Fields(plain), " ") && utf8.ValidString(plain) &&
+		!strings.ContainsFunc(plain, unicode.IsControl) {
 		return c.Test + reasonMark + c.Reason
 	}
 	return strings.ReplaceAll(strconv.Quote(c.Test), " ", `\x20`) + reasonMark + c.Reason

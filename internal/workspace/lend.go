@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,4 +90,24 @@ func (w *Workspace) Generates(paths []string) bool {
 			return name == path || strings.HasPrefix(name, folder+"/")
 		})
 	})
+}
+
+// Leftovers returns the ignored files and folders that the gate or an agent has made.
+func (w *Workspace) Leftovers() []string { return w.ignored.Leftovers() }
+
+// MoveLeftovers takes all but the earlier ones out of the checkout. A person may have made one during a job, so they are kept in dir.
+func (w *Workspace) MoveLeftovers(earlier []string, dir string) {
+	var stuck []string
+	for _, name := range w.Leftovers() {
+		if _, gone := os.Lstat(w.abs(name)); gone != nil || slices.Contains(earlier, name) {
+			continue
+		}
+		to := filepath.Join(dir, name)
+		if errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(w.abs(name), to)) != nil {
+			stuck = append(stuck, name)
+		}
+	}
+	if len(stuck) > 0 {
+		w.Warn("the gate has left these ignored files, which could not be moved to " + dir + ": " + List(stuck))
+	}
 }

@@ -25,7 +25,7 @@ import (
 var embedded embed.FS
 
 // Extras are the files that init adds on request.
-type Extras struct{ Workflow, HubTemplate, Skills bool }
+type Extras struct{ Workflow, ProveWorkflow, HubTemplate, Skills bool }
 
 type file struct{ name, text string }
 
@@ -119,6 +119,10 @@ func (e Extras) files(memory config.Memory) []file {
 	var files []file
 	if e.Workflow {
 		files = append(files, file{".github/workflows/ralph.yml", workflows.Site})
+	}
+	if e.ProveWorkflow {
+		text, _ := embedded.ReadFile("files/ralph-prove.yml") // it is compiled in
+		files = append(files, file{".github/workflows/ralph-prove.yml", string(text)})
 	}
 	if e.HubTemplate {
 		files = append(files, file{path.Join(memory.Hubs, hub.TemplateName), hub.Template()})

@@ -19,7 +19,7 @@ jobs:
     with: {max: "3", story: SHOP-12, budget: "20", dry-run: true}
     secrets: inherit
 `})
-	if _, err := Init(site.Repo, nil, Extras{Workflow: true}); err != nil {
+	if _, err := Init(site.Repo, nil, Extras{Workflow: true, ProveWorkflow: true}); err != nil {
 		t.Fatal(err)
 	}
 	own, _ := filepath.Glob("../../../.github/workflows/*.yml")

@@ -16,7 +16,7 @@ import (
 	workflows "ralph/.github"
 )
 
-// actionsJob plays the site's workflow as a runner would. It runs the shell steps for real, and none of the actions.
+// actionsJob plays a workflow as a runner would. It runs the shell steps for real, and none of the actions.
 type actionsJob struct {
 	t *testing.T
 	// context holds what expressions can name. A name under inputs, vars or secrets may be missing.
@@ -38,22 +38,26 @@ type actionsStep struct {
 
 func siteJob(t *testing.T) (env map[string]string, steps []actionsStep) {
 	t.Helper()
+	return jobOf(t, workflows.Site, "ralph")
+}
+
+func jobOf(t *testing.T, text, name string) (env map[string]string, steps []actionsStep) {
+	t.Helper()
 	var workflow struct {
 		Jobs map[string]struct {
 			Env   map[string]string
 			Steps []actionsStep
 		}
 	}
-	if err := yaml.Unmarshal([]byte(workflows.Site), &workflow); err != nil {
+	if err := yaml.Unmarshal([]byte(text), &workflow); err != nil {
 		t.Fatal(err)
 	}
-	return workflow.Jobs["ralph"].Env, workflow.Jobs["ralph"].Steps
+	return workflow.Jobs[name].Env, workflow.Jobs[name].Steps
 }
 
-func (j *actionsJob) play() {
+func (j *actionsJob) play(jobEnv map[string]string, steps []actionsStep) {
 	j.t.Helper()
 	j.temp = j.t.TempDir()
-	jobEnv, steps := siteJob(j.t)
 	for _, step := range steps {
 		if (j.failed && !strings.Contains(step.If, "always()")) || (step.If != "" && j.evaluate(step.If) == "false") {
 			continue

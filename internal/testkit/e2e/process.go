@@ -54,7 +54,7 @@ func (w *World) Ralph(args ...string) Result {
 func (w *World) Start(args ...string) *Process {
 	w.t.Helper()
 	cmd := exec.Command(cmp.Or(w.options.Binary, filepath.Join(w.Bin, "ralph")), args...)
-	if w.options.Bridge && slices.Contains([]string{"run", "story", "revise", "phase", "doctor"}, args[0]) {
+	if w.options.Bridge && slices.Contains([]string{"run", "story", "revise", "phase", "doctor", "prove"}, args[0]) {
 		cmd = exec.Command(filepath.Join(w.Bin, bridgedProgram), append([]string{w.volumes}, args...)...)
 	}
 	p := &Process{w: w, cmd: cmd, dir: w.t.TempDir(), ended: make(chan struct{})}

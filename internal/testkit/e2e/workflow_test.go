@@ -31,7 +31,7 @@ func (w *World) dispatch(t *testing.T, workspace string, given map[string]string
 	})
 	job.environ = append(job.environ, "RUNNER_ENVIRONMENT=self-hosted", "GITHUB_REF_NAME=develop",
 		"GITHUB_SERVER_URL="+filepath.Dir(w.Origin), "GITHUB_REPOSITORY="+filepath.Base(w.Origin))
-	job.play()
+	job.play(siteJob(t))
 	return job
 }
 

@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/internal/git/gittest"
+	"ralph/internal/work"
+)
+
+// onBranch commits a feature and its test on a new branch, with further files.
+func (w *World) onBranch(files gittest.Files) {
+	w.Repo.Git("switch", "--quiet", "--create", "mine")
+	w.Repo.Write(gittest.Files{"src/cart.txt": "cart\n", "tests/cart_test.sh": "grep -q cart src/cart.txt\n"})
+	w.Repo.Commit("Add a cart", files)
+}
+
+// checkoutState is all that `ralph prove` must leave as it was, apart from the reflog.
+func (w *World) checkoutState() string {
+	return fmt.Sprintln(w.Snapshot(), w.Repo.Git("ls-files", "--stage"), w.Repo.Git("worktree", "list"), w.Repo.Read(".git/HEAD"), w.Repo.Read(".git/config"), w.Journal())
+}
+
+// heldWithoutCart returns a test that waits where the change is taken out, for as long as hold exists, and a wait for that moment.
+func heldWithoutCart(t *testing.T) (test gittest.Files, hold string, await func(*World)) {
+	hold = t.TempDir()
+	script := fmt.Sprintf("test -e src/cart.txt || { touch '%s/reached'; while [ -d '%[1]s' ]; do sleep 0.05; done; }\ngrep -q cart src/cart.txt\n", hold)
+	return gittest.Files{"tests/cart_test.sh": script}, hold, func(w *World) {
+		w.Await("the red proof", func() bool {
+			_, err := os.Stat(filepath.Join(hold, "reached"))
+			return err == nil
+		})
+	}
+}
+
+func TestProveLeavesABusyCheckoutAsItWas(t *testing.T) {
+	OnBothRuntimes(t, Options{}, func(t *testing.T, w *World) {
+		w.onBranch(gittest.Files{"tests/litter_test.sh": "echo gate >.env\n"})
+		w.Repo.Write(gittest.Files{"src/shop.txt": "stashed\n"})
+		w.Repo.Git("stash")
+		w.Repo.Write(gittest.Files{"src/cart.txt": "broken\n", ".env": "mine\n", "notes.txt": "mine\n"})
+		w.Repo.Git("add", "notes.txt")
+		before := w.checkoutState() + w.ownState()
+
+		w.Ralph("prove", "--type", "feat").Want(0, "mine against develop: 1 commit", "Proven", "NOT proven (notes.txt, src/cart.txt)")
+
+		Equal(t, "the checkout", w.checkoutState()+w.ownState(), before)
+		Equal(t, "the ignored file", w.Repo.Read(".env"), "mine\n")
+	})
+}
+
+func TestProveInACopyLeavesNoTraceWhenItIsStoppedOrKilled(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	test, hold, await := heldWithoutCart(t)
+	w.onBranch(test)
+	before := w.checkoutState() + w.ownState()
+	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		w.must(os.RemoveAll(filepath.Join(hold, "reached")))
+		prove := w.Start("prove", "--type", "feat")
+		await(w)
+		w.Ralph("prove").Want(1, "another `ralph prove` is at work")
+		if ended := prove.End(signal); signal == os.Interrupt {
+			ended.Want(work.ExitPaused, "nothing proven")
+		}
+		Equal(t, "the checkout", w.checkoutState()+w.ownState(), before)
+	}
+	w.must(os.RemoveAll(hold))
+	w.Ralph("prove", "--type", "feat").Want(0, "Proven")
+}
+
+func TestProveDoesNotDisturbAnInterruptedRun(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Story("SHOP-1", "SHOP-2", "SHOP-3")
+	second := Honest()
+	second.Task = "SHOP-3"
+	held, pause := w.Pause(second)
+	w.Script(held)
+	run := w.Start("run")
+	pause.Await()
+	w.Ralph("prove").Want(0, "Proven", "NOT proven (src/SHOP-3-1.txt")
+	run.End(os.Kill)
+	before := w.checkoutState()
+
+	w.Ralph("prove").Want(0, "Proven")
+	w.Ralph("prove", "--workspace", "checkout").Want(1, "SHOP-1 is unfinished")
+
+	Equal(t, "the checkout", w.checkoutState(), before)
+}
+
+func TestTheProveWorkflowPutsTheTableIntoTheSummary(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Ralph("init", "--prove-workflow", "--runtime", "host").Want(0, "wrote  .github/workflows/ralph-prove.yml")
+	workflow := w.Repo.Read(".github/workflows/ralph-prove.yml")
+	if strings.Contains(workflow, "secrets.") || strings.Contains(workflow, "github.token") || strings.Contains(workflow, ": write") {
+		t.Errorf("a pull request's code could get at a secret, or write:\n%s", workflow)
+	}
+	w.must(os.RemoveAll(filepath.Join(w.Repo.Dir, ".github")))
+	w.onBranch(nil)
+	// A runner's checkout is detached, and has neither a local base nor a user.
+	pullRequest := func(base string) *actionsJob {
+		w.Repo.Git("push", "--quiet", "origin", "mine")
+		clone := gittest.Clone(t, w.Origin)
+		clone.Git("switch", "--quiet", "--detach", "origin/mine")
+		clone.Git("branch", "--quiet", "--delete", "--force", "develop")
+		job := &actionsJob{t: t, workspace: clone.Dir, environ: []string{"HOME=" + t.TempDir(), "PATH=" + w.Bin + ":" + os.Getenv("PATH"), "GITHUB_BASE_REF=" + base},
+			context: map[string]string{"env.SOURCE": "", "runner.environment": "github-hosted", "hashFiles('.ddev/config.yaml')": ""}}
+		job.play(jobOf(t, workflow, "prove"))
+		return job
+	}
+
+	wantJob(t, pullRequest("develop"), false, "<strong>Proven", "<td>Green</td><td>holds</td>")
+	wantJob(t, pullRequest("$(exit 0)"), true, "Nothing was proven")
+	w.Repo.Commit("Break it", gittest.Files{"src/cart.txt": "basket\n"})
+	job := pullRequest("develop")
+	wantJob(t, job, true, "<td>Green</td><td>FAILS</td>", "FAIL tests/cart_test.sh")
+	Contains(t, "the job's log", job.log, "Not proven")
+}
