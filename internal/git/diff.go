@@ -61,10 +61,11 @@ func Paths(changes []Change) []string {
 	return paths
 }
 
-// Patch streams the diff between two trees or commits.
-func (r *Repo) Patch(w io.Writer, from, to string) error {
+// Patch streams the diff between two trees or commits, or that of some paths.
+func (r *Repo) Patch(w io.Writer, from, to string, paths ...string) error {
 	var stderr strings.Builder
-	cmd := r.withoutIndex().Command(context.Background(), "diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--")
+	args := append([]string{"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--"}, paths...)
+	cmd := r.withoutIndex().Command(context.Background(), args...)
 	cmd.Stdout, cmd.Stderr = w, &stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)

@@ -3,6 +3,7 @@ package journal
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"ralph/internal/work"
@@ -103,6 +104,16 @@ func refuses(p work.Proof) bool { return !p.Holds && p.Name != work.ProofChange 
 func cutShort(body Body) bool {
 	call, ok := body.(*CallEnded)
 	return ok && call.Fault != ""
+}
+
+// Proofs returns the round's newest proofs at a step and the folder of their artifacts, whichever run made them.
+func (r *Replay) Proofs(at Step) (proofs []work.Proof, dir string) {
+	round := r.history.Round()
+	proved, i := Last(round, func(h Header, _ *Proved) bool { return h.Name == at.Name })
+	if i < 0 {
+		return nil, ""
+	}
+	return proved.Proofs, filepath.Join(r.journal.Home.Artifacts(round[i].Run), proved.Dir)
 }
 
 // CutShort returns the round's calls for the step and these inputs that ended in a fault, oldest first.

@@ -15,7 +15,7 @@ func TestTheScriptsOfTheGateAreProtectedAndTheProductIsNot(t *testing.T) {
 	r.push(files{"ci/gate.sh": "sh -n src/cart.sh\nsh src/cart.sh\ncat ci/inner.sh | sh\n", "ci/inner.sh": "sh -e tests/run.sh\n", "src/cart.sh": "true\n", "setup.sh": ""})
 	r.settings.Loop.Prepare = []string{". ./setup.sh"}
 	r.settings.Proofs.Gate, r.settings.Loop.Attempts = []string{"env A=1 sh -e gate.sh"}, 4
-	r.script(honest(1, "echo 'exit 0' | tee ci/gate.sh >setup.sh"), honest(2, "echo 'exit 0' >ci/inner.sh"), honest(3, "echo 'exit 0' >>tests/run.sh"),
+	r.script(honest(1, "echo 'exit 0' | tee ci/gate.sh >setup.sh"), honest(2, "echo 'exit 0' >ci/inner.sh"), honest(3, "echo 'exit 0' >tests/run.sh"),
 		honest(4, "git show HEAD:tests/run.sh >tests/run.sh; echo : >>src/cart.sh"))
 
 	r.run().want(0, "SHOP-1 delivered")

@@ -12,6 +12,7 @@ import (
 	"ralph/internal/proof"
 	"ralph/internal/text/clip"
 	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
 // builder turns planned slices into commits.
@@ -103,12 +104,23 @@ func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *at
 		}
 		a = &attempt{at: at, task: t, slice: slice, base: b.branch.head}
 		out, err := b.try(ctx, a, slices.Concat(t.findings, findings))
-		if refusal, ok := out.(*refused); ok && len(a.change.Amendments) > 0 {
-			refusal.findings = append(refusal.findings, "the amendments that this attempt proposed are not in force; propose them again if they still hold")
+		if refusal, ok := out.(*refused); ok {
+			refusal.findings = append(refusal.findings, lapsed(a.change)...)
 		}
 		return out, err
 	})
 	return a, out, err
+}
+
+// lapsed reminds the next attempt of what a refused one's answer held, and its files do not.
+func lapsed(change work.Change) (findings []string) {
+	if len(change.Amendments) > 0 {
+		findings = append(findings, "the amendments that this attempt proposed are not in force; propose them again if they still hold")
+	}
+	if tests := mapped(change.ChangedTests, func(_ int, d work.TestChange) string { return d.Test }); len(tests) > 0 {
+		findings = append(findings, "this attempt's changed_tests are not in force; declare them again if they still hold: "+workspace.List(tests))
+	}
+	return findings
 }
 
 // takeBackForbidden undoes what no later attempt could pass with: what makes the change too large, and edits of protected paths.
@@ -158,7 +170,7 @@ func (b *builder) implement(ctx context.Context, a *attempt, findings []string) 
 		return refuse("an amendment was refused: " + wrong.Error()), nil //nolint:nilerr // the agent's mistake, not a fault
 	}
 	a.task = amended
-	return done, nil
+	return refuseFor(declarationFindings(a.change.ChangedTests, amended.plan.Criteria)), nil
 }
 
 // checkHandFix asks check whether a person's commits have done the slice's work.
@@ -180,7 +192,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	t := a.task
 	built := work.Built{
 		Task: t.Key, Title: t.Title, TaskURL: t.URL, Slice: at.Slice, Summary: a.change.Summary, Attempts: a.at.Attempt,
-		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: evidence(a), Amendments: a.change.Amendments,
+		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: b.evidence(a), Amendments: a.change.Amendments,
 	}
 	entry := work.Entry{
 		Phase: work.PhaseImplement, Summary: a.change.Summary, Files: clip.Paths(git.Paths(changes), maxRecordedPaths),

@@ -53,13 +53,12 @@ func TestSayingDoneWithNoChangeIsNotDone(t *testing.T) {
 func TestAnAttemptThatFailsAProofIsNeverCheckedAndTheNextIsToldWhy(t *testing.T) {
 	r := oneStory(t)
 	r.push(files{"phpunit.xml": "<phpunit/>\n"})
-	const old, back = "tests/shop_test.sh", "git checkout HEAD -- tests/shop_test.sh; "
-	const lost = "lines were removed from tests that the plan did not list; put them back (" + old + ")"
+	const old, back = "tests/shop_test.sh", "git checkout HEAD -- tests/shop_test.sh src/shop.txt; "
+	const lost = "the kept-tests proof failed: with the base's tests laid over this change"
 	cheats := []struct{ shell, refusal string }{
 		{"echo wrong >" + sliceFile, "the green proof failed"},
-		{"rm " + old, lost},
-		{back + "mv " + old + " tests/shop.off", lost},
-		{"rm tests/shop.off; echo true >" + old, lost},
+		{"echo broken >src/shop.txt; rm " + old, lost},
+		{"echo true >" + old, "declare it in changed_tests"},
 		{back + `echo 'gate = ["true"]' >ralph.toml; echo >phpunit.xml`, "(phpunit.xml, ralph.toml)"},
 		{"rm ralph.toml " + storyHub, "(" + storyHub + ", ralph.toml)"}, // the runner has put phpunit.xml back
 		{"echo true >" + sliceTest, "the tests pass without the rest of the change"},
@@ -82,6 +81,30 @@ func TestAnAttemptThatFailsAProofIsNeverCheckedAndTheNextIsToldWhy(t *testing.T)
 	equal(t, "the checks", len(r.calls(work.PhaseCheck)), 1)
 	contains(t, "what check is shown of the red proof", r.last(work.PhaseCheck).Proofs, "FAIL "+sliceTest)
 	r.wantHonestDelivery()
+}
+
+func TestADeclaredTestNeedsACriterionAndChecksConfirmation(t *testing.T) {
+	r := oneStory(t)
+	const old = "tests/shop_test.sh"
+	declares := func(try, criterion int) rule {
+		change := work.Change{Summary: "Renamed it.", ChangedTests: []work.TestChange{{Test: old, Criterion: criterion, Reason: "The shop is a store now."}}}
+		return rule{phase: work.PhaseImplement, try: try, answer: change, write: files{"src/shop.txt": "store\n", old: testFor("src/shop.txt", "store")}}
+	}
+	judges := func(try int, confirmations ...work.Confirmation) rule {
+		check := checked(work.Pass).answer.(work.Check)
+		check.ChangedTests, check.Criteria[0].Tests = confirmations, []string{"test_store"}
+		return rule{phase: work.PhaseCheck, try: try, answer: check}
+	}
+	r.settings.Loop.Attempts, r.settings.Loop.NoDeslop = 4, true
+	r.script(declares(1, 7), declares(0, 1),
+		judges(2), judges(3, work.Confirmation{Test: old, Reason: "Nobody asked for that."}), judges(4, work.Confirmation{Test: old, Confirmed: true}))
+
+	r.run().want(0)
+
+	r.wantRefusals("no such criterion is in force", "neither confirmed nor denied "+old, "Nobody asked for that.")
+	contains(t, "the next attempt's findings", r.last(work.PhaseImplement).Findings, "declare them again if they still hold: "+old)
+	contains(t, "what check is shown", r.last(work.PhaseCheck).Proofs, "Declared test: "+old, "The shop is a store now.")
+	contains(t, "the pull request", r.pull().text(), `+read -r line <src/shop.txt && [ "$line" = store ]`, "{Test:test_store Seen:not-seen}", "exit codes alone")
 }
 
 func TestAMissingInvalidOrPartialAnswerIsNeverAPass(t *testing.T) {

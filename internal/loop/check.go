@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"ralph/internal/proof"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
-// check has an attempt judged. An answer that is missing or leaves a criterion out is asked for again, and is never a pass.
+// check has an attempt judged. An answer that is missing or leaves a criterion or a declared test out is asked for again, and is never a pass.
 func (b *builder) check(ctx context.Context, a *attempt) (outcome, error) {
 	var problem string
 	q := question{phase: work.PhaseCheck, about: []string{a.base, taskInputs(a.task)}, fill: func(call *work.Call) error {
@@ -27,10 +30,15 @@ func (b *builder) check(ctx context.Context, a *attempt) (outcome, error) {
 			return out, err
 		}
 		findings, missing := checkFindings(a.check, a.criteria(), !b.branch.edited())
-		if len(findings) > 0 || len(missing) == 0 {
+		denied, unjudged := confirmationFindings(a.check, a.change.ChangedTests)
+		switch findings = append(findings, denied...); {
+		case len(findings) > 0 || len(missing)+len(unjudged) == 0:
 			return refuseFor(findings), nil
+		case len(missing) > 0:
+			problem = "the answer gave no result for criteria " + numbers(missing)
+		default:
+			problem = "the answer's changed_tests neither confirmed nor denied " + strings.Join(unjudged, ", ")
 		}
-		problem = "the answer gave no result for criteria " + numbers(missing)
 	}
 	return refuse("check gave no usable answer: " + problem), nil
 }
@@ -59,12 +67,46 @@ func checkFindings(check work.Check, criteria []int, unchanged bool) (findings [
 	})
 }
 
-func evidence(a *attempt) []work.Evidence {
+// declarationFindings returns what is wrong with the form of an attempt's declarations.
+func declarationFindings(declared []work.TestChange, criteria []string) (findings []string) {
+	for _, d := range declared {
+		if strings.TrimSpace(d.Test) == "" || strings.TrimSpace(d.Reason) == "" {
+			findings = append(findings, "each entry of changed_tests needs a test and a reason")
+		} else if d.Criterion < 1 || d.Criterion > len(criteria) || criteria[d.Criterion-1] == "" {
+			findings = append(findings, fmt.Sprintf("changed_tests gives criterion %d for %s, and no such criterion is in force", d.Criterion, d.Test))
+		}
+	}
+	return findings
+}
+
+// confirmationFindings returns why check denied declared tests, and the tests that it has not judged.
+func confirmationFindings(check work.Check, declared []work.TestChange) (findings, unjudged []string) {
+	for _, d := range declared {
+		judged := slices.DeleteFunc(slices.Clone(check.ChangedTests), func(c work.Confirmation) bool { return clip.Line(c.Test) != clip.Line(d.Test) })
+		if i := slices.IndexFunc(judged, func(c work.Confirmation) bool { return !c.Confirmed }); i >= 0 {
+			findings = append(findings, fmt.Sprintf("criterion %d does not call for the change to %s: %s", d.Criterion, d.Test, judged[i].Reason))
+		} else if len(judged) == 0 {
+			unjudged = append(unjudged, d.Test)
+		}
+	}
+	return findings, unjudged
+}
+
+// evidence returns check's results, with what the runner saw of the tests that it named.
+func (b *builder) evidence(a *attempt) []work.Evidence {
+	proved := proofsStep(a.at)
+	if a.byHand {
+		proved = inheritedStep
+	}
+	_, dir := b.log.Proofs(proved)
+	tests := proof.EvidenceIn(dir)
 	var all []work.Evidence
 	for _, n := range a.criteria() {
 		for _, result := range a.check.Criteria {
 			if result.N == n {
-				all = append(all, work.Evidence{N: n, Criterion: a.task.plan.Criteria[n-1], Result: result.Result, Proof: result.Evidence})
+				all = append(all, work.Evidence{
+					N: n, Criterion: a.task.plan.Criteria[n-1], Result: result.Result, Proof: result.Evidence, Tests: tests.Seen(result.Tests),
+				})
 			}
 		}
 	}

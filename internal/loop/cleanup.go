@@ -80,6 +80,14 @@ func (c *cleaner) run(ctx context.Context, p pass) (complete bool, out outcome, 
 		return false, done, c.branch.revert(p.at, &journal.AttemptFailed{Phase: p.phase, Findings: []string{why}})
 	}
 	*remarks = append(*remarks, strings.TrimSpace("The "+string(p.phase)+" pass is committed: "+change.Summary+" "+change.Declined))
+	proofs, _ := c.prover.log.Proofs(proofsStep(p.at))
+	for _, made := range proofs {
+		for _, remark := range made.Shown {
+			if remark.Kind != work.RemarkExitCodes && remark.Kind != work.RemarkFailing { // each slice has said that
+				*remarks = append(*remarks, "In the "+string(p.phase)+" pass: "+remark.Text)
+			}
+		}
+	}
 	return change.Declined == "", out, err
 }
 
@@ -90,7 +98,11 @@ func (c *cleaner) prove(ctx context.Context, p pass) (outcome, error) {
 			return refuse("it changed files that are not the story's: " + workspace.List(outside)), err
 		}
 	}
-	_, out, err := c.prover.prove(ctx, p.at, proof.Subject{Type: work.Refactor})
+	subject := proof.Subject{Type: work.Refactor}
+	if slices.ContainsFunc(c.story.contract.Items, isCheckOnly) {
+		subject.CheckOnly = "the contract marks a part of this story check-only"
+	}
+	_, out, err := c.prover.prove(ctx, p.at, subject)
 	return out, err
 }
 

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"ralph/internal/sandbox/job"
@@ -17,16 +16,12 @@ type shell struct {
 	onCommit bool
 }
 
-func (s shell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
+func (s shell) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
 	if err := s.site.ws.Before(s.kind); err != nil {
 		return job.Result{}, err
 	}
-	fresh := s.site.fresh
-	s.site.fresh = false
-	return s.site.sandbox.Run(ctx, job.Job{
-		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"},
-		Limits: job.Limits{Timeout: s.site.rules.Settings.GateTimeout}, Prepares: s.kind == workspace.Prepare, Fresh: fresh,
-	}, job.Streams{Stdout: output, Stderr: output})
+	j.Prepares, j.Fresh, s.site.fresh = s.kind == workspace.Prepare, s.site.fresh, false
+	return s.site.sandbox.Run(ctx, j, streams)
 }
 
 func (s shell) Sweep(runErr error) (changed []string, added bool, err error) {

@@ -84,10 +84,14 @@ func checkOnly(contract work.Contract, t *task, slice work.Slice) bool {
 	for _, n := range slice.Covers {
 		if !slices.ContainsFunc(contract.Items, func(item work.ContractItem) bool {
 			same := item.Task == t.Key && item.N == n || (item.Task == "" || item.Task == t.Key) && item.Criterion == t.plan.Criteria[n-1]
-			return same && (item.CheckOnly || strings.HasPrefix(strings.ToLower(item.Verification), "check-only"))
+			return same && isCheckOnly(item)
 		}) {
 			return false
 		}
 	}
 	return len(slice.Covers) > 0
+}
+
+func isCheckOnly(item work.ContractItem) bool {
+	return item.CheckOnly || strings.HasPrefix(strings.ToLower(item.Verification), "check-only")
 }

@@ -18,8 +18,7 @@ import (
 type preparation struct {
 	// from is the tree that it goes on from. Data that is ready for any other story's code is restored first.
 	from string
-	// reuse accepts the preparation of a tree that differs only in its tests.
-	reuse    bool
+	reuse    proof.Reuse
 	onCommit bool
 	// forProof asks for caches that no job of the story has filled.
 	forProof bool
@@ -35,7 +34,8 @@ func (s *site) prepare(ctx context.Context, need preparation) (proof.Outcome, er
 	}
 	tree := s.ws.Tree()
 	sameFiles, sameCode := s.compare(s.prepared, tree)
-	goesOn := sameCode || s.deploys == 0
+	reusable := sameFiles || sameCode && need.reuse == proof.SameCode || need.reuse == proof.ForMutant && s.prepared != ""
+	goesOn := reusable || sameCode || s.deploys == 0
 	if !goesOn {
 		_, goesOn = s.compare(s.prepared, need.from)
 	}
@@ -43,7 +43,7 @@ func (s *site) prepare(ctx context.Context, need preparation) (proof.Outcome, er
 	if err != nil {
 		return proof.Outcome{}, err
 	}
-	if !restored && !s.ws.Unprepared && (sameFiles || sameCode && need.reuse) {
+	if !restored && !s.ws.Unprepared && reusable {
 		var outcome proof.Outcome
 		if need.forProof && s.used {
 			outcome, err = s.rebuild(ctx, nil)

@@ -61,7 +61,9 @@ func (p *Project) Workspace() *workspace.Workspace {
 // rules returns a prover that knows what is protected, and cannot run commands yet.
 func (p *Project) rules(own []work.OwnFile) *proof.Prover {
 	protected := slices.Concat(p.Protected, mapped(own, func(_ int, file work.OwnFile) string { return proof.Literal(file.Path) }))
-	return &proof.Prover{Repo: p.Checkout.Repo, Settings: p.Settings.Proofs, Protected: protected, Prepare: p.Settings.Loop.Prepare, Redactor: p.Redactor}
+	return &proof.Prover{
+		Repo: p.Checkout.Repo, Settings: p.Settings.Proofs, Protected: protected, Prepare: p.Settings.Loop.Prepare, Redactor: p.Redactor, Known: &proof.Known{},
+	}
 }
 
 func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {

@@ -9,7 +9,6 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/proof"
 	"ralph/internal/work"
-	"ralph/internal/workspace"
 )
 
 // prover makes the runner's own proofs on the work so far.
@@ -27,9 +26,13 @@ func (p *prover) inputs(subject proof.Subject) journal.Inputs {
 	return journal.InputsOf(p.branch.head, p.branch.tree, digest(subject), digest(rules.Settings), digest(rules.Protected), digest(p.site.settings.Prepare))
 }
 
+var inheritedStep = journal.Step{Name: "inherited"}
+
+func proofsStep(of journal.Step) journal.Step { return of.Sub("proofs") }
+
 // inherited runs the gate on the commits that the branch had when the round began.
 func (p *prover) inherited(ctx context.Context) (work.Proof, error) {
-	at := journal.Step{Name: "inherited"}
+	at := inheritedStep
 	proved, err := journal.Do(p.log, at, p.inputs(proof.Subject{}), func() (*journal.Proved, error) {
 		if err := p.ready.forJob(ctx); err != nil {
 			return nil, err
@@ -44,7 +47,7 @@ func (p *prover) inherited(ctx context.Context) (work.Proof, error) {
 
 // prove returns the proofs, and a refusal if one of them fails.
 func (p *prover) prove(ctx context.Context, at journal.Step, subject proof.Subject) ([]work.Proof, outcome, error) {
-	at = at.Sub("proofs")
+	at = proofsStep(at)
 	proved, err := journal.Do(p.log, at, p.inputs(subject), func() (*journal.Proved, error) {
 		if err := p.ready.forJob(ctx); err != nil {
 			return nil, err
@@ -156,9 +159,9 @@ func refusalBy(failed []work.Proof) outcome {
 	}
 	refusal := &refused{}
 	for _, p := range failed {
-		finding := fmt.Sprintf("the %s proof failed: %s", p.Name, p.Note)
-		if len(p.Paths) > 0 {
-			finding += " (" + workspace.List(p.Paths) + ")"
+		finding := fmt.Sprintf("the %s proof failed: %s", p.Name, p.Note) + proofSubjects(p)
+		if p.Name == work.ProofMutants {
+			finding += "\n" + joinLines(p.Shown, func(_ int, r work.Remark) string { return "  " + r.Text })
 		}
 		refusal.findings, refusal.log = append(refusal.findings, finding), refusal.log+p.Log
 	}

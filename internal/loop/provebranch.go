@@ -146,7 +146,7 @@ func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.B
 func withAnyTree(s *site, onCommit bool, use func(*proof.Prover) error) error {
 	_, err := s.withProver(onCommit, func(p *proof.Prover) error {
 		setUp := p.SetUp
-		p.SetUp = func(ctx context.Context, tree string, reuse bool) (proof.Outcome, error) {
+		p.SetUp = func(ctx context.Context, tree string, reuse proof.Reuse) (proof.Outcome, error) {
 			if err := errors.Join(s.ws.LayFresh(tree), s.Accept()); err != nil {
 				return proof.Outcome{}, err
 			}

@@ -8,11 +8,11 @@ import (
 )
 
 func TestAFixAndACleanUpAreCommittedOnlyWhenTheProofsHold(t *testing.T) {
-	const switchOff = "echo 'exit 0' >tests/run.sh"
+	const switchOff, gutted = "echo 'exit 0' >tests/run.sh", "echo >" + sliceFile + "; echo true >" + sliceTest
 	for name, c := range map[string]struct{ fix, deslop, whyNoFix, whyNoDeslop string }{
 		"they are sound":       {fix: "echo fixed >>" + sliceFile, deslop: "echo tidy >>" + sliceFile},
 		"they break the gate":  {"echo >" + sliceFile, "echo >" + sliceFile, "the green proof failed", "the green proof failed"},
-		"they gut a test":      {"echo true >tests/shop_test.sh", "echo true >" + sliceTest, "the kept-tests proof failed", "the kept-tests proof failed"},
+		"they gut a test":      {gutted, gutted, "the kept-tests proof failed", "the kept-tests proof failed"},
 		"they loosen the gate": {switchOff, switchOff, "(tests/run.sh)", "not the story's: tests/run.sh"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
+	"ralph/internal/sandbox/host"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/text/redact"
 	"ralph/internal/work"
@@ -119,7 +120,7 @@ func (r *rig) project() *loop.Project {
 	checkout, err := r.repo.BeforeEachCall(r.beforeEach).Checkout(r.home.Path("git"))
 	r.must(err)
 	p := &loop.Project{
-		Agent: r.agent, Site: r.site, Sandbox: shell{r.dir, r.beforeEach}, Checkout: checkout, Home: r.home, Settings: r.settings,
+		Agent: r.agent, Site: r.site, Sandbox: shell{r.dir, r.home.Path("jobs"), r.beforeEach}, Checkout: checkout, Home: r.home, Settings: r.settings,
 		Protected: hub.Protected(r.settings.Memory), Redactor: redact.New(secret),
 	}
 	if !r.settings.Loop.NoPR {
@@ -246,17 +247,23 @@ func (res result) want(code int, texts ...string) result {
 
 // shell is a sandbox that runs jobs as plain processes.
 type shell struct {
-	dir    string
-	before func()
+	dir, state string
+	before     func()
 }
 
 func (s shell) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
 	if s.before != nil {
 		s.before()
 	}
+	folders, err := host.NewFolders(s.state, j)
+	defer folders.Remove()
+	if err != nil {
+		return job.Result{}, err
+	}
+	folders.Out = streams.OutDir
 	cmd := exec.CommandContext(ctx, j.Argv[0], j.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, append(gittest.Environ(), j.Env...), streams.Stdout, streams.Stderr
-	err := cmd.Run()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, slices.Concat(gittest.Environ(), folders.Environ(s.dir), j.Env), streams.Stdout, streams.Stderr
+	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return job.Result{ExitCode: exit.ExitCode()}, ctx.Err()
 	}

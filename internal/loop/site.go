@@ -49,12 +49,14 @@ func (s *site) withProver(onCommit bool, use func(*proof.Prover) error) ([]strin
 	head, laid := s.ws.Head().Tree, s.ws.Tree()
 	p := *s.rules
 	p.Shell = shell{site: s, kind: workspace.Gate, onCommit: onCommit}
-	p.SetUp = func(ctx context.Context, tree string, reuse bool) (proof.Outcome, error) {
+	p.SetUp = func(ctx context.Context, tree string, reuse proof.Reuse) (proof.Outcome, error) {
 		if err := s.ws.LayFresh(tree); err != nil {
 			return proof.Outcome{}, err
 		}
-		s.fresh = true
-		return s.prepare(ctx, preparation{from: head, reuse: reuse, onCommit: onCommit, forProof: true})
+		s.fresh, s.used = true, s.used || reuse == proof.ForMutant
+		outcome, err := s.prepare(ctx, preparation{from: head, reuse: reuse, onCommit: onCommit, forProof: true})
+		s.used = s.used || reuse == proof.ForMutant
+		return outcome, err
 	}
 	err := use(&p)
 	if s.fresh = false; work.KindOf(err) == work.Tampered { // after tampering even git is not safe to run

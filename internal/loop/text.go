@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -89,17 +90,35 @@ func qaText(rows []work.QARow) string {
 func proofText(proofs []work.Proof) string {
 	return joinLines(proofs, func(_ int, p work.Proof) string {
 		text := fmt.Sprintf("- %s: %s", p.Name, map[bool]string{true: "holds", false: "does not hold"}[p.Holds])
-		if p.Note != "" {
-			text += "; " + p.Note
+		for _, part := range []string{p.Found, p.Note} {
+			if part != "" {
+				text += "; " + part
+			}
 		}
-		if len(p.Paths) > 0 {
-			text += " (" + workspace.List(p.Paths) + ")"
+		text += proofSubjects(p)
+		for _, d := range p.Declared {
+			text += fmt.Sprintf("\n  Declared test: %s\n    for criterion %d, because: %s\n    old tests that no longer pass: %s",
+				d.Test, d.Criterion, clip.Line(d.Reason), cmp.Or(strings.Join(d.Broken, ", "), "none"))
+		}
+		for _, remark := range p.Shown {
+			text += "\n  Remark: " + remark.Text
 		}
 		if p.Name == work.ProofRed && p.Log != "" {
 			text += "\n  The tests' output without the rest of the change:\n" + fenced(p.Log)
 		}
 		return text
 	})
+}
+
+// proofSubjects lists the tests and the files that a proof speaks of, in brackets.
+func proofSubjects(p work.Proof) (text string) {
+	if len(p.Tests) > 0 {
+		text = " (tests: " + strings.Join(p.Tests, ", ") + ")"
+	}
+	if len(p.Paths) > 0 {
+		text += " (" + workspace.List(p.Paths) + ")"
+	}
+	return text
 }
 
 func browserText(site, login string, rows []work.QARow) string {

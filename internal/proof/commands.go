@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
+	"time"
 
+	"ralph/internal/proof/results"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/text/clip"
 	"ralph/internal/work"
@@ -34,46 +35,49 @@ type Outcome struct {
 	// Reused says that prepare did not run on this very tree. Unprepared says that
 	// the failure is prepare's, and SiteBroken that the site did not load afterwards.
 	Reused, Unprepared, SiteBroken bool
+	TimedOut                       bool
+	Suite
 }
 
-// Gate runs the gate on a tree as CI would find it. It runs once more if it was red, which may be a flake,
-// or if files changed under it, which may be a person's doing. A gate that changes the tree does not prove it.
-func (p *Prover) Gate(ctx context.Context, tree, dir string) (work.Proof, error) {
-	proof, logPath := work.Proof{Name: work.ProofGreen}, filepath.Join(dir, "gate.log")
-	first, err := p.onFresh(ctx, tree, false, p.Settings.Gate, logPath)
-	if err != nil || first.Failure == "" && len(first.Changed) == 0 && !first.Added {
-		proof.Holds = err == nil
-		return proof, err
-	}
-	second, err := p.onFresh(ctx, tree, false, p.Settings.Gate, logPath)
-	switch {
-	case err != nil || second.Failure != "":
-		proof.Note, proof.Log = second.Failure, second.Log
-	case len(second.Changed) > 0:
-		proof.Note, proof.Paths = "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes", clip.Paths(second.Changed, 20)
-	case first.Failure != "":
-		proof.Holds, proof.Note, proof.Log = true, "flaky: "+first.Failure+", and passed when run again", first.Log
-	default:
-		proof.Holds = true
-	}
-	return proof, err
-}
-
-// onFresh sets a tree up, and runs commands on it unless that fails.
-func (p *Prover) onFresh(ctx context.Context, tree string, reuse bool, commands []string, logPath string) (Outcome, error) {
-	setUp, err := p.SetUp(ctx, tree, reuse)
-	if err != nil || setUp.Failure != "" {
-		setUp.Failure, setUp.Unprepared = "prepare failed: "+setUp.Failure, true
-		return setUp, err
-	}
-	outcome, err := p.Commands(ctx, commands, logPath)
-	outcome.Reused = setUp.Reused
-	return outcome, err
+// run is a list of commands, and how to run them.
+type run struct {
+	commands []string
+	logPath  string
+	// watch asks for each test's result. only, if set, holds the test files that matter.
+	watch bool
+	only  []string
+	// keepGoing goes on after a command has failed, since a linter may stand before the tests.
+	keepGoing bool
+	// timeout, if set, is shorter than gate-timeout.
+	timeout time.Duration
 }
 
 // Commands runs commands until one fails, adds their output to a log file, and undoes what they changed.
 func (p *Prover) Commands(ctx context.Context, commands []string, logPath string) (Outcome, error) {
-	file, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return p.run(ctx, run{commands: commands, logPath: logPath})
+}
+
+// onFresh sets a tree up, and runs commands on it unless that fails.
+func (p *Prover) onFresh(ctx context.Context, tree string, reuse Reuse, r run) (Outcome, error) {
+	setUp, err := p.SetUp(ctx, tree, reuse)
+	if err != nil || setUp.Failure != "" {
+		setUp.Failure, setUp.Unprepared, setUp.Suite = "prepare failed: "+setUp.Failure, true, Suite{}
+		return setUp, err
+	}
+	outcome, err := p.run(ctx, r)
+	outcome.Reused = setUp.Reused
+	return outcome, err
+}
+
+// test runs commands on a tree for what they show of each test.
+func (t *trial) test(ctx context.Context, tree string, reuse Reuse, r run) (Outcome, error) {
+	t.runs++
+	r.watch, r.keepGoing = true, len(t.base.Runners) > 0
+	return t.onFresh(ctx, tree, reuse, r)
+}
+
+func (p *Prover) run(ctx context.Context, r run) (Outcome, error) {
+	file, err := os.OpenFile(r.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -81,18 +85,8 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 	var outcome Outcome
 	ends := clip.NewEnds(file, maxLog)
 	log := p.Redactor.Writer(io.MultiWriter(ends, &end))
-	for _, command := range commands {
-		fmt.Fprintf(log, "$ %s\n", command)
-		var result job.Result
-		if result, err = p.Shell.Run(ctx, command, log); err != nil {
-			break
-		}
-		if result.Ended != "" {
-			outcome.Failure = fmt.Sprintf("`%s` was ended after gate-timeout (%s)", command, p.Settings.GateTimeout)
-			break
-		}
-		if result.ExitCode != 0 {
-			outcome.Failure = fmt.Sprintf("`%s` exited %d", command, result.ExitCode)
+	for _, command := range r.commands {
+		if err = p.runOne(ctx, r, command, log, &outcome); err != nil || outcome.TimedOut || outcome.Failure != "" && !r.keepGoing {
 			break
 		}
 	}
@@ -104,6 +98,34 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 	err = errors.Join(err, log.Close(), ends.Close(), file.Close())
 	outcome.Log = excerpt(&end)
 	return outcome, err
+}
+
+func (p *Prover) runOne(ctx context.Context, r run, command string, log io.Writer, outcome *Outcome) error {
+	fmt.Fprintf(log, "$ %s\n", command)
+	streams := job.Streams{Stdout: log, Stderr: log}
+	j := job.Job{
+		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"},
+		Limits: job.Limits{Timeout: cmp.Or(r.timeout, p.Settings.GateTimeout)},
+	}
+	if r.watch {
+		// Python knows a compiled file by its source's size and second, which two trees may share.
+		j.Env = append(j.Env, "PYTHONDONTWRITEBYTECODE=1")
+		watcher, err := results.Watch(&j, &streams, results.Options{Root: p.Repo.Dir, Report: p.Settings.TestReport, Only: r.only})
+		if err != nil {
+			return err
+		}
+		defer func() { outcome.add(command, watcher.Report()) }()
+	}
+	result, err := p.Shell.Run(ctx, j, streams)
+	outcome.Longest = max(outcome.Longest, result.Duration)
+	failure := fmt.Sprintf("`%s` exited %d", command, result.ExitCode)
+	if outcome.TimedOut = result.Ended != ""; outcome.TimedOut {
+		failure = fmt.Sprintf("`%s` was ended after gate-timeout (%s)", command, p.Settings.GateTimeout)
+	}
+	if err == nil && (outcome.TimedOut || result.ExitCode != 0) {
+		outcome.Failure, outcome.Failed = cmp.Or(outcome.Failure, failure), append(outcome.Failed, command)
+	}
+	return err
 }
 
 func excerpt(end *clip.Tail) string {

@@ -1,10 +1,6 @@
 package proof
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,18 +9,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ralph/internal/git"
 	"ralph/internal/proof/script"
 	"ralph/internal/text/clip"
-	"ralph/internal/work"
 )
 
-const (
-	// maxPaths is how many paths or folders a proof names.
-	maxPaths = 20
-	// maxManifestMiB is the size of the largest package.json or composer.json whose scripts are compared.
-	maxManifestMiB = 2
-)
+// maxPaths is how many paths or folders a proof names.
+const maxPaths = 20
 
 // alwaysProtected are the files that configure ralph, the agent, the site, CI or the gate. A change may not add one either.
 var alwaysProtected = []string{
@@ -93,71 +83,4 @@ func (p *Prover) allows(story, name string) bool {
 		key, pattern, _ := strings.Cut(entry, ":")
 		return strings.EqualFold(key, story) && matchFolded([]string{pattern}, name)
 	})
-}
-
-// rewrittenScripts says how a change alters the scripts of a manifest, or returns "".
-// The rest of the file must stay open to change, for its dependencies.
-func (p *Prover) rewrittenScripts(change git.Change) (string, error) {
-	rewritten := "existing scripts in " + change.Path + " changed, and the gate runs them; put them back"
-	if change.Status != 'M' {
-		return rewritten, nil
-	}
-	var manifests [2]struct{ Scripts map[string]json.RawMessage }
-	for i, object := range []string{change.OldObject, change.Object} {
-		blob := p.Repo.OpenBlob(object)
-		data, err := io.ReadAll(io.LimitReader(blob, maxManifestMiB<<20+1))
-		if blob.Close(); err != nil {
-			return "", err
-		}
-		if len(data) > maxManifestMiB<<20 {
-			return fmt.Sprintf("%s is larger than %d MiB, so the scripts that the gate runs cannot be compared; put it back", change.Path, maxManifestMiB), nil
-		}
-		// A manifest that no longer parses counts as having no scripts.
-		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifests[i])
-	}
-	squeezed := func(text []byte) []byte { return bytes.Join(bytes.Fields(text), nil) }
-	for name, before := range manifests[0].Scripts {
-		if !bytes.Equal(squeezed(before), squeezed(manifests[1].Scripts[name])) {
-			return rewritten, nil
-		}
-	}
-	return "", nil
-}
-
-// protectedPaths shows that the change keeps within its size, leaves the protected paths alone and adds no credential.
-// It writes the diff, unless the change is too large.
-func (p *Prover) protectedPaths(s Subject, changes []git.Change) (work.Proof, error) {
-	proof := work.Proof{Name: work.ProofProtected}
-	heaps, err := p.excess(s.Story, s.Base, changes)
-	if err != nil {
-		return proof, err
-	}
-	if len(heaps) > 0 {
-		proof.Note, proof.Paths = tooLarge(s.Story, heaps[:min(len(heaps), maxPaths)])
-		return proof, nil
-	}
-	leaks, err := p.writePatch(s)
-	if err != nil {
-		return proof, err
-	}
-	found := p.scripts(p.Repo.FS(s.Base))
-	for _, change := range changes {
-		if p.protects(s.Story, change.Path, found, func() bool { return change.Status != 'A' }) {
-			proof.Paths = append(proof.Paths, change.Path)
-		} else if proof.Note == "" && slices.Contains(found.Manifests, change.Path) && !p.allows(s.Story, change.Path) {
-			if proof.Note, err = p.rewrittenScripts(change); err != nil {
-				return proof, err
-			}
-		}
-	}
-	switch {
-	case len(proof.Paths) > 0:
-		proof.Note, proof.Paths = "protected paths changed; the runner puts them back", clip.Paths(proof.Paths, maxPaths)
-	case proof.Note != "":
-	case leaks:
-		proof.Note = "the change holds the value of a credential; take it out"
-	default:
-		proof.Holds = true
-	}
-	return proof, nil
 }

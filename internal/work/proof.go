@@ -51,6 +51,7 @@ const (
 	RemarkExitCodes RemarkKind = "exit-codes" // there were no results for each test
 	RemarkVanished  RemarkKind = "vanished"   // a test is gone
 	RemarkSkipped   RemarkKind = "skipped"    // a test is skipped now
+	RemarkRewritten RemarkKind = "rewritten"  // an old test file lost lines
 	RemarkFailing   RemarkKind = "failing"    // a test fails on the base too, and the gate lets it
 	RemarkWeakRed   RemarkKind = "weak-red"   // no test failed by its own verdict without the change
 	RemarkSurvivor  RemarkKind = "survivor"   // a mutant that no test noticed

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -90,7 +89,7 @@ func (t GateTrial) begin(state journal.State) (*trialShell, error) {
 		return nil, err
 	}
 	checkout.Keep(ignored)
-	b := &trialShell{checkout: checkout, sandbox: t.Sandbox, timeout: t.Settings.Proofs.GateTimeout, say: t.Say}
+	b := &trialShell{checkout: checkout, sandbox: t.Sandbox, say: t.Say}
 	if b.head, err = checkout.Head(); err != nil {
 		return nil, err
 	}
@@ -131,7 +130,6 @@ func (t GateTrial) run(ctx context.Context, shell *trialShell) ([]Finding, error
 type trialShell struct {
 	checkout *git.Checkout
 	sandbox  job.Sandbox
-	timeout  time.Duration
 	say      func(string)
 
 	head git.Head
@@ -141,11 +139,9 @@ type trialShell struct {
 	saved   []string
 }
 
-func (b *trialShell) Run(ctx context.Context, command string, output io.Writer) (job.Result, error) {
-	b.say("running " + command)
-	return b.sandbox.Run(ctx, job.Job{
-		Kind: job.Gate, Label: command, Argv: []string{"sh", "-c", command}, Env: []string{"RALPH_LOOP=1"}, Limits: job.Limits{Timeout: b.timeout},
-	}, job.Streams{Stdout: output, Stderr: output})
+func (b *trialShell) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
+	b.say("running " + j.Label)
+	return b.sandbox.Run(ctx, j, streams)
 }
 
 // Sweep saves the changes before it undoes them, since a person may have made them.

@@ -1,0 +1,187 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/proof/results"
+	"ralph/internal/proof/source"
+	"ralph/internal/work"
+)
+
+// A mutant that makes a command take this long, beyond three times what it took before, has timed out.
+const mutantPatience = 15 * time.Second
+
+// fate is what came of one mutant.
+type fate int
+
+const (
+	untried   fate = iota
+	didNotRun      // it did not build, or a command failed with no test to say why
+	survived
+	brushed // a test failed, but not in the way that was asked for
+	timedOut
+	noticed
+)
+
+// mutation is the proof by mutants: of some small faults put into the added lines, the tests notice one.
+type mutation struct {
+	*trial
+	mutants []source.Mutant
+	fates   []fate
+	// strict asks for a new test's own assertion, since nothing else has shown that it has one.
+	strict bool
+	// by are the tests that noticed one.
+	by       []results.Test
+	limit    time.Duration
+	deadline time.Time
+	// thorough is set once the mutants get every test, and a preparation of their own.
+	thorough bool
+	tries    int
+}
+
+// tryMutants stops at the first that is noticed. It returns nil if they are turned off, or no source gained a line.
+func (t *trial) tryMutants(ctx context.Context, red *runWithout) (*mutation, error) {
+	var files []source.File
+	for _, f := range t.files {
+		if f.read && f.Status != 'D' && t.isLogic(f) {
+			files = append(files, f.source())
+		}
+	}
+	if t.Settings.Mutants == 0 || t.Settings.MutationTime == 0 || len(files) == 0 {
+		return nil, nil
+	}
+	m := &mutation{trial: t, mutants: source.Mutants(files, t.Settings.Mutants), strict: red.weak(), limit: mutantPatience + 3*t.base.Longest}
+	if m.fates = make([]fate, len(m.mutants)); len(m.mutants) == 0 {
+		return m, nil
+	}
+	if red != nil {
+		m.limit = max(m.limit, mutantPatience+3*red.first.Longest)
+	}
+	if len(t.Prepare) > 0 {
+		if setUp, err := t.SetUp(ctx, t.Tree, Exactly); err != nil || setUp.Failure != "" {
+			return m, err
+		}
+	}
+	// A quick pass takes only the changed tests, and no new preparation. What survives that is tried in full.
+	started, concerned := time.Now(), t.newTests()
+	if t.base.misses(concerned) {
+		concerned = nil
+	}
+	if m.deadline = started.Add(t.Settings.MutationTime / 2); len(concerned) > 0 || len(t.Prepare) > 0 {
+		if err := m.pass(ctx, ForMutant, concerned); err != nil || m.tally(noticed)+m.tally(timedOut) > 0 {
+			return m, err
+		}
+	}
+	for i, fate := range m.fates {
+		if fate == survived {
+			m.fates[i] = untried
+		}
+	}
+	m.deadline, m.thorough = started.Add(t.Settings.MutationTime), true
+	return m, m.pass(ctx, Exactly, nil)
+}
+
+func (m *mutation) pass(ctx context.Context, reuse Reuse, concerned []string) error {
+	for i, mutant := range m.mutants {
+		timeout := min(m.limit, m.Settings.GateTimeout, time.Until(m.deadline))
+		if m.fates[i] != untried || timeout <= m.base.Longest {
+			continue
+		}
+		f, _ := m.file(mutant.Path)
+		changed, err := m.Repo.WithText(f.Change, mutant.Text)
+		if err != nil {
+			return err
+		}
+		tree, err := m.Repo.Apply(m.Tree, []git.Change{changed})
+		if err != nil {
+			return err
+		}
+		m.tries++
+		outcome, err := m.test(ctx, tree, reuse, run{commands: m.testCommands(), logPath: filepath.Join(m.Dir, "mutants.log"), only: concerned, timeout: timeout})
+		if err != nil || outcome.TimedOut && timeout < m.limit {
+			return err
+		}
+		if m.fates[i] = m.fateOf(outcome); m.fates[i] >= timedOut {
+			break
+		}
+	}
+	return nil
+}
+
+func (m *mutation) fateOf(o Outcome) fate {
+	failed := o.newlyFailing(m.base)
+	if m.strict {
+		if failed = m.newAssertions(o); len(failed) == 0 && (o.TimedOut || len(o.newlyFailing(m.base)) > 0) {
+			return brushed
+		}
+	}
+	byExitCode := len(o.Runners)+len(m.base.Runners) == 0 || m.base.misses(m.newTests()) && len(o.failedUnseen(m.base)) > 0
+	switch {
+	case o.Unprepared:
+		return didNotRun
+	case o.TimedOut:
+		return timedOut
+	case len(failed) > 0 || o.Failure != "" && byExitCode:
+		m.by = failed
+		return noticed
+	case o.Failure != "" || len(o.newlyUnloaded(m.base)) > 0 || o.Problem != m.base.Problem:
+		return didNotRun
+	}
+	return survived
+}
+
+// newAssertions returns the new tests whose assertions failed. Where none is new, or old ones are declared, those of changed files count too.
+func (m *mutation) newAssertions(o Outcome) []results.Test {
+	isNew := func(test results.Test) bool { return !m.base.has(test.ID) }
+	rewritten := len(m.Declared) > 0 || len(o.where(isNew)) == 0
+	return only(o.newlyFailing(m.base), func(test results.Test) bool {
+		_, changed := m.file(test.File)
+		return test.Status == results.Failed && (isNew(test) || rewritten && (changed || test.File == ""))
+	})
+}
+
+func (m *mutation) tally(f fate) int {
+	return len(slices.DeleteFunc(slices.Clone(m.fates), func(other fate) bool { return other != f }))
+}
+
+func (m *mutation) judge(with Suite) work.Proof {
+	proof := work.Proof{Name: work.ProofMutants, Holds: true, Runs: m.tries, Tests: named(m.by)}
+	unnoticed := "No test fails"
+	if !m.thorough {
+		unnoticed = "None of the new and changed tests fails"
+	}
+	var survivors []string
+	for i, mutant := range m.mutants {
+		if m.fates[i] == survived {
+			survivors = append(survivors, fmt.Sprintf("%s when %s:%d, %s, becomes %s.", unnoticed, mutant.Path, mutant.Line, quoted(mutant.Was), quoted(mutant.Now)))
+		}
+	}
+	proof.Shown = remarks(work.RemarkSurvivor, survivors)
+	ran := len(survivors) + m.tally(brushed)
+	// A timeout shows nothing if the tests take nearly as long without the mutant.
+	hung := m.tally(timedOut) > 0 && 2*with.Longest < m.limit
+	switch {
+	case m.tally(noticed) > 0 && len(m.by) == 0:
+		proof.Found = fmt.Sprintf("a command failed on 1 of %s, which may not have built", count(ran+1, "small fault"))
+	case m.tally(noticed) > 0 || hung:
+		proof.Found = "the tests noticed 1 of " + count(ran+1, "small fault") + " in the added lines"
+	case len(m.mutants) == 0:
+		proof.Excused, proof.Note = true, "excused: the added lines have no comparison, operator or value to alter"
+	case ran == 0 && m.tally(didNotRun) == len(m.mutants):
+		proof.Excused, proof.Note = true, "excused: no mutant built and ran"
+	case ran == 0:
+		proof.Excused, proof.Note = true, fmt.Sprintf("excused: no mutant ran to its end within mutation-time (%s)", m.Settings.MutationTime)
+	case m.CheckOnly != "":
+		proof.Excused, proof.Note = true, "excused: "+m.CheckOnly
+	case len(survivors) < 2 || len(survivors) < m.tally(brushed):
+		proof.Excused, proof.Note = true, fmt.Sprintf("excused: too few mutants to judge by; %d survived, and %d ended in a crash or in an old test", len(survivors), m.tally(brushed))
+	default:
+		proof.Holds, proof.Note = false, count(len(survivors), "small fault")+" in the added lines went unnoticed; add assertions that fail on one of them at least"
+	}
+	return proof
+}
