@@ -138,7 +138,7 @@ func (s *site) takesValue(i int, r row) bool {
 func (s *site) takesText(i int, r row) bool {
 	t, left := s.at(i), s.at(i-1)
 	switch {
-	case s.isDocstring(i), t.line != t.lastLine, len(t.text) < 2, strings.ContainsAny(t.text, `/~`), left.endsValue():
+	case s.isDocstring(i), t.line != t.lastLine, len(t.text) < 2, strings.ContainsAny(t.text, `/~`), left.endsValue(), strings.HasPrefix(t.text[1:], "use "):
 		return false
 	case among(s.at(i+1).text, ": =>") && left.text != "case" && s.lang != rust:
 		return false

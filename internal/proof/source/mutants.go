@@ -1,7 +1,6 @@
 package source
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,10 +15,11 @@ type Mutant struct {
 	Text []byte
 }
 
-// maxFaults bounds the faults that are weighed for one file.
-const maxFaults = 2000
-
-var generated = regexp.MustCompile(`(?i)generated.*do not edit|@generated`)
+// The work is bounded by the faults that are weighed for one file, and by the bytes that are read of all files.
+const (
+	maxFaults     = 2000
+	maxTotalBytes = 8 * maxBytes
+)
 
 // candidate is a fault in a file.
 type candidate struct {
@@ -27,6 +27,8 @@ type candidate struct {
 	path string
 	file *listing
 	line int
+	// code is the line's tokens.
+	code string
 }
 
 // Mutants returns at most n faults for the lines of code that the files gained, the most telling first. It leaves out what
@@ -51,15 +53,20 @@ func candidatesIn(files []File) (candidates []candidate) {
 		added []int
 	}
 	var changes []change
-	gone := map[string]int{}
+	gone, total := map[string]int{}, 0
 	for _, f := range slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) }) {
 		lang := languageOf(f.Path)
-		if !lang.hasTokens() || max(len(f.Before), len(f.After)) > maxBytes || strings.HasSuffix(f.Path, ".d.ts") || strings.HasSuffix(f.Path, ".pyi") ||
-			generated.Match(f.After[:min(len(f.After), 1000)]) || SameCode(f) {
+		if !lang.hasTokens() || max(len(f.Before), len(f.After)) > maxBytes || !takesFaults(f) {
 			continue
 		}
-		after := read(lang, string(f.After))
-		old, lines := read(lang, string(f.Before)).codeLines(), after.codeLines()
+		if total += len(f.Before) + len(f.After); total > maxTotalBytes {
+			break
+		}
+		before, after := read(lang, string(f.Before)), read(lang, string(f.After))
+		if slices.Equal(before.meaning(), after.meaning()) {
+			continue
+		}
+		old, lines := before.codeLines(), after.codeLines()
 		removed, added := changedLines(old, lines)
 		for _, i := range removed {
 			gone[old[i]]++
@@ -84,14 +91,14 @@ func (s *site) candidates(path string, added map[int]bool) (found []candidate) {
 		}
 		for i := r.first; i < r.end && added[s.at(i).line]; i++ {
 			if f, ok := s.faultAt(i); ok {
-				found = append(found, candidate{f, path, s.listing, s.at(i).line})
+				found = append(found, candidate{f, path, s.listing, s.at(i).line, r.code})
 			}
 		}
 	}
 	return found
 }
 
-// takeBest removes the candidate of the lowest rank, and sets back those of its file, its line and its class.
+// takeBest removes the candidate of the lowest rank, and sets back those of its class, its file, its line and lines like it.
 func takeBest(candidates *[]candidate) candidate {
 	best := slices.MinFunc(*candidates, func(a, b candidate) int { return a.rank - b.rank })
 	*candidates = slices.DeleteFunc(*candidates, func(c candidate) bool { return c == best })
@@ -100,12 +107,15 @@ func takeBest(candidates *[]candidate) candidate {
 		if c.class == best.class {
 			c.rank += 2
 		}
+		if c.code == best.code {
+			c.rank += 5
+		}
 		if c.file != best.file {
 			continue
 		}
 		c.rank += 3
 		if apart := max(c.line-best.line, best.line-c.line); apart == 0 {
-			c.rank += 10
+			c.rank += 5
 		} else if apart < 5 {
 			c.rank++
 		}

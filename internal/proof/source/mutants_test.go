@@ -22,6 +22,7 @@ func TestEachKindOfFault(t *testing.T) {
 	}{
 		{"a.go", "if a < b && !c {", []string{"if a >= b && !c {", "if a < b && c {", "if a < b || !c {"}},
 		{"a.go", "return a*255, true", []string{"return a+255, true", "return a*255, false", "return a*254, true"}},
+		{"a.go", "g.Go(func() error {\n\tb = a[c]*d > e\n})", []string{"b = a[c]*d <= e"}},
 		{"a.go", "var a [4]*T = <-c", nil},
 		{"a.py", "if a is None or not b:", []string{"if a is not None or not b:", "if a is None or b:", "if a is None and not b:"}},
 		{"a.py", "def f(a: 'T', *b, c=0.5) -> 'T':", []string{"def f(a: 'T', *b, c=1.5) -> 'T':"}},
@@ -51,6 +52,9 @@ func TestWhatNoTestShouldCheckTakesNoFault(t *testing.T) {
 		{"a.php", "<?php\ndeclare(strict_types=1);\n#[Hook('a')]\nfunction f()\n{\n  throw new \\RuntimeException('a');\n}\n"},
 		{"a.rs", "#[cfg(feature = \"a\")]\nfn f() {\n  Vec::with_capacity(4).pop().expect(\"a\");\n}\n#[cfg(test)]\nmod tests {\nconst A: bool = 1 < 2;\n}\n"},
 		{"a.ts", "'use strict';\nimport a from 'a';\nconst b = require('b');\ntype A = {\n  a: true;\n};\nconsole.log(1 + 2);\n"},
+		{"a.rs", "#[cfg(windows)]\nfn f() -> bool {\n  a < b\n}\n"},
+		{"a_windows.go", "var a = 1 < 2"},
+		{"examples/a.rs", "const A: bool = 1 < 2;"},
 		{"a.sh", "[ 1 == 2 ]"},
 		{"a.go", strings.Repeat("var a = 1 < 2\n", maxBytes/10)},
 	} {

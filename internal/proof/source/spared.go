@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// The patterns in this file match tokens with a space between each two.
+// These patterns match tokens with a space between each two.
 var (
 	// harmful calls delete, move or overwrite files, run commands or end processes.
 	harmful = regexp.MustCompile(`\b(RemoveAll|remove_dir\w*|remove_file|rmtree|removedirs|rmdir\w*|unlink\w*|rmSync|rimraf|rm_rf?|deleteRecursive\w*|` +
-		`renameSync|[cC]h(mod|own)\w*|[kK]ill|killpg|posix_kill|shell_exec|passthru|proc_open|[pP]open|spawn(Sync)|exec(Sync|File\w*|v\w*|l\w*)|ProcessBuilder) \(|` +
+		`renameSync|[cC]h(mod|own)\w*|[kK]ill|killpg|posix_kill|shell_exec|passthru|proc_open|[pP]open|spawnSync|exec(Sync|File\w*|v\w*|l\w*)|ProcessBuilder) \(|` +
 		`\b(os|fs|fsp|shutil|syscall|unix|File|Files|FileUtils|Directory) (\.|::) (?i:remove|rename|replace|move|rm|delete\w*|truncate|system|exec\w*|StartProcess)\b|` +
-		`\b(exec \. Command|subprocess \.|child_process \.|Command :: new|new Process\b|Process \. Start|getRuntime \()|` +
+		`\b(exec \. Command|subprocess \.|(child_process|childProcess|cp) \.|Command :: new|new Process\b|Process \. Start|getRuntime \()|` +
 		`(^|[^.>:] )(exec|execa|system|spawn|rm|rename) \(`)
 	// container opens a group of functions.
 	container = regexp.MustCompile(`^(\w+ )*(class|impl|mod|namespace|module|trait|object|extension)\b`)
@@ -21,8 +21,10 @@ var (
 		`^(import\b|from .* import\b|export [{*].* from |(require|include)(_once|_relative)?\b|# (! )?\[|__(all|slots|author)__ )|` +
 		`^(if|elif) .*\b(TYPE_CHECKING|__name__|version_info|sys \. platform|GOOS|PHP_VERSION_ID|PHP_OS\w*|process \. platform|cfg !)`)
 	// typed is a row whose signs and literals belong to types or annotations. What stands under it may be code.
-	typed = regexp.MustCompile(`^(pub (\( \w+ \) )?|unsafe |export |default |abstract )*(impl|trait|where|class|template|namespace)\b|^@ |^"" ;?$|` +
+	typed = regexp.MustCompile(`^(pub (\( \w+ \) )?|unsafe |export |default |abstract )*(impl|trait|where|class|template|namespace)\b|^@ |` +
 		`\b(require|TypeVar|NewType) \(|\bTypeAlias\b|^(func \( .* \) Error|func main|fn main) \(`)
+	// elsewhere marks a Rust item that is built only for a platform which the tests are unlikely to run on.
+	elsewhere = regexp.MustCompile(`^# \[ cfg \( (all \( )?(windows|target_\w+|not \( (any \( )?unix)\b`)
 	signature = regexp.MustCompile(`^(\w+ |\( \w+ \) )*(fn|def|func|function|fun) |^\) (->|:) `)
 	condition = regexp.MustCompile(`^(} )?(else )?(if|elif|elseif|elsif|unless|while|for|switch|match|case|when)\b`)
 	// logging writes what only people read.
@@ -39,6 +41,19 @@ var (
 	// place names a value that may say where to write or what to run.
 	place = regexp.MustCompile(`(?i)path|dir|folder|file|cmd|command|url|host|addr|\bport\b`)
 )
+
+var (
+	// aside names the files that tests do not run: examples, benchmarks, build scripts, type stubs, and code for other systems.
+	aside = regexp.MustCompile(`^(docs?|example|fuzz|bench(marks?)?)/|(^|/)(_?examples|benches)/|(^|/)(setup\.py|noxfile\.py|build\.rs)$|` +
+		`\.(bench|config|stories|d)\.[cm]?[jt]sx?$|\.(pyi|api\.php)$|_(windows|plan9|js|wasm|wasip1)\.go$`)
+	// unwritten is the head of a file that a program wrote, or that Go does not build here.
+	unwritten = regexp.MustCompile(`(?i)generated.*do not edit|@generated|//go:build (ignore|tools|windows|plan9|js)\b`)
+)
+
+// takesFaults reports whether tests can be expected to notice faults in a file.
+func takesFaults(f File) bool {
+	return !aside.MatchString(f.Path) && !unwritten.Match(f.After[:min(len(f.After), 1000)])
+}
 
 // site is a source file with what is known about where a fault may go.
 type site struct {
@@ -69,7 +84,7 @@ func survey(l *listing) *site {
 			tests = tests[1:]
 		}
 		s.spared[i] = s.spared[i] || r.parent >= 0 && s.spared[r.parent] || declaration.MatchString(r.code) || logging.MatchString(r.code) ||
-			len(tests) > 0 && tests[0].start < l.at(r.end-1).end
+			len(tests) > 0 && tests[0].start < l.at(r.end-1).end || i > 0 && elsewhere.MatchString(s.rows[i-1].code)
 	}
 	return s
 }
@@ -88,21 +103,35 @@ func (s *site) onlyLogs(r row) bool {
 
 // isUnchecked reports whether a token is an argument that no reasonable test checks, or part of an annotation or an array's size.
 func (s *site) isUnchecked(i int) bool {
-	for depth, bracket := 0, s.at(i).parent; bracket >= 0 && depth < maxDepth; depth, bracket = depth+1, s.at(bracket).parent {
-		b, r := s.at(bracket), s.rows[s.rowOf[bracket]]
-		switch {
-		case b.text == "{" && among(s.at(bracket-1).text, ") => else"):
-			return false
-		case b.text == "{" && (s.lang == golang || s.lang == rust) && (condition.MatchString(r.code) || signature.MatchString(r.code)):
-			return false
-		case unchecked.MatchString(s.callee(bracket)), b.text == "(" && strings.HasPrefix(r.code, "@ "):
-			return true
-		case b.text == "[" && s.lang == golang && (s.at(b.partner+1).kind == word || s.at(b.partner+1).text == "[" || s.at(b.partner+1).text == "*") &&
-			(!s.at(bracket-1).endsValue() || s.at(bracket-1).end < b.start) && !s.startsLine(b.partner+1):
-			return true
-		case b.text == "[" && s.lang == rust && s.at(i).parent == bracket && slices.ContainsFunc(s.tokens[max(bracket, i-4):i], func(t token) bool { return t.text == ";" }):
+	if s.isArraySize(i) {
+		return true
+	}
+	for depth, bracket := 0, s.at(i).parent; bracket >= 0 && depth < maxDepth && !s.opensBlock(bracket); depth, bracket = depth+1, s.at(bracket).parent {
+		if unchecked.MatchString(s.callee(bracket)) || strings.HasPrefix(s.rows[s.rowOf[bracket]].code, "@ ") {
 			return true
 		}
 	}
 	return false
+}
+
+// opensBlock reports whether a bracket holds statements, and not the parts of a value.
+func (s *site) opensBlock(bracket int) bool {
+	b, left := s.at(bracket), s.at(bracket-1)
+	isGoValue := s.lang == golang && left.end == b.start
+	return b.text == "{" && s.lang != python && !isGoValue && !among(left.text, "( [ { , : =")
+}
+
+// isArraySize reports whether a token is the 4 in Go's [4]T or Rust's [T; 4].
+func (s *site) isArraySize(i int) bool {
+	bracket := s.at(i).parent
+	b, left := s.at(bracket), s.at(bracket-1)
+	switch {
+	case b.text != "[":
+		return false
+	case s.lang == rust:
+		return slices.ContainsFunc(s.tokens[max(bracket, i-4):i], func(t token) bool { return t.text == ";" })
+	}
+	right := s.at(b.partner + 1)
+	isIndex := left.endsValue() && left.end == b.start
+	return s.lang == golang && !isIndex && right.start == s.at(b.partner).end && (right.kind == word || among(right.text, "[ *"))
 }

@@ -37,6 +37,9 @@ func Switches(f File) (switches []Switch) {
 	return switches
 }
 
+// maxLine is the length past which a line is taken for a program's output.
+const maxLine = 2000
+
 // part is the part of a line that a rule looks at.
 type part int
 
@@ -54,7 +57,7 @@ type view [inSettings + 1][]string
 
 func (v view) match(rules []rule, line int) (what, match string) {
 	for _, r := range rules {
-		if text := v[r.part][line]; text != "" && len(text) < 2000 {
+		if text := v[r.part][line]; text != "" && len(text) < maxLine {
 			if match := r.pattern.FindString(text); match != "" {
 				return r.what, match
 			}
@@ -83,7 +86,9 @@ func viewOf(path, text string) (v view) {
 	}
 	for _, c := range l.comments {
 		for i, line := range strings.Split(c.text, "\n") {
-			v[inComments][c.line+i] += line
+			if len(v[inComments][c.line+i]) < maxLine {
+				v[inComments][c.line+i] += line
+			}
 		}
 	}
 	return v

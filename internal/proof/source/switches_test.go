@@ -43,6 +43,7 @@ func TestSwitchesAreToldByKind(t *testing.T) {
 		{".golangci.yml", "linters:\n  disable:\n  - a\n  enable:\n  - errcheck", ""},
 		{"phpunit.xml.dist", "<testsuite>\n  <exclude>tests/A.php</exclude>", focuses},
 		{"Cargo.toml", "[lib]\ndoctest = false", skips},
+		{"fuzz/Cargo.toml", "[[bin]]\ntest = false", ""},
 		{".eslintrc.json", `"no-undef": "off",`, silences},
 		{"README.md", "Write `# noqa`.", ""},
 	} {

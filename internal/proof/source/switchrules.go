@@ -84,7 +84,7 @@ var switchRules = []rule{
 	newRule(commandFiles, inSettings, hidesFailure, `».*`+checkCommand+`.*(\|\| *(true\b|:|exit 0)|; *(true|exit 0)\b)`, `» -\S*( \S+)? ?`+checkCommand+` \./.*`, `--passWithNoTests|--exit-zero`),
 	newRule(`\.ya?ml$`, inSettings, hidesFailure, `» (- )?(continue-on-error|allow_failure): *true`),
 	newRule(`phpunit[^/]*\.(xml|dist)$`, inSettings, focuses, `» <exclude>[^<]+`, `groups exclude » <group>.*`),
-	newRule(`Cargo\.toml$`, inSettings, skips, `» (test|doctest|autotests) *= *false`),
+	newRule(`Cargo\.toml$`, inSettings, skips, `^\[+(lib|test|package)\]+ » (test|doctest|autotests) *= *false`),
 	newRule(`Cargo\.toml$`, inSettings, silences, `lints.*».*"allow"`),
 	newRule(`(jest|vitest)\.config\.`, inCode, focuses, `\b(testPathIgnorePatterns|testNamePattern) :.*`),
 	newRule(`eslint`, whole, silences, `[\w/@-]+["']?: *\[?(["']off["']|off\b|0\b)`),
