@@ -201,6 +201,18 @@ func TestEveryCheckPromptHasTheProofsOnce(t *testing.T) {
 	}
 }
 
+func TestTheReplyHasWhatCheckWroteByItsPathInTheCheckout(t *testing.T) {
+	t.Parallel()
+	r := &claudeReader{call: work.Call{Phase: work.PhaseCheck, Activity: func(string) {}}}
+	r.line([]byte(`{"type":"system","subtype":"init","cwd":"/src"}`))
+	for _, write := range [][2]string{{"/src/tests/a.py", "first"}, {"./tests/a.py", "last"}, {"/src/b.py", "b"}} {
+		r.line(fmt.Appendf(nil, `{"type":"assistant","message":{"content":[{"name":"Write","input":{"file_path":%q,"content":%q}}]}}`, write[0], write[1]))
+	}
+	if got, _ := r.reply(ending{}); fmt.Sprint(got.Wrote) != "map[b.py:b tests/a.py:last]" {
+		t.Errorf("got %q", got.Wrote)
+	}
+}
+
 func FuzzStream(f *testing.F) {
 	f.Add(`{"type":"system","subtype":"init"}`+"\n"+`{"type":"result","subtype":"success","total_cost_usd":1,"structured_output":{"summary":"s"}}`, 7)
 	f.Add(`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":9}}`+"\n"+`{"type":"result","subtype":"success","is_error":true}`, 90)

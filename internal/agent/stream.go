@@ -100,25 +100,26 @@ func (r *claudeReader) line(data []byte) {
 			r.resets = time.Unix(int64(e.RateLimit.ResetsAt), 0)
 		}
 	case e.Type == "assistant":
-		r.apiError, r.retrying, r.worked = e.Error, false, r.worked || e.Error == ""
-		for _, b := range e.Message.Content {
-			if doing := brief(b.Name + " " + cmp.Or(b.Input.Command, b.Input.Path, b.Input.Pattern, b.Input.Skill, b.Text)); doing != "" && b.Name != "StructuredOutput" {
-				r.call.Activity(doing)
-			}
-			if b.Name == "Write" && r.call.Phase == work.PhaseCheck {
-				r.noteWrite(b.Input.Path, b.Input.Content)
-			}
-		}
+		r.takeMessage(&e)
 	case e.Type == "result":
 		r.takeResult(&e)
 	}
 }
 
-func (r *claudeReader) noteWrite(file, text string) {
-	if r.wrote == nil {
-		r.wrote = map[string]string{}
+// takeMessage tells of what the agent does, and notes what check writes.
+func (r *claudeReader) takeMessage(e *event) {
+	r.apiError, r.retrying, r.worked = e.Error, false, r.worked || e.Error == ""
+	for _, b := range e.Message.Content {
+		if doing := brief(b.Name + " " + cmp.Or(b.Input.Command, b.Input.Path, b.Input.Pattern, b.Input.Skill, b.Text)); doing != "" && b.Name != "StructuredOutput" {
+			r.call.Activity(doing)
+		}
+		if b.Name == "Write" && r.call.Phase == work.PhaseCheck {
+			if r.wrote == nil {
+				r.wrote = map[string]string{}
+			}
+			r.wrote[strings.TrimPrefix(path.Clean(b.Input.Path), r.dir+"/")] = b.Input.Content
+		}
 	}
-	r.wrote[strings.TrimPrefix(path.Clean(file), r.dir+"/")] = text
 }
 
 // takeResult keeps the first valid answer and the highest cost, which is the call's total so far.
