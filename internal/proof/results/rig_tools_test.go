@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// varying matches what differs between any two runs: times, memory, and the numbers of threads.
-var varying = regexp.MustCompile(`(?m)^ *(Time:|Start at|Duration) .*|duration_ms:? [\d.]+|[\d.]+ ?m?s\b|\(cached\)|\(\d+\) panicked`)
+// varying matches what differs between any two runs: times, addresses, and the numbers of threads.
+var varying = regexp.MustCompile(`(?m)^ *(Time:|Start at|Duration) .*|duration_ms:? [\d.]+|[\d.]+ ?m?s\b|0x[0-9a-f]+|\(cached\)|\(\d+\) panicked`)
 
 // readsAsBefore wants a command's output and exit code to be the same when it is watched, and no further file.
 func (p project) readsAsBefore(command string) outcome {

@@ -49,6 +49,26 @@ func TestTranslate(t *testing.T) {
 	}
 }
 
+func TestACallStartsWithAFileOnlyWhereExecIsAllowed(t *testing.T) {
+	t.Parallel()
+	p := policy{verbs: []string{"exec"}}
+	for line, want := range map[string]string{
+		"exec -- ls":                 "exec|--|. /tmp/a.sh; ls",
+		"exec -- ls -l":              "exec|--|.|/tmp/a.sh;|ls|-l",
+		"exec --service=db -- mysql": "exec|--service=db|--|mysql",
+		"logs":                       "logs",
+	} {
+		if args, err := p.startWith("/tmp/a.sh", strings.Fields(line)); err != nil || strings.Join(args, "|") != want {
+			t.Errorf("%q became %q, %v; want %q", line, args, err, want)
+		}
+	}
+	for file, verb := range map[string]string{"/tmp/a.sh": "drush", "a.sh": "exec", "/tmp/a;id": "exec", "/tmp/a\n": "exec"} {
+		if _, err := (policy{verbs: []string{verb}}).startWith(file, inWeb("ls")); err == nil {
+			t.Errorf("%q was allowed with the verb %s", file, verb)
+		}
+	}
+}
+
 func TestRandomCallsReachTheHostOnlyWithKnownFlags(t *testing.T) {
 	t.Parallel()
 	p := policy{verbs: config.Defaults().DDEV.Verbs}

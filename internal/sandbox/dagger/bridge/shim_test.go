@@ -57,28 +57,34 @@ func TestAFaultOfTheSiteEndsTheJob(t *testing.T) {
 	})
 }
 
+// withSite returns a sandbox whose ddev calls reach the stand-in.
+func (r *rig) withSite(sandbox func() job.Sandbox) job.Sandbox {
+	t := r.t
+	bin := t.TempDir()
+	if err := ddevsim.Install(bin, ddevsim.Config{}); err != nil {
+		t.Fatal(err)
+	}
+	r.environ = append(r.environ, "PATH="+bin+":"+config.Getenv(r.environ, "PATH"))
+	site, err := ddev.Open(ddev.Options{Root: r.Dir, StateDir: t.TempDir(), LockDir: t.TempDir(), Environ: r.environ, DDEV: r.setup.Settings.DDEV})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = site.Close() })
+	if err := site.Arm(); err != nil {
+		t.Fatal(err)
+	}
+	r.setup.Site = site
+	return site.Watch(sandbox())
+}
+
 func TestOnlyListedVerbsOnThisProjectReachDDEV(t *testing.T) {
 	onBothRuntimes(t, ddevsim.Files("shop"), func(t *testing.T, r *rig, sandbox func() job.Sandbox) {
-		bin := t.TempDir()
-		if err := ddevsim.Install(bin, ddevsim.Config{}); err != nil {
-			t.Fatal(err)
-		}
-		r.environ = append(r.environ, "PATH="+bin+":"+config.Getenv(r.environ, "PATH"))
-		site, err := ddev.Open(ddev.Options{Root: r.Dir, StateDir: t.TempDir(), LockDir: t.TempDir(), Environ: r.environ, DDEV: r.setup.Settings.DDEV})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer site.Close()
-		if err := site.Arm(); err != nil {
-			t.Fatal(err)
-		}
-		r.setup.Site = site
-		s := site.Watch(sandbox())
+		s := r.withSite(sandbox)
 		equal(t, "an allowed call", r.sh(s, "echo edit >new; ddev exec cat new"), "edit")
 		for _, call := range []string{"ddev delete -Oy", "ddev describe other", "cd /; ddev exec true"} {
 			mentions(t, r.sh(s, "if ("+call+"); then exit 1; fi"), "refused")
 		}
-		_, err = s.Run(t.Context(), r.job("mkdir -p .ddev/commands/host; echo true >.ddev/commands/host/drush; ddev drush cr || await never"), job.Streams{})
+		_, err := s.Run(t.Context(), r.job("mkdir -p .ddev/commands/host; echo true >.ddev/commands/host/drush; ddev drush cr || await never"), job.Streams{})
 		equal(t, "fault", work.KindOf(err), work.Tampered)
 	})
 }
