@@ -10,6 +10,9 @@ import (
 	"ralph/internal/work"
 )
 
+// maxRedTests is how many of the red proof's tests a commit's row names.
+const maxRedTests = 3
+
 // criterion is the evidence for one of a task's criteria.
 type criterion struct {
 	task string
@@ -68,20 +71,36 @@ func (v *pageBuilder) commit(b work.Built) commitRow {
 		if proof.Unreserved() {
 			held = append(held, string(proof.Name))
 		}
-		switch name := string(proof.Name) + ": "; {
-		case proof.Name == work.ProofChange: // the row's other cells say that
-		case proof.Standing() != work.Holds:
-			found = append(found, name+"**"+string(proof.Standing())+"**")
-		case proof.Unreserved():
-			found = append(found, name+v.text(cmp.Or(proof.Found, "holds")))
-		default:
-			found = append(found, name+v.text(cmp.Or(proof.Found, "holds"))+" **(with reservations)**")
+		if proof.Name != work.ProofChange { // the row's other cells say that
+			found = append(found, string(proof.Name)+": "+v.found(proof))
 		}
 	}
 	return commitRow{
 		Task: link(v.text(b.Task), b.TaskURL), Title: v.text(b.Title), Commit: v.text(b.Commit[:min(len(b.Commit), 10)]),
 		Subject: v.text(b.Subject), Summary: v.text(b.Summary), Proofs: strings.Join(held, ", "), Found: strings.Join(found, "<br>"),
 	}
+}
+
+func (v *pageBuilder) found(proof work.Proof) string {
+	if proof.Standing() != work.Holds {
+		return "**" + string(proof.Standing()) + "**"
+	}
+	text := cmp.Or(proof.Found, "holds")
+	if proof.Name == work.ProofRed && len(proof.Tests) > 0 {
+		text += ": " + clip.List(allAsCode(proof.Tests), maxRedTests)
+	}
+	if proof.Unreserved() {
+		return v.text(text)
+	}
+	return v.text(text) + " **(with reservations)**"
+}
+
+func allAsCode(names []string) []string {
+	spans := make([]string, len(names))
+	for i, name := range names {
+		spans[i] = asCode(name)
+	}
+	return spans
 }
 
 // proofNotes returns all that qualifies the proofs, which a reviewer must not have to search for.
@@ -120,13 +139,9 @@ func declarations(built []work.Built) []declaration {
 }
 
 func (v *pageBuilder) changedTest(d declaration) changedTestRow {
-	var broken []string
-	for _, name := range d.Broken {
-		broken = append(broken, asCode(name))
-	}
 	row := changedTestRow{
 		Task: v.text(d.task), Test: v.text(asCode(d.Test)), N: d.Criterion, Criterion: v.text(d.criterion),
-		Reason: v.text(d.Reason), Broken: v.text(strings.Join(broken, ", ")),
+		Reason: v.text(d.Reason), Broken: v.text(strings.Join(allAsCode(d.Broken), ", ")),
 	}
 	diff := v.redact(d.Diff)
 	switch {

@@ -37,7 +37,7 @@ func delivery() work.Delivery {
 				{Name: work.ProofGreen, Holds: true, Found: "41 tests pass", Note: "failed once, then passed"},
 				{Name: work.ProofKeptTests, Holds: true, Found: "37 old tests pass", Declared: []work.Declared{declared("CartTest::testFlatRate")},
 					Shown: []work.Remark{{Kind: work.RemarkSkipped, Text: "CartTest::testAbroad is skipped now."}}},
-				{Name: work.ProofRed, Holds: true, Found: "2 tests fail without the change"},
+				{Name: work.ProofRed, Holds: true, Found: "1 test failed twice without the change", Tests: []string{"CartTest::testFree"}},
 				{Name: work.ProofMutants, Holds: true, Found: "the tests noticed 1 of 2 faults",
 					Shown: []work.Remark{{Kind: work.RemarkSurvivor, Text: "No test noticed > in place of >= at src/Cart.php:31."}}},
 			},
@@ -136,7 +136,7 @@ func filled(text string) work.Delivery {
 		Story: work.Story{Key: "SHOP-1", Title: text, Description: "x " + text}, HubPath: text,
 		Built: []work.Built{{
 			Task: text, Title: text, Subject: text, Summary: text, Proofs: []work.Proof{{Note: text, Paths: []string{text}}, {
-				Holds: true, Found: text, Shown: []work.Remark{{Text: text}},
+				Name: work.ProofRed, Holds: true, Found: text, Tests: []string{text}, Shown: []work.Remark{{Text: text}},
 				Declared: []work.Declared{{TestChange: work.TestChange{Test: text, Reason: text}, Broken: []string{text, text}, Diff: text}},
 			}},
 			Evidence: []work.Evidence{{Criterion: text, Result: work.Pass, Proof: text, Tests: []work.SeenTest{{Test: text, Seen: work.FailedBefore}}}},
