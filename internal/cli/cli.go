@@ -50,15 +50,10 @@ func commands() []command {
 // Run runs one command and returns its exit code.
 func Run(ctx context.Context, call Invocation) int {
 
-	a := &app{Invocation: call, caller: call}
+	a := &app{Invocation: call, caller: call, credentials: config.ReadCredentials(call.Environ)}
 	defer a.flushOutput()
-
-	var err error
-	a.credentials, err = config.ReadCredentials(ctx, call.Environ)
 	a.hide(append(a.credentials.Secrets(), a.getenv("RALPH_WEBHOOK"))...)
-	if err == nil {
-		err = a.dispatch(ctx, rootCommand())
-	}
+	err := a.dispatch(ctx, rootCommand())
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
