@@ -10,10 +10,7 @@ import (
 type handler func(*protocol.Conn, protocol.Hello) error
 
 // A router hands each connection on the jobs' socket to the job whose token it shows.
-type router struct {
-	mu   sync.Mutex
-	jobs map[tokenHash]handler
-}
+type router struct{ jobs sync.Map }
 
 // A tokenHash is the key under which a token is kept, so that the time of a look-up tells nothing of the token.
 type tokenHash [sha256.Size]byte
@@ -22,25 +19,13 @@ func hashOf(token string) tokenHash { return sha256.Sum256([]byte(token)) }
 
 // register makes the token valid until the returned function is called.
 func (r *router) register(token string, serve handler) (unregister func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.jobs == nil {
-		r.jobs = map[tokenHash]handler{}
-	}
-	r.jobs[hashOf(token)] = serve
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.jobs, hashOf(token))
-	}
+	r.jobs.Store(hashOf(token), serve)
+	return func() { r.jobs.Delete(hashOf(token)) }
 }
 
 func (r *router) serve(conn *protocol.Conn, hello protocol.Hello) error {
-	r.mu.Lock()
-	serve := r.jobs[hashOf(hello.Token)]
-	r.mu.Unlock()
-	if serve == nil {
-		return errNoJob
+	if serve, known := r.jobs.Load(hashOf(hello.Token)); known {
+		return serve.(handler)(conn, hello)
 	}
-	return serve(conn, hello)
+	return errNoJob
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,9 +148,7 @@ func (s *session) abort(launch protocol.Launch, container *launched, err error, 
 	// The socket closes a moment before the engine says what happened.
 	select {
 	case <-container.done:
-		if container.err != nil {
-			err = container.err
-		}
+		err = cmp.Or(container.err, err)
 	case <-time.After(5 * time.Second):
 	}
 	return fmt.Errorf("the container of %q: %w", launch.Label, err)

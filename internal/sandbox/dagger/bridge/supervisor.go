@@ -17,15 +17,14 @@ type supervisorConns struct {
 	ctx    context.Context
 	close  func()
 
-	mu       sync.Mutex
-	taken    map[protocol.Role]bool
+	taken    sync.Map // by role
 	arrivals map[protocol.Role]chan *protocol.Conn
 }
 
 func newSupervisorConns(others handler) *supervisorConns {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &supervisorConns{
-		others: others, opened: make(chan struct{}), ctx: ctx, close: cancel, taken: map[protocol.Role]bool{},
+		others: others, opened: make(chan struct{}), ctx: ctx, close: cancel,
 		arrivals: map[protocol.Role]chan *protocol.Conn{protocol.RoleJob: make(chan *protocol.Conn, 1), protocol.RoleFiles: make(chan *protocol.Conn, 1)},
 	}
 }
@@ -42,11 +41,7 @@ func (s *supervisorConns) serve(conn *protocol.Conn, hello protocol.Hello) error
 			return errNoJob
 		}
 	}
-	s.mu.Lock()
-	taken := s.taken[hello.Role]
-	s.taken[hello.Role] = true
-	s.mu.Unlock()
-	if taken {
+	if _, taken := s.taken.LoadOrStore(hello.Role, true); taken {
 		return errors.New("refused: this job has been fetched")
 	}
 	if err := conn.Signal(protocol.KindOK); err != nil {

@@ -47,27 +47,7 @@ func shim(ctx context.Context, args []string) (int, error) {
 		_, _ = io.Copy(conn.Writer(protocol.KindData), os.Stdin)
 		_ = conn.Signal(protocol.KindEnd)
 	}()
-	for {
-		frame, err := conn.Next()
-		if err != nil {
-			return 0, err
-		}
-		switch frame.Kind {
-		case protocol.KindStdout:
-			_, err = os.Stdout.Write(frame.Data)
-		case protocol.KindStderr:
-			_, err = os.Stderr.Write(frame.Data)
-		case protocol.KindExit:
-			var exit protocol.Exit
-			err := frame.Decode(&exit)
-			return exit.Code, err
-		default:
-			err = frame.Unexpected()
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
+	return conn.Relay(os.Stdout, os.Stderr, protocol.Frame.Unexpected)
 }
 
 // relativeDir returns the present folder as seen from root. The bridge refuses one outside it.

@@ -101,3 +101,26 @@ func (c *Conn) Splice(other net.Conn) {
 		<-done
 	}
 }
+
+// Relay writes out a command's output until it ends, and returns its exit code. Frames of any other kind go to other.
+func (c *Conn) Relay(stdout, stderr io.Writer, other func(Frame) error) (int, error) {
+	for {
+		frame, err := c.Next()
+		switch {
+		case err != nil:
+		case frame.Kind == KindStdout:
+			_, err = stdout.Write(frame.Data)
+		case frame.Kind == KindStderr:
+			_, err = stderr.Write(frame.Data)
+		case frame.Kind == KindExit:
+			var exit Exit
+			err := frame.Decode(&exit)
+			return exit.Code, err
+		default:
+			err = other(frame)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}

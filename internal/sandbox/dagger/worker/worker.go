@@ -76,33 +76,19 @@ func (w Worker) serve(ctx context.Context, conn *protocol.Conn) (int, error) {
 	defer jobs.running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for {
-		frame, err := conn.Next()
-		if err != nil {
-			return 0, err
+	code, err := conn.Relay(w.Stdout, w.Stderr, func(frame protocol.Frame) error {
+		if frame.Kind == protocol.KindLaunch {
+			return jobs.start(ctx, frame)
+		} else if frame.Kind == protocol.KindAbort {
+			return jobs.abort(frame)
 		}
-		switch frame.Kind {
-		case protocol.KindStdout:
-			_, err = w.Stdout.Write(frame.Data)
-		case protocol.KindStderr:
-			_, err = w.Stderr.Write(frame.Data)
-		case protocol.KindLaunch:
-			err = jobs.start(ctx, frame)
-		case protocol.KindAbort:
-			err = jobs.abort(frame)
-		case protocol.KindExit:
-			// Each job has ended or been aborted. Cancelling one whose container is still closing would show as a failure.
-			jobs.running.Wait()
-			var exit protocol.Exit
-			err := frame.Decode(&exit)
-			return exit.Code, err
-		default:
-			err = frame.Unexpected()
-		}
-		if err != nil {
-			return 0, err
-		}
+		return frame.Unexpected()
+	})
+	if err == nil {
+		// Each job has ended or been aborted. Cancelling one whose container is still closing would show as a failure.
+		jobs.running.Wait()
 	}
+	return code, err
 }
 
 type launches struct {
