@@ -24,12 +24,8 @@ func prdCommand() command {
 }
 
 // withPRD gives run the PRD in the file that the arguments name, else the one that a run would take.
-func withPRD(run func(context.Context, *app, *project, *prd.Backlog) error) func(context.Context, *app, []string) error {
-	return func(ctx context.Context, a *app, args []string) error {
-		p, err := a.project()
-		if err != nil {
-			return err
-		}
+func withPRD(run func(*app, *project, *prd.Backlog) error) func(context.Context, *app, *project, []string) error {
+	return func(_ context.Context, a *app, p *project, args []string) error {
 		if len(args) > 0 {
 			p.Settings.PRD.Path = args[0]
 		}
@@ -37,7 +33,7 @@ func withPRD(run func(context.Context, *app, *project, *prd.Backlog) error) func
 		if err != nil {
 			return err
 		}
-		return run(ctx, a, p, backlog)
+		return run(a, p, backlog)
 	}
 }
 
@@ -46,7 +42,7 @@ func prdValidateCommand() command {
 		name: "validate", args: "[FILE]", settings: prdSettings,
 		summary:  "Say whether a PRD is valid, or name the story and field that is not",
 		examples: []string{"ralph prd validate", "ralph prd validate plans/export.json"},
-		run: withPRD(func(_ context.Context, a *app, _ *project, backlog *prd.Backlog) error {
+		inProject: withPRD(func(a *app, _ *project, backlog *prd.Backlog) error {
 			d, err := backlog.Document()
 			if err == nil {
 				a.println(fmt.Sprintf("%s is valid. %s", backlog.Path(), prdCounts(d)))
@@ -91,7 +87,7 @@ func prdStatusCommand() command {
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&asJSON, "json", false, "print JSON, with criteria and revisions")
 		},
-		run: withPRD(func(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
+		inProject: withPRD(func(a *app, p *project, backlog *prd.Backlog) error {
 			return a.showPRD(p, backlog, asJSON)
 		}),
 	}

@@ -31,10 +31,8 @@ func prdAmendCommand(kind work.AmendmentKind) command {
 			set.StringVar(&amendment.Evidence, "evidence", "", "the measurement that shows it")
 			set.StringVar(&amendment.Authority, "authority", "", "who decided (default: git's user.name)")
 		},
-		run: func(ctx context.Context, a *app, args []string) error {
-			return withPRD(func(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
-				return a.amendPRD(p, backlog, args[0], amendment)
-			})(ctx, a, nil)
+		inProject: func(_ context.Context, a *app, p *project, args []string) error {
+			return a.amendPRD(p, args[0], amendment)
 		},
 	}
 	if kind == work.Replaced {
@@ -44,7 +42,11 @@ func prdAmendCommand(kind work.AmendmentKind) command {
 	return c
 }
 
-func (a *app) amendPRD(p *project, backlog *prd.Backlog, id string, amendment work.Amendment) error {
+func (a *app) amendPRD(p *project, id string, amendment work.Amendment) error {
+	backlog, err := a.openPRD(p)
+	if err != nil {
+		return err
+	}
 	if err := a.mayEdit(p, backlog); err != nil {
 		return err
 	}
@@ -106,14 +108,14 @@ func commitHint(backlog *prd.Backlog) string {
 func prdReconcileCommand() command {
 	return command{
 		name: "reconcile", args: "[FILE]", settings: prdSettings,
-		summary:  "Let the stories of a stale PRD pass whose observable checks all do",
-		help:     "They are still reviewed. Every decision is appended to prd-reconciliation.jsonl, beside the PRD.",
-		examples: []string{"ralph prd reconcile"},
-		run:      withPRD(reconcilePRD),
+		summary:   "Let the stories of a stale PRD pass whose observable checks all do",
+		help:      "They are still reviewed. Every decision is appended to prd-reconciliation.jsonl, beside the PRD.",
+		examples:  []string{"ralph prd reconcile"},
+		inProject: withPRD(reconcilePRD),
 	}
 }
 
-func reconcilePRD(_ context.Context, a *app, p *project, backlog *prd.Backlog) error {
+func reconcilePRD(a *app, p *project, backlog *prd.Backlog) error {
 	if err := a.mayEdit(p, backlog); err != nil {
 		return err
 	}

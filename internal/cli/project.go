@@ -58,19 +58,10 @@ func (a *app) project() (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables, err := config.FromEnviron(a.Environ)
+	reader, err := a.settingsReader(repo)
 	if err != nil {
 		return nil, err
 	}
-	flags, err := a.flags.Layer()
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range config.Misspelt(a.Environ) {
-		a.warn(warning)
-	}
-
-	reader := settingsReader{repo: repo, over: []config.Layer{variables, flags}}
 	var found foundSettings
 	if a.configFile != "" {
 		found, err = reader.fromFile(a.path(a.configFile), a.configFile)

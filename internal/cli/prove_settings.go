@@ -29,15 +29,10 @@ func (a *app) readBranch(repo *git.Repo, home journal.Home, ref string) (*proven
 	} else if head.Commit == "" {
 		return nil, usagef("this branch has no commit yet, so there is nothing to prove")
 	}
-	variables, err := config.FromEnviron(a.Environ)
-	flags, flagsErr := a.flags.Layer()
-	if err := cmp.Or(err, flagsErr); err != nil {
+	reader, err := a.settingsReader(repo)
+	if err != nil {
 		return nil, err
 	}
-	for _, warning := range config.Misspelt(a.Environ) {
-		a.warn(warning)
-	}
-	reader := settingsReader{repo: repo, over: []config.Layer{variables, flags}}
 	base, err := a.findBase(reader, head, ref)
 	if err != nil {
 		return nil, err

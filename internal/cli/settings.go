@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,6 +24,19 @@ type foundSettings struct {
 	branch, commit string
 	source         string
 	text           []byte
+}
+
+// settingsReader has the caller's variables and flags lie over the file.
+func (a *app) settingsReader(repo *git.Repo) (settingsReader, error) {
+	variables, err := config.FromEnviron(a.Environ)
+	flags, flagsErr := a.flags.Layer()
+	if err := cmp.Or(err, flagsErr); err != nil {
+		return settingsReader{}, err
+	}
+	for _, warning := range config.Misspelt(a.Environ) {
+		a.warn(warning)
+	}
+	return settingsReader{repo: repo, over: []config.Layer{variables, flags}}, nil
 }
 
 func (r settingsReader) merge(file config.Layer) config.Settings {

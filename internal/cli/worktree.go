@@ -23,15 +23,6 @@ func worktreeCommand() command {
 	}
 }
 
-func (a *app) worktrees() (*project, *worktree.Set, error) {
-	p, err := a.project()
-	if err != nil {
-		return nil, nil, err
-	}
-	set, err := worktree.Open(p.Repo, a.Environ)
-	return p, set, err
-}
-
 func spawnCommand() command {
 	var prompt string
 	return command{
@@ -46,12 +37,14 @@ func spawnCommand() command {
 		flags: func(set *flag.FlagSet) {
 			set.StringVar(&prompt, "prompt", "", "build this `TEXT` instead of a story; KEY is then only a name")
 		},
-		run: func(ctx context.Context, a *app, args []string) error { return runSpawn(ctx, a, args[0], prompt) },
+		inProject: func(ctx context.Context, a *app, p *project, args []string) error {
+			return runSpawn(ctx, a, p, args[0], prompt)
+		},
 	}
 }
 
-func runSpawn(ctx context.Context, a *app, key string, prompt string) error {
-	p, set, err := a.worktrees()
+func runSpawn(ctx context.Context, a *app, p *project, key, prompt string) error {
+	set, err := worktree.Open(p.Repo, a.Environ)
 	if err != nil {
 		return err
 	}

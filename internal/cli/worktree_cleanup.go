@@ -22,12 +22,14 @@ func cleanupCommand() command {
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&keepSite, "keep-site", false, "leave the DDEV project alone, as when DDEV is down")
 		},
-		run: func(ctx context.Context, a *app, args []string) error { return runCleanup(ctx, a, args[0], keepSite) },
+		inProject: func(ctx context.Context, a *app, p *project, args []string) error {
+			return runCleanup(ctx, a, p, args[0], keepSite)
+		},
 	}
 }
 
-func runCleanup(ctx context.Context, a *app, key string, keepSite bool) error {
-	p, set, err := a.worktrees()
+func runCleanup(ctx context.Context, a *app, p *project, key string, keepSite bool) error {
+	set, err := worktree.Open(p.Repo, a.Environ)
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,11 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 	if tree.Missing() {
 		a.warn("the folder is gone, so a DDEV project that it had stays; `ddev list` shows it")
 	} else if site.Exists() && !keepSite {
-		if err := a.deleteSite(ctx, p, site, set); err != nil {
+		primary, err := a.siteIn(p, set.Primary.Dir)
+		if err == nil {
+			err = site.Delete(ctx, primary)
+		}
+		if err != nil {
 			return fmt.Errorf("%w. With --keep-site the worktree is removed all the same", err)
 		}
 	}
@@ -104,14 +110,6 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 		a.warn(fmt.Sprintf("its claim in Jira stands; delete ralph's claim comment on the story to free it: %v", err))
 	}
 	return nil
-}
-
-func (a *app) deleteSite(ctx context.Context, p *project, site *ddev.Site, set *worktree.Set) error {
-	primary, err := a.siteIn(p, set.Primary.Dir)
-	if err != nil {
-		return err
-	}
-	return site.Delete(ctx, primary)
 }
 
 // releaseClaims frees an unfinished story, which no other checkout could take otherwise.
