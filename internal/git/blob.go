@@ -12,16 +12,7 @@ import (
 // Stream returns git's output as it comes. If git fails, so does the last read. Close ends git.
 func (r *Repo) Stream(args ...string) io.ReadCloser {
 	out, pipe := io.Pipe()
-	go func() {
-		var stderr strings.Builder
-		cmd := r.Command(context.Background(), args...)
-		cmd.Stdout, cmd.Stderr = pipe, &stderr
-		err := cmd.Run()
-		if err != nil {
-			err = fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err)
-		}
-		pipe.CloseWithError(err)
-	}()
+	go func() { pipe.CloseWithError(r.Copy(context.Background(), pipe, nil, args...)) }()
 	return out
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,13 +132,6 @@ func (c *Checkout) Kept(path string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.keeps(path)
-}
-
-// KeptPaths returns Keep's list, without trailing slashes.
-func (c *Checkout) KeptPaths() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Sorted(maps.Keys(c.kept))
 }
 
 func (c *Checkout) keeps(path string) bool { return within(c.kept, path) }

@@ -10,10 +10,10 @@ import (
 
 // Commit is one entry of a branch's history.
 type Commit struct {
-	ID, Subject, Committer string
-	Merge                  bool
-	Time                   time.Time
-	Trailers               map[string]string
+	ID, Subject string
+	Merge       bool
+	Time        time.Time
+	Trailers    map[string]string
 }
 
 // Log returns the commits along tip's first parents that base lacks, oldest first.
@@ -22,13 +22,13 @@ func (r *Repo) Log(base, tip string) ([]Commit, error) {
 		return nil, nil
 	}
 	out, err := r.Run("log", "-z", "--reverse", "--first-parent", "--no-show-signature",
-		"--format=%H%n%P%n%cn%n%s%n%cI%n%(trailers:only,unfold)", tip, "^"+base, "--")
+		"--format=%H%n%P%n%s%n%cI%n%(trailers:only,unfold)", tip, "^"+base, "--")
 	var commits []Commit
 	for _, record := range fields(out) {
 		lines := strings.Split(record, "\n")
-		commit := Commit{ID: lines[0], Merge: strings.Contains(lines[1], " "), Committer: lines[2], Subject: lines[3], Trailers: map[string]string{}}
-		commit.Time, _ = time.Parse(time.RFC3339, lines[4]) // git prints nothing else
-		for _, line := range lines[5:] {
+		commit := Commit{ID: lines[0], Merge: strings.Contains(lines[1], " "), Subject: lines[2], Trailers: map[string]string{}}
+		commit.Time, _ = time.Parse(time.RFC3339, lines[3]) // git prints nothing else
+		for _, line := range lines[4:] {
 			if name, value, ok := strings.Cut(line, ": "); ok {
 				commit.Trailers[name] = value
 			}

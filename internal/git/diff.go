@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -63,12 +62,6 @@ func Paths(changes []Change) []string {
 
 // Patch streams the diff between two trees or commits, or that of some paths.
 func (r *Repo) Patch(w io.Writer, from, to string, paths ...string) error {
-	var stderr strings.Builder
 	args := append([]string{"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", from, to, "--"}, paths...)
-	cmd := r.withoutIndex().Command(context.Background(), args...)
-	cmd.Stdout, cmd.Stderr = w, &stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("git diff-tree: %s (%w)", strings.TrimSpace(stderr.String()), err)
-	}
-	return nil
+	return r.withoutIndex().Copy(context.Background(), w, nil, args...)
 }

@@ -51,7 +51,7 @@ func TestSnapshotEqualsCommittingEverythingAndRestoreUndoesIt(t *testing.T) {
 				t.Errorf("snapshot = %s, want %s", after, want)
 			}
 			repo.Git("read-tree", "HEAD")
-			if err := checkout.Restore(before); err != nil {
+			if err := checkout.Move(before); err != nil {
 				t.Fatal(err)
 			}
 			if dirty := must[[]string](t)(repo.Dirty()); len(dirty) > 0 {
@@ -97,13 +97,13 @@ func TestKeptPathsAreNeverStagedDeletedOrOverwritten(t *testing.T) {
 	if want := []string{".gitignore", "logs/reader.go"}; !slices.Equal(changed, want) {
 		t.Errorf("staged %q, want %q", changed, want)
 	}
-	if err := checkout.Restore(before); err != nil || repo.Read("vendor/lib.php") != "lib" {
+	if err := checkout.Move(before); err != nil || repo.Read("vendor/lib.php") != "lib" {
 		t.Errorf("restore: %v; vendor/lib.php = %q", err, repo.Read("vendor/lib.php"))
 	}
 
 	blob := text(repo.Pipe(strings.NewReader("KEY=theirs\n"), "hash-object", "-w", "--stdin"))
 	theirs := text(repo.Apply(before, []git.Change{{Path: ".env", Mode: "100644", Object: blob}}))
-	if err := checkout.Restore(theirs); err == nil || !strings.Contains(err.Error(), ".env") || repo.Read(".env") != "KEY=mine\n" {
+	if err := checkout.Move(theirs); err == nil || !strings.Contains(err.Error(), ".env") || repo.Read(".env") != "KEY=mine\n" {
 		t.Errorf("restore over .env: %v; .env = %q", err, repo.Read(".env"))
 	}
 }

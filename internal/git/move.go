@@ -13,26 +13,11 @@ import (
 // ErrEdited says that Move has changed nothing, since somebody has edited a file that it would replace.
 var ErrEdited = errors.New("a file was edited meanwhile")
 
-// Restore makes the working tree equal to a tree, and leaves ignored and kept files alone.
-// What it replaces is gone unless the caller has saved a Snapshot.
-func (c *Checkout) Restore(tree string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, err := c.snapshot(); err != nil {
-		return err
-	}
-	return c.move(tree, func([]Change) error { return c.readTree("--reset", tree) })
-}
-
 // Move changes the files in which a tree differs from the last Snapshot or Move. If one of them has been edited
 // since, it changes nothing and returns ErrEdited. Edits to other files stay, and show in the next Snapshot.
 func (c *Checkout) Move(tree string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.move(tree, func(changes []Change) error { return c.merge(tree, changes) })
-}
-
-func (c *Checkout) move(tree string, write func([]Change) error) error {
 	began := time.Now()
 	if err := c.dropKept(); err != nil {
 		return err
@@ -49,7 +34,7 @@ func (c *Checkout) move(tree string, write func([]Change) error) error {
 		return err
 	}
 	c.noted = append(c.noted, Paths(changes)...) // some may lie in a folder that was ignored
-	if err := write(changes); err != nil {
+	if err := c.merge(tree, changes); err != nil {
 		return err
 	}
 	c.tree, c.looked, c.moved = tree, began, true
@@ -61,11 +46,6 @@ func (c *Checkout) move(tree string, write func([]Change) error) error {
 		}
 	}
 	return nil
-}
-
-func (c *Checkout) readTree(how, tree string) error {
-	_, err := c.own.Run("read-tree", how, "-u", "--no-recurse-submodules", c.tree, tree)
-	return err
 }
 
 // inTheWay matches git's refusals to replace a file, which it makes before it writes any.
@@ -80,7 +60,7 @@ func (c *Checkout) merge(tree string, changes []Change) error {
 		if i := slices.IndexFunc(changes, c.overlooked); i >= 0 {
 			return fmt.Errorf("%w: %s", ErrEdited, changes[i].Path)
 		}
-		err := c.readTree("-m", tree)
+		_, err := c.own.Run("read-tree", "-m", "-u", "--no-recurse-submodules", c.tree, tree)
 		if err == nil {
 			return nil
 		}

@@ -59,12 +59,9 @@ func (r *Repo) WouldIgnore(paths []string) ([]string, error) {
 	return fields(strings.ReplaceAll("\x00"+out, "\x00./", "\x00")), err
 }
 
-// Lacks lists what git ignores in the owner's checkout, and a private worktree does not have.
-func (r *Repo) Lacks() []string {
-	if r.Private == nil {
-		return nil
-	}
-	ignored, _ := r.Private.Owner.Ignored() // it is only advice
+// Lacks lists what git ignores in the owner's checkout, and this one does not have.
+func (r *Repo) Lacks(owner *Repo) []string {
+	ignored, _ := owner.Ignored() // it is only advice
 	return slices.DeleteFunc(ignored, func(name string) bool {
 		_, err := os.Lstat(filepath.Join(r.Dir, name))
 		return err == nil

@@ -68,7 +68,8 @@ func TestSnapshotAndIgnoredAgreeWithGitAfterRandomEdits(t *testing.T) {
 					tree = trees[random.IntN(len(trees))]
 					log += fmt.Sprintln("move to", tree)
 					if err := checkout.Move(tree); errors.Is(err, git.ErrEdited) { // over a file that is no longer ignored
-						check(t, checkout.Restore(tree))
+						text(checkout.Snapshot())
+						check(t, checkout.Move(tree))
 					} else {
 						check(t, err)
 					}

@@ -127,19 +127,35 @@ func (r *Repo) CheckBranchName(name string) error {
 	return err
 }
 
+// Worktree is one of a repository's checkouts. Branch is empty when its HEAD is detached.
+type Worktree struct{ Dir, Branch, Commit string }
+
+// Worktrees returns all that git knows, the primary first.
+func (r *Repo) Worktrees() (trees []Worktree, err error) {
+	lines, err := r.List("worktree", "list", "--porcelain", "-z")
+	for _, line := range lines {
+		switch name, value, _ := strings.Cut(line, " "); name {
+		case "worktree":
+			trees = append(trees, Worktree{Dir: value})
+		case "HEAD":
+			trees[len(trees)-1].Commit = value
+		case "branch":
+			trees[len(trees)-1].Branch = strings.TrimPrefix(value, "refs/heads/")
+		}
+	}
+	return trees, err
+}
+
 // CheckedOutElsewhere returns the other worktree that has the branch checked out, or "".
 // To a private worktree the base always counts as its owner's, who must be free to check it out.
 func (r *Repo) CheckedOutElsewhere(branch string) (string, error) {
 	if r.Private != nil && branch == r.Private.Base {
 		return r.Private.Owner.Dir, nil
 	}
-	out, err := r.Run("worktree", "list", "--porcelain", "-z")
-	var dir string
-	for _, line := range fields(out) {
-		if path, ok := strings.CutPrefix(line, "worktree "); ok {
-			dir = path
-		} else if line == "branch refs/heads/"+branch && (dir != r.Dir || r.Private != nil && dir == r.Private.Owner.Dir) {
-			return dir, nil
+	trees, err := r.Worktrees()
+	for _, tree := range trees {
+		if branch != "" && tree.Branch == branch && (tree.Dir != r.Dir || r.Private != nil && tree.Dir == r.Private.Owner.Dir) {
+			return tree.Dir, nil
 		}
 	}
 	return "", err

@@ -96,18 +96,33 @@ func (r *Repo) Pipe(stdin io.Reader, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
+// List is Run for output whose items each end in a NUL.
+func (r *Repo) List(args ...string) ([]string, error) {
+	out, err := r.Run(args...)
+	return fields(out), err
+}
+
 func (r *Repo) output(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := r.Command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
-	// A helper that outlives a successful git, such as ssh's control master, is no failure.
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		if ctx.Err() != nil {
-			err = ctx.Err()
-		}
-		return stdout.Bytes(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err)
+	var stdout bytes.Buffer
+	err := r.Copy(ctx, &stdout, stdin, args...)
+	if errors.Is(err, exec.ErrWaitDelay) { // a helper that outlives a successful git, such as ssh's control master, is no failure
+		err = nil
 	}
-	return stdout.Bytes(), nil
+	return stdout.Bytes(), err
+}
+
+// Copy writes git's output as it comes. The error holds what git has said.
+func (r *Repo) Copy(ctx context.Context, stdout io.Writer, stdin io.Reader, args ...string) error {
+	var stderr strings.Builder
+	cmd := r.Command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	err := cmd.Run()
+	if err == nil {
+		return nil
+	} else if ctx.Err() != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		err = ctx.Err()
+	}
+	return fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err)
 }
 
 // ask runs a command that answers "no" with exit code 1.

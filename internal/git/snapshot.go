@@ -14,10 +14,6 @@ import (
 func (c *Checkout) Snapshot() (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.snapshot()
-}
-
-func (c *Checkout) snapshot() (string, error) {
 	first := c.looked.IsZero()
 	c.looked = time.Now()
 	if err := errors.Join(c.dropKept(), c.catchUp()); err != nil {

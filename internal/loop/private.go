@@ -62,7 +62,10 @@ func (r *Run) proveBase(ctx context.Context, commit string) error {
 
 // CopyAdvice follows a failure of prepare or the gate. It is "" unless a private worktree lacks ignored files of its owner's.
 func CopyAdvice(repo *git.Repo) string {
-	lacking := repo.Lacks()
+	if repo.Private == nil {
+		return ""
+	}
+	lacking := repo.Lacks(repo.Private.Owner)
 	if len(lacking) == 0 {
 		return ""
 	}

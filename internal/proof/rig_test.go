@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,7 +44,8 @@ func newRig(t *testing.T, files gittest.Files, gate ...string) *rig {
 		Repo: r.repo.Repo, Shell: r, Settings: config.Defaults().Proofs, Redactor: redact.New(secret), Known: &proof.Known{},
 		SetUp: func(_ context.Context, tree string, _ proof.Reuse) (proof.Outcome, error) {
 			r.laid = tree
-			return proof.Outcome{}, r.checkout.Restore(tree)
+			_, err := r.checkout.Snapshot()
+			return proof.Outcome{}, errors.Join(err, r.checkout.Move(tree))
 		},
 	}
 	r.prover.Settings.Gate = gate

@@ -50,8 +50,8 @@ func (o Options) RefuseUncommitted(key, branch, pinned string) error {
 	if ahead, err := o.Repo.Contains(head.Commit, tip); err != nil || !ahead || head.Branch != branch && head.Branch != "" {
 		return err
 	}
-	changed, err := o.Repo.Run("diff-index", "--name-only", "-z", "--diff-filter=M", tip, "--")
-	for name := range strings.SplitSeq(changed, "\x00") {
+	changed, err := o.Repo.List("diff-index", "--name-only", "-z", "--diff-filter=M", tip, "--")
+	for _, name := range changed {
 		if key != keyOf(name, branch) && key != keyOf(name, laterBranch.ReplaceAllString(branch, "")) {
 			continue
 		}

@@ -10,12 +10,12 @@ import (
 
 // GuessAt adds to the settings what init would guess from a commit's files, and names the kind of project.
 func GuessAt(repo *git.Repo, commit string, given config.Settings) (config.Settings, string, error) {
-	listed, err := repo.Run("ls-tree", "-r", "-z", "--format=%(objecttype) %(path)", commit)
+	listed, err := repo.List("ls-tree", "-r", "-z", "--format=%(objecttype) %(path)", commit)
 	if err != nil {
 		return given, "", err
 	}
 	var paths []string
-	for entry := range strings.SplitSeq(listed, "\x00") {
+	for _, entry := range listed {
 		if name, isFile := strings.CutPrefix(entry, "blob "); isFile {
 			paths = append(paths, name)
 		}

@@ -104,12 +104,12 @@ func chooseSettings(repo *git.Repo, given config.Layer) (Outcome, error) {
 
 // guess looks at the files that git tracks or would add, and so not at installed dependencies.
 func guess(repo *git.Repo) (stack.Stack, error) {
-	listed, err := repo.Run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	listed, err := repo.List("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
 	if err != nil {
 		return stack.Stack{}, err
 	}
 	files := os.DirFS(repo.Dir)
-	return stack.Guess(files, slices.DeleteFunc(strings.Split(listed, "\x00"), func(name string) bool {
+	return stack.Guess(files, slices.DeleteFunc(listed, func(name string) bool {
 		info, err := fs.Stat(files, name) // git also lists deleted files and submodules
 		return err != nil || info.IsDir()
 	}))

@@ -58,8 +58,8 @@ func (s *Set) edits(t Tree) (string, git.Head, error) {
 
 // checkNoInnerRepository refuses a clone or a checked-out submodule, whose edits and commits no tree of this repository holds.
 func checkNoInnerRepository(repo *git.Repo) error {
-	entries, err := repo.Run("ls-files", "-z", "--stage", "--others", "--exclude-standard")
-	for entry := range strings.SplitSeq(entries, "\x00") {
+	entries, err := repo.List("ls-files", "-z", "--stage", "--others", "--exclude-standard")
+	for _, entry := range entries {
 		path := entry
 		if strings.HasPrefix(entry, "160000 ") {
 			_, path, _ = strings.Cut(entry, "\t")

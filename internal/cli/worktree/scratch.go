@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ralph/internal/git"
@@ -65,8 +64,8 @@ func (s Scratch) cloneSubmodules(from, to *git.Repo, tip string) error {
 	if _, absent := fs.Stat(from.FS(tip), ".gitmodules"); absent != nil {
 		return nil //nolint:nilerr // there are none
 	}
-	listed, err := from.Run("ls-tree", "-r", "-d", "-z", tip)
-	for entry := range strings.SplitSeq(listed, "\x00") {
+	listed, err := from.List("ls-tree", "-r", "-d", "-z", tip)
+	for _, entry := range listed {
 		meta, name, _ := strings.Cut(entry, "\t")
 		commit, isSubmodule := strings.CutPrefix(meta, "160000 commit ")
 		if _, absent := os.Lstat(filepath.Join(from.Dir, name, ".git")); !isSubmodule || absent != nil {
@@ -81,15 +80,6 @@ func (s Scratch) cloneSubmodules(from, to *git.Repo, tip string) error {
 		}
 	}
 	return err
-}
-
-// Lacks lists what git ignores in the owner's checkout, and the clone does not have.
-func (s Scratch) Lacks(clone *git.Repo) []string {
-	ignored, _ := s.Owner.Ignored() // it is only advice
-	return slices.DeleteFunc(ignored, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(clone.Dir, name))
-		return err == nil
-	})
 }
 
 // Remove deletes the clone, also the folders that a tool has made read-only.

@@ -24,10 +24,9 @@ var validKey = regexp.MustCompile(`^[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?$`)
 
 // Tree is one worktree.
 type Tree struct {
-	Key, Dir string
-	Branch   string // empty on a detached HEAD
-	Commit   string
-	Home     journal.Home
+	git.Worktree
+	Key  string
+	Home journal.Home
 }
 
 // Missing reports whether the folder was deleted by hand.
@@ -47,7 +46,7 @@ type Set struct {
 
 // Open finds the set from any checkout of the repository.
 func Open(repo *git.Repo, environ []string) (*Set, error) {
-	all, err := checkouts(repo)
+	all, err := repo.Worktrees()
 	if err != nil {
 		return nil, err
 	}
@@ -62,40 +61,20 @@ func Open(repo *git.Repo, environ []string) (*Set, error) {
 	return &Set{Primary: primary, dir: dir, environ: environ}, nil
 }
 
-// checkouts returns all that git knows, the primary first.
-func checkouts(repo *git.Repo) ([]Tree, error) {
-	out, err := repo.Run("worktree", "list", "--porcelain", "-z")
-	if err != nil {
-		return nil, err
-	}
-	var trees []Tree
-	for line := range strings.SplitSeq(out, "\x00") {
-		switch name, value, _ := strings.Cut(line, " "); name {
-		case "worktree":
-			trees = append(trees, Tree{Key: filepath.Base(value), Dir: value})
-		case "HEAD":
-			trees[len(trees)-1].Commit = value
-		case "branch":
-			trees[len(trees)-1].Branch = strings.TrimPrefix(value, "refs/heads/")
-		}
-	}
-	return trees, nil
-}
-
 // List returns the worktrees in order of their keys.
-func (s *Set) List() ([]Tree, error) {
-	trees, err := checkouts(s.Primary)
-	if err != nil {
-		return nil, err
-	}
-	trees = slices.DeleteFunc(trees, func(t Tree) bool { return filepath.Dir(t.Dir) != s.dir })
-	slices.SortFunc(trees, func(a, b Tree) int { return strings.Compare(a.Key, b.Key) })
-	for i := range trees {
-		if trees[i].Home, err = s.homeOf(trees[i].Dir); err != nil {
-			return nil, err
+func (s *Set) List() (trees []Tree, err error) {
+	all, err := s.Primary.Worktrees()
+	for _, tree := range all {
+		if filepath.Dir(tree.Dir) == s.dir {
+			home, err := s.homeOf(tree.Dir)
+			if err != nil {
+				return nil, err
+			}
+			trees = append(trees, Tree{Worktree: tree, Key: filepath.Base(tree.Dir), Home: home})
 		}
 	}
-	return trees, nil
+	slices.SortFunc(trees, func(a, b Tree) int { return strings.Compare(a.Key, b.Key) })
+	return trees, err
 }
 
 func (s *Set) homeOf(dir string) (journal.Home, error) {
@@ -145,7 +124,7 @@ func (s *Set) Add(key, branch string, loop config.Loop) (Tree, error) {
 }
 
 func (s *Set) checkBranch(branch, own string) error {
-	all, err := checkouts(s.Primary)
+	all, err := s.Primary.Worktrees()
 	for _, other := range all {
 		if branch != "" && other.Branch == branch && other.Dir != own {
 			return work.Faultf(work.Usage, "the branch %s is checked out in %s; switch to another branch there first", branch, other.Dir)

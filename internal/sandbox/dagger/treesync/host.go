@@ -2,7 +2,6 @@ package treesync
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -174,13 +173,7 @@ func (h *Host) pack(w io.Writer, has string) error {
 			revisions += "^" + known + "\n"
 		}
 	}
-	var stderr strings.Builder
-	cmd := h.repo.Command(context.Background(), "pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(revisions), w, &stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("git pack-objects: %s (%w)", stderr.String(), err)
-	}
-	return nil
+	return h.repo.Copy(context.Background(), w, strings.NewReader(revisions), "pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
 }
 
 func (h *Host) sendDependencies(conn *protocol.Conn) error {

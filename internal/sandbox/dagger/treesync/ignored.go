@@ -4,7 +4,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"ralph/internal/sandbox/job"
 	"ralph/internal/workspace/ignored"
@@ -31,12 +30,11 @@ func (c *Copy) openIgnored(next job.Job) error {
 	if err := c.ignored.Load(); err != nil {
 		return err
 	}
-	out, err := c.clone.lister.Run("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
+	listed, err := c.clone.lister.List("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
 	if err != nil {
 		return err
 	}
-	listed := c.withoutSynced(strings.FieldsFunc(out, func(r rune) bool { return r == 0 }))
-	_, err = c.ignored.Look(listed, c.lastJob.Author, c.lastJob.Author == ignored.Agent)
+	_, err = c.ignored.Look(c.withoutSynced(listed), c.lastJob.Author, c.lastJob.Author == ignored.Agent)
 	switch {
 	case err != nil || !next.Fresh:
 		return err

@@ -20,8 +20,7 @@ func gitList(repo *git.Repo) func(string) ([]string, error) {
 				return nil, nil // a submodule that is not checked out
 			}
 		}
-		out, err := repo.Run("-C", "./"+dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-		return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+		return repo.List("-C", "./"+dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	}
 }
 
