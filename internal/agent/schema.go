@@ -33,6 +33,9 @@ var choices = map[string][]string{
 // filledByRunner are the fields of an amendment that the agent is not asked for.
 var filledByRunner = []string{"authority", "timestamp"}
 
+// onlyForImplement are the fields of a change that need a task and its criteria.
+var onlyForImplement = []string{"changed_tests", "type", "stuck", "question"}
+
 func texts[T ~string](values ...T) []string {
 	var list []string
 	for _, value := range values {
@@ -48,8 +51,8 @@ func schemaOf(phase work.Phase, strict bool) *jsonschema.Schema {
 	if err != nil {
 		panic(err) // the types are fixed, and a test derives each
 	}
-	if phase == work.PhaseFix || phase == work.PhaseDeslop { // they have no criterion to declare a test for
-		delete(s.Properties, "changed_tests")
+	if phase == work.PhaseFix || phase == work.PhaseDeslop {
+		maps.DeleteFunc(s.Properties, func(name string, _ *jsonschema.Schema) bool { return slices.Contains(onlyForImplement, name) })
 	}
 	refine(s, strict)
 	return s
@@ -94,7 +97,13 @@ func answered(reply work.Reply, phase work.Phase, answer json.RawMessage) work.R
 }
 
 func validate(phase work.Phase, answer json.RawMessage) error {
-	resolved, err := schemaOf(phase, false).Resolve(nil)
+	schema := schemaOf(phase, false)
+	var out struct{ Question, Stuck string }
+	_ = json.Unmarshal(answer, &out) // the schema names what is wrong
+	if out.Question != "" && schema.Properties["question"] != nil || out.Stuck != "" && schema.Properties["stuck"] != nil {
+		schema.Required = nil
+	}
+	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return err
 	}

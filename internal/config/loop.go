@@ -12,6 +12,8 @@ type Loop struct {
 	Attempts     int      `key:"attempts" help:"attempts per slice"`
 	MaxBlocked   int      `key:"max-blocked" help:"stop after this many blocked stories in a row"`
 	FrontEnd     []string `key:"front-end" help:"paths whose change gets check a browser"`
+	Lean         bool     `key:"lean" help:"for small or well-specified work: only implement and check for each task, and one review"`
+	PlanOnly     bool     `key:"plan-only" help:"stop before anything is built, and show the plans"`
 	NoPR         bool     `key:"no-pr" help:"stop at the finished local branch"`
 	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
 	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`

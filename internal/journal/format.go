@@ -32,6 +32,9 @@ func (*Planned) kind() Kind       { return "planned" }
 func (*Contracted) kind() Kind    { return "contracted" }
 func (*AttemptFailed) kind() Kind { return "attempt-failed" }
 func (*Committed) kind() Kind     { return "committed" }
+func (*Asked) kind() Kind         { return "asked" }
+func (*Stuck) kind() Kind         { return "stuck" }
+func (*SetAside) kind() Kind      { return "set-aside" }
 func (*TaskDone) kind() Kind      { return "task-done" }
 func (*Reviewed) kind() Kind      { return "reviewed" }
 func (*Intended) kind() Kind      { return "intended" }
@@ -44,6 +47,7 @@ var bodies = []Body{
 	&RunStarted{}, &RunEnded{}, &Note{}, &Warning{}, &Skipped{}, &Waiting{}, &Restored{}, &Rescued{}, &Claiming{},
 	&Claimed{}, &Branched{}, &Surveyed{}, &CallStarted{}, &CallEnded{}, &Proved{}, &Planned{}, &Contracted{}, &AttemptFailed{},
 	&Committed{}, &TaskDone{}, &Reviewed{}, &Intended{}, &Effected{}, &Finished{}, &Released{},
+	&Asked{}, &Stuck{}, &SetAside{},
 }
 
 // newBody returns an empty body of a kind, or nil.

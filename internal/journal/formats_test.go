@@ -50,7 +50,7 @@ func fields(t *testing.T, line []byte) (all map[string]json.RawMessage) {
 
 func TestAKindFromALaterReleaseIsPassedOnAsItIs(t *testing.T) {
 	t.Parallel()
-	const line = `{"v":1,"kind":"asked","story":"A-1","question":{"text":"Which?"}}`
+	const line = `{"v":1,"kind":"from-later","story":"A-1","question":{"text":"Which?"}}`
 	var got []byte
 	err := withLog(t, []byte(line+"\n")).Events(0, func(e journal.Event) (err error) {
 		got, err = json.Marshal(e)

@@ -70,6 +70,8 @@ type (
 	// Surveyed says that the round looked for open tasks. With no Survey they are the claim's.
 	Surveyed struct {
 		Survey *Survey `json:"survey,omitempty"`
+		// Undone are the tasks on which there is a decision that no commit has taken up.
+		Undone []string `json:"undone,omitempty"`
 	}
 	// CallStarted comes before a paid call.
 	CallStarted struct {
@@ -99,10 +101,33 @@ type (
 		Title  string    `json:"title,omitempty"`
 		Plan   work.Plan `json:"plan"`
 		Digest string    `json:"digest,omitempty"`
+		// Lean says that no call made it: the whole task is one slice.
+		Lean bool `json:"lean,omitempty"`
 	}
 	// Contracted holds the accepted contract.
 	Contracted struct {
 		Contract work.Contract `json:"contract"`
+		// Covers has a digest of each task, with its criteria, that it was written for.
+		Covers []string `json:"covers,omitempty"`
+	}
+	// Asked says that the header's task waits for a person's answer. A question on a whole story or a draft has that key there.
+	Asked struct {
+		Question string `json:"text,omitempty"`
+		// Digest stands for what people had written on the task by then, and Told counts the story's decisions.
+		Digest string `json:"digest,omitempty"`
+		Told   int    `json:"told,omitempty"`
+		// Again says that an earlier round asked it, and this one found no answer.
+		Again bool `json:"again,omitempty"`
+	}
+	// Stuck holds implement's reason for giving a slice up.
+	Stuck struct {
+		Reason string `json:"text,omitempty"`
+	}
+	// SetAside says that the round goes on without the header's task. Ref and Commit hold its last attempt, if it left one.
+	SetAside struct {
+		Reason string `json:"text,omitempty"`
+		Ref    string `json:"ref,omitempty"`
+		Commit string `json:"commit,omitempty"`
 	}
 	// AttemptFailed says why a try was refused.
 	AttemptFailed struct {
@@ -168,6 +193,8 @@ type Call struct {
 	Branch string     `json:"branch,omitempty"`
 	Commit string     `json:"commit,omitempty"`
 	Tree   string     `json:"tree,omitempty"`
+	// Told counts the story's decisions that its prompt could draw on.
+	Told int `json:"told,omitempty"`
 }
 
 // Claim holds all that a round starts from.
@@ -182,6 +209,9 @@ type Claim struct {
 	Start string `json:"start"`
 	// Afresh says that nothing from earlier rounds counts.
 	Afresh bool `json:"afresh,omitempty"`
+	// Lean and PlanOnly are the settings as they were at the claim. They choose the steps, so they hold for the whole round.
+	Lean     bool `json:"lean,omitempty"`
+	PlanOnly bool `json:"plan_only,omitempty"`
 	// Pull is the branch's open pull request, and Feedback what a revision answers.
 	Pull     work.PullRequest `json:"pull,omitzero"`
 	Feedback []work.Feedback  `json:"feedback,omitempty"`
@@ -199,10 +229,12 @@ type Outcome string
 
 // The outcomes.
 const (
-	Working   Outcome = "working" // not finished: running, paused or killed
-	Delivered Outcome = "delivered"
-	Draft     Outcome = "draft"
-	Blocked   Outcome = "blocked"
-	Withdrawn Outcome = "withdrawn" // a person, or another checkout, took it
-	Unchanged Outcome = "unchanged" // its branch held all the work already
+	Working     Outcome = "working" // not finished: running, paused or killed
+	Delivered   Outcome = "delivered"
+	Draft       Outcome = "draft"
+	Blocked     Outcome = "blocked"
+	Asking      Outcome = "waiting"   // for the answer to a question
+	OnlyPlanned Outcome = "planned"   // plan-only stopped it
+	Withdrawn   Outcome = "withdrawn" // a person, or another checkout, took it
+	Unchanged   Outcome = "unchanged" // its branch held all the work already
 )

@@ -52,6 +52,8 @@ type Story struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
 	PullURL string  `json:"pull_url,omitempty"`
+	// Questions are those that its last round left open.
+	Questions []work.Question `json:"questions,omitempty"`
 	// Live says that this checkout's claim stands.
 	Live bool `json:"live,omitempty"`
 	// Task, Slice, Attempt and Phase say where its last call was.
@@ -155,8 +157,14 @@ func (s *Story) apply(e Event) {
 	switch body := e.Body.(type) {
 	case *Claiming:
 		s.Title, s.Branch, s.Outcome, s.Reason, s.Live = body.Title, body.Branch, Working, "", true
+		s.Questions = nil
+	case *Asked:
+		s.Questions = append(s.Questions, work.Question{Task: e.Task, Text: body.Question, Time: e.Time})
 	case *CallStarted:
 		s.Task, s.Slice, s.Attempt, s.Phase = e.Task, e.Slice, e.Attempt, body.Phase
+		if body.Phase == work.PhaseDraft { // which has no claim
+			s.Questions = nil
+		}
 	case *CallEnded:
 		s.CostUSD += body.CostUSD
 		s.Calls++

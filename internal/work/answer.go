@@ -5,6 +5,7 @@ type Draft struct {
 	Project     string    `json:"project"`
 	Description string    `json:"description"`
 	Stories     []NewTask `json:"stories"`
+	WayOut
 }
 
 // NewTask is work that the agent proposes for a PRD.
@@ -18,6 +19,7 @@ type NewTask struct {
 type Plan struct {
 	Criteria []string `json:"criteria"`
 	Slices   []Slice  `json:"slices"`
+	WayOut
 }
 
 // Slice is the work of one commit.
@@ -45,6 +47,7 @@ const (
 // Contract is the contract phase's answer for a story.
 type Contract struct {
 	Items []ContractItem `json:"items"`
+	WayOut
 }
 
 // ContractItem says how one criterion will be verified.
@@ -95,6 +98,11 @@ type Change struct {
 	ChangedTests []TestChange `json:"changed_tests,omitempty" jsonschema:"Old tests that a criterion overturns. Any other must still pass in its old form."`
 	// Declined says why a reviewer's request, or a finding, was not acted on.
 	Declined string `json:"declined,omitempty"`
+	// Type counts only for a slice that no plan gave one.
+	Type SliceType `json:"type,omitempty" jsonschema:"The kind of change, where the slice leaves that to you."`
+	// Stuck ends the attempts, and has the task planned once more.
+	Stuck string `json:"stuck,omitempty" jsonschema:"Why the slice cannot be built as planned. The task is then planned again."`
+	WayOut
 }
 
 // Check is the check phase's answer for one slice.

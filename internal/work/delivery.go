@@ -18,6 +18,8 @@ type Built struct {
 	Proofs     []Proof     `json:"proofs,omitempty"`
 	Evidence   []Evidence  `json:"evidence,omitempty"`
 	Amendments []Amendment `json:"amendments,omitempty"`
+	// Told counts the story's decisions that check knew of.
+	Told int `json:"told,omitempty"`
 }
 
 // Evidence is check's result for one criterion.

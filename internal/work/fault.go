@@ -21,6 +21,7 @@ const (
 	Transient  FaultKind = "transient"  // the model's service is overloaded or out of reach; try again
 	Limit      FaultKind = "limit"      // a usage limit that lifts at Fault.Until
 	Budget     FaultKind = "budget"     // the money is spent
+	Unanswered FaultKind = "unanswered" // there is no story yet, since the draft has a question
 	Paused     FaultKind = "paused"     // a person stopped the run, or worked in the checkout
 )
 
@@ -29,7 +30,7 @@ const (
 	ExitOK        = 0
 	ExitError     = 1
 	ExitUsage     = 2
-	ExitAttention = 3 // finished, with a story blocked or in draft
+	ExitAttention = 3 // finished, with a story blocked, in draft or waiting for an answer
 	ExitPaused    = 4
 )
 
@@ -71,6 +72,8 @@ func ExitCode(err error) int {
 		return ExitOK
 	case Usage:
 		return ExitUsage
+	case Unanswered:
+		return ExitAttention
 	case Transient, Limit, Budget, Paused:
 		return ExitPaused
 	default:

@@ -95,6 +95,7 @@ type Inputs struct {
 	QAPlan      string `input:"QA_PLAN"`       // its rows
 	Notes       string `input:"NOTES"`         // what earlier phases left for later ones
 	Calibration string `input:"CALIBRATION"`   // example verdicts and the project's lessons
+	Decisions   string `input:"DECISIONS"`     // the agent's questions, and what people have answered or decided
 	Findings    string `input:"FINDINGS"`      // why the last try was refused, or what to fix
 	Amendments  string `input:"AMENDMENTS"`    // criteria that were refuted, with the evidence
 	Commits     string `input:"COMMITS"`       // what the branch holds already

@@ -24,6 +24,9 @@ type Story struct {
 	Tasks []Task `json:"tasks,omitempty"`
 	// Comments are what people wrote on the story, oldest first, without ralph's own.
 	Comments []Comment `json:"comments,omitempty"`
+	// Questions are those that ralph has posted on the story and its tasks, and Decisions what `ralph tell` has stored for it.
+	Questions []Question `json:"questions,omitempty"`
+	Decisions []Decision `json:"decisions,omitempty"`
 	// After names finished stories that this one depends on. Their pull requests may still be unmerged.
 	After []string `json:"after,omitempty"`
 	// Skip says why the story cannot be taken now: a blocked sub-task, an open dependency, somebody else's work.
@@ -46,6 +49,8 @@ type Task struct {
 	Amendments []Amendment `json:"amendments,omitempty"`
 	// Comments are what people wrote on the task, oldest first, without ralph's own.
 	Comments []Comment `json:"comments,omitempty"`
+	// After names the story's tasks that it depends on, where the backlog knows that.
+	After []string `json:"after,omitempty"`
 	// Built marks a task whose criteria hold already and which only awaits review.
 	Built bool `json:"built,omitempty"`
 	// WholeDigest is as in Story.
