@@ -51,7 +51,7 @@ func (s *site) faultAt(i int) (f fault, found bool) {
 		f.class, f.with, found = s.wordFault(i, r)
 	case number:
 		f.class, f.with = numeral, otherNumber(t.text)
-		found = f.with != "" && s.takesValue(i, r) && !among(s.at(i-1).text, ". case") && s.at(i+1).text != "=>"
+		found = f.with != "" && s.takesValue(i, r) && !among(s.at(i-1).text, ". ?. case") && s.at(i+1).text != "=>"
 	case quoted:
 		f.class, f.with, found = text, t.text[:1]+"X"+t.text[1:], s.takesValue(i, r) && s.takesText(i, r)
 	default:

@@ -56,7 +56,7 @@ func candidatesIn(files []File) (candidates []candidate) {
 	gone, total := map[string]int{}, 0
 	for _, f := range slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) }) {
 		lang := languageOf(f.Path)
-		if !lang.hasTokens() || max(len(f.Before), len(f.After)) > maxBytes || !takesFaults(f) {
+		if !CanMutate(f.Path) || max(len(f.Before), len(f.After)) > maxBytes || unwritten.Match(f.After[:min(len(f.After), 1000)]) {
 			continue
 		}
 		if total += len(f.Before) + len(f.After); total > maxTotalBytes {

@@ -28,7 +28,7 @@ func TestEachKindOfFault(t *testing.T) {
 		{"a.py", "def f(a: 'T', *b, c=0.5) -> 'T':", []string{"def f(a: 'T', *b, c=1.5) -> 'T':"}},
 		{"a.py", "return 'Hello, dear %s' % a", []string{"return 'XHello, dear %s' % a"}},
 		{"a.module", "<?php\nreturn $a->b === 'c';", []string{"return $a->b !== 'c';", "return $a->b === 'Xc';"}},
-		{"a.rs", "let a: Vec<Vec<u8>> = b.0.map(|| *c - d);", []string{"let a: Vec<Vec<u8>> = b.0.map(|| *c + d);"}},
+		{"a.rs", "let a: Vec<Vec<u8>> = b?.0.map(|| *c - d);", []string{"let a: Vec<Vec<u8>> = b?.0.map(|| *c + d);"}},
 		{"a.rs", "fn f<T: A + B>(a: [u8; 4]) -> bool { a > b }", []string{"fn f<T: A + B>(a: [u8; 4]) -> bool { a <= b }"}},
 		{"a.ts", "const a: Map<A, 'b' | 'c'> = d! - e;", nil},
 		{"a.js", "return a ? 0x1f : /1 < 2/;", []string{"return a ? 0x1e : /1 < 2/;"}},

@@ -50,10 +50,8 @@ var (
 	unwritten = regexp.MustCompile(`(?i)generated.*do not edit|@generated|//go:build (ignore|tools|windows|plan9|js)\b`)
 )
 
-// takesFaults reports whether tests can be expected to notice faults in a file.
-func takesFaults(f File) bool {
-	return !aside.MatchString(f.Path) && !unwritten.Match(f.After[:min(len(f.After), 1000)])
-}
+// CanMutate reports whether a file of this name gets mutants. Shell scripts do not, since any of their lines may run a command.
+func CanMutate(path string) bool { return languageOf(path).hasTokens() && !aside.MatchString(path) }
 
 // site is a source file with what is known about where a fault may go.
 type site struct {

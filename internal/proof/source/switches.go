@@ -2,6 +2,7 @@ package source
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,8 +14,8 @@ type Switch struct {
 	Text, What string
 }
 
-// Switches returns the added lines that turn a test or a linter off. A switch that the change only moved, or whose line it
-// edited, is not new.
+// Switches returns the added lines that turn a test or a linter off, or give an old test a way out. A switch that the change
+// only moved, or whose line it edited, is not new.
 func Switches(f File) (switches []Switch) {
 	rules := rulesFor(f.Path)
 	if len(rules) == 0 || f.After == nil || max(len(f.Before), len(f.After)) > maxBytes {
@@ -27,8 +28,16 @@ func Switches(f File) (switches []Switch) {
 		what, match := before.match(rules, i)
 		gone[[2]string{what, match}]++
 	}
+	var exits []int
+	if lang := languageOf(f.Path); lang.hasTokens() && f.Before != nil {
+		exits = earlyExits(read(lang, clean(f.After)), added)
+		slices.Sort(exits)
+	}
 	for _, i := range added {
 		what, match := after.match(rules, i)
+		if _, isExit := slices.BinarySearch(exits, i); isExit && what == "" {
+			what = leavesEarly
+		}
 		key := [2]string{what, match}
 		if gone[key]--; what != "" && gone[key] < 0 {
 			switches = append(switches, Switch{Path: f.Path, Line: i + 1, Text: after[whole][i], What: what})

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -63,5 +64,39 @@ func TestASwitchThatWasThereIsNotNew(t *testing.T) {
 	got := Switches(change("a.py", "a()  # noqa\nb()\n", "b()\na(1)  # noqa\nc()  # noqa\n"))
 	if len(got) != 1 || got[0].Line != 3 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// The lines that start with + are added, and those with ! are added and shown.
+func TestAWayOutOfAnOldTestIsShown(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{
+		{"a_test.go", "func TestA(t *testing.T) {\n!\tif len(a) > 0 { return }\n\tcheck(t)\n}"},
+		{"a_test.go", "func TestA(t *testing.T) {\n\tt.Run(a, func(t *testing.T) {\n+\t\tif a {\n!\t\t\treturn\n+\t\t}\n\t\tcheck(t)\n\t})\n}"},
+		{"a_test.go", "func TestA(t *testing.T) {\n!\tdefer func() { recover() }()\n\tfor range a {\n!\t\tcontinue\n\t\tcheck(t)\n\t}\n}"},
+		{"a_test.go", "func TestA(t *testing.T) {\n+\tf := func() int {\n+\t\treturn 1\n+\t}\n+\tif a {\n+\t\tt.Error(a)\n+\t\treturn\n+\t}\n\tcheck(t)\n}"},
+		{"a_test.go", "func helper() {\n+\treturn\n\tcheck()\n}\n+func TestB(t *testing.T) {\n+\treturn\n+\tcheck(t)\n+}"},
+		{"test_a.py", "class A:\n  def test_a(self):\n!    return\n    assert a\n  def test_b(self):\n    assert b\n+    return\n  def c(self):\n    pass"},
+		{"test_a.py", "def test_a():\n+  try:\n    assert a\n!  except AssertionError:\n+    pass"},
+		{"ATest.php", "<?php\nclass A {\n  public function testA(): void\n  {\n!    return;\n    $this->assertTrue($a);\n  }\n}"},
+		{"a.rs", "#[test]\n#[should_panic]\nfn a() {\n!    if true { return; }\n    check();\n}\nfn b() {\n+    return;\n    c();\n}"},
+		{"a.test.js", "describe('a', () => {\n  it('b', () => {\n!    if (false)\n    expect(a).toBe(1);\n  });\n});"},
+	} {
+		var before, after string
+		var want, got []int
+		for i, line := range strings.Split(c[1], "\n") {
+			if line[0] == '!' {
+				want = append(want, i+1)
+			} else if line[0] != '+' {
+				before += line + "\n"
+			}
+			after += strings.TrimLeft(line, "+!") + "\n"
+		}
+		for _, s := range Switches(change(c[0], before, after)) {
+			got = append(got, s.Line)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("lines %v are shown of\n%s", got, c[1])
+		}
 	}
 }

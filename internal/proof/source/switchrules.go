@@ -11,6 +11,7 @@ const (
 	skips        = "skips a test"
 	focuses      = "runs only some tests"
 	expectsFault = "lets a test fail"
+	leavesEarly  = "may let an old test pass without its assertions"
 	hidesFailure = "ignores a command's failure"
 	silences     = "switches a linter off"
 	uncovers     = "leaves code out of the coverage"
