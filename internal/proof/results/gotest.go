@@ -25,8 +25,6 @@ type goPackage struct {
 	// ran says that a test started, or that none was to. ended says that the testing package gave its verdict.
 	ran, ended, failed bool
 	said               string
-	// verdict is the test whose "--- PASS" line came last. When a program ends early, go makes up a pass with none.
-	verdict string
 	// mute holds the tests that have just failed with no word. If a panic follows, that was why.
 	mute []string
 }
@@ -106,11 +104,11 @@ func (r *goRun) inPackage(p *goPackage, e goEvent) {
 				r.tests[i].Status, r.tests[i].Message = Crashed, test.Message
 			}
 		}
-	case strings.Contains(e.Output, "--- PASS: "):
-		p.verdict = e.Test
+	case strings.Contains(e.Output, "--- PASS: "+e.Test+" "):
+		test.Status = Passed
 	case e.Action == "output" && test.Status == "" && len(test.Message) < maxMessage && !goFraming.MatchString(e.Output):
 		test.Message += tidy(e.Output, maxMessage) + "\n"
-	case e.Action == "pass" && p.verdict == e.Test:
+	case e.Action == "pass" && test.Status == Passed: // when a program ends early, go makes up a pass with no verdict
 		r.endTest(e.Package, test, Passed)
 	case e.Action == "skip":
 		r.endTest(e.Package, test, Skipped)
@@ -118,7 +116,10 @@ func (r *goRun) inPackage(p *goPackage, e goEvent) {
 		if test.Message == "" {
 			p.mute = append(p.mute, e.Test)
 		}
-		r.endTest(e.Package, test, cmp.Or(test.Status, Failed))
+		if test.Status != Crashed {
+			test.Status = Failed
+		}
+		r.endTest(e.Package, test, test.Status)
 	}
 }
 

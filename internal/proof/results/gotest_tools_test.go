@@ -19,7 +19,7 @@ func TestTotal(t *testing.T) {
 	t.Run("empty", func(t *testing.T) { t.Log("unseen") })
 	t.Run("two items", func(t *testing.T) { t.Error("got <1> \\ \"é\",\nwant 2") })
 }
-func TestLater(t *testing.T) { fmt.Println("printed"); t.Skip() }
+func TestLater(t *testing.T) { fmt.Print("printed"); t.SkipNow() }
 func TestNested(t *testing.T) { exec.Command("sh", "-c", "PATH=${PATH#*:} go test ../swallow").Run() }
 -- api/broken/broken_test.go --
 package broken
@@ -70,7 +70,11 @@ func TestToolsGo(t *testing.T) {
 			ID: "example.com/shop/cart.TestTotal/two_items", Name: "TestTotal/two_items", Group: "example.com/shop/cart.TestTotal",
 			File: "api/cart/cart_test.go", Message: `got <1> \ "é", want 2`,
 		})
-	p.readsAsBefore("go -C api test -v -run Total ./cart")
+	p.readsAsBefore("go -C api test -v -run 'Total|Later' ./cart").is(1, `runners go test
+		skipped example.com/shop/cart.TestLater
+		failed example.com/shop/cart.TestTotal
+		passed example.com/shop/cart.TestTotal/empty
+		failed example.com/shop/cart.TestTotal/two_items`)
 	p.readsAsBefore("cd api && go test ./broken")
 	p.readsAsBefore("cd api/ends && go test -run First")
 	p.readsAsBefore("cd api && go test -cover -run Nothing ./none ./ends").is(0, "runners go test")

@@ -50,9 +50,12 @@ func TestToolsPHPUnit(t *testing.T) {
 			ID: `Shop\CartTest::testTotal with data set "two items"`, Name: `testTotal with data set "two items"`, Group: `Shop\CartTest::testTotal`,
 			File: "tests/CartTest.php", Message: "2 is identical to 1",
 		})
+	p.write("tests/CartTest.php", "<?php class CartTest extends PHPUnit\\Framework\\TestCase { function testFails() { $this->fail(); } }")
 	p.watch("phpunit", "tests/EndsTest.php").is(0, phpEnds)
 	p.watch("END=1 phpunit tests/EndsTest.php").is(0, "runners phpunit\ncrashed EndsTest::testEnds")
-	p.watch("phpunit broken").is(255, "runners phpunit\nunloaded broken/BrokenTest.php")
+	broken := p.watch("phpunit broken")
+	broken.Problem = "" // from PHPUnit 10 on there is one too
+	broken.is(255, "runners phpunit\nunloaded broken/BrokenTest.php")
 	p.readsAsBefore("phpunit --version").is(0, "runners")
 }
 

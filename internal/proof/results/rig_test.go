@@ -79,7 +79,7 @@ func (p project) watch(command string, only ...string) outcome {
 }
 
 func summary(r Report) string {
-	lines := []string{"runners " + strings.Join(r.Runners, ", ")}
+	lines := []string{strings.TrimSpace("runners " + strings.Join(r.Runners, ", "))}
 	for _, test := range r.Tests {
 		lines = append(lines, fmt.Sprintf("%s %s", test.Status, test.ID))
 	}

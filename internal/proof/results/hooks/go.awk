@@ -32,8 +32,8 @@ function say(text) {
 	} else held[package, ++count[package]] = text
 }
 
-# A failed test goes below its parent, as go does without -v.
-function failed(text,    parent) {
+# A test's verdict goes below its parent's.
+function verdict(text,    parent) {
 	for (parent = test; sub(/\/[^\/]*$/, "", parent);)
 		if ((package, parent) in logs) {
 			logs[package, parent] = logs[package, parent] indent(text)
@@ -70,12 +70,17 @@ building { close("cat >&2"); building = 0 }
 
 action == "start" { queue[++started] = package; queued[package] = 1; next }
 test == "" && action ~ /^(pass|fail|skip)$/ { finish(package, action == "fail" || show != "failures"); next }
-show == "all" { if (text != "") say(text); next }
 action == "run" && test !~ /^Benchmark/ { logs[package, test] = ""; next }
+show == "all" && text != "" && text !~ /^ *--- (PASS|SKIP|FAIL): / {
+	if ((package, test) in logs && text !~ /^=== / && speaker[package] != test) say("=== NAME  " test "\n")
+	speaker[package] = test
+	say(text)
+	next
+}
 action != "output" || text ~ /^=== [A-Z]+ / { next }
 !((package, test) in logs) { say(text); next }
-text ~ /^ *--- (PASS|SKIP): / { delete logs[package, test]; next }
-text ~ /^ *--- FAIL: / { text = text logs[package, test]; delete logs[package, test]; failed(text); next }
+show != "all" && text ~ /^ *--- (PASS|SKIP): / { delete logs[package, test]; next }
+text ~ /^ *--- (PASS|SKIP|FAIL): / { text = text logs[package, test]; delete logs[package, test]; verdict(text); next }
 text ~ /^    / { logs[package, test] = logs[package, test] text; next }
 { say(text) }
 

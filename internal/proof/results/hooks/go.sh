@@ -31,6 +31,17 @@ for arg in $GOFLAGS "$@"; do
 done
 [ $show$named${streams-} = here1 ] && show=failures
 
+# Beside -json, -v would turn off the marks by which go tells its own lines from those that tests print.
+theirs=
+for arg; do
+	shift
+	case $theirs$arg in
+	-v | -v=true | --v | -test.v) continue ;;
+	-args | --args) theirs=' ' ;;
+	esac
+	set -- "$@" "$arg"
+done
+
 root=$(cd "$RALPH_RESULTS_ROOT" && pwd -P) here=$(pwd -P)/
 here=${here#"$root"/}
 
