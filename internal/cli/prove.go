@@ -32,7 +32,7 @@ func proveCommand() command {
 		instead: "name the base with --base",
 		help: `It proves the branch's commits against their merge base, calls no model, and leaves your checkout as it was.
 The settings are the base's ralph.toml, or else what init would guess. When a proof fails, the exit code is 3.
-A commit can declare what the flags do, in the trailers Changed-Test and Check-Only.`,
+A commit can declare what the flags do, in the trailers Change-Type, Changed-Test and Check-Only.`,
 		examples: []string{
 			"ralph prove",
 			"ralph prove --base HEAD~1 --type fix",
@@ -63,8 +63,10 @@ A commit can declare what the flags do, in the trailers Changed-Test and Check-O
 
 const changeTypes = "feat, fix, refactor, test, docs, chore"
 
+func isChangeType(text string) bool { return slices.Contains(strings.Split(changeTypes, ", "), text) }
+
 func (o *proveOptions) setType(text string) error {
-	if !slices.Contains(strings.Split(changeTypes, ", "), text) {
+	if !isChangeType(text) {
 		return errors.New("it must be one of " + changeTypes)
 	}
 	o.subject.Type = work.SliceType(text)
@@ -147,28 +149,6 @@ func cutHistory(repo *git.Repo, otherwise string) string {
 	}
 	return ", since this is a shallow clone; fetch the base and the history with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, " +
 		"or give actions/checkout `fetch-depth: 0`"
-}
-
-// readTrailers adds what the branch's commits declare.
-func (b *provenBranch) readTrailers() error {
-	trailers := func(key string) ([]string, error) {
-		out, err := b.Repo.Run("log", "--reverse", "--no-show-signature", "--format=%(trailers:key="+key+",valueonly,unfold)", b.result.Commit, "^"+b.subject.Base, "--")
-		return strings.FieldsFunc(out, func(c rune) bool { return c == '\n' || c == '\r' }), err
-	}
-	changed, err := trailers(work.ChangedTestTrailer)
-	if err != nil {
-		return err
-	}
-	for _, text := range changed {
-		if change, err := work.ParseDeclaration(text); err != nil {
-			b.note("The trailer `%s: %s` declares nothing; %v.", work.ChangedTestTrailer, text, err)
-		} else if !slices.Contains(b.subject.Declared, change) {
-			b.subject.Declared = append(b.subject.Declared, change)
-		}
-	}
-	reasons, err := trailers(work.CheckOnlyTrailer)
-	b.subject.CheckOnly = strings.TrimPrefix(strings.Join(slices.Compact(slices.Insert(reasons, 0, b.subject.CheckOnly)), "; "), "; ")
-	return err
 }
 
 func (a *app) showProofs(result work.BranchProof, o proveOptions) (err error) {

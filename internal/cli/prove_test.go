@@ -110,6 +110,11 @@ func TestABranchCannotWeakenItsOwnProof(t *testing.T) {
 	}
 }
 
+func TestABranchsOwnSettingsCountWhereTheBaseHasNone(t *testing.T) {
+	t.Parallel()
+	wantProve(t, shopOnBranch(t, nil, withGate()).Dir, "", 0, "the branch's own ralph.toml")
+}
+
 func TestProveTellsWhetherTheGateFailsOnTheBaseToo(t *testing.T) {
 	t.Parallel()
 	wantProve(t, shopOnBranch(t, withGate(), gittest.Files{"src/cart.txt": "basket\n"}).Dir, "", 3, "The gate passes on the base")
@@ -140,6 +145,18 @@ func TestAnyCommitsTrailersDeclare(t *testing.T) {
 	repo.Git("switch", "--quiet", "mine")
 	repo.Git("merge", "--quiet", "--no-ff", "--no-edit", "side")
 	wantProve(t, repo.Dir, "--type feat", 0, "only a look shows it", "`Changed-Test: tests/shop.sh` declares nothing")
+}
+
+func TestOnlyADeclaredTypeSparesTheRedProof(t *testing.T) {
+	t.Parallel()
+	repo := shopOnBranch(t, withGate(), gittest.Files{"tests/cart.sh": "true\n", "src/cart.sh": "true\n"})
+	repo.Git("commit", "--quiet", "--amend", "--message", "refactor: tidy up")
+	wantProve(t, repo.Dir, "", 3, "Red fails", "--trailer 'Change-Type: refactor'")
+	repo.Commit("Declare\n\nChange-Type: refactor", nil)
+	wantProve(t, repo.Dir, "", 0, "declared as refactor")
+	wantProve(t, repo.Dir, "--type fix", 3, "Red fails")
+	repo.Commit("Declare\n\nChange-Type: feat", nil)
+	wantProve(t, repo.Dir, "", 3, "Red fails")
 }
 
 // The test reaches the code only through what is installed. If that led into the checkout, it would pass without the change.

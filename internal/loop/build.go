@@ -211,7 +211,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	m.task, m.built, m.mark = t.Task, &built, sliceMark{task: t.Key, n: at.Slice, of: len(t.plan.Slices), digest: taskDigest(t.Task)}
 	if len(changes) == 0 {
 		m.kind, m.subject = work.Chore, "confirm "+a.slice.Title
-	} else if m.declared = a.change.ChangedTests; checkOnly(b.story.contract, t, a.slice) {
+	} else if m.provenAs, m.declared = a.slice.Type, a.change.ChangedTests; checkOnly(b.story.contract, t, a.slice) {
 		m.checkOnly = fmt.Sprintf("the contract marks slice %d of %s check-only", at.Slice, t.Key)
 	}
 	return m, err

@@ -39,7 +39,8 @@ type message struct {
 	hub           string
 	mark          sliceMark
 	built         *work.Built
-	// declared and checkOnly are what the slice's proofs were told, which `ralph prove` must be told too.
+	// provenAs, declared and checkOnly are what the slice's proofs were told, which `ralph prove` must be told too.
+	provenAs  work.SliceType
 	declared  []work.TestChange
 	checkOnly string
 }
@@ -71,6 +72,7 @@ func (m message) String() string {
 		// A name that was cut short would declare nothing.
 		fmt.Fprintf(&b, "%s: %s\n", work.ChangedTestTrailer, inert(change.Declaration()))
 	}
+	trailer(work.ChangeTypeTrailer, string(m.provenAs))
 	trailer(work.CheckOnlyTrailer, inert(m.checkOnly))
 	return b.String()
 }

@@ -45,6 +45,9 @@ func newProofsPage(r work.BranchProof) proofsPage {
 		heading: fmt.Sprintf("%s against %s: %s since %s", subject, r.Base, count(r.Commits, "commit", "commits"), short(r.MergeBase)),
 		facts:   []string{"Gate (" + r.Settings + "): " + strings.Join(r.Gate, "; ")},
 	}
+	if r.Type != "" {
+		page.heading += ", declared as " + string(r.Type)
+	}
 	if len(r.Prepare) > 0 {
 		page.facts = append(page.facts, "Prepare: "+strings.Join(r.Prepare, "; "))
 	}
@@ -54,7 +57,11 @@ func newProofsPage(r work.BranchProof) proofsPage {
 	for _, known := range proofTitles {
 		at := slices.IndexFunc(r.Proofs, func(p work.Proof) bool { return p.Name == known.name })
 		if at < 0 {
-			page.rows = append(page.rows, [3]string{known.title, "not made", ""})
+			var why string
+			if known.name == work.ProofRed && r.Result == work.Proven && r.Type != "" {
+				why = "a change of the type " + string(r.Type) + " needs none"
+			}
+			page.rows = append(page.rows, [3]string{known.title, "not made", why})
 			continue
 		}
 		p, state := r.Proofs[at], "holds"
@@ -62,10 +69,10 @@ func newProofsPage(r work.BranchProof) proofsPage {
 		case !p.Holds:
 			state, failed = "FAILS", append(failed, strings.ToLower(known.title))
 			page.sections = append(page.sections, failure(known.title, p, r))
-		case p.Excused:
+		case p.Standing() == work.Excused:
 			state, excused = "excused", append(excused, strings.ToLower(known.title))
 		}
-		says := join("; ", p.Found, p.Note)
+		says := join("; ", p.Found, p.Reason())
 		if named := slices.Concat(p.Tests, p.Paths); p.Holds && len(named) > 0 {
 			says = join(": ", says, clip.List(named, 3))
 		}
@@ -108,6 +115,8 @@ func verdict(r work.BranchProof, failed, excused []string) string {
 	return text
 }
 
+const eitherWay = " by a flag, or by a commit, which CI reads too:"
+
 func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 	s := proofsSection{title: title + " fails", items: listed(slices.Concat(p.Tests, p.Paths)), output: lastLines(p.Log)}
 	declare := func(flag, trailer string, values ...string) {
@@ -115,7 +124,7 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 		for _, value := range values {
 			flags, trailers = append(flags, flag, Plain(value)), append(trailers, "--trailer", trailer+": "+Plain(value))
 		}
-		s.commands = []string{shellescape.QuoteCommand(flags), shellescape.QuoteCommand(trailers)}
+		s.commands = append(s.commands, shellescape.QuoteCommand(flags), shellescape.QuoteCommand(trailers))
 	}
 	switch p.Name {
 	case work.ProofKeptTests, work.ProofProtected:
@@ -128,15 +137,15 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 			values = append(values, work.TestChange{Test: name, Reason: "REASON"}.Declaration())
 		}
 		if s.advice = "Mend or undo that part of the change."; len(values) > 0 {
-			s.advice += " If it is meant, declare it: add the flag, or commit the trailer, which CI reads too."
+			s.advice += " If it is meant, declare it" + eitherWay
 			declare("--changed-test", work.ChangedTestTrailer, values...)
 		}
-	case work.ProofRed, work.ProofMutants:
-		s.advice = "Add a test that fails without the change."
-		if p.Name == work.ProofMutants {
-			s.advice = "Add a test that notices such a fault."
-		}
-		s.advice += " If no test can, say why: add the flag, or commit the trailer, which CI reads too."
+	case work.ProofRed:
+		s.advice = "Add a test that fails without the change. If no behaviour changes, or no test can show it, declare that" + eitherWay
+		declare("--type", work.ChangeTypeTrailer, string(work.Refactor))
+		declare("--check-only", work.CheckOnlyTrailer, "REASON")
+	case work.ProofMutants:
+		s.advice = "Add a test that notices such a fault. If no test can, declare why" + eitherWay
 		declare("--check-only", work.CheckOnlyTrailer, "REASON")
 	default:
 		s.advice = "The gate passes on the base. Make it pass on the branch, and commit that."

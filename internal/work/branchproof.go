@@ -18,6 +18,8 @@ type BranchProof struct {
 	Base      string `json:"base"`
 	MergeBase string `json:"merge_base"`
 	Commits   int    `json:"commits"`
+	// Type is empty unless one was declared.
+	Type SliceType `json:"type,omitempty"`
 	// Settings says where the gate comes from.
 	Settings string   `json:"settings"`
 	Gate     []string `json:"gate"`
@@ -47,6 +49,7 @@ const (
 const (
 	ChangedTestTrailer = "Changed-Test"
 	CheckOnlyTrailer   = "Check-Only"
+	ChangeTypeTrailer  = "Change-Type"
 )
 
 const reasonMark = " -- "

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"ralph/internal/git/gittest"
+	"ralph/internal/testkit/standin/claudesim"
+	"ralph/internal/testkit/standin/ddevsim"
 	"ralph/internal/work"
 )
 
@@ -71,6 +74,43 @@ func TestProveInACopyLeavesNoTraceWhenItIsStoppedOrKilled(t *testing.T) {
 	w.Ralph("prove", "--type", "feat").Want(0, "Proven")
 }
 
+func TestProveOnASiteGivesTheCheckoutAndTheDatabaseBack(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{DDEV: &ddevsim.Config{}, Settings: `prepare = ["ddev drush sqlq \"INSERT INTO node VALUES ('deployed')\""]`})
+	w.sql("CREATE TABLE node; INSERT INTO node VALUES ('mine')")
+	test, hold, await := heldWithoutCart(t)
+	test[".gitignore"], test["tests/litter_test.sh"] = "/.env\n/gate.cache\n", "echo gate >gate.cache\n"
+	test[".ddev/config.yaml"] = w.Repo.Read(".ddev/config.yaml") + "# changed\n"
+	w.onBranch(test)
+	w.Repo.Write(gittest.Files{"notes.txt": "mine\n"})
+	w.Ralph("prove").Want(1, "uncommitted work", "notes.txt")
+	w.must(os.Remove(filepath.Join(w.Repo.Dir, "notes.txt")))
+	state := func() string {
+		lines := slices.DeleteFunc(strings.Split(w.checkoutState(), "\n"), func(line string) bool { return strings.HasPrefix(line, "!! .ddev/") })
+		return strings.Join(lines, "\n") + w.sql("SELECT * FROM node")
+	}
+	before, prove := state(), []string{"prove", "--type", "feat"}
+
+	stopped := w.Start(prove...)
+	await(w)
+	stopped.End(os.Interrupt).Want(work.ExitPaused, "your database is back")
+	Equal(t, "the checkout after Ctrl-C", state(), before)
+
+	w.must(os.Remove(filepath.Join(hold, "reached")))
+	killed := w.Start(prove...)
+	await(w)
+	killed.End(os.Kill)
+	w.Ralph("site", "restore").Want(0, "did not give your checkout back", "your database is back")
+	w.must(os.RemoveAll(filepath.Join(w.Repo.Dir, "gate.cache"))) // after a kill nothing tells it from a person's file
+	Equal(t, "the checkout after a kill", state(), before)
+
+	w.must(os.RemoveAll(hold))
+	w.Repo.Git("switch", "--quiet", "--detach")
+	before = state()
+	w.Ralph(prove...).Want(0, "Proven")
+	Equal(t, "the detached checkout", state(), before)
+}
+
 func TestProveDoesNotDisturbAnInterruptedRun(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})
@@ -89,6 +129,25 @@ func TestProveDoesNotDisturbAnInterruptedRun(t *testing.T) {
 	w.Ralph("prove", "--workspace", "checkout").Want(1, "SHOP-1 is unfinished")
 
 	Equal(t, "the checkout", w.checkoutState(), before)
+}
+
+func TestProveHoldsOnABranchThatRalphDelivered(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.Story("SHOP-1", "SHOP-2")
+	w.Script(claudesim.Rule{
+		Phase: work.PhaseImplement, Write: map[string]string{"src/shop.txt": "store\n", "tests/shop_test.sh": "grep -q store src/shop.txt\n"},
+		Answer: claudesim.JSON(work.Change{Summary: "Renamed", ChangedTests: []work.TestChange{{Test: "tests/shop_test.sh", Criterion: 1, Reason: "it is a store now,\nwhich fixes #1"}}}),
+	})
+	w.Ralph("run").Want(0)
+	w.Repo.Git("fetch", "--quiet")
+	w.Repo.Git("switch", "--quiet", "--detach", "origin/feature/SHOP-1")
+
+	w.Ralph("prove").Want(0, "Declared: tests/shop_test.sh", "Reason: it is a store now, which fixes #1")
+
+	w.Repo.Git("reset", "--soft", "origin/develop")
+	w.Repo.Commit("The same with no trailer", nil)
+	w.Ralph("prove").Want(3, "--changed-test 'tests/shop_test.sh -- REASON'")
 }
 
 func TestTheProveWorkflowPutsTheTableIntoTheSummary(t *testing.T) {

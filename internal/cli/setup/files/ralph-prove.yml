@@ -24,7 +24,7 @@ jobs:
       run:
         shell: bash
     env:
-      # If the job finds these empty, as it may for a fork, write their values here.
+      # A pull request from a fork gets no variables. To prove those too, write the values here.
       SOURCE: ${{ vars.RALPH_SOURCE }}
       REF: ${{ vars.RALPH_REF }}
     steps:
