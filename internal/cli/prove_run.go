@@ -115,7 +115,7 @@ func (a *app) proveInCopy(ctx context.Context, b *provenBranch, log *journal.Jou
 	err = inCopy.withProject(&there, journalMessages(log), func(project *loop.Project) error {
 		return loop.BranchProver{Project: project, Log: log}.Prove(ctx, b.subject, &b.result)
 	})
-	if lacking := there.Repo.Lacks(b.Repo); b.result.FailsOnBase != "" && len(lacking) > 0 {
+	if lacking := there.Repo.Lacks(b.Repo); b.result.FailsOnBase != "" && len(proof.Failed(b.result.Proofs)) > 0 && len(lacking) > 0 {
 		b.note("The proofs ran in a copy, which lacks these files that git ignores: %s. If the gate needs one, pass `--copy-ignored PATH`.", workspace.List(lacking))
 	}
 	return err

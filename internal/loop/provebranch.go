@@ -3,9 +3,8 @@ package loop
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/proof"
@@ -107,52 +106,27 @@ func open(ws *workspace.Workspace, guard Guard) error {
 	return ws.Adopt(false)
 }
 
+// proveOn starts with HEAD on a commit of the base's tree.
 func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.BranchProof) error {
-	prove := func(p *proof.Prover) (err error) {
-		s.journal.Note("Running the proofs")
-		result.Proofs, err = p.Prove(ctx, subject)
-		return err
-	}
-	if err := withAnyTree(s, false, prove); err != nil {
-		return err
-	}
-	at := slices.IndexFunc(result.Proofs, func(p work.Proof) bool { return p.Name == work.ProofGreen && !p.Holds })
-	if at < 0 {
-		return nil
-	}
-	if err := s.Healthy(ctx); err != nil {
-		return err
-	}
-	s.journal.Note("Running the gate on the base")
-	dir := filepath.Join(subject.Dir, "base")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	var onBase work.Proof
 	baseTree := s.ws.Head().Tree
-	err := withAnyTree(s, true, func(p *proof.Prover) (err error) {
-		onBase, err = p.Gate(ctx, baseTree, dir)
-		return err
-	})
-	if err == nil && !onBase.Holds {
-		result.FailsOnBase = onBase.Note
-	} else if err == nil && s.ws.Generates(result.Proofs[at].Paths) { // which is no fault of the branch
-		return withAnyTree(s, false, prove)
-	}
-	return err
-}
-
-// withAnyTree is withProver for trees that may differ in what the guard watches, as a person's own commits may.
-func withAnyTree(s *site, onCommit bool, use func(*proof.Prover) error) error {
-	_, err := s.withProver(onCommit, func(p *proof.Prover) error {
+	s.journal.Note("Running the proofs")
+	_, err := s.withProver(false, func(p *proof.Prover) (err error) {
 		setUp := p.SetUp
 		p.SetUp = func(ctx context.Context, tree string, reuse proof.Reuse) (proof.Outcome, error) {
+			// What the gate writes on the base is its own output, and no fault of the branch.
+			p.Shell = shell{site: s, kind: workspace.Gate, onCommit: tree == baseTree}
+			// A person's commits may change what the guard watches, so the trees may differ in that.
 			if err := errors.Join(s.ws.LayFresh(tree), s.Accept()); err != nil {
 				return proof.Outcome{}, err
 			}
 			return setUp(ctx, tree, reuse)
 		}
-		return use(p)
+		result.Proofs, err = p.Prove(ctx, subject)
+		return err
 	})
+	result.FailsOnBase = strings.Join(proof.FailedOnBase(subject.Dir), "; ")
+	if err == nil && len(proof.Failed(result.Proofs)) > 0 {
+		return s.Healthy(ctx) // a site that is down is no fault of the branch
+	}
 	return err
 }

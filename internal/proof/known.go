@@ -82,3 +82,9 @@ func (t *trial) onBase(ctx context.Context) (Suite, error) {
 	}
 	return outcome.Suite, t.remember(tree, filepath.Join(t.Dir, "base-"+suiteFile), outcome.Suite)
 }
+
+// FailedOnBase returns the gate's commands that failed on the base, if the proofs in dir ran them there.
+func FailedOnBase(dir string) []string {
+	suite, _ := load(filepath.Join(dir, "base-"+suiteFile)) // with no file they did not
+	return suite.Failed
+}

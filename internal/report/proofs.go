@@ -51,6 +51,9 @@ func newProofsPage(r work.BranchProof) proofsPage {
 	if len(r.Prepare) > 0 {
 		page.facts = append(page.facts, "Prepare: "+strings.Join(r.Prepare, "; "))
 	}
+	if r.FailsOnBase != "" {
+		page.facts = append(page.facts, "Fails on the base: "+r.FailsOnBase)
+	}
 	page.facts = append(page.facts, r.Notes...)
 	var failed, excused, shown []string
 	var declared []proofsSection
@@ -150,8 +153,8 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 	default:
 		s.advice = "The gate passes on the base. Make it pass on the branch, and commit that."
 		if r.FailsOnBase != "" {
-			s.advice = fmt.Sprintf("The gate fails on the base (%s) too: %s. So the cause may not be this branch. "+
-				"Mend that first, or name the right commands with `--gate` and `--prepare`.", short(r.MergeBase), r.FailsOnBase)
+			s.advice = fmt.Sprintf("The gate fails on the base (%s) too, so the cause may not be this branch. "+
+				"Mend that first, or name the right commands with `--gate` and `--prepare`.", short(r.MergeBase))
 		}
 	}
 	return s

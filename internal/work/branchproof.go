@@ -29,7 +29,7 @@ type BranchProof struct {
 	// Notes are whole sentences on how the proofs were made.
 	Notes  []string `json:"notes,omitempty"`
 	Proofs []Proof  `json:"proofs"`
-	// FailsOnBase says how the gate fails on the merge base, if it fails both there and on the branch.
+	// FailsOnBase names the gate's commands that fail on the merge base.
 	FailsOnBase string `json:"fails_on_base,omitempty"`
 	// Logs is the folder with the diff and the commands' whole output.
 	Logs string `json:"logs,omitempty"`

@@ -14,7 +14,7 @@ import (
 // The branch follows, and the commit's parent is where it was. So git alone knows the way back after a kill.
 const lentSubject = "ralph prove has this checkout, and gives it back to:"
 
-// Borrow takes HEAD off a clean checkout's branch, and lays the tree that the proofs start from. GiveBack must follow.
+// Borrow takes HEAD off a clean checkout's branch, to a commit of the tree that the proofs start from. The files stay. GiveBack must follow.
 func (w *Workspace) Borrow(tree string) error {
 	commit, err := w.Checkout.CommitUnsigned(tree, lentSubject+w.head.Branch, w.head.Commit)
 	if err != nil {
@@ -24,7 +24,7 @@ func (w *Workspace) Borrow(tree string) error {
 		return err
 	}
 	w.head = git.Head{Commit: commit, Tree: tree}
-	return errors.Join(store(w, keptFile, w.kept), w.Lay(tree))
+	return store(w, keptFile, w.kept)
 }
 
 // Lender returns the HEAD that Borrow took a checkout from, if it has not been given back.
@@ -80,16 +80,6 @@ func (w *Workspace) GiveBack() error {
 	}
 	w.head = lender
 	return errors.Join(w.Checkout.Attach(lender.Branch, lender.Commit), w.Guard.Accept())
-}
-
-// Generates reports whether the project's commands have changed one of these tracked files on a commit.
-func (w *Workspace) Generates(paths []string) bool {
-	return slices.ContainsFunc(w.generated.Tracked, func(name string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool {
-			folder, _, _ := strings.Cut(path, "/ (") // many paths are folded into their folder
-			return name == path || strings.HasPrefix(name, folder+"/")
-		})
-	})
 }
 
 // Leftovers returns the ignored files and folders that the gate or an agent has made.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,10 +85,8 @@ func TestProveOnASiteGivesTheCheckoutAndTheDatabaseBack(t *testing.T) {
 	w.Repo.Write(gittest.Files{"notes.txt": "mine\n"})
 	w.Ralph("prove").Want(1, "uncommitted work", "notes.txt")
 	w.must(os.Remove(filepath.Join(w.Repo.Dir, "notes.txt")))
-	state := func() string {
-		lines := slices.DeleteFunc(strings.Split(w.checkoutState(), "\n"), func(line string) bool { return strings.HasPrefix(line, "!! .ddev/") })
-		return strings.Join(lines, "\n") + w.sql("SELECT * FROM node")
-	}
+	ddevsOwn := regexp.MustCompile(`\n!! \.ddev/\S*`)
+	state := func() string { return ddevsOwn.ReplaceAllString(w.checkoutState(), "") + w.sql("SELECT * FROM node") }
 	before, prove := state(), []string{"prove", "--type", "feat"}
 
 	stopped := w.Start(prove...)
@@ -135,10 +133,15 @@ func TestProveHoldsOnABranchThatRalphDelivered(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})
 	w.Story("SHOP-1", "SHOP-2")
+	check := work.Check{
+		Criteria:     []work.CriterionResult{{N: 1, Result: work.Pass, Evidence: "It is a store."}},
+		ChangedTests: []work.Confirmation{{Test: "tests/shop_test.sh", Confirmed: true}},
+	}
+	check.Standards.Verdict, check.Tech.Verdict, check.Acceptance.Verdict = work.Pass, work.Pass, work.Pass
 	w.Script(claudesim.Rule{
 		Phase: work.PhaseImplement, Write: map[string]string{"src/shop.txt": "store\n", "tests/shop_test.sh": "grep -q store src/shop.txt\n"},
 		Answer: claudesim.JSON(work.Change{Summary: "Renamed", ChangedTests: []work.TestChange{{Test: "tests/shop_test.sh", Criterion: 1, Reason: "it is a store now,\nwhich fixes #1"}}}),
-	})
+	}, claudesim.Rule{Phase: work.PhaseCheck, Answer: claudesim.JSON(check)})
 	w.Ralph("run").Want(0)
 	w.Repo.Git("fetch", "--quiet")
 	w.Repo.Git("switch", "--quiet", "--detach", "origin/feature/SHOP-1")
