@@ -100,7 +100,7 @@ func (a *app) proveInCopy(ctx context.Context, b *provenBranch, log *journal.Jou
 		return err
 	}
 	if len(borrowed) > 0 {
-		b.note("Copied from your checkout, though no commit holds it: %s.", workspace.List(borrowed))
+		b.note("Ignored files copied from your checkout: %s.", workspace.List(borrowed))
 	}
 	if b.guessedPrepare && onHost {
 		b.Settings.Loop.Prepare = slices.DeleteFunc(b.Settings.Loop.Prepare, func(command string) bool { return worktree.Installs(command, borrowed) })

@@ -61,7 +61,7 @@ func (a *app) readBranch(repo *git.Repo, home journal.Home, ref string) (*proven
 	}
 	// The setting is for runs, and is "checkout" by default. Only a flag or a variable asks for that here.
 	private, _ := config.FromFile(config.FileName, strings.NewReader(`workspace = "private"`)) // it is a constant
-	b.inCheckout = hasSite(os.DirFS(b.Root)) || reader.merge(private).Workspace == config.WorkspaceCheckout
+	b.inCheckout = hasSite(os.DirFS(b.Root)) || hasSite(repo.FS(b.subject.Base)) || reader.merge(private).Workspace == config.WorkspaceCheckout
 	return b, a.load(b)
 }
 
@@ -148,14 +148,18 @@ func settingsFile(files fs.FS) ([]byte, error) {
 func (b *provenBranch) guess(orOwn bool) error {
 	given := b.Settings
 	guessed, kind, err := setup.GuessAt(b.Repo, b.result.MergeBase, given)
-	if err != nil {
+	if err != nil && len(given.Proofs.Gate) == 0 { // a given gate does without the guess
 		return err
 	}
 	own, ownKind, ownErr := setup.GuessAt(b.Repo, b.result.Commit, given)
 	source := "guessed for " + kind
 	switch {
 	case len(guessed.Proofs.Gate) == 0 && orOwn:
-		guessed, source, err = own, "guessed for "+ownKind+" from the branch's own files, since "+b.result.Base+" has no gate", ownErr
+		if ownErr != nil {
+			return ownErr
+		}
+		guessed, source = own, "guessed for "+ownKind+" from the branch's own files, since "+b.result.Base+" has no gate"
+	case len(given.Proofs.Gate) > 0:
 	case ownErr == nil && !reflect.DeepEqual([][]string{own.Proofs.Gate, own.Loop.Prepare}, [][]string{guessed.Proofs.Gate, guessed.Loop.Prepare}):
 		b.note("The branch's own files suggest other commands. Those of %s count; name others with `--gate` and `--prepare`.", b.result.Base)
 	}
@@ -169,7 +173,7 @@ func (b *provenBranch) guess(orOwn bool) error {
 		guessed.Loop.Prepare, source = given.Loop.Prepare, b.Source
 	}
 	b.Settings, b.Source, b.guessedPrepare = guessed, source, len(given.Loop.Prepare) == 0
-	return err
+	return nil
 }
 
 // load makes the branch's project the command's own.

@@ -124,7 +124,7 @@ func TestProveTellsWhetherTheGateFailsOnTheBaseToo(t *testing.T) {
 	repo := shopOnBranch(t, base, nil)
 	repo.Write(gittest.Files{"seed.txt": "seed\n"})
 	wantProve(t, repo.Dir, "", 3, "fails on the base", "that git ignores: seed.txt", "--copy-ignored")
-	wantProve(t, repo.Dir, "--copy-ignored seed.txt", 0, "Copied from your checkout")
+	wantProve(t, repo.Dir, "--copy-ignored seed.txt", 0, "copied from your checkout: seed.txt")
 }
 
 func TestAFileThatTheGateAlwaysRewritesIsNotHeldAgainstTheBranch(t *testing.T) {
@@ -183,7 +183,7 @@ echo gate >node_modules/lib/index.js && test -e node_modules/beside/kept && grep
 		"env/pyvenv.cfg": "", "env/.gitignore": "*\n", "env/lib/site-packages/shop.pth": src + "\n", "env/bin/where": "echo '" + src + "'\n",
 	})
 
-	wantProve(t, repo.Dir, "--type feat", 0, "Copied from your checkout, though no commit holds it: env, node_modules.")
+	wantProve(t, repo.Dir, "--type feat", 0, "copied from your checkout: env, node_modules.")
 
 	if got := repo.Read("node_modules/lib/index.js"); got != "mine\n" {
 		t.Errorf("the gate wrote %q into the checkout's dependencies", got)

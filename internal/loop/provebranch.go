@@ -109,10 +109,19 @@ func open(ws *workspace.Workspace, guard Guard) error {
 // proveOn starts with HEAD on a commit of the base's tree.
 func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.BranchProof) error {
 	baseTree := s.ws.Head().Tree
-	s.journal.Note("Running the proofs")
 	_, err := s.withProver(false, func(p *proof.Prover) (err error) {
 		setUp := p.SetUp
 		p.SetUp = func(ctx context.Context, tree string, reuse proof.Reuse) (proof.Outcome, error) {
+			switch {
+			case reuse == proof.ForMutant:
+				s.journal.Note("Testing a mutant")
+			case tree == baseTree:
+				s.journal.Note("Testing the base")
+			case tree == subject.Tree:
+				s.journal.Note("Testing the branch")
+			default:
+				s.journal.Note("Testing one side's code with the other's tests")
+			}
 			// What the gate writes on the base is its own output, and no fault of the branch.
 			p.Shell = shell{site: s, kind: workspace.Gate, onCommit: tree == baseTree}
 			// A person's commits may change what the guard watches, so the trees may differ in that.

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/proof"
@@ -35,13 +37,13 @@ var installers = map[string]*regexp.Regexp{
 }
 
 // alsoInstalled are installed too, but no guessed command stands or falls with them.
-var alsoInstalled = []string{"bower_components", ".bundle", "deps", "Pods"}
+var alsoInstalled = []string{"bower_components", ".bundle", "deps", "Pods", "*.egg-info"}
 
 // Installs reports whether a guessed prepare command would only install what has been borrowed.
 func Installs(command string, borrowed []string) bool {
 	return slices.ContainsFunc(borrowed, func(name string) bool {
 		installer, dir := installers[path.Base(name)], path.Dir(name)
-		return installer != nil && installer.MatchString(command) && (dir == "." && !strings.HasPrefix(command, "cd ") || strings.HasPrefix(command, "cd "+dir+" "))
+		return installer != nil && installer.MatchString(command) && (dir == "." && !strings.HasPrefix(command, "cd ") || strings.HasPrefix(command, "cd "+shellescape.Quote(dir)+" "))
 	})
 }
 
@@ -91,7 +93,7 @@ func (s Scratch) needed(needs Needs, warn func(string)) (names []string, err err
 			name = path.Dir(name)
 		}
 		_, noVenv := os.Stat(filepath.Join(s.Owner.Dir, name, "pyvenv.cfg"))
-		if needs.Installed && (noVenv == nil || installers[path.Base(name)] != nil || slices.Contains(alsoInstalled, path.Base(name))) {
+		if needs.Installed && (noVenv == nil || installers[path.Base(name)] != nil || proof.Match(alsoInstalled, path.Base(name))) {
 			names = append(names, name)
 		}
 	}
