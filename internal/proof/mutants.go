@@ -171,7 +171,7 @@ func (m *mutation) judge(with Suite) work.Proof {
 	case m.tally(noticed) > 0 || hung:
 		proof.Found = "the tests noticed 1 of " + count(ran+1, "small fault") + " in the added lines"
 	case len(m.mutants) == 0:
-		proof.Excused, proof.Note = true, "excused: the added lines have no comparison, operator or value to alter"
+		proof.Excused, proof.Note = true, "excused: ralph found nothing that it can alter in the added lines"
 	case ran == 0 && m.tally(didNotRun) == len(m.mutants):
 		proof.Excused, proof.Note = true, "excused: no mutant built and ran"
 	case ran == 0:
