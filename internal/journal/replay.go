@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ralph/internal/work"
 )
@@ -120,6 +121,13 @@ func (r *Replay) Proofs(at Step) (proofs []work.Proof, dir string) {
 func (r *Replay) CutShort(at Step, inputs Inputs) []Event {
 	return slices.DeleteFunc(slices.Clone(r.history.Round()), func(e Event) bool {
 		return e.Name != at.Name || !cutShort(e.Body) || e.Inputs != inputs && e.Inputs != ""
+	})
+}
+
+// Began reports whether the round has stored anything for one of the steps, or for a part of one.
+func (r *Replay) Began(steps ...string) bool {
+	return slices.ContainsFunc(r.history.Round(), func(e Event) bool {
+		return slices.ContainsFunc(steps, func(step string) bool { return e.Name == step || strings.HasPrefix(e.Name, step+"/") })
 	})
 }
 

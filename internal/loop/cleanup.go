@@ -39,7 +39,7 @@ func (c *cleaner) fix(ctx context.Context, at journal.Step, findings []work.Find
 }
 
 // deslop cleans up the files that the story has added or changed, without the protected ones, such as its records.
-func (c *cleaner) deslop(ctx context.Context) (outcome, error) {
+func (c *cleaner) deslop(ctx context.Context, findings []work.Finding) (outcome, error) {
 	if c.noDeslop {
 		return done, nil
 	}
@@ -48,19 +48,24 @@ func (c *cleaner) deslop(ctx context.Context) (outcome, error) {
 	if scope = without(scope, c.prover.protected(scope)); err != nil || len(scope) == 0 {
 		return done, err
 	}
-	_, out, err := c.run(ctx, pass{at: journal.Step{Name: "deslop"}, phase: work.PhaseDeslop, scope: scope, kind: work.Refactor, subject: "clean up the changed files"})
+	_, out, err := c.run(ctx, pass{
+		at: journal.Step{Name: deslopStep}, phase: work.PhaseDeslop, findings: findings, scope: scope, kind: work.Refactor, subject: "clean up the changed files",
+	})
 	return out, err
 }
 
 func (c *cleaner) run(ctx context.Context, p pass) (complete bool, out outcome, err error) {
 	var change work.Change
-	q := question{at: p.at, phase: p.phase, about: findingLines(p.findings), fill: func(call *work.Call) error {
+	q := question{at: p.at, phase: p.phase, fill: func(call *work.Call) error {
 		_, err := c.calls.describe.wholeStory(&call.Inputs)
 		if call.Inputs.Findings = bullets(findingLines(p.findings)); p.scope != nil {
 			call.Inputs.Changed = pathLines(p.scope)
 		}
 		return err
 	}}
+	if p.phase == work.PhaseFix { // a clean-up holds whatever the review found
+		q.about = findingLines(p.findings)
+	}
 	if out, err = ask(ctx, c.calls, q, &change); !stops(out, err) {
 		if !c.branch.edited() {
 			return false, done, nil

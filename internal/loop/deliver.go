@@ -51,15 +51,10 @@ func (d *deliverer) deliver(ctx context.Context) (outcome, error) {
 	return end, nil
 }
 
-// unfinished returns the tasks with a severe finding or an inconclusive criterion. A finding that names no task holds for all.
+// unfinished returns the tasks with a severe finding or an inconclusive criterion.
 func (d *deliverer) unfinished(delivery work.Delivery) []string {
-	named, all := undecided(delivery.Built), d.policy.rejectsAll(delivery.Review)
-	for _, finding := range delivery.Review.Open {
-		if finding.Severity == work.High {
-			named, all = append(named, finding.Task), all || d.story.task(finding.Task) == nil
-		}
-	}
-	return slices.DeleteFunc(keysOf(d.story.tasks), func(key string) bool { return !all && !slices.Contains(named, key) })
+	named := append(undecided(delivery.Built), rejected(d.policy, d.story)...)
+	return slices.DeleteFunc(keysOf(d.story.tasks), func(key string) bool { return !slices.Contains(named, key) })
 }
 
 // delivery gathers what the pull request says: the branch's slices, with the evidence that is on record for them.

@@ -49,6 +49,9 @@ func (f Flow) forClaim(claim journal.Claim) Flow {
 	if isRevision(claim) {
 		f.way, f.claims = reviseStory, noClaims{}
 	}
+	if claim.Lean {
+		f.review = f.review.lean()
+	}
 	return f
 }
 

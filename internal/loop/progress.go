@@ -70,8 +70,15 @@ func (progressInFile) inherit(t *task, earlier earlierWork) bool {
 	return false
 }
 
-func (progressInFile) waits(_ earlierWork, unchanged *journal.Finished) string {
-	if unchanged != nil && (unchanged.Outcome == journal.Unchanged || unchanged.Outcome == journal.Delivered) {
+func (progressInFile) waits(earlier earlierWork, unchanged *journal.Finished) string {
+	switch claim := earlier.claim; {
+	case unchanged == nil:
+	case unchanged.Outcome == journal.Draft:
+		return "its draft waits for a person in " + whereItIs(unchanged) +
+			"; a commit, a change to the PRD or `ralph story " + claim.Story.Key + "` has ralph look again"
+	case unchanged.Outcome == journal.Unchanged && claim.Start == claim.Base:
+		return nothingBuilt(claim.Story.Key)
+	case unchanged.Outcome == journal.Unchanged, unchanged.Outcome == journal.Delivered:
 		return waitsForMerge(unchanged)
 	}
 	return ""

@@ -49,7 +49,7 @@ func TestARunThatIsStoppedAtEveryCallPaysOnlyForThatCallAgain(t *testing.T) {
 
 	r.wantPaid(strings.Join(paid, " "))
 	equal(t, "the commits", r.pushed(storyBranch), []string{sliceCommit, "fix(SHOP-1): address the review's findings"})
-	equal(t, "the fixed findings", len(r.pull().says.Review.Fixed), 1)
+	equal(t, "the changed findings", len(r.pull().says.Review.Changed), 1)
 }
 
 func TestAGateThatIsCorrectedDuringCheckJudgesTheAttemptAgain(t *testing.T) {

@@ -25,7 +25,7 @@ func TestAFixAndACleanUpAreCommittedOnlyWhenTheProofsHold(t *testing.T) {
 			review := r.pull().says.Review
 			if c.whyNoFix == "" {
 				equal(t, "the delivered file", r.originGit("show", storyBranch+":"+sliceFile), "built\nfixed\ntidy")
-				equal(t, "the fixed findings", review.Fixed, findings)
+				equal(t, "the changed findings", review.Changed, findings)
 				equal(t, "the open findings", len(review.Open), 0)
 				return
 			}

@@ -22,34 +22,64 @@ type reviewPolicy interface {
 	reuses(s *story) bool
 	// rejectsAll reports whether the result leaves every task unfinished.
 	rejectsAll(result work.Reviewed) bool
+	// lean returns the policy for a lean round: one verdict, and no clean-up.
+	lean() reviewPolicy
 }
 
 // singleReview is one verdict, and one pass at the findings that are mechanical.
-type singleReview struct{}
+type singleReview struct{ noDeslop bool }
 
 func (singleReview) reviewer([]string) (critic, model string) { return "", "" }
 func (singleReview) reuses(*story) bool                       { return true }
 func (singleReview) rejectsAll(work.Reviewed) bool            { return false }
+func (singleReview) lean() reviewPolicy                       { return singleReview{noDeslop: true} }
 
-func (singleReview) run(ctx context.Context, r *reviewer) (outcome, error) {
-	review, out, err := r.judge(ctx, 1)
+func (p singleReview) run(ctx context.Context, r *reviewer) (outcome, error) {
+	review, out, err := judgeOnce(ctx, r, !p.noDeslop)
 	if stops(out, err) {
 		return out, err
 	}
-	result := &r.story.review
+	return done, r.approve(ctx, review, nil)
+}
+
+// judgeOnce gets one verdict and mends what it can.
+func judgeOnce(ctx context.Context, r *reviewer, deslop bool) (work.Review, outcome, error) {
+	review, out, err := r.judge(ctx, 1)
+	if stops(out, err) {
+		return review, out, err
+	}
 	if review.Verdict != work.Pass && len(review.Findings) == 0 {
-		result.Open = []work.Finding{{Severity: work.High, Text: "The review failed and named no finding. " + review.Summary}}
+		r.story.review.Open = []work.Finding{{Severity: work.High, Text: "The review failed and named no finding. " + review.Summary}}
 	}
-	if fixable := slices.DeleteFunc(slices.Clone(result.Open), func(f work.Finding) bool { return !f.Fixable }); len(fixable) > 0 {
-		fixed, out, err := r.cleaner.fix(ctx, journal.Step{Name: "fix"}, fixable)
-		if stops(out, err) {
-			return out, err
-		}
-		if fixed {
-			result.Fixed, result.Open = fixable, slices.DeleteFunc(slices.Clone(result.Open), func(f work.Finding) bool { return f.Fixable })
+	out, err = r.mend(ctx, deslop)
+	return review, out, err
+}
+
+// oneRound is the lean form of reviewInRounds. A task that it does not approve stays built, and awaits the next review.
+type oneRound struct{ reviewInRounds }
+
+// rejectsAll is true for a failed verdict that no severe finding explains, since then a criterion is unmet.
+func (oneRound) rejectsAll(result work.Reviewed) bool {
+	return result.Verdict != work.Pass && len(result.Fixed)+len(severe(result.Open)) == 0
+}
+
+func (p oneRound) run(ctx context.Context, r *reviewer) (outcome, error) {
+	review, out, err := judgeOnce(ctx, r, false)
+	if stops(out, err) {
+		return out, err
+	}
+	return done, r.approve(ctx, review, without(keysOf(r.story.tasks), rejected(p, r.story)))
+}
+
+// rejected returns the tasks that the review leaves unfinished. A severe finding that names no task holds for all.
+func rejected(policy reviewPolicy, s *story) (keys []string) {
+	for _, t := range s.tasks {
+		concerns := func(f work.Finding) bool { return f.Task == t.Key || s.task(f.Task) == nil }
+		if policy.rejectsAll(s.review) || slices.ContainsFunc(severe(s.review.Open), concerns) {
+			keys = append(keys, t.Key)
 		}
 	}
-	return r.accept(ctx, review, nil)
+	return keys
 }
 
 const (
@@ -72,6 +102,7 @@ func newReviewInRounds(s config.Settings) reviewInRounds {
 // reuses is false while the file has tasks that await approval.
 func (reviewInRounds) reuses(s *story) bool                 { return len(s.tasks) == 0 }
 func (reviewInRounds) rejectsAll(result work.Reviewed) bool { return result.Verdict != work.Pass }
+func (p reviewInRounds) lean() reviewPolicy                 { return oneRound{p} }
 
 // reviewer never goes below Sonnet, and takes Opus for a large or sensitive change.
 func (p reviewInRounds) reviewer(changed []string) (critic, model string) {
@@ -92,7 +123,10 @@ func (reviewInRounds) run(ctx context.Context, r *reviewer) (outcome, error) {
 			return out, err
 		}
 		if !rejects(review) {
-			return r.accept(ctx, review, keysOf(r.story.tasks))
+			if out, err := r.mend(ctx, true); stops(out, err) {
+				return out, err
+			}
+			return done, r.approve(ctx, review, keysOf(r.story.tasks))
 		}
 		at := journal.Step{Name: fmt.Sprintf("rework-%d", n)}
 		reopened := reopen(r.story, at, review.Findings)
@@ -117,7 +151,7 @@ func (reviewInRounds) run(ctx context.Context, r *reviewer) (outcome, error) {
 }
 
 func rejects(review work.Review) bool {
-	return review.Verdict != work.Pass || slices.ContainsFunc(review.Findings, func(f work.Finding) bool { return f.Severity == work.High })
+	return review.Verdict != work.Pass || slices.ContainsFunc(review.Findings, isSevere)
 }
 
 // reopen sends the tasks that the findings name back to be planned. Findings that name none go to each of them.

@@ -140,6 +140,15 @@ type Review struct {
 	Notes        []string  `json:"notes,omitempty"`       // for later work on the story
 	MergeNotes   []string  `json:"merge_notes,omitempty"` // for whoever merges and deploys
 	Refactorings []string  `json:"refactorings,omitempty"`
+	// Fixes is read only from the call that is to confirm them.
+	Fixes []FixVerdict `json:"fixes,omitempty" jsonschema:"Only when you are given numbered findings whose fix is to be confirmed: one entry for each. One with no entry stays open."`
+}
+
+// FixVerdict says whether a severe finding is mended.
+type FixVerdict struct {
+	N        int    `json:"n"`
+	Fixed    bool   `json:"fixed" jsonschema:"True only if the code as it is now no longer has the fault."`
+	Evidence string `json:"evidence" jsonschema:"The file and line that show it."`
 }
 
 // Finding is one point of a review.

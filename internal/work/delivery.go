@@ -1,6 +1,9 @@
 package work
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Built is a finished slice with its evidence.
 type Built struct {
@@ -34,14 +37,31 @@ type Evidence struct {
 
 // Reviewed is what came of review, fix and deslop.
 type Reviewed struct {
-	Verdict    Result    `json:"verdict"`
-	Summary    string    `json:"summary,omitempty"`
-	Rounds     int       `json:"rounds,omitempty"`
-	Fixed      []Finding `json:"fixed,omitempty"`
+	Verdict Result `json:"verdict"`
+	Summary string `json:"summary,omitempty"`
+	Rounds  int    `json:"rounds,omitempty"`
+	// Fixed are those whose fix a reviewer has confirmed. Changed are those that the agent says it
+	// mended, and that nobody checked again; they keep the name under which the first release stored them.
+	Fixed      []Finding `json:"confirmed,omitempty"`
+	Changed    []Finding `json:"fixed,omitempty"`
 	Open       []Finding `json:"open,omitempty"`
 	MergeNotes []string  `json:"merge_notes,omitempty"`
 	// Remarks tell of the clean-ups: what was committed, and what was reverted and why.
 	Remarks []string `json:"remarks,omitempty"`
+}
+
+// Settled returns the result with each severe finding open that was only changed, as the first release left them.
+func (r Reviewed) Settled() Reviewed {
+	changed := r.Changed
+	r.Changed, r.Open = nil, slices.Clone(r.Open)
+	for _, finding := range changed {
+		if finding.Severity == High {
+			r.Open = append(r.Open, finding)
+		} else {
+			r.Changed = append(r.Changed, finding)
+		}
+	}
+	return r
 }
 
 // Delivery is all that a pull request says.

@@ -97,6 +97,7 @@ type Inputs struct {
 	Calibration string `input:"CALIBRATION"`   // example verdicts and the project's lessons
 	Decisions   string `input:"DECISIONS"`     // the agent's questions, and what people have answered or decided
 	Findings    string `input:"FINDINGS"`      // why the last try was refused, or what to fix
+	Confirm     string `input:"CONFIRM"`       // for review, the numbered findings whose fix alone it is to judge
 	Amendments  string `input:"AMENDMENTS"`    // criteria that were refuted, with the evidence
 	Commits     string `input:"COMMITS"`       // what the branch holds already
 	Changed     string `input:"CHANGED_FILES"` // one path a line

@@ -19,11 +19,11 @@ type page struct {
 	Base, Branch, Hub    string
 	Draft                bool
 
-	Commits         []commitRow
-	Verdict, Review string
-	Fixed, Open     []findingRow
-	MergeNotes      []string
-	Remarks         []string
+	Commits                  []commitRow
+	Verdict, Review          string
+	Confirmed, Changed, Open []findingRow
+	MergeNotes               []string
+	Remarks                  []string
 
 	Criteria   []criterionRow
 	ProofNotes []noteRow
@@ -47,6 +47,16 @@ type page struct {
 func (p *page) ChangedTests() []changedTestRow {
 	p.showedChanged = true
 	return p.changedTests
+}
+
+// Fixed returns both kinds of mended findings as one list, in which those that nobody checked say so.
+func (p *page) Fixed() []findingRow {
+	all := slices.Clone(p.Confirmed)
+	for _, row := range p.Changed {
+		row.Text += " (changed, not checked again)"
+		all = append(all, row)
+	}
+	return all
 }
 
 type (
@@ -106,7 +116,8 @@ func (v *pageBuilder) page(d work.Delivery) *page {
 
 		changedTests: rows(v, v.changedRows, declared, v.changedTest),
 		Commits:      rows(v, v.rows, d.Built, v.commit),
-		Fixed:        rows(v, v.rows, d.Review.Fixed, v.finding),
+		Confirmed:    rows(v, v.rows, d.Review.Fixed, v.finding),
+		Changed:      rows(v, v.rows, d.Review.Changed, v.finding),
 		Open:         rows(v, v.rows, todo, v.finding),
 		MergeNotes:   rows(v, v.rows, d.Review.MergeNotes, v.text),
 		Remarks:      rows(v, v.rows, d.Review.Remarks, v.text),

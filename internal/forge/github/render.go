@@ -83,7 +83,7 @@ func sampleDeliveries() []work.Delivery {
 			Evidence: []work.Evidence{{N: 1, Result: work.Inconclusive}},
 		}},
 		Amendments: []work.Amendment{{Replacement: "text"}},
-		Review:     work.Reviewed{Summary: "text", Fixed: findings, Open: findings, MergeNotes: []string{"text"}, Remarks: []string{"text"}},
+		Review:     work.Reviewed{Summary: "text", Fixed: findings, Changed: findings, Open: findings, MergeNotes: []string{"text"}, Remarks: []string{"text"}},
 		QAPlan:     []work.QARow{{}},
 	}, {}}
 }

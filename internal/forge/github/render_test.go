@@ -62,8 +62,9 @@ func delivery() work.Delivery {
 		Amendments: []work.Amendment{{Kind: work.Replaced, Original: "49 € ships free", Replacement: "50 € ships free", Reason: "The terms say 50", Evidence: "terms.html"}},
 		Review: work.Reviewed{
 			Verdict: work.Fail, Summary: "One gap is left.", MergeNotes: []string{"Run `drush cim`."}, Remarks: []string{"The clean-up was reverted: the gate failed."},
-			Fixed: []work.Finding{{Severity: work.Low, Text: "Unused import"}},
-			Open:  []work.Finding{{Severity: work.Low, Text: "Long method"}, {Severity: work.High, Task: "SHOP-2", Text: "Coupons are ignored"}},
+			Fixed:   []work.Finding{{Severity: work.High, Text: "The coupon code reaches the query unescaped"}},
+			Changed: []work.Finding{{Severity: work.Low, Text: "Unused import"}},
+			Open:    []work.Finding{{Severity: work.Low, Text: "Long method"}, {Severity: work.High, Task: "SHOP-2", Text: "Coupons are ignored"}},
 		},
 		QAPlan:  []work.QARow{{URL: "/cart", Action: "Add goods for 50 €", Expected: "Shipping is 0 €"}, {URL: "any page", Action: "Look", Expected: "A banner"}},
 		CostUSD: 3.456, Calls: 12, Duration: 754 * time.Second,
@@ -141,7 +142,7 @@ func filled(text string) work.Delivery {
 			}},
 			Evidence: []work.Evidence{{Criterion: text, Result: work.Pass, Proof: text, Tests: []work.SeenTest{{Test: text, Seen: work.FailedBefore}}}},
 		}},
-		Review: work.Reviewed{Summary: text, Fixed: findings, Open: findings, MergeNotes: []string{text}, Remarks: []string{text}},
+		Review: work.Reviewed{Summary: text, Fixed: findings, Changed: findings, Open: findings, MergeNotes: []string{text}, Remarks: []string{text}},
 		QAPlan: []work.QARow{{URL: text, Action: text, Expected: text}},
 	}
 }
