@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -63,6 +64,12 @@ func WithTestsOf(path string, code, tests []byte) []byte {
 		}
 	}
 	return append(result, code[at:]...)
+}
+
+// isInside reports whether an offset lies in one of the items.
+func isInside(items []item, offset int) bool {
+	i := sort.Search(len(items), func(i int) bool { return items[i].end > offset })
+	return i < len(items) && items[i].start <= offset
 }
 
 func (l *listing) lineBreak() string {

@@ -78,11 +78,8 @@ func survey(l *listing) *site {
 	}
 	tests := l.testItems()
 	for i, r := range s.rows {
-		for len(tests) > 0 && tests[0].end <= l.at(r.first).start {
-			tests = tests[1:]
-		}
 		s.spared[i] = s.spared[i] || r.parent >= 0 && s.spared[r.parent] || declaration.MatchString(r.code) || logging.MatchString(r.code) ||
-			len(tests) > 0 && tests[0].start < l.at(r.end-1).end || i > 0 && elsewhere.MatchString(s.rows[i-1].code)
+			isInside(tests, l.at(r.end-1).start) || i > 0 && elsewhere.MatchString(s.rows[i-1].code)
 	}
 	return s
 }

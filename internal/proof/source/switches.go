@@ -14,8 +14,8 @@ type Switch struct {
 	Text, What string
 }
 
-// Switches returns the added lines that turn a test or a linter off, or give an old test a way out. A switch that the change
-// only moved, or whose line it edited, is not new.
+// Switches returns the added lines that turn a test or a linter off, or take a test's worth in another way. A switch that the
+// change only moved, or whose line it edited, is not new.
 func Switches(f File) (switches []Switch) {
 	rules := rulesFor(f.Path)
 	if len(rules) == 0 || f.After == nil || max(len(f.Before), len(f.After)) > maxBytes {
@@ -57,6 +57,9 @@ const (
 	// inCode is a line without its comments, and with "" for each literal.
 	inCode
 	inComments
+	// inProduct and inTests are a line's tokens with their literals, outside tests and in them.
+	inProduct
+	inTests
 	// inSettings is a line of a file that has no tokens, after the names of the section and the keys that it stands under.
 	inSettings
 )
@@ -92,6 +95,16 @@ func viewOf(path, text string) (v view) {
 	rows, _ := l.outline()
 	for _, r := range rows {
 		v[inCode][l.at(r.first).line] = r.code
+	}
+	v[inTests] = l.codeLines()
+	if !testFile.MatchString(path) {
+		v[inProduct], v[inTests] = v[inTests], v[inProduct]
+		tests := l.testItems()
+		for _, r := range rows {
+			if t := l.at(r.first); isInside(tests, t.start) {
+				v[inTests][t.line], v[inProduct][t.line] = v[inProduct][t.line], ""
+			}
+		}
 	}
 	for _, c := range l.comments {
 		for i, line := range strings.Split(c.text, "\n") {

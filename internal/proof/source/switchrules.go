@@ -14,6 +14,9 @@ const (
 	leavesEarly  = "may let an old test pass without its assertions"
 	hidesFailure = "ignores a command's failure"
 	silences     = "switches a linter off"
+	knowsTests   = "lets the code know of its tests"
+	readsSource  = "tests the code's text, not what it does"
+	isStub       = "marks code as not implemented"
 	uncovers     = "leaves code out of the coverage"
 )
 
@@ -37,6 +40,9 @@ func rulesFor(file string) []rule {
 }
 
 var settingsFile = regexp.MustCompile(`(?i)\.(ya?ml|toml|ini|cfg|jsonc?|xml|neon|dist|mk|gradle)$|^(\.[\w-]+|(gnu)?makefile|justfile|pylintrc)$`)
+
+// testFile matches tests, their helpers and their settings.
+var testFile = regexp.MustCompile(`(^|[/_.-])(?i:(test|spec|bench|mock|fixture|fuzz)(s|es|ing|ed|kit|utils?|helpers?|data|marks?)?|e2e)([/_.-]|$)|test/|Test|conftest|\.(config|setup)\.`)
 
 const (
 	jsFiles      = `\.[cm]?[jt]sx?$`
@@ -71,6 +77,18 @@ var switchRules = []rule{
 	newRule(`\.(c|h|cc|cpp|cxx|hpp|cs)$`, whole, silences, `^#\s*pragma (warning\W+disable|\w+ diagnostic ignored).*`),
 	newRule(`(_spec|_test|test_\w+)\.rb$`, inCode, skips, `^(skip|pending|xit|xdescribe|xcontext|xspecify)( ""| \(| if| unless|$)`),
 	newRule(`_spec\.rb$`, inCode, focuses, `^f(it|describe|context) `, `\bfocus : true`),
+
+	newRule(`\.go$`, inProduct, knowsTests, `\btesting \. (Testing|Short) \(`, `Lookup \( "test\.`, `Args \[ 0 \].*"\.test"`),
+	newRule(`\.py$`, inProduct, knowsTests, `"PYTEST_\w+"`, `"_?(pytest|unittest)".* sys \. (modules|argv)`, `sys \. modules.*"_?(pytest|unittest)"`, `^(import|from) _?(pytest|unittest)\b`),
+	newRule(`\.(php|module|install|theme|inc)$`, inProduct, knowsTests, `\bPHPUNIT_\w+`, `\bPHPUnit ?\\`, `\bdrupal_valid_test_ua\b`, `\bDRUPAL_TEST_IN_CHILD_SITE\b`, `\brunningUnitTests\b`),
+	newRule(`\.rs$`, inProduct, knowsTests, `\bcfg (! )?\( ((not|all|any) \( )*test\b`, `\bmacro_rules ! (assert(_eq|_ne)?|panic) \{`),
+	newRule(jsFiles, inProduct, knowsTests, `\bNODE_ENV( \])? [=!]==? "test"`, `\b(JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)\b`, `\btypeof (jest|vi|describe|expect)\b`,
+		`\b(assert\b|assert(/strict)?" \)) \. [\w .]+ = `, `\b(global|globalThis) \. (expect|assert|test|it) = `, `(from|require \() "(node:test|vitest|@jest/globals)"`),
+	newRule(``, inTests, readsSource, `\bgetsource(lines)? \(`, `\. __code__ \. co_(code|consts)`, `\bFunction \. prototype \. toString\b`,
+		`(\bString \( [\w .]+ \)|\. toString \( \)).*["\x60].*(\) => |\bfunction\b|\breturn .*;)`,
+		`(?i)\b(read_?file\w*|read_to_string|include_str !|file_get_contents|open) \( ([^"]*"(\./|\.\./|/)*((src|lib)/)?[\w-]+\.(go|py|php|module|rs|[cm]?[jt]s)" [,)]|\w+ \. __file__)`),
+	newRule(``, inProduct, isStub, `\b(todo|unimplemented) ! \(`, `^raise NotImplementedError\b`, `\bNotImplementedException\b`,
+		`(?i)\b(panic|New|Errorf|\w*Error|\w*Exception) (! )?\( "(todo|unimplemented|not (yet )?implemented)\b`),
 
 	newRule(``, inComments, silences, `(//|#|/\*|\*|--)\s*(`+
 		`nolint\b[:\w,]*|lint:(file-)?ignore|#?nosec\b|revive:disable|NOLINT\w*|NOSONAR|nosemgrep|(?i:(flake8: |ruff: )?noqa)\b|(type|pyright|ty): ?ignore|mypy: ?(ignore|disable)|`+
