@@ -12,13 +12,16 @@ build:
 demo: build
 	bin/ralph demo
 
+# The tests write and sync many small files, which costs less in memory. A container's /dev/shm is too small, or runs no program.
+in-memory = $(if $(TMPDIR),,$(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 3e9 && !/noexec/ { print "TMPDIR=/dev/shm"; exit }'))
+
 # Vetting is left to lint. Most tests wait for processes, so each core takes two.
 test:
-	go test -vet=off -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
+	$(in-memory) go test -vet=off -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
 
 # Left out are the scenarios, and two slow packages that start no goroutine. GORACE spares each test binary a second's wait at its end.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off $$(go list ./... | grep -vE '/(testkit/e2e|backlog/jira|forge/github)$$')
+	$(in-memory) GORACE=atexit_sleep_ms=0 go test -race -vet=off $$(go list ./... | grep -vE '/(testkit/e2e|backlog/jira|forge/github)$$')
 
 test-tools:
 	go test -tags tools -count 1 -run '^TestTools' $(call tagged,tools)
