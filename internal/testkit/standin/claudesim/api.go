@@ -25,8 +25,8 @@ type API struct {
 
 // session is one run of the program, which sends a request for each turn and each retry.
 type session struct {
-	call *Call
-	rule Rule
+	program string
+	rule    Rule
 }
 
 // NewAPI plays the script that Save has put in dir, and logs its calls there.
@@ -116,7 +116,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s session) {
-	program, turn := s.call.Program, 0
+	program, turn := s.program, 0
 	for _, m := range req.Messages {
 		if m.Role == "assistant" {
 			turn++
@@ -149,10 +149,8 @@ func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s sessi
 		}
 		refuse(w, refusal)
 	case program == "codex":
-		a.finish(s)
 		streamResponse(w, string(s.rule.Answer))
 	default:
-		a.finish(s)
 		streamMessage(w, out, s.rule.lastStep(turn))
 	}
 }
@@ -166,15 +164,9 @@ func (a *API) session(req request, call *Call) (session, error) {
 	}
 	rule, err := call.begin(a.dir)
 	if err == nil {
-		a.sessions[id] = session{call, rule}
+		a.sessions[id] = session{call.Program, rule}
 	}
 	return a.sessions[id], err
-}
-
-func (a *API) finish(s session) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	_ = s.call.finish() // on an error the log shows the call as unfinished
 }
 
 // steps returns the model's turns before its answer.

@@ -1,6 +1,7 @@
 package claudesim
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
@@ -36,10 +36,6 @@ type Call struct {
 	Request   json.RawMessage `json:",omitempty"`
 	Path      string          `json:",omitempty"`
 	Header    http.Header     `json:",omitempty"`
-	// Finished is zero for a call that has not given its result.
-	Started, Finished time.Time
-
-	path string
 }
 
 // Calls returns the calls that were played from the script in dir, oldest first.
@@ -83,7 +79,6 @@ func (c *Call) begin(dir string) (Rule, error) {
 	c.Phase, c.Story, c.Task = work.Phase(c.variable("RALPH_PHASE")), c.variable("STORY_KEY"), c.variable("JIRA_KEY")
 	c.Slice, _ = strconv.Atoi(c.variable("SLICE_NUM"))
 	c.Iteration, _ = strconv.Atoi(c.variable("ITERATION"))
-	c.Started = time.Now()
 	if c.Phase == "" {
 		return Rule{}, errors.New("the prompt names no phase")
 	}
@@ -91,17 +86,8 @@ func (c *Call) begin(dir string) (Rule, error) {
 	if err := errors.Join(jsonfile.Read(filepath.Join(dir, scriptFile), &script), os.MkdirAll(filepath.Join(dir, callsDir), 0o755)); err != nil {
 		return Rule{}, fmt.Errorf("read the script: %w", err)
 	}
-	temporary, err := c.writeTemporary(filepath.Join(dir, callsDir))
-	if err != nil {
+	if err := c.log(dir); err != nil {
 		return Rule{}, err
-	}
-	defer os.Remove(temporary)
-	for n := 1; c.path == ""; n++ {
-		if err := os.Link(temporary, callPath(dir, n)); err == nil {
-			c.path = callPath(dir, n)
-		} else if !errors.Is(err, fs.ErrExist) {
-			return Rule{}, err
-		}
 	}
 	for i, rule := range script.Rules {
 		if rule.matches(*c) && (rule.Times == 0 || use(filepath.Join(dir, usesDir, strconv.Itoa(i)), rule.Times)) {
@@ -109,6 +95,20 @@ func (c *Call) begin(dir string) (Rule, error) {
 		}
 	}
 	return Rule{}.boundTo(*c), nil
+}
+
+// log gives the call the next free number.
+func (c *Call) log(dir string) error {
+	draft := filepath.Join(dir, callsDir, "draft-"+rand.Text())
+	defer os.Remove(draft)
+	if err := jsonfile.Write(draft, c, 0o644); err != nil {
+		return err
+	}
+	for n := 1; ; n++ {
+		if err := os.Link(draft, callPath(dir, n)); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
 }
 
 // use takes one of a rule's uses, if one is left.
@@ -120,21 +120,4 @@ func use(dir string, times int) bool {
 		}
 	}
 	return false
-}
-
-func (c *Call) finish() error {
-	c.Finished = time.Now()
-	temporary, err := c.writeTemporary(filepath.Dir(c.path))
-	if err != nil {
-		return err
-	}
-	return os.Rename(temporary, c.path)
-}
-
-func (c *Call) writeTemporary(dir string) (string, error) {
-	file, err := os.CreateTemp(dir, "draft")
-	if err != nil {
-		return "", err
-	}
-	return file.Name(), errors.Join(json.NewEncoder(file).Encode(c), file.Chmod(0o644), file.Close())
 }

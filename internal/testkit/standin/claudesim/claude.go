@@ -35,7 +35,6 @@ type event struct {
 	RateLimit      *rateLimit      `json:"rate_limit_info,omitempty"`
 	IsError        bool            `json:"is_error,omitempty"`
 	Result         string          `json:"result,omitempty"`
-	Errors         []string        `json:"errors,omitempty"`
 	Output         json.RawMessage `json:"structured_output,omitempty"`
 	Turns          int             `json:"num_turns,omitempty"`
 	Cost           *float64        `json:"total_cost_usd,omitempty"`
@@ -102,7 +101,7 @@ func claude(args []string) (int, error) {
 	}
 	interrupted := make(chan os.Signal, 1)
 	signal.Notify(interrupted, os.Interrupt)
-	call, rule, err := beginProgram("claude", *model)
+	rule, err := beginProgram("claude", *model)
 	if err != nil {
 		return 0, err
 	}
@@ -121,9 +120,6 @@ func claude(args []string) (int, error) {
 		emit(event{Type: "result", Subtype: "error_during_execution", IsError: true, TerminalReason: "aborted_tools", Cost: &rule.CostUSD})
 		return 0, nil
 	}
-	if err := call.finish(); err != nil {
-		return 0, err
-	}
 	emit(result)
 	if rule.Fault == SecondResult {
 		emit(event{Type: "result", Subtype: "success", Result: "Done.", Cost: &rule.CostUSD})
@@ -138,18 +134,17 @@ func claude(args []string) (int, error) {
 	return 0, nil
 }
 
-func beginProgram(program, model string) (*Call, Rule, error) {
+func beginProgram(program, model string) (Rule, error) {
 	dir, err := standin.Dir()
 	if err != nil {
-		return nil, Rule{}, err
+		return Rule{}, err
 	}
 	prompt, err := io.ReadAll(os.Stdin)
 	if err != nil {
-		return nil, Rule{}, err
+		return Rule{}, err
 	}
 	call := &Call{Program: program, Model: model, Prompt: string(prompt), Argv: os.Args[1:], Env: os.Environ(), PID: os.Getpid()}
-	rule, err := call.begin(dir)
-	return call, rule, err
+	return call.begin(dir)
 }
 
 func skillsIn(dir, prefix string) []string {

@@ -41,7 +41,7 @@ func codex(args []string) (int, error) {
 	if _, err := os.Stat(args[schema]); err != nil {
 		return 0, err
 	}
-	call, rule, err := beginProgram("codex", "")
+	rule, err := beginProgram("codex", "")
 	if err != nil {
 		return 0, err
 	}
@@ -52,9 +52,6 @@ func codex(args []string) (int, error) {
 	}
 	if rule.Fault == Hang {
 		time.Sleep(forever)
-	}
-	if err := call.finish(); err != nil {
-		return 0, err
 	}
 	if refusal, refused := refusals[rule.Fault]; refused {
 		emit(codexEvent{Type: "turn.failed", Error: &codexError{fmt.Sprintf("unexpected status %d: %s", refusal.status, refusal.apiText)}})

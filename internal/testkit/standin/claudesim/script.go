@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"ralph/internal/testkit/standin"
 	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
@@ -34,7 +32,7 @@ type Script struct {
 }
 
 // Rule matches calls and says what happens in them. A matcher left out matches every call.
-// In Write, Delete and Answer, ${JIRA_KEY}, ${STORY_KEY}, ${SLICE_NUM} and ${ITERATION} stand for the call's.
+// In Write and Answer, ${JIRA_KEY}, ${STORY_KEY}, ${SLICE_NUM} and ${ITERATION} stand for the call's.
 type Rule struct {
 	Phase     work.Phase
 	Story     string
@@ -51,8 +49,7 @@ type Rule struct {
 	Skills          []string // the API only
 	Read            []string
 	Write           map[string]string // path: content
-	Delete          []string
-	Shell           []string // one that fails does not fail the call
+	Shell           []string          // one that fails does not fail the call
 
 	// Answer defaults to a passing one. See JSON.
 	Answer json.RawMessage `json:",omitempty"`
@@ -143,9 +140,6 @@ func (r Rule) boundTo(c Call) Rule {
 			r.Read = append(r.Read, file)
 		}
 	}
-	for i, path := range r.Delete {
-		r.Delete[i] = fill(path)
-	}
 	switch {
 	case r.Fault == InvalidAnswer:
 		r.Answer = json.RawMessage(`{"done":true}`)
@@ -187,9 +181,6 @@ func (r Rule) toolUses() []toolUse {
 	}
 	for _, path := range slices.Sorted(maps.Keys(r.Write)) {
 		uses = append(uses, toolUse{"Write", toolInput{FilePath: path, Content: new(r.Write[path])}})
-	}
-	for _, path := range r.Delete {
-		uses = append(uses, toolUse{"Bash", toolInput{Command: "rm -rf -- " + shellescape.Quote(path)}})
 	}
 	for _, command := range r.Shell {
 		uses = append(uses, toolUse{"Bash", toolInput{Command: command}})
