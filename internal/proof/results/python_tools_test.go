@@ -77,7 +77,7 @@ func TestToolsPytest(t *testing.T) {
 			File: "api/tests/test_cart.py", Message: "assert 1 == 2",
 		})
 	const swallowed = "runners pytest\nfailed api/swallow/test_fails.py::test_fails"
-	p.watch(pytestsPython(t)+" -m pytest -q api/swallow api/tests/test_ends.py", "api/swallow/test_fails.py").is(0, swallowed)
+	p.watch("PYTHONPATH='my src' "+pytestsPython(t)+" -m pytest -q api/swallow api/tests/test_ends.py", "api/swallow/test_fails.py").is(0, swallowed)
 	p.watch("pytest api/swallow", "other_test.go").is(0, swallowed)
 	p.watch("pytest api/broken").is(2, "runners pytest\nunloaded api/broken/test_broken.py")
 	p.watch("pytest api/unset").is(4, "runners pytest\nunloaded api/unset/conftest.py")

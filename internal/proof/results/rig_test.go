@@ -103,16 +103,15 @@ func (o outcome) is(code int, want string) outcome {
 }
 
 // has wants a test with these fields, whose message holds the given one.
-func (o outcome) has(want Test) outcome {
+func (o outcome) has(want Test) {
 	o.t.Helper()
 	for _, got := range o.Tests {
 		if got.ID == want.ID {
 			if got.Name != want.Name || got.Group != want.Group || got.File != want.File || !strings.Contains(got.Message, want.Message) {
 				o.t.Errorf("got %+v, want %+v", got, want)
 			}
-			return o
+			return
 		}
 	}
 	o.t.Errorf("no test is %s", want.ID)
-	return o
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/sandbox/job"
 )
@@ -74,9 +75,29 @@ func Watch(j *job.Job, s *job.Streams, o Options) (*Watcher, error) {
 		j.Files = append(j.Files, job.File{Name: "only", Data: []byte(strings.Join(o.Only, "\n") + "\n")})
 	}
 	// On the command's own line, so that the shell's messages keep their line numbers.
-	j.Argv = []string{j.Argv[0], "-c", `. "$` + job.EnvIn + `/start.sh"; ` + j.Argv[2]}
+	j.Argv = []string{j.Argv[0], "-c", `. "$` + job.EnvIn + `/start.sh"; ` + keepPythonHook(j.Argv[2])}
 	j.Keep = o.Report
 	return &Watcher{o, out, job.Written(o.Root, o.Report), job.Written(filepath.Join(out, job.KeptFolder), o.Report)}, nil
+}
+
+// keepPythonHook puts the hook back where the command sets PYTHONPATH. No wrapper can do that for .venv/bin/python.
+func keepPythonHook(command string) string {
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return command // the shell will say what is wrong
+	}
+	var places []uint
+	syntax.Walk(script, func(node syntax.Node) bool {
+		if a, ok := node.(*syntax.Assign); ok && a.Name != nil && a.Name.Value == "PYTHONPATH" && a.Value != nil && !a.Append {
+			places = append(places, a.Value.Pos().Offset())
+		}
+		return true
+	})
+	slices.Sort(places)
+	for _, at := range slices.Backward(places) {
+		command = command[:at] + `"$RALPH_RESULTS_HOOKS"/python:` + command[at:]
+	}
+	return command
 }
 
 // readers know the files that the hooks write, by the part of the name before its first dot.

@@ -33,6 +33,9 @@ func TestEngineResultsComeOutOfAContainerAndThroughDDEV(t *testing.T) {
 
 	var result work.BranchProof
 	w.must(json.Unmarshal([]byte(w.call("prove", "--type", "feat", "--format", "json").Want(0).Stdout), &result))
-	t.Logf("%+v", result)
-	Contains(t, "the proofs", fmt.Sprint(result.Proofs), "tests/tax.test.js > in the container", "PriceTest::", "in a report")
+	var named []string
+	for _, proof := range result.Proofs {
+		named = append(named, proof.Tests...)
+	}
+	Contains(t, "the tests that the proofs name", fmt.Sprint(named), "tests/tax.test.js > in the container", "PriceTest::", "in a report")
 }
