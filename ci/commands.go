@@ -194,7 +194,7 @@ func (r *Ralph) Prove(
 	base string,
 	// The change's type, such as feat, fix or refactor
 	// +optional
-	type_ string, //nolint:revive // Dagger makes the flag --type from this spelling
+	changeType string,
 	// The old tests that have to change, one "TEST -- reason" on each line
 	// +optional
 	changedTest string,
@@ -217,7 +217,7 @@ func (r *Ralph) Prove(
 	if format != "" && format != "json" && format != "markdown" {
 		return "", errors.New("--format must be json or markdown")
 	}
-	line := worker.CommandLine{"prove"}.Text("base", base).Text("type", type_).Text("check-only", checkOnly).
+	line := worker.CommandLine{"prove"}.Text("base", base).Text("type", changeType).Text("check-only", checkOnly).
 		Switch(format, format != "").Common(image, config, set)
 	for declaration := range strings.Lines(changedTest) {
 		line = line.Text("changed-test", strings.TrimSpace(declaration))

@@ -20,10 +20,10 @@ func siteCommand() command {
 			examples:  []string{"ralph site trust"},
 			inProject: onSite("trust", trustSite),
 		}, {
-			name:      "restore",
-			summary:   "Bring your database back after a run that did not",
-			help:      "The next run does this too. A database that has changed since is kept as a snapshot first.",
-			examples:  []string{"ralph site restore"},
+			name:     "restore",
+			summary:  "Bring your database back after a run that did not",
+			help:     "The next run does this too. A database that has changed since is kept as a snapshot first.",
+			examples: []string{"ralph site restore"},
 			inProject: func(ctx context.Context, a *app, p *project, args []string) error {
 				if err := a.giveCheckoutBack(ctx, p.Repo, p.Home); err != nil {
 					return err

@@ -15,8 +15,8 @@ func TestEngineProveRunsTheTestsInContainers(t *testing.T) {
 	w.onBranch(gittest.Files{"src/shop.txt": "store\n", "tests/shop_test.sh": "grep -q store src/shop.txt\n"})
 	before := w.checkoutState() + w.ownState()
 
-	w.call("prove", "--type", "feat").Want(work.ExitAttention, "Kept tests fails")
-	printed := w.call("prove", "--base", "HEAD~1", "--type", "feat", "--format", "json", "--changed-test", "tests/shop_test.sh -- a store, not a shop").Want(0)
+	w.call("prove", "--change-type", "feat").Want(work.ExitAttention, "Kept tests fails")
+	printed := w.call("prove", "--base", "HEAD~1", "--change-type", "feat", "--format", "json", "--changed-test", "tests/shop_test.sh -- a store, not a shop").Want(0)
 
 	var result work.BranchProof
 	w.must(json.Unmarshal([]byte(printed.Stdout), &result))
