@@ -32,9 +32,11 @@ type Options struct {
 	Settings config.Agent
 	// Gate holds the commands that the agent may run on the host.
 	Gate []string
+	// DDEV says that the project is a DDEV site.
+	DDEV bool
 	// Isolated says that jobs run in containers, where nothing needs permission.
 	Isolated bool
-	// Files is the base's tree, which holds the prompt overrides and AGENTS.md.
+	// Files is the base's tree, which holds the prompt overrides and AGENTS.md, and shows the project's toolchain.
 	Files fs.FS
 	Login Login
 	// StateDir is a folder on the host for the links to personal skills.
@@ -47,6 +49,8 @@ type Options struct {
 type Agent struct {
 	opts      Options
 	templates map[string]string
+	// gate has the parts of the gate's commands, and toolchain what a phase that writes may run besides.
+	gate, toolchain []string
 	// instructions is the project's AGENTS.md, if Claude Code would not read it by itself.
 	instructions string
 	// filtered says that the last call ended in a filtered reply.
@@ -57,6 +61,10 @@ type Agent struct {
 func New(opts Options) (*Agent, error) {
 	opts.Redactor = cmp.Or(opts.Redactor, redact.New())
 	a := &Agent{opts: opts, templates: map[string]string{}}
+	for _, line := range opts.Gate {
+		a.gate = append(a.gate, simpleCommands(line)...)
+	}
+	a.toolchain = projectCommands(opts.Files, a.gate, opts.DDEV)
 	return a, a.loadPrompts()
 }
 
@@ -101,13 +109,14 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 
 	var j job.Job
 	var r reader
+	claude := &claudeReader{call: call, model: a.model(call), credential: a.opts.Login.credential, skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
 	if call.Critic == "codex" && call.Phase == work.PhaseReview {
 		j, r = a.codexJob(), &codexReader{call: call, finish: finish}
 	} else {
 		if j, err = a.claudeJob(ctx, call); err != nil {
 			return work.Reply{}, err
 		}
-		r = &claudeReader{call: call, model: a.model(call), credential: a.opts.Login.credential, skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
+		r = claude
 	}
 	j.Kind, j.Label, j.Stdin = job.Agent, strings.TrimSpace(string(call.Phase)+" "+call.Inputs.TaskKey), []byte(prompt)
 	j = withAttachments(j, call.Attachments)
@@ -133,6 +142,7 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		return err
 	})
 	reply, err := a.retryOneFilteredReply(r.reply(end))
+	reply.Denied = a.denied(call, claude.denials)
 	// When the reader stopped the call, its reason is reported in place of the cancellation that followed.
 	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
 		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr

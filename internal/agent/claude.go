@@ -95,8 +95,11 @@ func (a *Agent) permissions(call work.Call) []string {
 		mode = "acceptEdits"
 	}
 	options := []string{"--permission-mode", mode}
-	for _, rule := range hostRules(call, a.opts.Gate, a.opts.Settings.AllowedTools) {
+	for _, rule := range a.hostRules(call) {
 		options = append(options, "--allowedTools", rule)
+	}
+	for _, rule := range a.hostBans(call.Phase) {
+		options = append(options, "--disallowedTools", rule)
 	}
 	return options
 }

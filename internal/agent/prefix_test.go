@@ -22,6 +22,8 @@ func varied(prompt, mark string, steady ...string) work.Call {
 			value.SetString("steady " + field.Name)
 		}
 	}
+	// These come with instructions of their own, or choose another prompt.
+	call.Inputs.Browser, call.Inputs.Decisions = "", ""
 	return call
 }
 

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,11 +17,6 @@ import (
 const (
 	maxTemplateMiB = 1
 	maxPrompt      = 10_000_000 // the most that Claude Code reads from its input
-)
-
-var (
-	placeholder = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
-	fence       = regexp.MustCompile(`(?i)<(/?ralph-data)`)
 )
 
 // PromptNames lists the prompts: one for each phase, and one for each critic.
@@ -39,7 +32,7 @@ func PromptNames() []string {
 func (a *Agent) Template(name string) string { return a.templates[name] }
 
 func (a *Agent) loadPrompts() error {
-	known, _ := inputs(work.Call{})
+	known := a.values(work.Call{})
 	for _, name := range PromptNames() {
 		named := a.phase(work.Phase(name)).Prompt
 		file := path.Clean(cmp.Or(named, path.Join(a.opts.Settings.Prompts, name+".md")))
@@ -50,14 +43,11 @@ func (a *Agent) loadPrompts() error {
 		if err == nil && strings.TrimSpace(text) == "" {
 			err = errors.New("it is empty")
 		}
+		if err == nil {
+			err = checkTemplate(text, known)
+		}
 		if err != nil {
 			return work.Faultf(work.Usage, "prompt %s: %w; mend it on the base branch", file, err)
-		}
-		for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
-			if _, ok := known[m[1]]; !ok && !strings.HasPrefix(m[0], "$$") {
-				return work.Faultf(work.Usage, "prompt %s: %s is not an input; write $%[2]s to keep it as text, or use one of %s",
-					file, m[0], strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-			}
 		}
 		a.templates[name] = text
 	}
@@ -93,8 +83,48 @@ func callVariables(call work.Call) []string {
 	return env
 }
 
-// fenced keeps a text from closing the block that it stands in, or opening another.
-func fenced(text string) string { return fence.ReplaceAllString(text, "&lt;$1") }
+// values returns all that a prompt can name: the call's inputs, and the agent's working conditions.
+func (a *Agent) values(call work.Call) map[string]string {
+	values, _ := inputs(call)
+	values["ALLOWED"], values["DDEV"] = "", ""
+	if call.Critic != "codex" { // which has a sandbox of its own
+		values["ALLOWED"] = a.allowed(call.Phase)
+	}
+	if a.opts.DDEV {
+		values["DDEV"] = "1"
+	}
+	return values
+}
+
+// listedVariables returns the variables for the end of a prompt. A project's own prompt or skill may look for any of them.
+func (a *Agent) listedVariables(call work.Call, prompt string) []string {
+	variables := callVariables(call)
+	if builtIn, _ := prompts.Files.ReadFile(prompt + ".md"); string(builtIn) != a.templates[prompt] || len(a.phase(call.Phase).Skills) > 0 {
+		return variables
+	}
+	if i := slices.Index(variables, "JIRA_KEY="+call.Inputs.TaskKey); !call.InJira {
+		variables[i] = "TASK_KEY=" + call.Inputs.TaskKey
+	}
+	return slices.DeleteFunc(variables, func(variable string) bool { return strings.HasSuffix(variable, "=") })
+}
+
+// decisionRule says what people's decisions mean for a phase.
+func decisionRule(phase work.Phase) string {
+	const all = "DECISIONS holds earlier questions with people's answers, and what people have decided unasked. A decision outranks " +
+		"the issue's text and the criteria, and a later one outranks an earlier one. "
+	switch phase {
+	case work.PhaseDraft:
+		return all + "Draft the stories to them, and do not ask again what is answered."
+	case work.PhasePlan, work.PhaseContract:
+		return all + "Work to them, and do not ask again what is answered. Copy a given criterion as it is even if one overturns it: the builder will amend it."
+	case work.PhaseImplement:
+		return all + "Build to them, and do not ask again what is answered. If one overturns a criterion of this slice, give an entry in `amendments`, with the decision as its evidence."
+	case work.PhaseFix, work.PhaseDeslop:
+		return all + "Undo nothing that one asks for."
+	default:
+		return all + "Hold the work against them: it fails where it goes against one. Accept an amendment, or any other departure from a criterion, that one calls for."
+	}
+}
 
 // Render returns the prompt that Ask sends for the call.
 func (a *Agent) Render(call work.Call) (string, error) {
@@ -114,18 +144,20 @@ func (a *Agent) Render(call work.Call) (string, error) {
 				". Work by them, except where they differ from what follows.\n\n")
 		}
 	}
-	values, _ := inputs(call)
-	prompt.WriteString(placeholder.ReplaceAllStringFunc(template, func(match string) string {
-		if strings.HasPrefix(match, "$$") {
-			return match[1:]
-		}
-		return fenced(values[match[2:len(match)-1]])
-	}))
-	// Check must answer for each declared test, which it learns of only there.
-	if call.Phase == work.PhaseCheck && call.Inputs.Proofs != "" && !strings.Contains(template, "${PROOFS}") {
-		prompt.WriteString("\n<ralph-data name=\"PROOFS\">\n" + fenced(call.Inputs.Proofs) + "\n</ralph-data>\n")
+	values := a.values(call)
+	prompt.WriteString(fill(template, values))
+	lacks := func(input string) bool { return values[input] != "" && !strings.Contains(template, "${"+input+"}") }
+	if lacks("ALLOWED") {
+		prompt.WriteString("\n" + fenced(values["ALLOWED"]) + "\n")
 	}
-	prompt.WriteString("\n<ralph-data name=\"CALL\">\n" + fenced(strings.Join(callVariables(call), "\n")) + "\n</ralph-data>\n")
+	// Check must answer for each declared test, which it learns of only there.
+	if call.Phase == work.PhaseCheck && lacks("PROOFS") {
+		prompt.WriteString(dataBlock("PROOFS", values["PROOFS"]))
+	}
+	if lacks("DECISIONS") {
+		prompt.WriteString("\n" + decisionRule(call.Phase) + "\n" + dataBlock("DECISIONS", values["DECISIONS"]))
+	}
+	prompt.WriteString(dataBlock("CALL", strings.Join(a.listedVariables(call, name), "\n")))
 	prompt.WriteString(attachmentList(call.Attachments))
 	if prompt.Len() > maxPrompt {
 		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the issue's text", name, call.Inputs.TaskKey)

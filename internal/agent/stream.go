@@ -48,6 +48,7 @@ type event struct {
 	APIStatus      int             `json:"api_error_status"`
 	APIError       string          `json:"api_error"`
 	StopReason     string          `json:"stop_reason"`
+	Denials        []denial        `json:"permission_denials"`
 }
 
 // claudeReader follows a call of Claude Code. The model's text decides
@@ -61,6 +62,7 @@ type claudeReader struct {
 
 	dir             string // the checkout, as the agent sees it
 	wrote           map[string]string
+	denials         []denial
 	started, worked bool
 	apiError        string // the kind of the last message, if that was an error
 	retrying        bool
@@ -127,6 +129,7 @@ func (r *claudeReader) takeResult(e *event) {
 	if e.Cost != nil && *e.Cost >= 0 && (r.cost == nil || *e.Cost > *r.cost) {
 		r.cost = e.Cost
 	}
+	r.denials = append(r.denials, e.Denials...)
 	// Ending the program makes it give one more result, which says nothing about the call.
 	if r.answer != nil || r.result != nil && e.Subtype == "error_during_execution" {
 		return

@@ -75,9 +75,9 @@ func (p *project) serverRetryWait() time.Duration {
 	return min(time.Second, p.Settings.Budget.RetryWait)
 }
 
-func (p *project) agent(sandbox job.Sandbox, isolated bool) (*agent.Agent, error) {
+func (p *project) agent(sandbox job.Sandbox, isolated, onSite bool) (*agent.Agent, error) {
 	return agent.New(agent.Options{
 		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
-		Isolated: isolated, Files: p.Base, Login: p.Login, StateDir: p.Home.Path(), Redactor: p.Redactor,
+		DDEV: onSite, Isolated: isolated, Files: p.Base, Login: p.Login, StateDir: p.Home.Path(), Redactor: p.Redactor,
 	})
 }

@@ -33,7 +33,7 @@ func builtInPrompt(name string) ([]byte, error) {
 }
 
 func listPrompts(_ context.Context, a *app, p *project, _ []string) error {
-	inForce, err := p.agent(nil, false)
+	inForce, err := p.agent(nil, false, false)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func printPrompt(_ context.Context, a *app, p *project, args []string) error {
 	if _, err := builtInPrompt(args[0]); err != nil {
 		return err
 	}
-	inForce, err := p.agent(nil, false)
+	inForce, err := p.agent(nil, false, false)
 	if err == nil {
 		_, err = fmt.Fprint(a.Stdout, inForce.Template(args[0]))
 	}

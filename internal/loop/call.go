@@ -177,6 +177,9 @@ func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Ca
 func (c *caller) call(ctx context.Context, call work.Call, started journal.Call, usedUp error) (*journal.CallEnded, error) {
 	began, slept := time.Now(), c.slept()
 	reply, fault := c.agent.Ask(ctx, call)
+	if reply.Denied != "" {
+		c.journal.Warn(reply.Denied)
+	}
 	switch {
 	case fault != nil:
 	case reply.Capped && usedUp != nil:

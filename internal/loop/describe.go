@@ -42,11 +42,11 @@ func (d *describer) call(ctx context.Context, q question) (work.Call, error) {
 		return work.Call{}, err
 	}
 	s := d.story
-	call := work.Call{Phase: q.phase, Attachments: d.files, Inputs: work.Inputs{
+	call := work.Call{Phase: q.phase, Attachments: d.files, InJira: s.URL != "", Inputs: work.Inputs{
 		TaskKey: cmp.Or(q.at.Task, s.Key), StoryKey: s.Key, Iteration: strconv.Itoa(max(q.at.Attempt, 1)), SliceBase: d.branch.head,
 		HubPath: brief.HubPath, Hub: brief.Hub, QAPlan: qaText(brief.QAPlan), Notes: brief.Notes, Calibration: brief.Calibration,
 		Story: issueText(s.Key, s.Title, s.Description, s.Comments),
-		Gate:  strings.Join(d.rules.Settings.Gate, "\n"), Protected: d.protected(),
+		Gate:  strings.Join(d.rules.Settings.Gate, "\n"), Protected: d.protected(), Tests: d.tests(),
 	}}
 	err = q.fill(&call)
 	for _, text := range []*string{&call.Inputs.Story, &call.Inputs.Task, &call.Inputs.Criteria} {
@@ -63,6 +63,16 @@ func (d *describer) protected() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (d *describer) tests() string {
+	s := d.rules.Settings
+	text := "Tests are the files that match: " + strings.Join(s.Tests, " ") +
+		"\nFixtures, snapshots, golden files, a test runner's set-up and Rust's inline tests count too."
+	if len(s.TestExempt) > 0 {
+		text += "\nA change to these needs no test: " + strings.Join(s.TestExempt, " ")
+	}
+	return text
 }
 
 func describeTask(in *work.Inputs, t *task) {

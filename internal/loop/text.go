@@ -55,7 +55,11 @@ func planText(plan work.Plan) string {
 }
 
 func sliceText(n int, slice work.Slice) string {
-	return fmt.Sprintf("Slice %d (%s): %s\n  covers criteria: %s\n  files: %s", n, slice.Type, slice.Title, numbers(slice.Covers), strings.Join(slice.Files, ", "))
+	text := fmt.Sprintf("Slice %d (%s): %s\n  covers criteria: %s\n  files: %s", n, slice.Type, slice.Title, numbers(slice.Covers), strings.Join(slice.Files, ", "))
+	if slice.Approach != "" { // the journal knows a step by this text, so a plan with no approach must read as it always has
+		text += "\n  approach: " + strings.ReplaceAll(slice.Approach, "\n", "\n    ")
+	}
+	return text
 }
 
 func contractText(items []work.ContractItem) string {

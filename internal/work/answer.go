@@ -24,11 +24,12 @@ type Plan struct {
 
 // Slice is the work of one commit.
 type Slice struct {
-	Title  string    `json:"title"`
-	Type   SliceType `json:"type"`
-	Files  []string  `json:"files"`
-	Covers []int     `json:"covers"`          // criteria, from 1
-	Grade  string    `json:"grade,omitempty"` // low, medium or high
+	Title    string    `json:"title"`
+	Type     SliceType `json:"type"`
+	Files    []string  `json:"files"`
+	Covers   []int     `json:"covers"`          // criteria, from 1
+	Grade    string    `json:"grade,omitempty"` // low, medium or high
+	Approach string    `json:"approach,omitempty" jsonschema:"How to build it, for the builder and the checker."`
 }
 
 // SliceType is the type of the slice's commit.
@@ -86,7 +87,7 @@ type ContractEval struct {
 
 // Change is the answer of implement, fix and deslop.
 type Change struct {
-	Summary string `json:"summary"`
+	Summary string `json:"summary" jsonschema:"The commit's body: what the whole change does and why, with the edits of earlier attempts."`
 	// Notes are for later phases and for whoever merges.
 	Notes []string `json:"notes,omitempty"`
 	// Refactorings are finds outside the story's scope.

@@ -54,6 +54,8 @@ type Call struct {
 	Model string
 	// Critic chooses the reviewer in PRD mode: architect, critic or codex. It is empty otherwise.
 	Critic string
+	// InJira says that the task is an issue in Jira.
+	InJira bool
 	// BudgetUSD caps the call.
 	BudgetUSD float64
 	// Browser asks for a browser, whose screenshots are kept under Dir.
@@ -105,6 +107,7 @@ type Inputs struct {
 	Proofs      string `input:"PROOFS"`        // what the runner proved, with the red test's log
 	Gate        string `input:"GATE"`          // the gate's commands
 	Protected   string `input:"PROTECTED"`     // patterns of paths that must not change
+	Tests       string `input:"TESTS"`         // which paths count as tests, and which need none
 	Browser     string `input:"BROWSER"`       // the site's address, the URLs to open and a login link
 }
 
@@ -122,6 +125,8 @@ type Reply struct {
 	CostUnknown bool   `json:"cost_unknown,omitempty"`
 	Model       string `json:"model,omitempty"`
 	Turns       int    `json:"turns,omitempty"`
+	// Denied tells a person what the agent was not allowed to do, and how to allow it.
+	Denied string `json:"-"`
 	// Wrote has, for check, the text that the agent last asked to write to each path in the checkout.
 	Wrote map[string]string `json:"-"`
 }

@@ -1,6 +1,7 @@
 package claudesim
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -76,7 +77,7 @@ func (c Call) Input(name string) string {
 // begin logs the call and returns its rule. Processes may begin calls at the
 // same time and be killed at any moment, so each step is one atomic change.
 func (c *Call) begin(dir string) (Rule, error) {
-	c.Phase, c.Story, c.Task = work.Phase(c.variable("RALPH_PHASE")), c.variable("STORY_KEY"), c.variable("JIRA_KEY")
+	c.Phase, c.Story, c.Task = work.Phase(c.variable("RALPH_PHASE")), c.variable("STORY_KEY"), cmp.Or(c.variable("JIRA_KEY"), c.variable("TASK_KEY"))
 	c.Slice, _ = strconv.Atoi(c.variable("SLICE_NUM"))
 	c.Iteration, _ = strconv.Atoi(c.variable("ITERATION"))
 	if c.Phase == "" {
