@@ -23,7 +23,9 @@ func varied(prompt, mark string, steady ...string) work.Call {
 		}
 	}
 	// These come with instructions of their own, or choose another prompt.
-	call.Inputs.Browser, call.Inputs.Decisions = "", ""
+	if call.Inputs.Browser, call.Inputs.Decisions = "", ""; prompt != "confirm" {
+		call.Inputs.Confirm = ""
+	}
 	return call
 }
 
@@ -41,7 +43,7 @@ func TestPromptsStartTheSameBetweenCalls(t *testing.T) {
 	a, err := New(Options{Settings: config.Defaults().Agent})
 	must(t, err)
 	dataOnly := regexp.MustCompile(`^[^<]*</ralph-data>(\s*<ralph-data name="\w+">[^<]*</ralph-data>)*\s*$`)
-	ofTheRun := []string{"Gate", "Calibration", "Protected"}
+	ofTheRun := []string{"Gate", "Calibration", "Protected", "Tests"}
 	ofTheStory := slices.Concat(ofTheRun, []string{"Story", "Hub", "QAPlan"})
 	for _, name := range PromptNames() {
 		for _, steady := range [][]string{ofTheRun, ofTheStory} {

@@ -19,13 +19,13 @@ const (
 	maxPrompt      = 10_000_000 // the most that Claude Code reads from its input
 )
 
-// PromptNames lists the prompts: one for each phase, and one for each critic.
+// PromptNames lists the prompts: one for each phase, one for each critic, and one for the review that confirms fixes.
 func PromptNames() []string {
 	var names []string
 	for _, phase := range work.Phases() {
 		names = append(names, string(phase))
 	}
-	return append(names, "architect", "critic", "codex")
+	return append(names, "architect", "critic", "codex", "confirm")
 }
 
 // Template returns the prompt in force under one of PromptNames, with its placeholders unfilled.
@@ -132,12 +132,15 @@ func (a *Agent) Render(call work.Call) (string, error) {
 	if call.Phase == work.PhaseReview {
 		name = cmp.Or(call.Critic, name)
 	}
+	if call.Inputs.Confirm != "" {
+		name = "confirm"
+	}
 	template, ok := a.templates[name]
 	if !ok {
 		return "", work.Faultf(work.Usage, "there is no prompt %q; there are %s", name, strings.Join(PromptNames(), ", "))
 	}
 	var prompt strings.Builder
-	if name != "codex" { // Codex reads AGENTS.md itself, and has no Skill tool
+	if call.Critic != "codex" { // Codex reads AGENTS.md itself, and has no Skill tool
 		prompt.WriteString(a.instructions)
 		if skills := a.phase(call.Phase).Skills; len(skills) > 0 {
 			prompt.WriteString("First load these skills with the Skill tool: " + strings.Join(skills, ", ") +
