@@ -138,7 +138,7 @@ func reconcilePRD(a *app, p *project, backlog *prd.Backlog) error {
 		}
 	}
 	if len(decisions) == 0 {
-		a.println("Every story passes already; `ralph run` has them reviewed.")
+		a.println("Every story passes already; `ralph story " + backlog.Key + "` has them reviewed.")
 	} else {
 		a.println("The decisions are in " + backlog.AuditPath() + "." + commitHint(backlog))
 	}

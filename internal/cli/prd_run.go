@@ -28,8 +28,12 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 	}
 	if request.ArtifactOnly { // the goal's own loop works in the checkout
 		p = a.at(p, p.Repo.Main())
+		p.Settings.PRD.NoRecords, p.Settings.Loop.PlanOnly = false, false
 	}
 	backlog, err := a.prdFor(ctx, p, run, request)
+	if err == nil && !dryRun {
+		backlog, err = backlog.ForBuilding()
+	}
 	switch {
 	case err != nil:
 		return err
@@ -43,14 +47,41 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 		}
 		return backlog.LeaveForGoal(p.Settings.PRD.Goal)
 	}
+	if !dryRun {
+		a.sayWhereRecordsAre(backlog)
+	}
 	if err := a.warnIfStale(p, backlog, true); err != nil {
 		return err
 	}
 	err = do(loop.FileFlow(backlog, backlog, p.Settings))
+	if !dryRun && backlog.PlanOnly && work.ExitCode(err) != work.ExitUsage {
+		a.println(whereToEdit(backlog))
+	}
 	if !dryRun && ctx.Err() == nil {
 		_ = a.warnIfStale(p, backlog, work.ExitCode(err) == work.ExitError) // the run's own outcome matters more
 	}
 	return err
+}
+
+func (a *app) sayWhereRecordsAre(backlog *prd.Backlog) {
+	switch {
+	case !backlog.NoRecords:
+	case backlog.Loose():
+		a.println("The PRD and its progress stay out of the branch, in " + backlog.Path())
+	default:
+		a.warn(backlog.Path() + " is in git already, so no-records does not apply: it is committed with the work, as is its progress")
+	}
+}
+
+func whereToEdit(backlog *prd.Backlog) string {
+	const next = "\nThe same command without --plan-only then builds it."
+	if backlog.Loose() {
+		return "You may edit the PRD: " + backlog.Path() + next
+	}
+	if _, branch, _ := backlog.Latest(); branch != "" { // the run has reported what keeps it from being read
+		return "You may edit " + backlog.Path() + " on the branch " + branch + ", and commit that." + next
+	}
+	return "You may edit " + backlog.Path() + ", and commit that." + next
 }
 
 // prdFor finds the PRD, or has one drafted. It returns nil when a dry run would have to draft.
@@ -71,6 +102,10 @@ func (a *app) prdFor(ctx context.Context, p *project, run *loop.Run, request prd
 		return backlog, err
 	case run == nil:
 		return prd.OnBranch(prd.DraftBranch(request.Task), p.prdOptions())
+	case name == "":
+		if backlog, err := prd.Kept(prd.DraftBranch(request.Task), p.prdOptions()); err != nil || backlog != nil {
+			return backlog, err
+		}
 	}
 	if err := run.CheckDelivery(ctx, prd.DraftBranch(request.Task)); err != nil {
 		return nil, err
@@ -86,6 +121,7 @@ func (p *project) prdOptions() prd.Options {
 	s := p.Settings
 	return prd.Options{
 		Repo: p.Repo, Base: s.Loop.Base, Remote: s.Loop.Remote, MaxDiscovered: s.PRD.MaxDiscovered,
+		Drafts: p.Home.Path("prds"), NoRecords: s.PRD.NoRecords, PlanOnly: s.Loop.PlanOnly, Redact: p.Redactor.String,
 		Calibration: func(files fs.FS) (string, error) { return hub.Calibration(files, s.Memory) },
 	}
 }
@@ -94,6 +130,11 @@ func (p *project) prdOptions() prd.Options {
 func (a *app) openPRD(p *project) (*prd.Backlog, error) {
 	if name := p.Settings.PRD.Path; name != "" {
 		return prd.Load(a.path(name), p.prdOptions())
+	}
+	if task := p.Settings.PRD.Task; task != "" {
+		if backlog, err := prd.OnBranch(prd.DraftBranch(task), p.prdOptions()); err != nil || backlog != nil {
+			return backlog, err
+		}
 	}
 	state, err := p.Home.State()
 	if err != nil {
@@ -152,7 +193,11 @@ func (p *project) staleness(backlog *prd.Backlog, over bool) (prd.Staleness, err
 	}
 	var last prd.LastRun
 	if story := state.Stories[backlog.Key]; story != nil && story.Outcome != "" {
-		last = prd.LastRun{Begun: true, Abnormal: over && story.Outcome == journal.Working}
+		past, err := p.Home.History(state, backlog.Key)
+		if err != nil {
+			return prd.Staleness{}, err
+		}
+		last = prd.LastRun{Begun: true, Abnormal: over && story.Outcome == journal.Working, Base: past.Claim().Base}
 	}
 	return backlog.Watch(last)
 }

@@ -30,7 +30,7 @@ unless --workspace private has the run work in a worktree of its own.`,
 			set.BoolVar(&o.dryRun, "dry-run", false, "show the queue and the skips, and change nothing")
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
-		settings: []string{"runtime", "workspace", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task"},
+		settings: []string{"runtime", "workspace", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
 	}
 }

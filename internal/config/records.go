@@ -22,6 +22,7 @@ func defaultMemory() Memory {
 type PRD struct {
 	Path          string   `key:"prd" help:"take the work from this PRD instead of Jira"`
 	Task          string   `key:"task" help:"draft a PRD for this task and build it"`
+	NoRecords     bool     `key:"no-records" help:"keep a drafted PRD and its progress out of the branch"`
 	Session       string   `key:"session" help:"the oh-my-claudecode session whose PRD is looked for first"`
 	NoPRD         bool     `key:"no-prd" help:"accepted and ignored"`
 	Critic        string   `key:"critic" help:"who reviews a PRD's work: architect, critic or codex"`

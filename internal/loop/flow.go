@@ -3,6 +3,8 @@ package loop
 import (
 	"context"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/journal"
@@ -35,8 +37,35 @@ func FileFlow(file Backlog, records Records, settings config.Settings) Flow {
 	file = boundedBacklog{file}
 	return Flow{
 		backlog: file, records: records, way: buildStory,
-		claims: noClaims{}, progress: progressInFile{file}, review: newReviewInRounds(settings),
+		claims: fileClaims{file: file, records: records}, progress: progressInFile{file}, review: newReviewInRounds(settings),
 	}
+}
+
+// fileClaims are no claims. They know that the next run reads a loose file as this one has left it.
+type fileClaims struct {
+	noClaims
+	file    Backlog
+	records Records
+}
+
+func (f fileClaims) handBack(ctx context.Context, c *claim, _ outcome, _ string) (work.Story, error) {
+	left := c.Story
+	if files := f.records.Files(); len(files) == 0 || !files[0].Loose {
+		return left, nil
+	}
+	now, err := f.file.Story(ctx, left.Key)
+	if err != nil || slices.ContainsFunc(now.Tasks, func(t work.Task) bool { return editedSince(c.Story, t) }) {
+		return left, nil //nolint:nilerr // what a person did to the file meanwhile is for the next run to find
+	}
+	left.Tasks = now.Tasks
+	return left, nil
+}
+
+// editedSince reports whether a person has changed a task since the story was claimed.
+func editedSince(claimed work.Story, now work.Task) bool {
+	return slices.ContainsFunc(claimed.Tasks, func(was work.Task) bool {
+		return was.Key == now.Key && (reworded(was, now, strings.Clone) || digest(was.Comments) != digest(now.Comments))
+	})
 }
 
 // NoBacklog is the flow of a single phase on the working tree.

@@ -149,7 +149,7 @@ func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.E
 func (p *picker) waits(earlier earlierWork, facts branchFacts) string {
 	end, _ := journal.Last[*journal.Finished](earlier.events, nil)
 	// What was built with no-pr can be delivered now.
-	if end != nil && (!earlier.sameAs(end) || end.Pull == nil && !facts.staysLocal) {
+	if end != nil && (!earlier.sameAs(end) && !p.sameOnBranch(earlier, end) || end.Pull == nil && !facts.staysLocal) {
 		end = nil
 	}
 	return p.flow.progress.waits(earlier, end)

@@ -3,6 +3,8 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 
 	"ralph/internal/journal"
@@ -91,6 +93,17 @@ func (progressInFile) refuses(earlier earlierWork) error {
 	}
 	return work.Faultf(work.Broken, "%s ended blocked in the last %d runs, and neither the PRD nor its branch has changed since; "+
 		"change one of them, or insist with `ralph story %[1]s`", earlier.claim.Story.Key, limit)
+}
+
+// sameOnBranch is sameAs for a file that only its branch has, such as a drafted PRD. The commit stands for all of its text.
+func (p *picker) sameOnBranch(earlier earlierWork, end *journal.Finished) bool {
+	files, claim := p.flow.records.Files(), earlier.claim
+	began, _ := journal.Last[*journal.Claiming](earlier.events, nil)
+	if len(files) == 0 || files[0].Loose || began == nil || end.Commit != claim.Start || len(began.Claim.Story.Decisions) != len(claim.Story.Decisions) {
+		return false
+	}
+	_, err := fs.Stat(p.repo.FS(claim.Base), files[0].Path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func waitsForMerge(end *journal.Finished) string {

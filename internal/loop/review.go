@@ -72,7 +72,8 @@ func (r *reviewer) review(ctx context.Context) (outcome, error) {
 // nothingToReview reports whether every task came as built, and the branch changes nothing but the records.
 // A person who names the story has it reviewed all the same.
 func (r *reviewer) nothingToReview() (bool, error) {
-	if r.calls.insist || r.log.Began("review-1") || slices.ContainsFunc(r.story.tasks, func(t *task) bool { return !t.Built }) {
+	openAtClaim := slices.ContainsFunc(r.story.Tasks, func(t work.Task) bool { return !t.Built })
+	if r.calls.insist || r.log.Began("review-1") || openAtClaim || slices.ContainsFunc(r.story.tasks, func(t *task) bool { return !t.Built }) {
 		return false, nil
 	}
 	changes, err := r.branch.repo.Changes(r.branch.base, r.branch.headTree)

@@ -28,6 +28,12 @@ type Options struct {
 	MaxDiscovered int
 	// Calibration, if set, gives check and review their examples.
 	Calibration func(fs.FS) (string, error)
+	// Drafts is the folder outside the checkout for drafted PRDs that are not committed.
+	Drafts string
+	// NoRecords keeps a drafted PRD out of its branch for good, and PlanOnly until a run builds it.
+	NoRecords, PlanOnly bool
+	// Redact, if set, takes credentials out of the user's words before they are written.
+	Redact func(string) string
 	// Now defaults to time.Now.
 	Now func() time.Time
 }
@@ -40,6 +46,8 @@ type Backlog struct {
 	prd, progress, audit file
 	// drafted is the PRD's text for as long as the working tree has no such file.
 	drafted []byte
+	// source is the file in Drafts that drafted was read from, if any.
+	source string
 	// stale is what the run found at its start.
 	stale Staleness
 }
@@ -68,11 +76,19 @@ func load(name string, drafted []byte, options Options) (b *Backlog, err error) 
 	if err != nil {
 		return nil, cmp.Or(b.checkCommitted(), err)
 	}
-	b.Key, b.Branch = identity(b.prd.label(), d)
+	b.Key, b.Branch = identity(b.label(), d)
 	if err := b.Repo.CheckBranchName(b.Branch); err != nil {
 		return nil, work.Faultf(work.Usage, "%s: branchName: %w", b.prd.Path, err)
 	}
 	return b, nil
+}
+
+// label names the PRD the same in either workspace, and a draft the same before and after it is committed.
+func (b *Backlog) label() string {
+	if b.Drafts != "" && filepath.Dir(b.prd.root) == resolved(b.Drafts) {
+		return b.prd.name
+	}
+	return b.prd.label()
 }
 
 // identity derives key and branch only from what stays the same while a PRD is worked on.
@@ -197,7 +213,7 @@ func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
 	}
 	title, _, _ := strings.Cut(strings.TrimSpace(d.Description), "\n")
 	story := work.Story{
-		Key: b.Key, Branch: b.Branch, Description: d.Description,
+		Key: b.Key, Branch: b.Branch, Description: d.fullDescription(),
 		Title: clip.Chars(clip.Line(cmp.Or(title, d.Project, d.Stories[0].Title)), 100),
 	}
 	for _, s := range d.Ordered() {

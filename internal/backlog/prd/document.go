@@ -14,9 +14,13 @@ import (
 	"ralph/internal/work"
 )
 
+const wordsField = "taskInWords"
+
 // Document is a valid PRD.
 type Document struct {
 	Project, BranchName, Description string
+	// Words are the task that it was drafted for, as the user gave it.
+	Words string
 	// Stories are in the file's order.
 	Stories []*Story
 
@@ -44,7 +48,7 @@ func parse(data []byte) (*Document, error) {
 	r := newReader(body)
 	d := &Document{
 		Project: r.text("project"), BranchName: strings.TrimSpace(r.text("branchName")), Description: r.text("description"),
-		fields: r.object, storiesName: "userStories", layout: layoutOf(data),
+		Words: r.text(wordsField), fields: r.object, storiesName: "userStories", layout: layoutOf(data),
 	}
 	if d.Project == "" {
 		d.Project = r.text("name")
@@ -83,6 +87,18 @@ func (d *Document) Bytes() ([]byte, error) {
 	fields := slices.Clone(d.fields)
 	fields.set(d.storiesName, array(d.Stories, (*Story).json))
 	return d.layout.format(fields.json())
+}
+
+// fullDescription ends in the user's own words, by which a phase can notice what the draft has dropped.
+func (d *Document) fullDescription() string {
+	if blank(d.Words) {
+		return d.Description
+	}
+	words := "The user's own words: " + strings.TrimSpace(d.Words)
+	if blank(d.Description) || d.Description == d.Words {
+		return words
+	}
+	return d.Description + "\n\n" + words
 }
 
 // Story returns the user story with the id, or nil.

@@ -39,12 +39,15 @@ func Decide(settings config.PRD) (Request, error) {
 // DraftBranch is the branch of the PRD for a task. The same words give the same branch.
 func DraftBranch(task string) string { return branchFor(task, clip.Line(task)) }
 
-// FromDraft makes a PRD of the draft phase's answer, for Open to write. With
-// no name it becomes prd.json, unless that is another PRD's.
+// FromDraft makes a PRD of the draft phase's answer. With no name it becomes prd.json, unless that is another PRD's.
+// Open writes it on its branch, unless the options keep it out.
 func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, error) {
 	branch := DraftBranch(task)
+	if options.Redact != nil {
+		task = options.Redact(task)
+	}
 	d := &Document{storiesName: "userStories", layout: layout{indent: "  ", end: "\n"}, fields: newObject([]member{
-		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))},
+		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))}, {wordsField, quote(task)},
 	}...)}
 	for i, story := range draft.Stories {
 		if _, err := d.add(story); err != nil {
@@ -55,12 +58,29 @@ func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, 
 	if err != nil {
 		return nil, err
 	}
-	if name == "" {
+	named := name != ""
+	if !named {
 		if name, err = options.draftName(branch); err != nil {
 			return nil, err
 		}
 	}
-	return load(name, data, options)
+	b, err := load(name, data, options)
+	if err != nil || !options.NoRecords && !options.PlanOnly {
+		return b, err
+	}
+	if committed, err := b.committed(); err != nil || committed {
+		return b, err
+	}
+	if !named {
+		name = filepath.Join(options.draftFolder(branch), filepath.Base(name))
+	}
+	if err := writeNew(name, data); err != nil {
+		return nil, err
+	}
+	if named {
+		return Load(name, options)
+	}
+	return Kept(branch, options)
 }
 
 func draftNames(branch string) []string {
@@ -102,17 +122,18 @@ func (o Options) draftName(branch string) (string, error) {
 	return "", work.Faultf(work.Usage, "%q hold other PRDs; name a new file with --prd", draftNames(branch))
 }
 
-// OnBranch opens the drafted PRD that only a branch has. It returns nil when there is none.
+// OnBranch opens the PRD that was drafted for a branch: as the branch has it, or else as it is kept outside. It returns nil when there is none.
 func OnBranch(branch string, options Options) (*Backlog, error) {
 	tip, err := options.tip(branch)
-	if err != nil || tip == "" {
+	if err != nil {
 		return nil, err
 	}
-	name, data := ownDraft(options.Repo.FS(tip), branch)
-	if name == "" {
-		return nil, nil
+	if tip != "" {
+		if name, data := ownDraft(options.Repo.FS(tip), branch); name != "" {
+			return load(filepath.Join(options.Repo.Dir, name), data, options)
+		}
 	}
-	return load(filepath.Join(options.Repo.Dir, name), data, options)
+	return Kept(laterBranch.ReplaceAllString(branch, ""), options)
 }
 
 // LeaveForGoal writes the PRD and a note into the working tree, for a goal's own loop to work from.

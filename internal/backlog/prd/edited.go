@@ -82,7 +82,7 @@ func (o Options) couldHaveLeft(name string, text []byte, pinned string) bool {
 // asksOtherwise reports whether a PRD's text differs from an earlier version in more than what the runner writes.
 func asksOtherwise(was *Document, text []byte) bool {
 	now, err := parse(text)
-	if err != nil || now.Description != was.Description || now.BranchName != was.BranchName {
+	if err != nil || now.Description != was.Description || now.Words != was.Words || now.BranchName != was.BranchName {
 		return true
 	}
 	kept := 0

@@ -23,6 +23,7 @@ func TestTheSignalsOfStaleness(t *testing.T) {
 		{staleFacts{LastRun: LastRun{Begun: true, Abnormal: true}, exists: true, inBase: true, atBase: true}, "its last run ended abnormally"},
 		{staleFacts{age: 2 * time.Hour, limit: time.Hour}, "it is older than 1h0m0s"},
 		{staleFacts{LastRun: begun, branch: "b"}, "its branch b is gone"},
+		{staleFacts{LastRun: begun, exists: true, inBase: true, empty: true}, ""},
 		{staleFacts{branch: "b", exists: true, inBase: true}, "its branch b is merged"},
 		{staleFacts{LastRun: begun, branch: "b", exists: true, inBase: true, atBase: true}, "its branch b is merged"},
 	} {

@@ -51,9 +51,11 @@ func (b *Backlog) Open(context.Context, work.Story) error {
 
 func (b *Backlog) writeDraft() error {
 	if _, err := b.prd.read(); errors.Is(err, fs.ErrNotExist) && b.drafted != nil {
-		return b.prd.write(b.drafted)
+		if err := b.prd.write(b.drafted); err != nil {
+			return err
+		}
 	}
-	return nil
+	return b.handOver()
 }
 
 // Edit changes the working tree's PRD. It writes nothing when change fails, or when the result would not load.

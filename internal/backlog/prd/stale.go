@@ -13,6 +13,8 @@ type LastRun struct {
 	Begun bool
 	// Abnormal says that its run was killed, or stopped by an error.
 	Abnormal bool
+	// Base is the commit of the base that it started from. A branch that still stands there has no work to merge.
+	Base string
 }
 
 // Staleness says why an unfinished PRD may be out of date. It never completes a story.
@@ -38,6 +40,8 @@ type staleFacts struct {
 	branch     string
 	// exists and inBase are about the PRD's branch; atBase says that it points at the same commit as the base.
 	exists, inBase, atBase bool
+	// empty says that the last run made no commit on it.
+	empty bool
 }
 
 func (s staleFacts) signals() (signals []string) {
@@ -48,6 +52,7 @@ func (s staleFacts) signals() (signals []string) {
 		signals = append(signals, "it is older than "+s.limit.String())
 	}
 	switch {
+	case s.empty:
 	case !s.exists && s.Begun:
 		signals = append(signals, "its branch "+s.branch+" is gone")
 	case s.inBase && (!s.atBase || s.Begun && !s.Abnormal):
@@ -68,6 +73,7 @@ func (b *Backlog) Watch(last LastRun) (Staleness, error) {
 	if err != nil {
 		return Staleness{}, err
 	}
+	s.empty = tip != "" && tip == last.Base
 	for _, ref := range []string{"refs/heads/" + b.Base, "refs/remotes/" + b.Remote + "/" + b.Base} {
 		base, err := b.Repo.Resolve(ref)
 		if s.exists = tip != ""; err == nil && s.exists && base != "" && !s.inBase {
