@@ -32,7 +32,7 @@ func TestEngineResultsComeOutOfAContainerAndThroughDDEV(t *testing.T) {
 	w.onBranch(change)
 
 	var result work.BranchProof
-	w.must(json.Unmarshal([]byte(w.call("prove", "--type", "feat", "--format", "json").Want(0).Stdout), &result))
+	w.must(json.Unmarshal([]byte(w.call("prove", "--format", "json").Want(0).Stdout), &result))
 	var named []string
 	for _, proof := range result.Proofs {
 		named = append(named, proof.Tests...)
