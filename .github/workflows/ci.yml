@@ -23,6 +23,8 @@ jobs:
       - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
+      # The runner's own PHPUnit is too old to give each test's result, and would keep the system's from being installed.
+      - run: sudo rm -f "$(command -v phpunit)"
       - run: .ci/run
 
   macos:

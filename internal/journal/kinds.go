@@ -212,6 +212,8 @@ type Claim struct {
 	// Lean and PlanOnly are the settings as they were at the claim. They choose the steps, so they hold for the whole round.
 	Lean     bool `json:"lean,omitempty"`
 	PlanOnly bool `json:"plan_only,omitempty"`
+	// InTurn says that the flow chooses when tasks are planned. A round that the first release began plans all of them first.
+	InTurn bool `json:"in_turn,omitempty"`
 	// Pull is the branch's open pull request, and Feedback what a revision answers.
 	Pull     work.PullRequest `json:"pull,omitzero"`
 	Feedback []work.Feedback  `json:"feedback,omitempty"`

@@ -1,9 +1,11 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/config"
@@ -25,6 +27,8 @@ type builder struct {
 	ready    *preparer
 	story    *story
 	settings config.Loop
+	// replan gives a task that was stuck a new plan.
+	replan func(context.Context, *task) (outcome, error)
 }
 
 // attempt is one try at a slice.
@@ -46,7 +50,11 @@ func (b *builder) build(tasks ...*task) step {
 	return func(ctx context.Context) (outcome, error) {
 		for _, t := range tasks {
 			for t.committed < len(t.plan.Slices) {
-				if out, err := b.buildSlice(ctx, t); stops(out, err) {
+				out, err := b.buildSlice(ctx, t)
+				if gaveUp, ok := out.(*stuck); ok && err == nil {
+					out, err = b.planAgain(ctx, t, gaveUp.reason)
+				}
+				if stops(out, err) {
 					return out, err
 				}
 			}
@@ -56,6 +64,27 @@ func (b *builder) build(tasks ...*task) step {
 		}
 		return done, nil
 	}
+}
+
+// planAgain has a task planned once more, with the code so far. It keeps its criteria, unless no plan gave it those.
+func (b *builder) planAgain(ctx context.Context, t *task, reason string) (outcome, error) {
+	if t.replanned {
+		return &blocked{tasks: []string{t.Key}, slice: t.committed + 1, reason: "it is stuck, also with a second plan: " + reason}, nil
+	}
+	if err := b.takeBackForbidden(); err != nil {
+		return done, err
+	}
+	b.ready.resetSite()
+	t.findings = append(t.findings, "Implement was stuck on the last plan: "+reason+"\nThat plan was:\n"+planText(t.plan))
+	criteria := t.active()
+	if len(t.Criteria) > 0 {
+		t.Criteria = criteria
+	} else if t.plan.Slices[0].Type == "" {
+		criteria = nil
+	}
+	t.name, t.last = t.step().Sub("again").Name, lastAttempt{commit: b.branch.head, tree: b.branch.tree, kept: true}
+	t.plan, t.committed, t.handFixBase, t.needsPlan, t.replanned = work.Plan{Criteria: criteria}, 0, "", true, true
+	return b.replan(ctx, t)
 }
 
 // buildSlice commits the task's next slice, once an attempt at it is accepted.
@@ -72,7 +101,7 @@ func (b *builder) buildSlice(ctx context.Context, t *task) (outcome, error) {
 		return out, err
 	}
 	t.adopt(made.Built.Amendments)
-	t.committed, t.handFixBase, b.story.built = t.committed+1, "", append(b.story.built, *made.Built)
+	t.committed, t.handFixBase, t.last, b.story.built = t.committed+1, "", lastAttempt{}, append(b.story.built, *made.Built)
 	return done, nil
 }
 
@@ -92,8 +121,8 @@ func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *at
 		}
 		missing = refusal.findings
 	}
-	stuck := &blocked{tasks: []string{t.Key}, slice: at.Slice, reason: fmt.Sprintf("slice %d, %q, failed every attempt", at.Slice, slice.Title)}
-	out, err = stuck.retry(b.log, at, work.PhaseImplement, b.settings.Attempts, func(at journal.Step, findings []string) (outcome, error) {
+	failed := &blocked{tasks: []string{t.Key}, slice: at.Slice, reason: fmt.Sprintf("slice %d, %q, failed every attempt", at.Slice, slice.Title)}
+	out, err = failed.retry(b.log, at, work.PhaseImplement, b.settings.Attempts, func(at journal.Step, findings []string) (outcome, error) {
 		if at.Attempt == 1 {
 			findings = missing
 		} else {
@@ -153,12 +182,22 @@ func (b *builder) implement(ctx context.Context, a *attempt, findings []string) 
 	q.fill = func(call *work.Call) error {
 		b.calls.describe.attempt(&call.Inputs, a)
 		call.Inputs.Findings, call.Model = bullets(findings), models[a.slice.Grade]
+		if a.at.Attempt == 1 && !a.task.last.kept {
+			b.calls.describe.lastAttempt(&call.Inputs, a.task)
+		}
 		return nil
 	}
 	answered, out, err := askAt(ctx, b.calls, q, &a.change)
 	if stops(out, err) {
 		return out, err
 	}
+	if out, err := b.calls.waitFor(a.task.Key, a.change.WayOut, a.task); stops(out, err) {
+		return out, err
+	}
+	if reason := shorten(strings.TrimSpace(a.change.Stuck), maxQuestion); reason != "" {
+		return &stuck{reason}, journal.Once(b.log, a.at.Sub("stuck"), journal.InputsOf(reason), &journal.Stuck{Reason: reason})
+	}
+	a.slice.Type = cmp.Or(a.slice.Type, a.change.Type, work.Feat)
 	if a.change.Declined != "" && a.task.request {
 		return &declined{a.change.Declined}, nil
 	}
@@ -193,6 +232,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	built := work.Built{
 		Task: t.Key, Title: t.Title, TaskURL: t.URL, Slice: at.Slice, Summary: a.change.Summary, Attempts: a.at.Attempt,
 		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: b.evidence(a), Amendments: a.change.Amendments,
+		Told: b.calls.told,
 	}
 	entry := work.Entry{
 		Phase: work.PhaseImplement, Summary: a.change.Summary, Files: clip.Paths(git.Paths(changes), maxRecordedPaths),
@@ -207,7 +247,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	if err := b.records.write(ctx, at, entry); err != nil {
 		return nil, err
 	}
-	m, err := b.records.message(a.slice.Type, a.slice.Title, a.change.Summary)
+	m, err := b.records.message(cmp.Or(a.slice.Type, work.Feat), a.slice.Title, a.change.Summary)
 	m.task, m.built, m.mark = t.Task, &built, sliceMark{task: t.Key, n: at.Slice, of: len(t.plan.Slices), digest: taskDigest(t.Task)}
 	if len(changes) == 0 {
 		m.kind, m.subject = work.Chore, "confirm "+a.slice.Title

@@ -49,6 +49,8 @@ type caller struct {
 	describe *describer
 	// spentUSD is what the story has cost since it was claimed.
 	spentUSD float64
+	// told counts the decisions that the last answer could draw on.
+	told int
 }
 
 // model is what all calls of a run share.
@@ -85,13 +87,18 @@ func askAt[Answer any](ctx context.Context, c *caller, q question, answer *Answe
 		return time.Time{}, out, err
 	}
 	c.takeEdits(end)
-	if end.Reply.Failure != "" {
+	if c.told = end.Told; end.Reply.Failure != "" {
 		return end.Time, refuse(q.unusable + end.Reply.Failure), nil
 	}
 	if err := json.Unmarshal(end.Reply.Answer, answer); err != nil {
 		return end.Time, refuse(fmt.Sprintf("%sthe answer does not fit its schema (%v)", q.unusable, err)), nil
 	}
 	return end.Time, done, nil
+}
+
+// waitFor has the work on the key wait, if the last answer holds a question.
+func (c *caller) waitFor(key string, way work.WayOut, tasks ...*task) (outcome, error) {
+	return c.describe.talk.ask(key, way, c.told, tasks...)
 }
 
 // unusable returns why ask refused an answer, or "".
@@ -162,7 +169,7 @@ func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Ca
 	if err != nil {
 		return call, started, err
 	}
-	call.BudgetUSD, call.Activity = capUSD, c.activity
+	call.BudgetUSD, call.Activity, started.Told = capUSD, c.activity, c.describe.told
 	if call.Dir, started.Dir, err = c.journal.NewArtifactDir(c.key, q.at.Name); err != nil {
 		return call, started, err
 	}

@@ -109,11 +109,15 @@ func (t trackerClaims) handBack(ctx context.Context, c *claim, out outcome, comm
 	return left, w.err
 }
 
-// reopen puts the story's issues back as they were, except that blocked tasks are marked so and told why.
+// reopen puts the story's issues back as they were, except that blocked tasks are marked so and told why. A question is posted.
 func (t trackerClaims) reopen(w *issueWriter, c *claim, out outcome) {
 	keys := append(taskKeys(c.Story.Tasks), c.Story.Key)
-	if stuck, ok := out.(*blocked); ok {
-		text := "ralph is blocked on this task:\n" + fenced(stuck.reason) + "\n\n" + stuck.where +
+	left, ok := out.(*stalled)
+	if !ok {
+		left = &stalled{}
+	}
+	for _, stuck := range left.blocked {
+		text := "ralph is blocked on this task:\n" + fenced(stuck.reason) + "\n\n" + left.where +
 			"\n\nTo go on, add a comment with what ralph should know, or commit a fix to the branch. Then " + t.Unblocking() +
 			", and the next run takes it up again." + stuck.account()
 		for _, key := range stuck.tasks {
@@ -121,6 +125,9 @@ func (t trackerClaims) reopen(w *issueWriter, c *claim, out outcome) {
 			w.settle("blocked/"+key, key, work.StatusBlocked)
 		}
 		keys = without(keys, stuck.tasks)
+	}
+	for _, wait := range left.waiting {
+		w.comment(wait.task, "question-"+wait.id, work.QuestionHeading+":\n"+fenced(wait.question)+"\n\nReply in a comment, and the next run goes on. "+left.where)
 	}
 	for _, key := range keys {
 		w.settle("open/"+key, key, work.StatusOpen)

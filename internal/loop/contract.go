@@ -20,29 +20,61 @@ type contractor struct {
 	story *story
 	// earlier is the last contract of an earlier round, or nil.
 	earlier *journal.Contracted
+	// lean leaves the contract out, but for a task that has been stuck.
+	lean bool
 }
 
 // agree has a contract written for the tasks, and judged, until one passes.
 func (c *contractor) agree(tasks []*task, batch int) step {
 	return func(ctx context.Context) (outcome, error) {
-		// After a block, the contract still holds for the plans that it was written for.
-		if c.earlier != nil && !slices.ContainsFunc(tasks, func(t *task) bool { return t.committed == 0 }) {
+		if c.earlier != nil && !slices.ContainsFunc(tasks, c.outgrown) {
 			c.story.contract.Items = append(c.story.contract.Items, c.earlier.Contract.Items...)
 			return done, nil
 		}
-		var contract work.Contract
-		at := journal.Step{Name: fmt.Sprintf("contract-%d", batch)}
-		stuck := &blocked{tasks: keysOf(tasks), slice: 1, reason: "no contract for the story was accepted"}
-		out, err := stuck.retry(c.log, at, work.PhaseContract, contractTries, func(at journal.Step, findings []string) (outcome, error) {
-			contract = work.Contract{}
-			return c.try(ctx, at, tasks, findings, &contract)
-		})
-		if stops(out, err) {
-			return out, err
-		}
-		c.story.contract.Items = append(c.story.contract.Items, contract.Items...)
-		return done, journal.Once(c.log, at, journal.InputsOf(contractText(contract.Items)), &journal.Contracted{Contract: contract})
+		return c.write(ctx, journal.Step{Name: fmt.Sprintf("contract-%d", batch)}, tasks)
 	}
+}
+
+// outgrown reports whether the earlier contract will not do for a task. It does for a plan that is under way, and for criteria that were not yet tried.
+func (c *contractor) outgrown(t *task) bool {
+	return t.committed == 0 && (len(t.findings) > 0 && t.last.tree != "" || !slices.Contains(c.earlier.Covers, covered(t)))
+}
+
+func covered(t *task) string {
+	return digest(append([]string{t.Key, taskDigest(t.Task)}, t.active()...))
+}
+
+// agreeIfMissing gives a task that was stuck the contract that a lean round has left out. It may be what no test can show.
+func (c *contractor) agreeIfMissing(t *task) step {
+	return func(ctx context.Context) (outcome, error) {
+		if !c.lean {
+			return done, nil
+		}
+		return c.write(ctx, t.step().Sub("contract"), []*task{t})
+	}
+}
+
+func (c *contractor) write(ctx context.Context, at journal.Step, tasks []*task) (outcome, error) {
+	if c.lean {
+		if tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !t.needsPlan }); len(tasks) == 0 {
+			return done, nil
+		}
+	}
+	if out, err := c.calls.describe.talk.stillWaits(c.story.Key, tasks...); stops(out, err) {
+		return out, err
+	}
+	var contract work.Contract
+	stuck := &blocked{tasks: keysOf(tasks), slice: 1, reason: "no contract for the story was accepted"}
+	out, err := stuck.retry(c.log, at, work.PhaseContract, contractTries, func(at journal.Step, findings []string) (outcome, error) {
+		contract = work.Contract{}
+		return c.try(ctx, at, tasks, findings, &contract)
+	})
+	if stops(out, err) {
+		return out, err
+	}
+	c.story.contract.Items = append(c.story.contract.Items, contract.Items...)
+	agreed := &journal.Contracted{Contract: contract, Covers: mapped(tasks, func(_ int, t *task) string { return covered(t) })}
+	return done, journal.Once(c.log, at, journal.InputsOf(contractText(contract.Items)), agreed)
 }
 
 func (c *contractor) try(ctx context.Context, at journal.Step, tasks []*task, findings []string, contract *work.Contract) (outcome, error) {
@@ -52,6 +84,9 @@ func (c *contractor) try(ctx context.Context, at journal.Step, tasks []*task, fi
 		return nil
 	}}
 	if out, err := ask(ctx, c.calls, q, contract); stops(out, err) {
+		return out, err
+	}
+	if out, err := c.calls.waitFor(c.story.Key, contract.WayOut, tasks...); stops(out, err) {
 		return out, err
 	}
 	var eval work.ContractEval

@@ -24,11 +24,14 @@ type describer struct {
 	records *storyRecords
 	rules   *proof.Prover
 	site    Site
+	talk    *talk
 	// frontEnd holds patterns of the paths whose change is checked in a browser.
 	frontEnd []string
 	// fetchFiles, if set, is called before the first call. The files are kept in memory only.
 	fetchFiles func(context.Context, work.Story) ([]work.Attachment, error)
 	files      []work.Attachment
+	// told counts the decisions that the last call could draw on.
+	told int
 }
 
 // call returns a call with the inputs that every phase has, and the question's own.
@@ -48,6 +51,9 @@ func (d *describer) call(ctx context.Context, q question) (work.Call, error) {
 		Story: issueText(s.Key, s.Title, s.Description, s.Comments),
 		Gate:  strings.Join(d.rules.Settings.Gate, "\n"), Protected: d.protected(), Tests: d.tests(),
 	}}
+	if call.Inputs.Decisions, d.told, err = d.talk.text(q.at.Task); err != nil {
+		return call, err
+	}
 	err = q.fill(&call)
 	for _, text := range []*string{&call.Inputs.Story, &call.Inputs.Task, &call.Inputs.Criteria} {
 		*text = clip.Middle(*text, maxIssueText)
@@ -143,12 +149,16 @@ func (d *describer) commits(in *work.Inputs) error {
 }
 
 func (d *describer) diff(in *work.Inputs, base string) ([]string, error) {
-	changes, err := d.branch.repo.Changes(base, d.branch.tree)
+	return d.diffTo(in, base, d.branch.tree)
+}
+
+func (d *describer) diffTo(in *work.Inputs, base, tree string) ([]string, error) {
+	changes, err := d.branch.repo.Changes(base, tree)
 	if err != nil {
 		return nil, err
 	}
 	paths, diff := git.Paths(changes), clip.Head{Limit: maxDiff}
-	if err := d.branch.repo.Patch(&diff, base, d.branch.tree); err != nil {
+	if err := d.branch.repo.Patch(&diff, base, tree); err != nil {
 		return nil, err
 	}
 	in.SliceBase, in.Changed, in.Diff = base, pathLines(paths), strings.ToValidUTF8(string(diff.Bytes()), "?")

@@ -24,6 +24,9 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 		if isRevision(past.Claim()) && d.run.project.Forge == nil {
 			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with `ralph revise %[1]s`", key)
 		}
+		if d.picker.settings.PlanOnly && !past.Claim().PlanOnly {
+			return false, work.Faultf(work.Usage, "%s is half built, so it is too late for --plan-only; finish it with `ralph story %[1]s`", key)
+		}
 		if resumable, err := d.resumable(ctx, past); err != nil {
 			return false, err
 		} else if resumable {
@@ -131,7 +134,7 @@ func (d *dispatcher) resumable(ctx context.Context, past *journal.History) (bool
 
 // skip leaves a story as it is and says why. A claim that this checkout still has on it ends.
 func (d *dispatcher) skip(ctx context.Context, past *journal.History, choice Candidate) error {
-	if past.Live() {
+	if d.run.tally.attention = d.run.tally.attention || choice.asks; past.Live() {
 		choice.Story.Holder = "" // the round ends its own claim
 	}
 	if err := d.flow.claims.skipped(ctx, choice, d.picker.checkout); err != nil {

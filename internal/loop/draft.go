@@ -37,11 +37,30 @@ func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
 			return nil
 		}}
 		out, err := ask(ctx, calls, q, &draft)
+		if draft.Question = strings.TrimSpace(draft.Question); draft.Question != "" {
+			if err := awaitAnswer(calls, draft.WayOut); err != nil {
+				return work.Draft{}, err
+			}
+			problem = ""
+			continue
+		}
 		if problem = cmp.Or(unusable(out), draftProblem(draft)); err != nil || problem == "" {
 			return draft, err
 		}
 	}
 	return work.Draft{}, work.Faultf(work.Broken, "no usable PRD was drafted (%s); word the task more closely, or write a prd.json", problem)
+}
+
+// awaitAnswer returns a fault, unless a person has answered the draft's question.
+func awaitAnswer(calls *caller, way work.WayOut) error {
+	if decisions, err := calls.describe.talk.decisions(); err != nil || len(decisions) > calls.told {
+		return err
+	}
+	if _, err := calls.waitFor(calls.key, way); err != nil {
+		return err
+	}
+	return work.Faultf(work.Unanswered, "the draft waits for an answer; give it with `%s`, and run the same command again. The question: %s",
+		howToAnswer(calls.key), oneLine(way.Question, maxQuestion))
 }
 
 // moveToGreenBase keeps the promise that a red base, or a forge out of reach, costs nothing.

@@ -40,12 +40,13 @@ func newestMark(t *task, commits []git.Commit) (newest sliceMark) {
 	return newest
 }
 
-// restorePlan gives a task the plan that it was built by up to a mark. If the journal has lost that, it is planned again.
+// restorePlan gives a task the plan that it was built by up to a mark. If the journal has lost that, or has a later plan, it is planned again.
 func (e earlierWork) restorePlan(t *task, mark sliceMark) {
-	planned, at := journal.Last(e.events, func(h journal.Header, p *journal.Planned) bool {
-		return h.Task == t.Key && p.Digest == mark.digest && len(p.Plan.Slices) == mark.of
-	})
-	if planned == nil {
+	planned, at := journal.Last(e.events, func(h journal.Header, _ *journal.Planned) bool { return h.Task == t.Key })
+	if planned == nil || planned.Digest != mark.digest || len(planned.Plan.Slices) != mark.of {
+		return
+	}
+	if _, built := journal.Last(e.events, func(h journal.Header, _ *journal.Committed) bool { return h.Task == t.Key }); built >= 0 && built < at {
 		return
 	}
 	t.plan, t.committed = planned.Plan, mark.n
@@ -99,7 +100,7 @@ func commentsFor(story work.Story, key string) []work.Comment {
 
 // sameAs reports whether a round ended on the story and the commit that the claim starts from.
 func (e earlierWork) sameAs(end *journal.Finished) bool {
-	return end.Commit == e.claim.Start && (end.Digest == storyDigest(e.claim.Story) || end.Digest != "" && end.Digest == e.claim.Story.WholeDigest)
+	return end.Commit == e.claim.Start && (end.Digest == storyDigest(e.claim.Story) || end.Digest != "" && end.Digest == e.claim.Story.WholeDigest && len(e.claim.Story.Decisions) == 0)
 }
 
 // blockedAlike counts the newest rounds that all ended blocked, with nothing changed since.

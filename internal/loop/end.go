@@ -26,6 +26,11 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 	end := &journal.Finished{Title: c.Story.Title, Branch: c.Branch, Commit: f.branch.head, Outcome: journal.Delivered}
 	var at journal.Step
 	var err error
+	if one, ok := out.(*blocked); ok {
+		out = &stalled{blocked: []*blocked{one}}
+	} else if one, ok := out.(*waiting); ok {
+		out = &stalled{waiting: []*waiting{one}}
+	}
 	switch out := out.(type) {
 	case *delivered:
 		if end.Pull = out.pull; len(out.unfinished) > 0 {
@@ -38,16 +43,20 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 			at.Task, at.Slice = c.Story.Key, 1
 			end.Outcome, end.Reason = journal.Blocked, "some of the feedback could not be met; its answers say why"
 		}
-	case *blocked:
-		at.Task, at.Slice = out.tasks[0], out.slice
-		end.Outcome, end.Reason, end.Findings = journal.Blocked, out.reason, out.lastFindings()
-		out.where, err = f.keepBlockedWork(ctx)
+	case *stalled:
+		if end.Outcome, end.Reason = journal.Asking, out.reason(); len(out.blocked) > 0 {
+			first := out.blocked[0]
+			at.Task, at.Slice, end.Outcome, end.Findings = first.tasks[0], first.slice, journal.Blocked, first.lastFindings()
+		}
+		out.where, err = f.keepWork(ctx, out.attempts)
+	case *planned:
+		end.Outcome, end.Reason = journal.OnlyPlanned, "nothing is built; the same command without --plan-only goes on from these plans"
 	case *withdrawn:
 		if end.Outcome, end.Reason = journal.Withdrawn, out.how; c.held {
 			end.Reason += "; the work is kept on " + c.Branch
 			_, _, err = f.branch.saveEdits("the unfinished attempt at " + c.Story.Key)
 		}
-	case *refused, *declined, nil:
+	case *refused, *declined, *stuck, *blocked, *waiting, nil:
 		err = errors.New("the way of " + c.Story.Key + " ended with no outcome")
 	}
 	left := c.Story
@@ -61,8 +70,8 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 	return end, journal.Once(c.log, at, "", end)
 }
 
-// keepBlockedWork saves the last attempt under a ref, pushes if the settings say so, and says where the work is.
-func (f *finisher) keepBlockedWork(ctx context.Context) (string, error) {
+// keepWork saves the last attempt under a ref, pushes it and the earlier ones if the settings say so, and says where the work is.
+func (f *finisher) keepWork(ctx context.Context, attempts []savedAttempt) (string, error) {
 	c, push := f.claim, f.pushBlocked != nil
 	place := func(pushed bool) string {
 		if pushed {
@@ -77,25 +86,37 @@ func (f *finisher) keepBlockedWork(ctx context.Context) (string, error) {
 		}
 	}
 	where := "The commits so far are on the branch " + code(c.Branch) + place(push)
-	ref, commit, err := f.branch.saveEdits("the last attempt at the blocked story " + c.Story.Key)
-	if err == nil && ref != "" {
-		if push {
-			push, err = f.attemptMayLeave()
-		}
-		if push && err == nil {
-			err = f.pushBlocked.push(ctx, c, "push-attempt", commit, ref)
-		}
-		where += " The last attempt is in " + code(ref) + place(push)
+	ref, commit, err := f.branch.saveEdits("the last attempt at " + c.Story.Key)
+	if err != nil {
+		return "", err
+	} else if ref != "" {
+		attempts = append(attempts, savedAttempt{ref, commit})
 	}
-	return where, err
+	for i, attempt := range attempts {
+		pushed, step := push, "push-attempt"
+		if i > 0 {
+			step += "-" + attempt.commit
+		}
+		if pushed {
+			pushed, err = f.mayLeave(attempt.commit)
+		}
+		if pushed && err == nil {
+			err = f.pushBlocked.push(ctx, c, step, attempt.commit, attempt.ref)
+		}
+		if err != nil {
+			return "", err
+		}
+		where += " The last attempt is in " + code(attempt.ref) + place(pushed)
+	}
+	return where, nil
 }
 
-// attemptMayLeave keeps an attempt on this machine if it is too large or holds a credential.
-func (f *finisher) attemptMayLeave() (bool, error) {
-	if excess, err := f.rules.Excess(f.claim.Story.Key, f.branch.head, f.branch.tree); err != nil || len(excess) > 0 {
+// mayLeave keeps an attempt on this machine if it is too large or holds a credential.
+func (f *finisher) mayLeave(commit string) (bool, error) {
+	if excess, err := f.rules.Excess(f.claim.Story.Key, commit+"^", commit); err != nil || len(excess) > 0 {
 		return false, err
 	}
-	leaks, err := f.rules.Leaks(f.branch.head, f.branch.tree, io.Discard)
+	leaks, err := f.rules.Leaks(commit+"^", commit, io.Discard)
 	return !leaks, err
 }
 

@@ -20,7 +20,7 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 	if err := d.reopenUnbuilt(ctx, false); err != nil {
 		return err
 	}
-	queue, err := flow.backlog.Queue(ctx)
+	queue, err := r.project.queue(ctx, flow, r.journal.State())
 	if queue = slices.Concat(claimed, without(queue, claimed)); err != nil || len(queue) == 0 {
 		return err
 	}
@@ -58,6 +58,9 @@ func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) er
 func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
 	if r.project.Forge == nil {
 		return work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
+	}
+	if r.project.Settings.Loop.PlanOnly {
+		return work.Faultf(work.Usage, "revise builds what the feedback asks for, so it cannot go with --plan-only")
 	}
 	d, story, err := dispatchOne(ctx, r, flow, key)
 	if err != nil {

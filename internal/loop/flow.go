@@ -19,6 +19,9 @@ type Flow struct {
 	claims   claims
 	progress progress
 	review   reviewPolicy
+	order    order
+	// reopens says that the records can open a finished task again.
+	reopens bool
 	// attachments, if set, fetches the files on a story.
 	attachments func(context.Context, work.Story) ([]work.Attachment, error)
 }
@@ -28,7 +31,7 @@ type Flow struct {
 func TrackerFlow(tracker Tracker, records Records, moveToReview bool) Flow {
 	return Flow{
 		backlog: boundedBacklog{tracker}, records: records, way: buildStory, attachments: tracker.Attachments,
-		claims: trackerClaims{tracker, moveToReview}, progress: progressInCommits{}, review: singleReview{},
+		claims: trackerClaims{tracker, moveToReview}, progress: progressInCommits{}, order: allTogether, review: singleReview{},
 	}
 }
 
@@ -37,7 +40,7 @@ func FileFlow(file Backlog, records Records, settings config.Settings) Flow {
 	file = boundedBacklog{file}
 	return Flow{
 		backlog: file, records: records, way: buildStory,
-		claims: fileClaims{file: file, records: records}, progress: progressInFile{file}, review: newReviewInRounds(settings),
+		claims: fileClaims{file: file, records: records}, progress: progressInFile{file}, review: newReviewInRounds(settings), order: eachInTurn, reopens: true,
 	}
 }
 
@@ -75,6 +78,9 @@ func NoBacklog(records Records) Flow {
 
 // forClaim returns the flow of a round. A claim with feedback is a revision, which leaves the backlog alone.
 func (f Flow) forClaim(claim journal.Claim) Flow {
+	if !claim.InTurn {
+		f.order = allTogether
+	}
 	if isRevision(claim) {
 		f.way, f.claims = reviseStory, noClaims{}
 	}

@@ -51,7 +51,7 @@ func TestABacklogThatNoStepKnowsIsResumedAndDelivered(t *testing.T) {
 
 	r.run().want(0, "going on from the last run", "LIST-1 delivered")
 
-	r.wantPaid(firstCalls + " check " + lastCalls)
+	r.wantPaid(firstCallsInTurn + " check " + lastCalls)
 	equal(t, "the backlog in the claim", recorded[*journal.Claiming](r)[0].Claim.Backlog, "list")
 	equal(t, "the notes", r.last(work.PhaseImplement).Notes, "From the list.")
 	equal(t, "the commits", r.pushed(r.pull().says.Branch), []string{"feat(ITEM-1): build ITEM-1"})

@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/work"
+	"ralph/internal/workspace"
 )
 
 // outcome is how a step came out.
@@ -34,9 +35,22 @@ type (
 		slice  int
 		reason string
 		tries  []*refused
+	}
+	// stuck is implement's reason for giving a slice up.
+	stuck struct{ reason string }
+	// waiting says that a task, or the whole story, needs the answer to a question. id is the same in every round.
+	waiting struct{ task, question, id string }
+	// stalled is the end of a round that leaves tasks to a person, and with them those that depend on them.
+	stalled struct {
+		blocked   []*blocked
+		waiting   []*waiting
+		dependent []string
+		attempts  []savedAttempt
 		// where tells people where the work is kept.
 		where string
 	}
+	// planned is the end of a round that was only to plan.
+	planned struct{}
 	// withdrawn says that a person, or another checkout, has taken the story.
 	withdrawn struct {
 		how string
@@ -56,6 +70,10 @@ type (
 func (*refused) isOutcome()   {}
 func (*declined) isOutcome()  {}
 func (*blocked) isOutcome()   {}
+func (*stuck) isOutcome()     {}
+func (*waiting) isOutcome()   {}
+func (*stalled) isOutcome()   {}
+func (*planned) isOutcome()   {}
 func (*withdrawn) isOutcome() {}
 func (*delivered) isOutcome() {}
 func (*revised) isOutcome()   {}
@@ -111,4 +129,31 @@ func (b *blocked) account() string {
 		text.WriteString("\n\nThe last failing output:\n" + fenced(log))
 	}
 	return text.String()
+}
+
+// savedAttempt is a ref that holds an attempt, and its commit.
+type savedAttempt struct{ ref, commit string }
+
+// tasks returns the keys of all that are left.
+func (s *stalled) tasks() []string {
+	keys := mapped(s.waiting, func(_ int, w *waiting) string { return w.task })
+	for _, b := range s.blocked {
+		keys = append(keys, b.tasks...)
+	}
+	return append(keys, s.dependent...)
+}
+
+// reason names the tasks, unless there is only the one that the journal names anyway.
+func (s *stalled) reason() string {
+	if len(s.blocked) == 1 && len(s.waiting)+len(s.dependent) == 0 {
+		return s.blocked[0].reason
+	}
+	parts := mapped(s.blocked, func(_ int, b *blocked) string { return b.tasks[0] + ": " + b.reason })
+	for _, w := range s.waiting {
+		parts = append(parts, w.task+" has a question")
+	}
+	if len(s.dependent) > 0 {
+		parts = append(parts, "not begun, for want of that: "+workspace.List(s.dependent))
+	}
+	return strings.Join(parts, "; ")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"ralph/internal/config"
 	"ralph/internal/git"
@@ -24,6 +25,8 @@ type Candidate struct {
 
 	earlier  earlierWork
 	noQAPlan bool
+	// asks says that it is skipped for want of an answer.
+	asks bool
 }
 
 // picker decides whether and from where work on a story starts. It changes nothing.
@@ -31,6 +34,7 @@ type picker struct {
 	flow     Flow
 	to       destination
 	repo     *git.Checkout
+	home     journal.Home
 	settings config.Loop
 	// checkout is the name by which claims know this checkout.
 	checkout string
@@ -41,7 +45,10 @@ type picker struct {
 // pick reads a story as it is now. With restart, nothing that was done for it counts.
 func (p *picker) pick(ctx context.Context, past *journal.History, restart bool) (Candidate, error) {
 	story, err := p.flow.backlog.Story(ctx, past.Story)
-	choice := Candidate{Story: story, Skip: p.unfit(story)}
+	if err == nil {
+		story.Decisions, err = p.home.Decisions(story.Key)
+	}
+	choice := Candidate{Story: story, Skip: p.unfit(story, past)}
 	if err != nil || choice.Skip != "" {
 		return choice, err
 	}
@@ -65,10 +72,15 @@ func (p *picker) pick(ctx context.Context, past *journal.History, restart bool) 
 	if choice.Branch, choice.Skip = claim.Branch, skip; skip != "" {
 		return choice, nil
 	}
+	if !restart && leftNoCommit(past) {
+		claim.Afresh = false
+	}
 	if choice.earlier, err = newEarlierWork(p.repo, claim, past.All()); err != nil {
 		return choice, err
 	}
-	if !p.insist && !past.Live() && !claim.Afresh {
+	if q := choice.earlier.openQuestion(); q != nil && !past.Live() && !restart {
+		choice.Skip, choice.asks = fmt.Sprintf("%s waits for an answer; give it with `%s`. The question: %s", q.Task, howToAnswer(q.Task), oneLine(q.Text, 500)), true
+	} else if !p.insist && !past.Live() && !claim.Afresh {
 		choice.Skip = p.waits(choice.earlier, facts)
 	}
 	if choice.Skip == "" {
@@ -79,6 +91,13 @@ func (p *picker) pick(ctx context.Context, past *journal.History, restart bool) 
 		choice.Skip, err = p.flow.claims.Startable(ctx, story)
 	}
 	return choice, err
+}
+
+// leftNoCommit reports whether the last round stopped for a person with nothing on its branch.
+// That branch looks merged once the base moves, but the round's plans, questions and findings still count.
+func leftNoCommit(past *journal.History) bool {
+	end := journal.InRound[*journal.Finished](past)
+	return end != nil && end.Commit == past.Claim().Base && slices.Contains([]journal.Outcome{journal.Blocked, journal.Asking, journal.OnlyPlanned}, end.Outcome)
 }
 
 // pickForRevision returns the claim on a story's open pull request, still with no feedback.
@@ -103,6 +122,7 @@ func (p *picker) pickForRevision(ctx context.Context, story work.Story, past *jo
 func (p *picker) claim(story work.Story, facts branchFacts, restart bool) (claim journal.Claim, skip string) {
 	claim, skip = facts.decide(restart)
 	claim.Story, claim.Checkout, claim.Backlog = story, p.checkout, p.flow.backlog.Name()
+	claim.Lean, claim.PlanOnly, claim.InTurn = p.settings.Lean, p.settings.PlanOnly, true
 	return claim, skip
 }
 
@@ -113,8 +133,9 @@ func (p *picker) heldByOther(story work.Story) string {
 	return "the checkout " + story.Holder + " is at work on it"
 }
 
-func (p *picker) unfit(story work.Story) string {
-	if why := cmp.Or(p.heldByOther(story), story.Skip); why != "" || len(story.Tasks) > 0 {
+func (p *picker) unfit(story work.Story, past *journal.History) string {
+	told := p.flow.reopens && len(undone(story.Decisions, past.All())) > 0
+	if why := cmp.Or(p.heldByOther(story), story.Skip); why != "" || len(story.Tasks) > 0 || told {
 		return why
 	}
 	return "none of its sub-tasks is ready"

@@ -18,6 +18,8 @@ type planner struct {
 	log    *journal.Replay
 	calls  *caller
 	prover *prover
+	// lean makes each task one slice, with no call. planOnly ends the round before anything is built.
+	lean, planOnly bool
 }
 
 // plan passes over a task that has its plan from an earlier round.
@@ -25,6 +27,12 @@ func (p *planner) plan(tasks ...*task) step {
 	return func(ctx context.Context) (outcome, error) {
 		for _, t := range tasks {
 			if len(t.plan.Slices) > 0 {
+				continue
+			}
+			if p.lean && !t.needsPlan {
+				if err := p.adopt(t.step(), t, oneSlice(t), true); err != nil {
+					return done, err
+				}
 				continue
 			}
 			stuck := &blocked{tasks: []string{t.Key}, slice: 1, reason: "no usable plan was found for it"}
@@ -44,18 +52,20 @@ func (p *planner) try(ctx context.Context, at journal.Step, t *task, findings []
 	q := question{at: at, phase: work.PhasePlan, about: append([]string{taskDigest(t.Task)}, t.findings...), fill: func(call *work.Call) error {
 		describeTask(&call.Inputs, t)
 		call.Inputs.Findings = bullets(slices.Concat(t.findings, findings))
+		p.calls.describe.lastAttempt(&call.Inputs, t)
 		return p.calls.describe.commits(&call.Inputs)
 	}}
 	if out, err := ask(ctx, p.calls, q, &plan); stops(out, err) {
 		return out, err
 	}
-	plan = withGivenCriteria(plan, t.Criteria)
+	if out, err := p.calls.waitFor(t.Key, plan.WayOut, t); stops(out, err) {
+		return out, err
+	}
+	plan = withGivenCriteria(plan, t.active())
 	if problems := planProblems(plan); len(problems) > 0 {
 		return refuse(problems...), nil
 	}
-	t.plan, at.Name = plan, t.name
-	planned := &journal.Planned{Title: t.Title, Plan: plan, Digest: taskDigest(t.Task)}
-	if err := journal.Once(p.log, at, journal.InputsOf(taskInputs(t)), planned); err != nil {
+	if err := p.adopt(at, t, plan, false); err != nil {
 		return done, err
 	}
 	var files []string
@@ -66,6 +76,27 @@ func (p *planner) try(ctx context.Context, at journal.Step, t *task, findings []
 		return &blocked{tasks: []string{t.Key}, slice: 1, reason: fmt.Sprintf(
 			`its plan needs protected paths (%s). Make that change by hand, or allow it with allow = ["%s:%s"] in ralph.toml`,
 			workspace.List(protected), p.calls.key, protected[0])}, nil
+	}
+	return done, nil
+}
+
+func (p *planner) adopt(at journal.Step, t *task, plan work.Plan, lean bool) error {
+	t.plan, at.Name = plan, t.name
+	return journal.Once(p.log, at, journal.InputsOf(taskInputs(t)), &journal.Planned{Title: t.Title, Plan: plan, Digest: taskDigest(t.Task), Lean: lean})
+}
+
+// oneSlice is the plan of a lean round. Implement says what type of change it is.
+func oneSlice(t *task) work.Plan {
+	criteria := t.Criteria
+	if len(criteria) == 0 {
+		criteria = []string{"All that this task asks for is done: " + oneLine(t.Title, 200)}
+	}
+	return withGivenCriteria(work.Plan{Slices: []work.Slice{{Title: t.Title}}}, criteria)
+}
+
+func (p *planner) stopIfPlanOnly(context.Context) (outcome, error) {
+	if p.planOnly {
+		return &planned{}, nil
 	}
 	return done, nil
 }

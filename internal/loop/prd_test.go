@@ -66,7 +66,7 @@ func TestATaskInWordsIsDraftedOnceAndNeedsNoRemote(t *testing.T) {
 	r.run().want(0, "US-001 done")
 	r.run().want(0)
 
-	r.wantPaid("draft plan contract contract-eval implement implement check " + lastCalls)
+	r.wantPaid("draft contract contract-eval plan implement implement check " + lastCalls)
 	r.wantStories(r.git("show", prd.DraftBranch("Add a total")+":prd.json"), "US-001:done")
 	r.wantAtRest()
 }
@@ -131,7 +131,7 @@ func TestARejectionReopensTheStoryThatItNamesOrIsFixedForTheSameReviewer(t *test
 
 	r.run().want(0)
 
-	r.wantPaid(firstCalls + " review plan implement check review fix " + lastCalls)
+	r.wantPaid(firstCallsInTurn + " review plan implement check review fix " + lastCalls)
 	r.wantStories(r.onCart("prd.json"), "US-1:done")
 	contains(t, "progress.txt", r.onCart("progress.txt"), "The review reopened US-1", "The review approved US-1")
 	contains(t, "the findings for the rework", r.last(work.PhaseImplement).Findings, "It rounds wrongly")
@@ -147,7 +147,7 @@ func TestThreeRejectionsLeaveADraft(t *testing.T) {
 
 	r.run().want(3)
 
-	r.wantPaid(firstCalls + strings.Repeat(" review plan implement check", 2) + " review")
+	r.wantPaid(firstCallsInTurn + strings.Repeat(" review plan implement check", 2) + " review")
 	equal(t, "whether it is a draft", r.pull().Draft, true)
 	r.wantStories(r.originGit("show", cartBranch+":prd.json"), "US-1:open")
 }
@@ -180,13 +180,13 @@ func TestAPRDThatStaysBlockedIsNotPaidForAgainUntilAPersonAdvises(t *testing.T) 
 		r.run().want(3)
 	}
 	r.run().want(1, "ended blocked in the last 3 runs")
-	r.wantPaid("plan plan plan")
+	r.wantPaid("contract contract-eval plan plan plan")
 	r.commitByHand(cartBranch, files{"prd.json": strings.Replace(cartPRD, `"notes": ""`, `"notes": "Mind the tax."`, 1)})
 	r.script()
 
 	r.run().want(0)
 
-	r.wantPaid(firstCalls + " " + lastCalls) // advice is no fix, so check is not asked first
+	r.wantPaid("plan implement check " + lastCalls) // advice is no fix, so check is not asked first
 	contains(t, "the task", r.last(work.PhaseImplement).Task, "Mind the tax.")
 }
 

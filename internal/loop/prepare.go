@@ -17,7 +17,7 @@ import (
 // preparation says what the laid tree is prepared for.
 type preparation struct {
 	// from is the tree that it goes on from. Data that is ready for any other story's code is restored first.
-	from string
+	from     string
 	reuse    proof.Reuse
 	onCommit bool
 	// forProof asks for caches that no job of the story has filled.

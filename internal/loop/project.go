@@ -68,7 +68,7 @@ func (p *Project) rules(own []work.OwnFile) *proof.Prover {
 
 func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {
 	name, err := checkoutName(p.Checkout, keepName)
-	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, settings: p.Settings.Loop, checkout: name}, err
+	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, home: p.Home, settings: p.Settings.Loop, checkout: name}, err
 }
 
 func (p *Project) newDescriber(flow Flow, ws *workspace.Workspace, claim journal.Claim) *describer {
@@ -78,7 +78,18 @@ func (p *Project) newDescriber(flow Flow, ws *workspace.Workspace, claim journal
 	return &describer{
 		story: story, branch: branch, records: &storyRecords{records: flow.records, story: story, branch: branch, own: own},
 		rules: rules, site: p.Site, frontEnd: p.Settings.Loop.FrontEnd, fetchFiles: flow.attachments,
+		talk: &talk{home: p.Home, story: story, history: &journal.History{}},
 	}
+}
+
+// queue returns the backlog's stories, and then those that only a person's decision has opened again.
+func (p *Project) queue(ctx context.Context, flow Flow, state journal.State) ([]string, error) {
+	keys, err := flow.backlog.Queue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	told, err := p.toldStories(flow, state)
+	return append(keys, without(told, keys)...), err
 }
 
 // Queue returns the stories that a run would take, and those that it would skip on the way.
@@ -94,7 +105,7 @@ func (p *Project) Queue(ctx context.Context, flow Flow) ([]Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := flow.backlog.Queue(ctx)
+	keys, err := p.queue(ctx, flow, state)
 	if err != nil {
 		return nil, err
 	}

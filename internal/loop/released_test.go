@@ -134,7 +134,11 @@ func cutAfterEachKindOfStep(t *testing.T, release string, every int, wanted func
 
 				stored.goOn(r).want(exit)
 
-				stored.wantCalls(r, next)
+				if end, ok := last.Body.(*journal.CallEnded); ok && end.Phase == work.PhaseDraft {
+					r.wantPaid("contract") // the round that follows is a new one, and plans each task in its turn
+				} else {
+					stored.wantCalls(r, next)
+				}
 			})
 		}
 	}

@@ -204,6 +204,7 @@ func TestACriterionThatAPersonChangesBetweenRunsIsPlannedAgain(t *testing.T) {
 	for name, c := range map[string]struct {
 		start  func(*testing.T) *rig
 		reword func(*rig)
+		calls  string
 	}{
 		"in a tracker": {
 			func(t *testing.T) *rig {
@@ -212,10 +213,12 @@ func TestACriterionThatAPersonChangesBetweenRunsIsPlannedAgain(t *testing.T) {
 				return r
 			},
 			func(r *rig) { r.tracker.issue("SHOP-2").Criteria = []string{"It has 20 rows"} },
+			firstCalls,
 		},
 		"in an untracked PRD": {
 			func(t *testing.T) *rig { return withCart(t, "prd.json") },
 			func(r *rig) { r.write(files{"prd.json": strings.Replace(r.read("prd.json"), "16 rows", "20 rows", 1)}) },
+			firstCallsInTurn,
 		},
 	} {
 		for _, phase := range []work.Phase{work.PhaseCheck, work.PhaseReview} {
@@ -229,7 +232,7 @@ func TestACriterionThatAPersonChangesBetweenRunsIsPlannedAgain(t *testing.T) {
 
 				r.run().want(4, "has changed since the last run, so it is planned again")
 
-				r.wantPaid(firstCalls + " review")
+				r.wantPaid(c.calls + " review")
 				for _, phase := range []work.Phase{work.PhasePlan, work.PhaseCheck, work.PhaseReview} {
 					contains(t, "the criteria for "+string(phase), r.last(phase).Criteria, "It has 20 rows")
 					lacks(t, "the criteria for "+string(phase), r.last(phase).Criteria, "It has 16 rows")

@@ -85,6 +85,8 @@ func (r *reviser) address(ctx context.Context, t *task) (answer string, met bool
 	var reason string
 	if refusal, ok := out.(*declined); ok {
 		reason, met, lines = refusal.reason, true, append(lines, "Not changed: "+refusal.reason)
+	} else if wait, ok := out.(*waiting); ok {
+		reason, lines = wait.question, append(lines, "Not done, since ralph has a question: "+wait.question)
 	} else if stuck, ok := out.(*blocked); ok {
 		reason, lines = stuck.reason, append(lines, "Not done: "+stuck.reason+". "+shorten(strings.Join(stuck.lastFindings(), "\n"), 3000))
 	}

@@ -25,6 +25,7 @@ type issue struct {
 	unstartable, refusal string
 	// told holds ralph's comments, and ids their ids.
 	told, ids []string
+	questions []work.Question
 }
 
 // say adds a person's comment.
@@ -86,6 +87,7 @@ func (t *tracker) Story(_ context.Context, key string) (work.Story, error) {
 		if i.parent != top.Key || i.status == work.StatusDone || i.withdrawn != "" {
 			continue
 		}
+		story.Questions = append(story.Questions, i.questions...)
 		if story.Tasks = append(story.Tasks, i.Task); i.status == work.StatusBlocked {
 			story.Skip = i.Key + " is blocked"
 		}
@@ -142,6 +144,9 @@ func (t *tracker) Comment(_ context.Context, key, id, text string) error {
 	err := t.write("Comment")
 	if i := t.issue(key); err == nil && !slices.Contains(i.ids, id) {
 		i.ids, i.told = append(i.ids, id), append(i.told, text)
+		if strings.HasPrefix(text, work.QuestionHeading) {
+			i.questions = append(i.questions, work.Question{Task: key, Text: strings.Split(text, "\n")[2], Time: time.Now()})
+		}
 	}
 	return err
 }

@@ -12,6 +12,8 @@ type round struct {
 	claim      *claim
 	start      *starter
 	surveyor   *surveyor
+	order      order
+	turns      *turns
 	planner    *planner
 	contractor *contractor
 	builder    *builder
@@ -33,8 +35,12 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 	calls := r.newCaller(describe, c, past)
 	story, branch, records, ready := describe.story, describe.branch, describe.records, calls.ready
 	prover := &prover{log: log, story: story, branch: branch, ready: ready, site: r.site}
-	planner := &planner{log: log, calls: calls, prover: prover}
+	planner := &planner{log: log, calls: calls, prover: prover, lean: c.Lean, planOnly: c.PlanOnly}
+	contractor := &contractor{log: log, calls: calls, story: story, earlier: lastContract, lean: c.Lean}
 	builder := &builder{log: log, calls: calls, prover: prover, branch: branch, records: records, ready: ready, story: story, settings: settings}
+	builder.replan = func(ctx context.Context, t *task) (outcome, error) {
+		return inOrder(ctx, planner.plan(t), contractor.agreeIfMissing(t))
+	}
 	cleaner := &cleaner{calls: calls, prover: prover, branch: branch, records: records, story: story, noDeslop: settings.NoDeslop}
 	rework := func(ctx context.Context, tasks ...*task) (outcome, error) {
 		return inOrder(ctx, planner.plan(tasks...), builder.build(tasks...))
@@ -47,9 +53,11 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 	return &round{
 		claim:      c,
 		start:      &starter{branch: branch, records: records, ready: ready, prover: prover, from: c.Start, baseName: settings.Base},
-		surveyor:   &surveyor{log: log, story: story, progress: flow.progress, earlier: earlier, repo: branch.repo, own: flow.records.Files()},
+		surveyor:   &surveyor{log: log, story: story, progress: flow.progress, earlier: earlier, repo: branch.repo, records: records, talk: describe.talk, reopens: flow.reopens},
 		planner:    planner,
-		contractor: &contractor{log: log, calls: calls, story: story, earlier: lastContract},
+		contractor: contractor,
+		order:      flow.order,
+		turns:      &turns{log: log, branch: branch, ready: ready, talk: describe.talk, maxBlocked: settings.MaxBlocked},
 		builder:    builder,
 		reviewer: &reviewer{
 			log: log, calls: calls, branch: branch, records: records, story: story, cleaner: cleaner, policy: flow.review, rework: rework, earlier: lastReview,
@@ -74,6 +82,7 @@ func newClaim(flow Flow, log *journal.Replay, past *journal.History) *claim {
 // newCaller lets a described story make calls and commits in this run.
 func (r *Run) newCaller(describe *describer, c *claim, past *journal.History) *caller {
 	describe.branch.log, describe.records.log, describe.branch.committer = c.log, c.log, r.committer
+	describe.talk.log, describe.talk.history = c.log, past
 	return &caller{
 		model: r.model, log: c.log, key: past.Story, branch: describe.branch, describe: describe, spentUSD: past.SpentUSD(),
 		ready: &preparer{log: c.log, claim: c, branch: describe.branch, site: r.site, stopRequested: r.stopRequested},

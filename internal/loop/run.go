@@ -108,11 +108,11 @@ func runsEndedBy(runs []journal.Run, text string) (count int) {
 // tally follows how a run's stories came out, for the exit code and the limit on blocked stories.
 type tally struct {
 	blockedInARow int
-	attention     bool // a story ended blocked or in draft
+	attention     bool // a story is blocked, in draft or waits for an answer
 }
 
 func (t *tally) add(outcome journal.Outcome) {
-	t.attention = t.attention || outcome == journal.Blocked || outcome == journal.Draft
+	t.attention = t.attention || outcome == journal.Blocked || outcome == journal.Draft || outcome == journal.Asking
 	if outcome == journal.Blocked {
 		t.blockedInARow++
 	} else if outcome != journal.Withdrawn {

@@ -42,8 +42,11 @@ type task struct {
 	work.Task
 	// name is its step: its key, unless it is reopened or answers a review thread.
 	name string
-	// findings are why it was reopened.
+	// findings are why it was reopened, stuck or blocked, and last the work that it had then.
 	findings []string
+	last     lastAttempt
+	// needsPlan is set once it has been stuck, and replanned if that was in this round.
+	needsPlan, replanned bool
 	// request marks a reviewer's request. The agent may decline it, and the records have no such task.
 	request bool
 	// handFixBase is ralph's last commit, when a person's commits since may have done the next slice's work.
@@ -126,6 +129,9 @@ func storyDigest(story work.Story) string {
 	parts := []string{story.Title, story.Description, digest(story.Comments)}
 	for _, t := range story.Tasks {
 		parts = append(parts, t.Key, taskDigest(t), digest(t.Comments))
+	}
+	if len(story.Decisions) > 0 {
+		parts = append(parts, fmt.Sprint(len(story.Decisions)))
 	}
 	return digest(parts)
 }

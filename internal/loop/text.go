@@ -55,7 +55,8 @@ func planText(plan work.Plan) string {
 }
 
 func sliceText(n int, slice work.Slice) string {
-	text := fmt.Sprintf("Slice %d (%s): %s\n  covers criteria: %s\n  files: %s", n, slice.Type, slice.Title, numbers(slice.Covers), strings.Join(slice.Files, ", "))
+	kind := cmp.Or(slice.Type, "its type is left to implement")
+	text := fmt.Sprintf("Slice %d (%s): %s\n  covers criteria: %s\n  files: %s", n, kind, slice.Title, numbers(slice.Covers), strings.Join(slice.Files, ", "))
 	if slice.Approach != "" { // the journal knows a step by this text, so a plan with no approach must read as it always has
 		text += "\n  approach: " + strings.ReplaceAll(slice.Approach, "\n", "\n    ")
 	}

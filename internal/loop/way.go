@@ -9,6 +9,7 @@ func buildStory(ctx context.Context, r *round) (outcome, error) {
 		r.start.enterBranch,
 		r.start.openStory,
 		r.buildOpenTasks,
+		r.planner.stopIfPlanOnly,
 		r.reviewer.review,
 		r.deliverer.unlessPublished(r.prover.final),
 		r.deliverer.deliver,
@@ -24,22 +25,52 @@ func reviseStory(ctx context.Context, r *round) (outcome, error) {
 	)
 }
 
-// buildOpenTasks works in batches, since building a task can add others.
+// buildOpenTasks works in batches, since building a task can add others, and a person's decision can reopen one.
 func (r *round) buildOpenTasks(ctx context.Context) (outcome, error) {
 	for batch := 1; ; batch++ {
 		tasks, err := r.surveyor.openTasks(ctx, batch)
+		if err == nil && len(tasks) == 0 {
+			if out, err := r.turns.end(ctx); stops(out, err) {
+				return out, err
+			}
+			tasks, err = r.surveyor.reopenTold(ctx, batch)
+		}
 		if err != nil || len(tasks) == 0 {
 			return done, err
 		}
-		out, err := inOrder(ctx,
-			r.planner.plan(tasks...),
-			r.contractor.agree(tasks, batch),
-			r.builder.build(tasks...),
-		)
-		if stops(out, err) {
+		if out, err := r.order(ctx, r, tasks, batch); stops(out, err) {
 			return out, err
 		}
 	}
+}
+
+// order is how a flow takes a batch of tasks from their plans to their commits.
+type order func(ctx context.Context, r *round, tasks []*task, batch int) (outcome, error)
+
+// allTogether plans every task first, since the plans give the criteria. A task that needs a person stops all.
+func allTogether(ctx context.Context, r *round, tasks []*task, batch int) (outcome, error) {
+	if _, err := r.turns.notWaiting(tasks); err != nil {
+		return done, err
+	}
+	return inOrder(ctx,
+		r.turns.end,
+		r.planner.plan(tasks...),
+		r.planner.stopIfPlanOnly,
+		r.contractor.agree(tasks, batch),
+		r.builder.build(tasks...),
+	)
+}
+
+// eachInTurn plans a task when its turn comes, on the code that is there by then. One that needs a person stops only those that depend on it.
+func eachInTurn(ctx context.Context, r *round, tasks []*task, batch int) (outcome, error) {
+	tasks, err := r.turns.notWaiting(tasks)
+	if err != nil || len(tasks) == 0 {
+		return done, err
+	}
+	if r.claim.PlanOnly {
+		return inOrder(ctx, r.turns.each(tasks, r.planner.plan), r.turns.end, r.planner.stopIfPlanOnly)
+	}
+	return inOrder(ctx, r.contractor.agree(tasks, batch), r.turns.each(tasks, r.planner.plan, r.builder.build))
 }
 
 // step is a part of the way. An error means that the surroundings failed.

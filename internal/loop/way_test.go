@@ -9,7 +9,9 @@ import (
 // firstCalls take a story of one task to its first check, and lastCalls from there to its end.
 const (
 	firstCalls = "plan contract contract-eval implement check"
-	lastCalls  = "review deslop"
+	// firstCallsInTurn are those of a file, whose tasks have their criteria before they have a plan.
+	firstCallsInTurn = "contract contract-eval plan implement check"
+	lastCalls        = "review deslop"
 )
 
 func TestAStoryGoesFromItsClaimToItsPullRequest(t *testing.T) {

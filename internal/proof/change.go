@@ -3,12 +3,15 @@ package proof
 import (
 	"bytes"
 	"io/fs"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/git"
 	"ralph/internal/proof/script"
 	"ralph/internal/proof/source"
+	"ralph/internal/text/textfile"
 )
 
 // How much of a change is read, for mutants, inline tests and remarks.
@@ -19,7 +22,7 @@ const (
 
 // testData counts as tests whatever the tests setting says: what tests read, and tests that are named in another way.
 var testData = []string{
-	"**/{fixtures,__fixtures__,golden,goldens,snapshots,__snapshots__,__mocks__,test-data,test_data}/**",
+	"**/{fixtures,__fixtures__,golden,goldens,snapshots,__snapshots__,__mocks__,test-data,test_data}/**", "**/test{,-,_}{util,utils,helper,helpers}/**",
 	"**/*.{golden,snap,ambr,approved.*}", "**/{test,tests}.{rs,py,js,mjs,cjs,ts}", "**/*_tests.{rs,py}", "**/test-*.{js,mjs,cjs}",
 }
 
@@ -31,8 +34,9 @@ var runnerSetUp = []string{
 
 // change is a subject's files, sorted into tests and the rest.
 type change struct {
-	started script.Found
-	files   []file
+	started    script.Found
+	bootstraps []string
+	files      []file
 	// steering are the protected paths that steer the gate, and were declared.
 	steering []string
 }
@@ -66,7 +70,20 @@ func (t *trial) isTest(name string) bool {
 }
 
 func (t *trial) isSetUp(name string) bool {
-	return Match(runnerSetUp, name) || t.isRunner(name)
+	return Match(runnerSetUp, name) || t.isRunner(name) || slices.Contains(t.bootstraps, name)
+}
+
+var bootstrapAttribute = regexp.MustCompile(`\sbootstrap\s*=\s*["']([^"']+)`)
+
+// bootstrapsIn returns the files that PHPUnit's settings have it load before the tests.
+func bootstrapsIn(files fs.FS) (names []string) {
+	for _, settings := range []string{"phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"} {
+		text, _ := textfile.Read(files, settings, 1) // most projects have none
+		if match := bootstrapAttribute.FindStringSubmatch(text); match != nil {
+			names = append(names, path.Clean(match[1]))
+		}
+	}
+	return names
 }
 
 // isRunner reports whether a path is a script among the tests that the gate starts, and that runs the others.

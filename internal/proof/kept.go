@@ -176,12 +176,12 @@ func (k *oldTestsRun) judge(with Suite, canFail bool) (work.Proof, error) {
 	switch broken := k.brokenTwice(first, second); {
 	case len(broken) > 0:
 		proof.Holds, proof.Tests, proof.Log = false, named(broken), second.Log
-		proof.Note = count(len(broken), "test") + " passed on the base, and as the base has them they fail or do not run with this change"
+		proof.Note = "in the form that the base has, " + count(len(broken), "old test") + " failed or did not run with this change"
 	case k.failedCommand(first) && k.failedCommand(second):
 		proof.Holds, proof.Log = false, second.Log
 		proof.Note = "with the base's tests laid over this change, " + second.Failure
 	case k.base.perTest():
-		proof.Found = count(len(k.base.where(passed))-len(k.broken(first)), "test") + " of the base still pass as they were"
+		proof.Found = count(len(k.base.where(passed))-len(k.broken(first)), "old test") + " passed in the form that the base has"
 	case k.first != nil && first.Failure == "":
 		proof.Found = "the base's tests, laid over the change, exited 0"
 	case len(k.base.Failed) > 0 && len(k.oldTests()) > 0:

@@ -73,12 +73,12 @@ func (t *trial) tryMutants(ctx context.Context, red *runWithout) (*mutation, err
 		concerned = nil
 	}
 	if m.deadline = started.Add(t.Settings.MutationTime / 2); len(concerned) > 0 || len(t.Prepare) > 0 {
-		if err := m.pass(ctx, ForMutant, concerned); err != nil || m.tally(noticed)+m.tally(timedOut) > 0 {
+		if err := m.pass(ctx, ForMutant, concerned); err != nil || m.tally(noticed)+m.tally(timedOut) > 0 || m.thorough && m.tally(untried) == 0 {
 			return m, err
 		}
 	}
 	for i, fate := range m.fates {
-		if fate == survived {
+		if fate == survived && !m.thorough {
 			m.fates[i] = untried
 		}
 	}
@@ -109,6 +109,9 @@ func (m *mutation) pass(ctx context.Context, reuse Reuse, concerned []string) er
 		if m.fates[i] = m.fateOf(outcome); m.fates[i] >= timedOut {
 			break
 		}
+		if m.fates[i] == survived && len(m.Prepare) == 0 && len(m.base.where(func(t results.Test) bool { return !outcome.has(t.ID) })) == 0 {
+			m.thorough = true // the changed files hold every test, or the runner took them all
+		}
 	}
 	return nil
 }
@@ -129,7 +132,7 @@ func (m *mutation) fateOf(o Outcome) fate {
 	case len(failed) > 0 || o.Failure != "" && byExitCode:
 		m.by = failed
 		return noticed
-	case o.Failure != "" || len(o.newlyUnloaded(m.base)) > 0 || o.Problem != m.base.Problem:
+	case o.Failure != "" || m.base.perTest() && len(o.Tests) == 0 || len(o.newlyUnloaded(m.base)) > 0 || o.Problem != m.base.Problem:
 		return didNotRun
 	}
 	return survived

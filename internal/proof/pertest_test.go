@@ -74,7 +74,7 @@ func TestProofsByEachTest(t *testing.T) {
 
 		"a broken test rewritten":     {edit: newTotal + expectsSix, subject: feat, fails: work.ProofKeptTests, says: []string{"test_total", "changed_tests"}},
 		"a broken test skipped":       {edit: newTotal + `printf 'test_total skip -\ntest_tax tax 2\n' > tests/test_shop.py`, subject: refactor, fails: work.ProofKeptTests},
-		"one of two declared":         {edit: newTotal + newTax + expectsBoth, subject: declaring("test_total"), fails: work.ProofKeptTests, says: []string{"1 test passed on the base"}},
+		"one of two declared":         {edit: newTotal + newTax + expectsBoth, subject: declaring("test_total"), fails: work.ProofKeptTests, says: []string{"1 old test failed"}},
 		"a folder declared":           {edit: newTotal + expectsSix, subject: declaring("tests", "**", ".", "shop"), fails: work.ProofKeptTests},
 		"a fixture rewritten":         {edit: newFee, subject: feat, fails: work.ProofKeptTests},
 		"a set-up file that mends":    {edit: newTotal + `printf 'def total():\n    return 5\n' > tests/conftest.py`, subject: refactor, fails: work.ProofKeptTests},

@@ -85,7 +85,8 @@ func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{Prover: p, Subject: s, change: change{started: p.scripts(p.Repo.FS(s.Base))}}
+	onBase := p.Repo.FS(s.Base)
+	t := &trial{Prover: p, Subject: s, change: change{started: p.scripts(onBase), bootstraps: bootstrapsIn(onBase)}}
 	t.sort(changes)
 	changed := work.Proof{Name: work.ProofChange, Holds: len(changes) > 0}
 	if !changed.Holds {

@@ -170,8 +170,7 @@ func (r *runWithout) judge(ctx context.Context, with *Suite) (work.Proof, error)
 		proof.Found = "without the change, " + r.first.Failure
 	case len(unrun) > 0:
 		proof.Found, proof.Tests = count(len(unrun), "test")+" did not build, load or run without the change, and passed with it", named(unrun)
-		proof.Shown = []work.Remark{{Kind: work.RemarkWeakRed, Text: "No test failed by its own verdict without the change. " +
-			clip.List(proof.Tests, 3) + " only did not build, load or run, as a test that asserts nothing would not."}}
+		proof.Shown = []work.Remark{{Kind: work.RemarkWeakRed, Text: "Without the change the new and changed tests did not build, load or run. That does not show that they assert anything."}}
 	default:
 		return r.notRed(proof, *with), nil
 	}
@@ -199,6 +198,8 @@ func (r *runWithout) notRed(proof work.Proof, with Suite) work.Proof {
 	switch {
 	case len(r.newTests()) == 0:
 		proof.Note = "no test was added or changed; write one that fails without this change"
+	case len(added) > 0 && len(only(added, passed)) == 0:
+		proof.Note = "the new tests are skipped, so they prove nothing; make them run"
 	case r.first.Failure != "" && r.again.Failure == "" && r.tries > 1:
 		proof.Note = "without the rest of the change the tests failed once and then passed, so they prove nothing; make one fail every time without it"
 	case r.Outside:

@@ -3,6 +3,7 @@ package proof
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 
 	"ralph/internal/proof/results"
 	"ralph/internal/proof/source"
@@ -63,7 +64,9 @@ func (t *trial) rewritten() []work.Remark {
 	return []work.Remark{{Kind: work.RemarkRewritten, Text: "Old tests were rewritten or deleted, and may ask less now: " + clip.List(paths, maxNamed) + "."}}
 }
 
-// losesLine disregards white space and the order of the lines.
+var commentLine = regexp.MustCompile(`^\s*(//|/?\*|#\s|$)`)
+
+// losesLine disregards comments, white space and the order of the lines.
 func losesLine(before, after []byte) bool {
 	squeezed := func(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }
 	left := map[string]int{}
@@ -72,7 +75,7 @@ func losesLine(before, after []byte) bool {
 	}
 	for line := range bytes.Lines(before) {
 		text := squeezed(line)
-		if left[text]--; text != "" && left[text] < 0 {
+		if left[text]--; left[text] < 0 && !commentLine.Match(line) {
 			return true
 		}
 	}

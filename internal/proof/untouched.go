@@ -64,7 +64,7 @@ func (t *trial) protectedOutside(touched []string) (proof work.Proof, err error)
 		switch {
 		case !steers && !matchFolded(t.Settings.Protected, name):
 			if !Match(t.Protected, name) {
-				others = append(others, name+" changed, which a run of ralph may not do.")
+				others = append(others, name+" is a protected path, and changed.")
 			}
 		case t.fileDeclared(name):
 			t.steering = append(t.steering, name)

@@ -63,10 +63,25 @@ func peoplesComments(i issue) []work.Comment {
 		if c.marker() != "" || c.releasesClaims() || c.restricted() {
 			continue
 		}
-		created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time
-		found = append(found, work.Comment{Author: c.Author.String(), Text: adf.Markdown(c.Body), Time: created})
+		found = append(found, work.Comment{Author: c.Author.String(), Text: adf.Markdown(c.Body), Time: c.created()})
 	}
 	return found
+}
+
+// questions returns those that ralph has posted on the issue, without the words around them.
+func questions(i issue) []work.Question {
+	var found []work.Question
+	for _, c := range i.Fields.Comment.Comments {
+		if parts := c.Body.Content; c.marker() != "" && len(parts) > 2 && strings.HasPrefix(parts[0].Plain(), work.QuestionHeading) {
+			found = append(found, work.Question{Task: i.Key, Text: parts[1].Plain(), Time: c.created()})
+		}
+	}
+	return found
+}
+
+func (c comment) created() time.Time {
+	created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time
+	return created
 }
 
 func digest(text string) string {

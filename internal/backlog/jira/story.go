@@ -36,7 +36,11 @@ func (b *Backlog) Story(ctx context.Context, key string) (work.Story, error) {
 		Key: parent.Key, Title: parent.Fields.Summary, Description: b.describe(parent), URL: b.browse(parent.Key), Comments: peoplesComments(parent),
 		Skip: cmp.Or(b.holdReason(parent, open), b.waitReason(parent, tasks), b.uselessLabel(parent, tasks)), Holder: holder(parent).Checkout,
 	}
+	story.Questions = questions(parent)
 	for _, task := range tasks {
+		if task.Key != parent.Key {
+			story.Questions = append(story.Questions, questions(task)...)
+		}
 		story.Tasks = append(story.Tasks, work.Task{
 			Key: task.Key, Title: task.Fields.Summary, Description: b.describe(task), Criteria: listed(b.custom.criteriaText(task)),
 			URL: b.browse(task.Key), Comments: peoplesComments(task),

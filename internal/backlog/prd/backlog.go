@@ -222,7 +222,7 @@ func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
 		}
 		task := work.Task{
 			Key: s.ID, Title: s.Title, Description: s.Description,
-			Criteria: s.Criteria, Amendments: s.Amendments, Built: s.State == Built,
+			Criteria: s.Criteria, Amendments: s.Amendments, Built: s.State == Built, After: s.DependsOn,
 		}
 		if !blank(s.Notes) {
 			task.Comments = []work.Comment{{Author: "notes in the PRD", Text: s.Notes}}

@@ -116,7 +116,11 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 		switch {
 		case slices.Contains(entry.Reopened, s.ID):
 			s.setState(Open)
-			remarks = append(remarks, "The review reopened "+s.ID)
+			by := "The review"
+			if entry.Phase != work.PhaseReview {
+				by = "A person's decision"
+			}
+			remarks = append(remarks, by+" reopened "+s.ID)
 		case slices.Contains(entry.Approved, s.ID) && s.State != Open:
 			s.setState(Done)
 			remarks = append(remarks, "The review approved "+s.ID)
