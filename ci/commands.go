@@ -28,6 +28,15 @@ func (r *Ralph) Run(
 	// Who reviews a PRD's work: architect, critic or codex
 	// +optional
 	critic string,
+	// Only implement and check for each task, and one review
+	// +optional
+	lean *bool,
+	// Stop before anything is built, and show the plans
+	// +optional
+	planOnly *bool,
+	// Keep a drafted PRD and its progress out of the branch
+	// +optional
+	noRecords *bool,
 	// Stop at the finished local branch
 	// +optional
 	noPr *bool,
@@ -40,6 +49,9 @@ func (r *Ralph) Run(
 	// The most that this run spends, in US dollars
 	// +optional
 	budgetUsd string,
+	// The most that one story spends across runs, in US dollars
+	// +optional
+	storyBudgetUsd string,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -51,8 +63,9 @@ func (r *Ralph) Run(
 	set []string,
 ) (string, error) {
 	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("prd", prd).Text("task", task).
-		Text("critic", critic).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
-		Text("budget-usd", budgetUsd).Common(image, config, set)
+		Text("critic", critic).Bool("lean", lean).Bool("plan-only", planOnly).
+		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 
@@ -69,6 +82,15 @@ func (r *Ralph) Story(
 	// Take the work from this PRD instead of Jira
 	// +optional
 	prd string,
+	// Only implement and check for each task, and one review
+	// +optional
+	lean *bool,
+	// Stop before anything is built, and show the plans
+	// +optional
+	planOnly *bool,
+	// Keep a drafted PRD and its progress out of the branch
+	// +optional
+	noRecords *bool,
 	// Stop at the finished local branch
 	// +optional
 	noPr *bool,
@@ -81,6 +103,9 @@ func (r *Ralph) Story(
 	// The most that this run spends, in US dollars
 	// +optional
 	budgetUsd string,
+	// The most that one story spends across runs, in US dollars
+	// +optional
+	storyBudgetUsd string,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -91,9 +116,9 @@ func (r *Ralph) Story(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.CommandLine{"story"}.Switch("restart", restart).Text("prd", prd).Bool("no-pr", noPr).
-		Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).Text("budget-usd", budgetUsd).Common(image, config, set).
-		Arg(key)
+	line := worker.CommandLine{"story"}.Switch("restart", restart).Text("prd", prd).Bool("lean", lean).Bool("plan-only", planOnly).
+		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set).Arg(key)
 	return r.call(ctx, call{line: line})
 }
 
@@ -116,6 +141,9 @@ func (r *Ralph) Phase(
 	// The most that this run spends, in US dollars
 	// +optional
 	budgetUsd string,
+	// The most that one story spends across runs, in US dollars
+	// +optional
+	storyBudgetUsd string,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -127,7 +155,7 @@ func (r *Ralph) Phase(
 	set []string,
 ) (string, error) {
 	line := worker.CommandLine{"phase"}.Text("name", name).Text("key", key).Switch("dry-run", dryRun).Text("prd", prd).
-		Text("budget-usd", budgetUsd).Common(image, config, set)
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 
@@ -142,6 +170,9 @@ func (r *Ralph) Revise(
 	// The most that this run spends, in US dollars
 	// +optional
 	budgetUsd string,
+	// The most that one story spends across runs, in US dollars
+	// +optional
+	storyBudgetUsd string,
 	// A ready-made image for all jobs
 	// +optional
 	image string,
@@ -152,7 +183,7 @@ func (r *Ralph) Revise(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.CommandLine{"revise"}.Text("budget-usd", budgetUsd).Common(image, config, set).Arg(key)
+	line := worker.CommandLine{"revise"}.Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set).Arg(key)
 	return r.call(ctx, call{line: line})
 }
 

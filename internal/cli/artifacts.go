@@ -18,7 +18,7 @@ after adding report.html, summary.md and events.jsonl. It works after a failure 
 		examples: []string{"ralph artifacts", "ralph artifacts --out /tmp/ralph-run", "dagger call artifacts export --path ../out"},
 		flags: func(set *flag.FlagSet) {
 			set.StringVar(&out, "out", "", "copy them into this `folder`")
-			set.StringVar(&run, "run", "", runFlagHelp)
+			set.StringVar(&run, "run", "", "the run's `ID` (default: the newest)")
 		},
 		run: func(_ context.Context, a *app, _ []string) error {
 			source, err := a.reportSource()

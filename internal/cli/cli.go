@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/sandbox/dagger/bridge"
@@ -26,6 +27,7 @@ func commands() []command {
 		storyCommand(),
 		reviseCommand(),
 		phaseCommand(),
+		tellCommand(),
 		stopCommand(),
 		initCommand(),
 		doctorCommand(),
@@ -49,8 +51,12 @@ func commands() []command {
 
 // Run runs one command and returns its exit code.
 func Run(ctx context.Context, call Invocation) int {
+	return runReading(ctx, call, strings.NewReader(""))
+}
 
-	a := &app{Invocation: call, caller: call, credentials: config.ReadCredentials(call.Environ)}
+// runReading is Run for a caller that has a standard input, which the bridge's has not.
+func runReading(ctx context.Context, call Invocation, stdin io.Reader) int {
+	a := &app{Invocation: call, caller: call, stdin: stdin, credentials: config.ReadCredentials(call.Environ)}
 	defer a.flushOutput()
 	a.hide(append(a.credentials.Secrets(), a.getenv("RALPH_WEBHOOK"))...)
 	err := a.dispatch(ctx, rootCommand())
@@ -73,6 +79,7 @@ type app struct {
 	Invocation
 	// caller is the invocation as it came.
 	caller      Invocation
+	stdin       io.Reader
 	credentials config.Credentials
 	flags       config.Flags
 	// configFile replaces the base branch's ralph.toml. A command may set it before it calls project.

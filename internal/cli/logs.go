@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"flag"
+	"fmt"
 
+	"ralph/internal/journal"
 	"ralph/internal/report"
 )
 
-const runFlagHelp = "the run's `ID` (default: the newest)"
+const runFlagHelp = "the run's `ID` (default: the newest that did anything)"
 
 func logsCommand() command {
 	var run string
@@ -26,7 +28,22 @@ func logsCommand() command {
 			if err != nil {
 				return err
 			}
+			if run, err = a.runToShow(home, run); err != nil {
+				return err
+			}
 			return report.Logs(ctx, a.Stdout, home, run, follow)
 		},
 	}
+}
+
+// runToShow returns the run that is asked for. With none it passes over those that did nothing, and says so.
+func (a *app) runToShow(home journal.Home, asked string) (string, error) {
+	if asked != "" {
+		return asked, nil
+	}
+	id, passedOver, err := report.RunOfNote(home)
+	if passedOver != "" {
+		fmt.Fprintf(a.Stderr, "ralph: the newest run did nothing, so this is the run %s; --run %s shows the newest\n", id, passedOver)
+	}
+	return id, err
 }

@@ -24,7 +24,7 @@ func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	watchSignals(cancel)
-	return Run(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Dir: dir, Stdout: os.Stdout, Stderr: os.Stderr})
+	return runReading(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Dir: dir, Stdout: os.Stdout, Stderr: os.Stderr}, os.Stdin)
 }
 
 // watchSignals asks the command to stop at the first signal, and exits at the second.

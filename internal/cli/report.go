@@ -32,6 +32,11 @@ and the cost by phase, and prints its path. The page needs no network. It works 
 			if err != nil {
 				return err
 			}
+			if !which.All {
+				if which.Run, err = a.runToShow(source.Home, which.Run); err != nil {
+					return err
+				}
+			}
 			var page bytes.Buffer
 			if err := source.WritePage(&page, which); err != nil {
 				return err

@@ -24,14 +24,17 @@ unless --workspace private has the run work in a worktree of its own.`,
 			"ralph run --dry-run  # what would be taken, and what skipped",
 			"ralph run --detach --budget-usd 30",
 			"ralph run --prd prd.json",
+			"ralph run --prd prd.json --plan-only  # see the plans before anything is built",
 			`ralph run --task "Add a --json flag" --gate "go test ./..." --no-pr`,
 		},
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&o.dryRun, "dry-run", false, "show the queue and the skips, and change nothing")
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
-		settings: []string{"runtime", "workspace", "max", "gate", "budget-usd", "model", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records"},
-		run:      func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
+		settings: []string{
+			"runtime", "workspace", "max", "gate", "budget-usd", "model", "lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
+		},
+		run: func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
 	}
 }
 

@@ -17,7 +17,8 @@ func statusCommand() command {
 		name:    "status",
 		summary: "Show where things stand",
 		help: `Shows whether a run is at work, waiting, paused or was killed, each story's outcome
-and cost, and the git command for each piece of work that ralph has saved.
+and cost, its open questions and findings, and
+the git command for each piece of work that ralph has saved.
 It asks no server and is safe during a run.`,
 		examples: []string{"ralph status", "ralph status --json | jq -r .state"},
 		flags:    func(set *flag.FlagSet) { set.BoolVar(&asJSON, "json", false, "print JSON, for scripts") },
@@ -29,6 +30,9 @@ It asks no server and is safe during a run.`,
 			status, err := source.Status()
 			if err != nil {
 				return err
+			}
+			if status.State == report.Running || status.State == report.Waiting {
+				status.Run.Stop = stopWatch{source.Home, status.Run.ID}.pending()
 			}
 			if asJSON {
 				encoder := json.NewEncoder(a.Stdout)

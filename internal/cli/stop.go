@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/report"
 	"ralph/internal/work"
 )
 
@@ -82,6 +83,16 @@ func (w stopWatch) asked(now bool) bool {
 }
 
 func (w stopWatch) afterSlice() bool { return w.asked(false) }
+
+func (w stopWatch) pending() report.Stop {
+	switch {
+	case w.asked(true):
+		return report.StopNow
+	case w.afterSlice():
+		return report.StopAfterSlice
+	}
+	return ""
+}
 
 // context ends when the run is to stop now. Its release clears the requests away.
 func (w stopWatch) context(parent context.Context) (ctx context.Context, release func()) {

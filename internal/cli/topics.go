@@ -86,8 +86,8 @@ var exitMeanings = []struct {
 	{work.ExitOK, "finished, or nothing to do"},
 	{work.ExitError, "stopped by an error"},
 	{work.ExitUsage, "wrong usage or settings, or a credential that is not set"},
-	{work.ExitAttention, "finished, with a story blocked or in draft, or a proof that fails"},
-	{work.ExitPaused, "paused by a budget, a limit or a person; run again to go on"},
+	{work.ExitAttention, "finished, with a story blocked, in draft or waiting for an answer, or a proof that fails"},
+	{work.ExitPaused, "paused by a budget, a limit or a person; the summary says how to go on"},
 }
 
 func printExitCodes(w io.Writer) {

@@ -27,7 +27,7 @@ func (s Source) Complete(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var summary Summary
+	summary := Summary{Home: s.Home}
 	var events, page bytes.Buffer
 	err = s.Home.Events(run.Offset, func(e journal.Event) error {
 		if e.Run != run.ID {
@@ -126,7 +126,7 @@ func copyFrom(w io.Writer, name string, offset int64) (int64, error) {
 // replay tells of a run whose log was pruned. Only the agent's activity is missing.
 func replay(w io.Writer, home journal.Home, run journal.Run) error {
 	var text strings.Builder
-	progress := Progress{options: Options{Out: &text}}
+	progress := Progress{options: Options{Out: &text}, summary: Summary{Home: home}}
 	err := home.Events(run.Offset, func(e journal.Event) error {
 		if e.Run == run.ID {
 			progress.summary.Add(e)

@@ -57,6 +57,15 @@ func describe(e journal.Event) (headline string, details []string) {
 		return describePlan(e.Task, body)
 	case *journal.Contracted:
 		return e.Story + ": contract agreed", nil
+	case *journal.Asked:
+		if body.Again {
+			return e.Task + " still waits for an answer", []string{body.Question, "to answer: " + tellCommand(e.Task)}
+		}
+		return e.Task + " has a question", []string{body.Question, "to answer: " + tellCommand(e.Task)}
+	case *journal.Stuck:
+		return at + ": the agent is stuck", []string{body.Reason}
+	case *journal.SetAside:
+		return e.Task + " is set aside: " + whySetAside(body), nil
 	case *journal.AttemptFailed:
 		return at + ": not accepted", body.Findings
 	case *journal.Committed:
@@ -68,6 +77,8 @@ func describe(e journal.Event) (headline string, details []string) {
 	}
 	return "", nil
 }
+
+func whySetAside(e *journal.SetAside) string { return cmp.Or(e.Reason, "it waits for an answer") }
 
 // phaseOf returns the phase of a call or of a refused try, else "".
 func phaseOf(e journal.Event) work.Phase {
@@ -104,18 +115,22 @@ func describeProofs(at string, e *journal.Proved) (string, []string) {
 func describePlan(task string, e *journal.Planned) (string, []string) {
 	var slices []string
 	for i, slice := range e.Plan.Slices {
-		slices = append(slices, fmt.Sprintf("slice %d (%s): %s", i+1, slice.Type, slice.Title))
+		slices = append(slices, sliceLine(i, slice))
 	}
 	return join(": ", task+" planned", e.Title), slices
 }
 
 func describeReview(story string, review work.Reviewed) (string, []string) {
-	var details []string
-	for _, finding := range review.Open {
-		details = append(details, fmt.Sprintf("%s: %s", finding.Severity, finding.Text))
+	review = review.Settled()
+	headline := fmt.Sprintf("%s: review says %s, with %s", story, review.Verdict, reviewTally(review))
+	return headline, append(findingTexts(review.Open), review.Remarks...)
+}
+
+func reviewTally(review work.Reviewed) string {
+	if len(review.Changed) == 0 {
+		return fmt.Sprintf("%d fixed and %d open", len(review.Fixed), len(review.Open))
 	}
-	headline := fmt.Sprintf("%s: review says %s, with %d fixed and %d open", story, review.Verdict, len(review.Fixed), len(review.Open))
-	return headline, append(details, review.Remarks...)
+	return fmt.Sprintf("%d fixed, %d changed but not checked again, and %d open", len(review.Fixed), len(review.Changed), len(review.Open))
 }
 
 // marker is the line that scripts watch for, or "".

@@ -32,7 +32,7 @@ type Source struct {
 	Refs map[string]string
 }
 
-// Selection says which runs a page covers. The zero value is the newest run.
+// Selection says which runs a page covers. The zero value is the newest run, also if that did nothing.
 type Selection struct {
 	Run string
 	All bool
@@ -52,12 +52,21 @@ type page struct {
 	Refused             int
 	Phases              []*phaseCost
 
+	// Left is what the stories leave to people, and Decisions what those have said with `ralph tell`.
+	Left      []leftView
+	Decisions []work.Decision
+
 	Stories     []*storyView
 	MoreStories int
 	Skips       []Item
 	Warnings    []string
 	Saved       []Saved
 	Runs        []runView
+}
+
+type leftView struct {
+	Key, Title string
+	Remarks    []remark
 }
 
 type phaseCost struct {
@@ -140,6 +149,10 @@ func (s Source) page(which Selection) (*page, error) {
 
 // addStories tells each story from its start up to the given run, since a resumed one began earlier.
 func (p *page) addStories(home journal.Home, state journal.State, keys []string, run string) error {
+	all, err := home.Decisions("")
+	if err != nil {
+		return err
+	}
 	files := newPageFiles(home)
 	p.MoreStories = max(0, len(keys)-maxStories)
 	for _, key := range keys[:len(keys)-p.MoreStories] {
@@ -148,29 +161,20 @@ func (p *page) addStories(home journal.Home, state journal.State, keys []string,
 			return err
 		}
 		events = slices.DeleteFunc(events, func(e journal.Event) bool { return e.Run > run })
-		if story := viewOf(key, events, files); story.Outcome != "" {
+		story, decisions := viewOf(key, events, files), decisionsOn(key, all)
+		if story.Outcome != "" {
 			p.Stories = append(p.Stories, story)
 		}
+		if remarks := leftBy(events, decisions).remarks(); len(remarks) > 0 {
+			p.Left = append(p.Left, leftView{key, cmp.Or(story.Title, draftTitle), remarks})
+		}
+		p.Decisions = append(p.Decisions, decisions...)
 	}
 	return nil
 }
 
 // Taken counts the stories, shown or not.
 func (p *page) Taken() int { return len(p.Stories) + p.MoreStories }
-
-// findRun takes "" for the newest run.
-func findRun(state journal.State, id string) (journal.Run, error) {
-	for _, run := range slices.Backward(state.Runs) {
-		if id == "" || id == run.ID {
-			return run, nil
-		}
-	}
-	if len(state.Runs) == 0 {
-		return journal.Run{}, work.Faultf(work.Usage, "no run has been started in this checkout; `ralph run` starts one")
-	}
-	return journal.Run{}, work.Faultf(work.Usage, "%q is none of this checkout's last %d runs; the newest is %s, and `ralph report` lists the others",
-		id, len(state.Runs), state.Runs[len(state.Runs)-1].ID)
-}
 
 func (p *page) tally(e journal.Event) {
 	p.Worked += e.Duration()

@@ -12,6 +12,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/journal"
 	"ralph/internal/report/notify"
+	"ralph/internal/work"
 )
 
 const (
@@ -49,7 +50,7 @@ type Progress struct {
 
 // NewProgress fails only on a webhook that is no URL.
 func NewProgress(options Options) (*Progress, error) {
-	p := &Progress{options: options}
+	p := &Progress{options: options, summary: Summary{Home: options.Home}}
 	var err error
 	if options.Settings.Webhook != "" {
 		p.webhook, err = notify.New(options.Settings.Webhook)
@@ -126,8 +127,12 @@ func (p *Progress) openLog(run string) {
 func (p *Progress) print(e journal.Event) {
 	if headline, details := describe(e); headline != "" {
 		p.line(e.Time, "", headline)
+		fit := oneLine
+		if journal.Is[*journal.Asked](e) || journal.Is[*journal.Stuck](e) {
+			fit = wholeLine
+		}
 		for _, detail := range details[:min(len(details), maxDetails)] {
-			p.line(e.Time, "  - ", detail)
+			p.stamp(e.Time, "  - "+fit(detail))
 		}
 		if more := len(details) - maxDetails; more > 0 {
 			p.line(e.Time, "  - ", fmt.Sprintf("and %d more; `ralph report` shows them", more))
@@ -141,13 +146,15 @@ func (p *Progress) print(e journal.Event) {
 	}
 }
 
-// line starts with the run's time and cost so far, so that quoted text never starts a line.
-func (p *Progress) line(at time.Time, indent, text string) {
+func (p *Progress) line(at time.Time, indent, text string) { p.stamp(at, indent+oneLine(text)) }
+
+// stamp starts a line with the run's time and cost so far, so that quoted text never starts one.
+func (p *Progress) stamp(at time.Time, line string) {
 	var seconds int
 	if !p.summary.Started.IsZero() {
 		seconds = max(0, int(at.Sub(p.summary.Started).Seconds()))
 	}
-	p.write(fmt.Sprintf("[%d:%02d:%02d %6s] %s%s\n", seconds/3600, seconds/60%60, seconds%60, money(p.summary.CostUSD), indent, oneLine(text)))
+	p.write(fmt.Sprintf("[%d:%02d:%02d %6s] %s\n", seconds/3600, seconds/60%60, seconds%60, money(p.summary.CostUSD), line))
 }
 
 func (p *Progress) warn(at time.Time, err error) { p.line(at, "", "warning: "+err.Error()) }
@@ -210,8 +217,12 @@ const minNotifiedWait = 5 * time.Minute
 // webhookText is what the webhook hears of an event, or "".
 func webhookText(e journal.Event, run *Summary) string {
 	switch body := e.Body.(type) {
-	case *journal.Finished:
-		if body.Outcome != journal.Unchanged && !run.endsInSkip(e.Story, body) {
+	case *journal.Asked:
+		if !body.Again {
+			return join("\n", oneLine(e.Task+" has a question:"), wholeLine(body.Question), oneLine("To answer: "+tellCommand(e.Task)))
+		}
+	case *journal.Finished: // the question of a waiting story has been sent
+		if body.Outcome != journal.Unchanged && body.Outcome != journal.Asking && !run.endsInSkip(e.Story, body) {
 			story := run.story(e.Story)
 			return join("\n", oneLine(fmt.Sprintf("%s %s: %s", story.Key, story.Outcome, story.Title)), oneLine(story.Reason), oneLine(story.Link))
 		}
@@ -220,6 +231,9 @@ func webhookText(e journal.Event, run *Summary) string {
 			return oneLine(headline)
 		}
 	case *journal.RunEnded:
+		if body.Fault == work.Unanswered {
+			return run.Headline()
+		}
 		return join("\n", run.Headline(), oneLine(run.Error), oneLine(run.Next()))
 	}
 	return ""

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +25,15 @@ const (
 	Finished State = "finished"
 )
 
+// Stop is a request that a run has not acted on yet.
+type Stop string
+
+// The requests of `ralph stop`.
+const (
+	StopAfterSlice Stop = "after-slice"
+	StopNow        Stop = "now"
+)
+
 // Status is what `ralph status --json` prints. Fields are only ever added to it.
 type Status struct {
 	Version int        `json:"version"`
@@ -33,7 +41,7 @@ type Status struct {
 	Run     *RunStatus `json:"run,omitempty"`
 	// CostUSD is the spend of all runs.
 	CostUSD float64 `json:"cost_usd"`
-	// Stories has those with a live claim first, then the newest.
+	// Stories has those with a live claim first, then those with a question, then the newest.
 	Stories []StoryStatus `json:"stories"`
 	Saved   []Saved       `json:"saved"`
 }
@@ -46,6 +54,7 @@ type RunStatus struct {
 	Started      time.Time      `json:"started"`
 	Ended        time.Time      `json:"ended,omitzero"`
 	WaitingUntil time.Time      `json:"waiting_until,omitzero"`
+	Stop         Stop           `json:"stop,omitempty"`
 	ExitCode     *int           `json:"exit_code,omitempty"`
 	Fault        work.FaultKind `json:"fault,omitempty"`
 	Error        string         `json:"error,omitempty"`
@@ -70,6 +79,8 @@ type StoryStatus struct {
 	CostUSD float64         `json:"cost_usd"`
 	Calls   int             `json:"calls"`
 	Updated time.Time       `json:"updated"`
+	// Left is filled in for the first stories, and for each that has a question.
+	Left
 }
 
 // Saved is work that lies under refs/ralph/.
@@ -82,10 +93,27 @@ type Saved struct {
 	Restore string    `json:"restore"`
 }
 
-// Status reads only the journal's checkpoint and the events after it.
+// Status reads only the journal's checkpoint, the events after it, and those of a few stories.
 func (s Source) Status() (Status, error) {
 	state, holder, err := readState(s.Home)
-	return statusOf(s.Home, state, holder, s.Refs), err
+	if err != nil {
+		return Status{}, err
+	}
+	decisions, err := s.Home.Decisions("")
+	if err != nil {
+		return Status{}, err
+	}
+	status := statusOf(s.Home, state, holder, s.Refs)
+	for i, story := range status.Stories {
+		if i < maxShown || len(state.Stories[story.Key].Questions) > 0 {
+			events, err := s.Home.StoryEvents(state, story.Key)
+			if err != nil {
+				return status, err
+			}
+			status.Stories[i].Left = leftBy(events, decisionsOn(story.Key, decisions))
+		}
+	}
+	return status, nil
 }
 
 // readState tries the lock on both sides of the reading, so that a run which starts
@@ -135,7 +163,7 @@ func statusOf(home journal.Home, state journal.State, holder journal.Holder, ref
 }
 
 func storyStatuses(state journal.State) []StoryStatus {
-	live, rest := []StoryStatus{}, []StoryStatus{}
+	live, asking, rest := []StoryStatus{}, []StoryStatus{}, []StoryStatus{}
 	newestFirst := func(a, b *journal.Story) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Key, b.Key)) }
 	for _, s := range slices.SortedFunc(maps.Values(state.Stories), newestFirst) {
 		story := StoryStatus{
@@ -145,11 +173,16 @@ func storyStatuses(state journal.State) []StoryStatus {
 		if s.Live {
 			story.Task, story.Slice, story.Attempt, story.Phase = s.Task, s.Slice, s.Attempt, s.Phase
 			live = append(live, story)
+		} else if len(s.Questions) > 0 {
+			if s.Outcome == "" {
+				story.Title, story.Outcome = draftTitle, journal.Asking
+			}
+			asking = append(asking, story)
 		} else if s.Outcome != "" {
 			rest = append(rest, story)
 		}
 	}
-	return append(live, rest...)
+	return append(append(live, asking...), rest...)
 }
 
 // savedWork goes by the refs, so that it names what a lost journal saved and leaves out what a person deleted.
@@ -171,69 +204,4 @@ func savedWork(state journal.State, refs map[string]string) []Saved {
 	}
 	slices.SortFunc(saved, func(a, b Saved) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Ref, b.Ref)) })
 	return saved
-}
-
-// maxShown bounds each list of the status for people.
-const maxShown = 10
-
-// Text is the status for people.
-func (s Status) Text(now time.Time) string {
-	var b strings.Builder
-	say := func(indent int, text string) {
-		if text != "" {
-			fmt.Fprintf(&b, "%*s%s\n", indent, "", oneLine(text))
-		}
-	}
-	for _, line := range s.headlines(now) {
-		say(0, line)
-	}
-	if len(s.Stories) > 0 {
-		fmt.Fprintf(&b, "\nStories (%s over all runs)\n", money(s.CostUSD))
-	}
-	for _, story := range s.Stories[:min(len(s.Stories), maxShown)] {
-		word := outcomeWord(story.Outcome)
-		if s.State == Running || s.State == Waiting {
-			word = string(story.Outcome)
-		}
-		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(word), oneLine(story.Key+" "+story.Title), money(story.CostUSD))
-		if story.Phase != "" {
-			say(13, fmt.Sprintf("last call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
-		}
-		say(13, cmp.Or(story.PullURL, story.Branch))
-		say(13, story.Reason)
-	}
-	if len(s.Saved) > 0 {
-		b.WriteString("\nSaved work, and how to get it back\n")
-	}
-	for _, saved := range s.Saved[:min(len(s.Saved), maxShown)] {
-		say(2, join(": ", saved.Story, saved.What))
-		say(4, saved.Restore)
-	}
-	if len(s.Stories) > maxShown || len(s.Saved) > maxShown {
-		b.WriteString("\nThese are the newest; `ralph status --json` lists all.\n")
-	}
-	return b.String()
-}
-
-func (s Status) headlines(now time.Time) []string {
-	run := s.Run
-	if run == nil {
-		return []string{"No run has been started in this checkout."}
-	}
-	facts := fmt.Sprintf("Run %s, started %s: %s for %s", run.ID, run.Started.Local().Format(time.DateTime), money(run.CostUSD), count(run.Calls, "call", "calls"))
-	const again = "Run the same command again to carry on."
-	switch s.State {
-	case Running:
-		return []string{fmt.Sprintf("Running for %s (process %d): %s", span(now.Sub(run.Started)), run.PID, run.Command), facts}
-	case Waiting:
-		return []string{fmt.Sprintf("Waiting another %s for the model's service (process %d): %s", span(run.WaitingUntil.Sub(now)), run.PID, run.Command), facts}
-	case Killed:
-		return []string{"Killed before it could finish: " + run.Command, facts, again}
-	case Paused:
-		return []string{"Paused: " + run.Command, facts, run.Error, again}
-	case Failed:
-		return append([]string{"Stopped by an error: " + run.Command, facts}, errorLines(run.Error)...)
-	default:
-		return []string{fmt.Sprintf("Finished after %s: %s", span(run.Ended.Sub(run.Started)), run.Command), facts}
-	}
 }

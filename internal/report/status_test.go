@@ -50,7 +50,7 @@ func TestStatusFollowsARunThroughItsStates(t *testing.T) {
 	store(t, j, event("", &journal.Waiting{Until: time.Now().Add(time.Hour)}))
 	expect(Waiting, "Waiting another")
 	j.Close()
-	expect(Killed, "again to carry on")
+	expect(Killed, "run the same command again: ralph run")
 	for exit, state := range map[int]State{0: Finished, 1: Failed, 2: Failed, 3: Finished, 4: Paused} {
 		j := openJournal(t, source.Home)
 		store(t, j, event("", &journal.RunStarted{}))

@@ -68,6 +68,12 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		for _, item := range body.Contract.Items {
 			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: cmp.Or(item.Task, "verify"), Text: item.Criterion, More: item.Verification})
 		}
+	case *journal.Asked:
+		s.Kind, s.Name, s.Text, s.partTone = "doubt", "question", e.Task+": "+body.Question, doubt
+	case *journal.Stuck:
+		s.Kind, s.Name, s.Text, s.partTone = "bad", "stuck", body.Reason, bad
+	case *journal.SetAside:
+		s.Kind, s.Name, s.Text = "doubt", "set aside", e.Task+": "+whySetAside(body)
 	case *journal.AttemptFailed:
 		s.Kind, s.Name, s.partTone = "bad", "refused", bad
 		for _, finding := range body.Findings {
@@ -79,10 +85,10 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 			s.evidence(*body.Built)
 		}
 	case *journal.Reviewed:
-		s.reviewed(body.Review)
+		s.reviewed(body.Review.Settled())
 	case *journal.Finished:
 		s.Name, s.Text = string(body.Outcome), join(" ", body.PullURL(), body.Reason)
-		s.partTone = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt}[body.Outcome]
+		s.partTone = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt, journal.Asking: doubt}[body.Outcome]
 		s.Kind = cmp.Or(string(s.partTone), s.Kind)
 	case *journal.Warning:
 		s.Kind, s.Name, s.Text = "doubt", "warning", body.Text
@@ -127,7 +133,7 @@ func (s *step) call(e *journal.CallEnded, plan work.Plan) {
 	s.verdict("tech", answer.Tech)
 	s.verdict("acceptance", answer.Acceptance)
 	s.verdict("review", work.Verdict{Verdict: answer.Verdict})
-	s.findings("", answer.Findings)
+	s.Remarks = append(s.Remarks, findingRemarks("", answer.Findings)...)
 	if e.Phase != work.PhaseCheck { // implement's changed tests are shown with the proofs
 		return
 	}
@@ -154,11 +160,12 @@ func (s *step) verdict(name string, verdict work.Verdict) {
 	}
 }
 
-func (s *step) findings(prefix string, findings []work.Finding) {
+func findingRemarks(prefix string, findings []work.Finding) (remarks []remark) {
 	for _, finding := range findings {
 		severity := cmp.Or(map[work.Severity]tone{work.High: bad, work.Medium: doubt}[finding.Severity], neutral)
-		s.Remarks = append(s.Remarks, remark{Tone: severity, Label: prefix + string(finding.Severity), Text: finding.Text})
+		remarks = append(remarks, remark{Tone: severity, Label: prefix + string(finding.Severity), Text: finding.Text})
 	}
+	return remarks
 }
 
 func (s *step) plan(plan work.Plan) {
@@ -171,8 +178,11 @@ func (s *step) plan(plan work.Plan) {
 }
 
 func (s *step) reviewed(review work.Reviewed) {
-	s.Name, s.Text = "reviewed", fmt.Sprintf("%d fixed, %d open", len(review.Fixed), len(review.Open))
-	s.findings("open, ", review.Open)
+	s.Name, s.Text = "reviewed", reviewTally(review)
+	s.Remarks = findingRemarks("open, ", review.Open)
+	for _, finding := range review.Changed {
+		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: string(finding.Severity), Text: finding.Text, More: "changed, not checked again"})
+	}
 	for _, text := range review.Remarks {
 		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: "clean-up", Text: text})
 	}

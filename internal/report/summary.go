@@ -3,10 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -20,6 +17,8 @@ const maxListed = 20
 
 // Summary is what one run came to.
 type Summary struct {
+	// Home, if set, supplies what earlier runs found out about a story that this one ends.
+	Home         journal.Home
 	Run, Command string
 	// Last is the time of its newest event.
 	Started, Last time.Time
@@ -27,6 +26,7 @@ type Summary struct {
 	Ended bool
 	Exit  int
 
+	Fault   work.FaultKind
 	Error   string
 	CostUSD float64
 	Calls   int
@@ -41,7 +41,13 @@ type Item struct {
 	Outcome            journal.Outcome
 	Reason, Link       string
 	CostUSD            float64
+	Left
+
+	plans    []row
+	reviewed bool
 }
+
+func (i Item) rows() []row { return append(i.Left.rows(i.Reason), i.plans...) }
 
 // Add takes in the next event. Those of other runs are passed over.
 func (s *Summary) Add(e journal.Event) {
@@ -54,7 +60,7 @@ func (s *Summary) Add(e journal.Event) {
 	s.Last = e.Time
 	switch body := e.Body.(type) {
 	case *journal.RunEnded:
-		s.Ended, s.Exit, s.Error = true, body.Exit, body.Error
+		s.Ended, s.Exit, s.Fault, s.Error = true, body.Exit, body.Fault, body.Error
 	case *journal.Skipped:
 		s.Skips = append(s.Skips, Item{Key: e.Story, Title: body.Title, Reason: body.Reason})
 	case *journal.Rescued:
@@ -67,6 +73,16 @@ func (s *Summary) Add(e journal.Event) {
 	case *journal.Claiming:
 		story := s.story(e.Story)
 		story.Title, story.Branch, story.Outcome, story.Reason = body.Title, body.Branch, journal.Working, ""
+		story.add(e)
+	case *journal.Asked:
+		story := s.story(e.Story)
+		if story.add(e); story.Branch == "" {
+			story.Title, story.Outcome = draftTitle, journal.Asking
+		}
+	case *journal.Stuck, *journal.TaskDone, *journal.Reviewed:
+		story := s.story(e.Story)
+		story.add(e)
+		story.reviewed = story.reviewed || journal.Is[*journal.Reviewed](e)
 	case *journal.CallEnded:
 		s.CostUSD += body.CostUSD
 		s.Calls++
@@ -80,8 +96,46 @@ func (s *Summary) Add(e journal.Event) {
 		story.Outcome, story.Reason, story.Link = body.Outcome, body.Reason, body.PullURL()
 		if s.endsInSkip(e.Story, body) {
 			s.Stories = slices.DeleteFunc(s.Stories, func(i Item) bool { return i.Key == e.Story })
+		} else if s.Home != "" && !story.reviewed {
+			if err := s.recall(story); err != nil {
+				story.plans = []row{{"warning", "what earlier runs left open cannot be shown: " + err.Error()}}
+			}
 		}
 	}
+}
+
+// recall reads a story's earlier runs too, which may have made its plans or its review.
+func (s *Summary) recall(story *Item) error {
+	state, err := s.Home.State()
+	if err != nil {
+		return err
+	}
+	if known := state.Stories[story.Key]; known != nil { // the runs that came later are left out
+		if at := slices.IndexFunc(state.Runs, func(r journal.Run) bool { return r.ID == s.Run }); at >= 0 && at+1 < len(state.Runs) {
+			end := state.Runs[at+1].Offset
+			known.Spans = slices.DeleteFunc(known.Spans, func(span [2]int64) bool { return span[0] >= end })
+			for i := range known.Spans {
+				known.Spans[i][1] = min(known.Spans[i][1], end)
+			}
+		}
+	}
+	past, err := s.Home.History(state, story.Key)
+	if err == nil && len(past.All()) > 0 {
+		story.Left, story.plans = leftBy(past.All(), nil), planRows(past)
+	}
+	return err
+}
+
+// reason is the error that ended the run, unless that only repeats a question.
+func (s *Summary) reason() string {
+	if s.Fault == work.Unanswered && s.has(journal.Asking) {
+		return ""
+	}
+	return s.Error
+}
+
+func (s *Summary) has(outcome journal.Outcome) bool {
+	return slices.ContainsFunc(s.Stories, func(i Item) bool { return i.Outcome == outcome })
 }
 
 // endsInSkip reports whether a story's end only repeats why it was skipped, as after a claim that the backlog refused.
@@ -111,7 +165,9 @@ func endState(exit int) State {
 // Headline says in one sentence how the run came out. It holds no text of an issue or an agent.
 func (s *Summary) Headline() string {
 	var tally []string
-	for _, outcome := range []journal.Outcome{journal.Delivered, journal.Draft, journal.Blocked, journal.Withdrawn, journal.Unchanged, journal.Working} {
+	for _, outcome := range []journal.Outcome{
+		journal.Delivered, journal.Draft, journal.OnlyPlanned, journal.Asking, journal.Blocked, journal.Withdrawn, journal.Unchanged, journal.Working,
+	} {
 		if n := len(slices.DeleteFunc(slices.Clone(s.Stories), func(i Item) bool { return i.Outcome != outcome })); n > 0 {
 			tally = append(tally, fmt.Sprintf("%d %s", n, outcomeWord(outcome)))
 		}
@@ -136,19 +192,24 @@ func outcomeWord(outcome journal.Outcome) string {
 
 // Next says what a person should do now, or "".
 func (s *Summary) Next() string {
+	end := ending{s.Command, len(s.Stories) > 0, s.Fault, s.Error}
 	local := slices.IndexFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Delivered && i.Link == "" })
 	switch {
 	case !s.Ended || s.Exit == work.ExitPaused:
-		return "To carry on from here, run the same command again: " + s.Command
+		return end.carryOn()
 	case s.Exit == work.ExitUsage:
 		return "" // the command itself may be what is wrong, and the reason says what to do
 	case endState(s.Exit) == Failed:
-		return "Mend that, then run the same command again: " + s.Command
-	case slices.ContainsFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Blocked }):
-		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice in a Jira comment or the PRD's notes. " +
+		return "Mend that, then " + end.runAgain()
+	case s.has(journal.Blocked):
+		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a Jira comment. " +
 			"In Jira, also move the sub-task out of blocked. Then run again."
-	case s.Exit == work.ExitAttention:
+	case s.has(journal.Asking), s.Exit == work.ExitAttention && !s.has(journal.Draft): // or one that is skipped for its question
+		return "Answer with `ralph tell`, or in Jira with a comment on the issue. Then " + end.runAgain()
+	case s.has(journal.Draft):
 		return "A draft lists what is open. Settle that before you merge it."
+	case s.has(journal.OnlyPlanned):
+		return "To have a task planned anew, change its text or use `ralph tell KEY TEXT`."
 	case local >= 0:
 		return "The work is on a local branch, for you to review and merge: git diff HEAD..." + shellescape.Quote(s.Stories[local].Branch)
 	}
@@ -167,6 +228,9 @@ func (s *Summary) Text() string {
 		add(outcomeWord(story.Outcome), join(" ", story.Key, story.Title, "("+money(story.CostUSD)+")"))
 		add("", cmp.Or(story.Link, story.Branch))
 		add("", story.Reason)
+		for _, row := range story.rows() {
+			lines = append(lines, fmt.Sprintf("  %-10s %s", row.label, wholeLine(row.text)))
+		}
 	}
 	for _, skip := range s.Skips[:min(len(s.Skips), maxListed)] {
 		add("skipped", skip.Key+": "+skip.Reason)
@@ -179,58 +243,9 @@ func (s *Summary) Text() string {
 		add("", restoreCommand(rescue.Ref))
 	}
 	label := "reason"
-	for _, line := range errorLines(s.Error) {
+	for _, line := range errorLines(s.reason()) {
 		add(label, line)
 		label = ""
 	}
-	return join("\n", append(lines, oneLine(s.Next()))...) + "\n"
-}
-
-var markdownMark = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#$!]")
-
-func markdown(text string) string { return markdownMark.ReplaceAllString(oneLine(text), `\$0`) }
-
-// webLink returns the address if a browser may follow it, else "".
-func webLink(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
-		return ""
-	}
-	return parsed.String()
-}
-
-// Markdown is the summary for a CI job's page.
-func (s *Summary) Markdown() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "## ralph\n\n%s\n", markdown(s.Headline()))
-	if s.Error != "" {
-		fmt.Fprintf(&b, "\n> Reason: %s\n", markdown(s.Error))
-	}
-	if len(s.Stories) > 0 {
-		b.WriteString("\n| Story | Outcome | Where | Cost |\n|---|---|---|--:|\n")
-	}
-	for _, story := range s.Stories {
-		place := markdown(story.Branch)
-		if link := webLink(story.Link); link != "" {
-			place = "[pull request](<" + markdown(link) + ">)"
-		}
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", markdown(join(" ", story.Key, story.Title)),
-			markdown(join(": ", outcomeWord(story.Outcome), story.Reason)), place, markdown(money(story.CostUSD)))
-	}
-	if len(s.Skips)+len(s.Rescues) > 0 {
-		b.WriteString("\n")
-	}
-	for _, skip := range s.Skips[:min(len(s.Skips), maxListed)] {
-		fmt.Fprintf(&b, "- Skipped %s\n", markdown(skip.Key+": "+skip.Reason))
-	}
-	if more := len(s.Skips) - maxListed; more > 0 {
-		fmt.Fprintf(&b, "- Skipped %d more, which the log names\n", more)
-	}
-	for _, rescue := range s.Rescues {
-		fmt.Fprintf(&b, "- Saved %s\n", markdown(rescue.What+": "+restoreCommand(rescue.Ref)))
-	}
-	if next := s.Next(); next != "" {
-		fmt.Fprintf(&b, "\n%s\n", markdown(next))
-	}
-	return b.String()
+	return join("\n", append(lines, wholeLine(s.Next()))...) + "\n"
 }

@@ -16,8 +16,11 @@ import (
 	"ralph/internal/text/clip"
 )
 
-// maxLine is how many characters of a quoted text one line shows.
-const maxLine = 400
+// maxLine is how many characters of a quoted text one line shows, and maxWhole how many of a question, a plan or a command.
+const (
+	maxLine  = 400
+	maxWhole = 5000
+)
 
 var (
 	colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
@@ -49,8 +52,13 @@ func Plain(text string) string {
 }
 
 // oneLine is Plain on a single line of bounded length.
-func oneLine(text string) string {
-	return Plain(clip.Chars(strings.Join(strings.Fields(visible(clip.Chars(text, 16*maxLine))), " "), maxLine))
+func oneLine(text string) string { return lineOf(text, maxLine) }
+
+// wholeLine is oneLine for what a person must read to its end, such as a question.
+func wholeLine(text string) string { return lineOf(text, maxWhole) }
+
+func lineOf(text string, limit int) string {
+	return Plain(clip.Chars(strings.Join(strings.Fields(visible(clip.Chars(text, 16*limit))), " "), limit))
 }
 
 // maxOutput is how many lines of a command's output an error shows.

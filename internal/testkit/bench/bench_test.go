@@ -40,7 +40,7 @@ func BenchmarkTargets(b *testing.B) {
 	}{
 		{"host", s.host}, {"shim", s.hostShim}, {"dagger", s.dagger},
 		{"stories", s.stories}, {"files", s.files}, {"journal", s.journal}, {"picking", s.picking},
-		{"memory", s.memory}, {"requests", s.requests}, {"counts", s.counts}, {"proofs", s.proofs},
+		{"memory", s.memory}, {"requests", s.requests}, {"counts", s.counts}, {"spend", s.spend}, {"proofs", s.proofs},
 	} {
 		b.Run(group.name, group.measure)
 	}

@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,6 +58,41 @@ func (p *project) defaultRequest() int {
 		p.b.Fatalf("claude sent no request: %v\n%s", err, out)
 	}
 	return int(first.Load())
+}
+
+// spend reports the calls and the prompts' bytes for each delivered task, with every phase and with --lean.
+func (s *suite) spend(b *testing.B) {
+	for _, source := range []struct {
+		name  string
+		tasks int
+		run   func(*project, int) run
+	}{
+		{"a Jira story of 1 task", 1, func(p *project, tasks int) run { return p.runJira(1, tasks) }},
+		{"a Jira story of 3 tasks", 3, func(p *project, tasks int) run { return p.runJira(1, tasks) }},
+		{"a PRD of 10 tasks", 10, (*project).runPRD},
+	} {
+		perTask := func(lean bool) (calls, prompts figure) {
+			p := s.project(b, e2e.Options{})
+			p.Setenv("RALPH_LEAN", strconv.FormatBool(lean))
+			made := source.run(p, source.tasks).calls()
+			var files, bytes int
+			for name, text := range p.Artifacts() {
+				if path.Base(name) == "prompt.md" {
+					files, bytes = files+1, bytes+len(text)
+				}
+			}
+			if files != made {
+				b.Fatalf("%d calls left %d prompts", made, files)
+			}
+			return count(float64(made) / float64(source.tasks)), size(bytes / source.tasks)
+		}
+		calls, prompts := perTask(false)
+		leanCalls, leanPrompts := perTask(true)
+		s.add(row{measure: "Agent calls for each task, in " + source.name, got: calls},
+			row{measure: "  with --lean (without)", got: leanCalls, baseline: calls},
+			row{measure: "Prompt bytes for each task, in " + source.name, got: prompts},
+			row{measure: "  with --lean (without)", got: leanPrompts, baseline: prompts})
+	}
 }
 
 // counts reports what a story costs in agent calls and in restores of the database.

@@ -19,6 +19,7 @@ func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
 
 	w.Ralph("run").Want(1, "another run is at work")
 	w.Ralph("stop").Want(0, "after the present slice")
+	w.Ralph("status").Want(0, "asked to stop after the present slice")
 	pause.Release()
 	run.Wait().Want(4, "SUBTASK_DONE:SHOP-2")
 
