@@ -124,3 +124,14 @@ func TestAnIgnoredFileThatAKilledAgentOverwroteComesBack(t *testing.T) {
 	f.equal("the file", f.repo.Read(".env"), "KEY=mine\n")
 	f.contains("the warning", strings.Join(f.warnings, "\n"), "put back: .env; the changed versions are in")
 }
+
+func TestPrepareSeesNoLeftoverAndTheyComeBack(t *testing.T) {
+	f, _ := inAttempt(t)
+
+	f.must(f.WithoutLeftovers(func() error {
+		f.equal("what prepare sees", f.repo.Read(".env"), "")
+		return nil
+	}))
+
+	f.equal("the file afterwards", f.repo.Read(".env"), "KEY=1\n")
+}

@@ -124,3 +124,16 @@ func TestAFileThatCameOnlyOnTheBaseIsToldOfInTheEnd(t *testing.T) {
 	f.contains("what was told", strings.Join(slices.Collect(maps.Values(f.rescued)), ""), "notes.txt")
 	f.contains("what was saved", f.saved(), "mine")
 }
+
+func TestOnlyChecksScratchAndTheCommandsCachesAreDroppedUnsaved(t *testing.T) {
+	f, tree := inAttempt(t)
+	f.must(f.Before(Agent))
+	f.agent("echo try >ralph_scratch.sh; echo probe >cart.txt; echo by hand >shop.txt; echo 1 >.coverage")
+	f.must(f.collect(Agent))
+
+	f.must(f.DropScratch(tree, map[string]string{"cart.txt": "probe\n", "shop.txt": "probe\n"}))
+	f.must(f.DropOutput(tree))
+
+	f.equal("what differs", f.repo.Git("diff", "--name-only", tree, f.Tree()), "shop.txt")
+	f.equal("the rescues", f.told(), "")
+}
