@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,16 +89,19 @@ func (e ending) runAgain() string {
 	return "run the same command again: " + e.command
 }
 
+var lastStoryBudget = regexp.MustCompile(` --story-budget-usd[ =][\d.]+([^']*)$`)
+
 // carryOn is for a run that was paused or killed. A story's budget, unlike a run's, stays spent.
 func (e ending) carryOn() string {
 	const storyBudget = "--story-budget-usd"
 	if e.fault != work.Budget || !strings.Contains(e.reason, storyBudget) {
 		return "To carry on from here, " + e.runAgain()
 	}
-	// The flag goes after an earlier value, which it overrides, and before a "--" that is not in quotes.
+	// The flag goes last, where it overrides an earlier value, but before a "--" that is not in quotes.
 	flags, rest, _ := strings.Cut(e.next(), " -- ")
 	if strings.Contains(flags, "'") {
 		flags, rest = e.next(), ""
 	}
+	flags = lastStoryBudget.ReplaceAllString(flags, "$1")
 	return "To carry on from here, give the story a higher budget: " + join(" -- ", flags+" "+storyBudget+" USD", rest)
 }

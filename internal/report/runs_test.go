@@ -37,12 +37,13 @@ func TestTheWayToCarryOnIsOneThatWorks(t *testing.T) {
 	t.Parallel()
 	const spent = "run again with a higher --story-budget-usd"
 	for end, want := range map[ending]string{
-		{"ralph run", true, work.Budget, "the run's budget is used up"}: "again: ralph run",
-		{"ralph run", true, work.Budget, spent}:                         "budget: ralph run --story-budget-usd USD",
-		{"ralph run --task 'a -- b'", true, work.Budget, spent}:         "budget: ralph run --task 'a -- b' --story-budget-usd USD",
-		{"ralph story --restart -- SHOP-1", true, work.Budget, spent}:   "budget: ralph story --story-budget-usd USD -- SHOP-1",
-		{"ralph story SHOP-1 --restart", true, work.Paused, ""}:         "run: ralph story SHOP-1",
-		{"ralph story SHOP-1 --restart", false, work.Paused, ""}:        "again: ralph story SHOP-1 --restart",
+		{"ralph run", true, work.Budget, "the run's budget is used up"}:       "again: ralph run",
+		{"ralph run", true, work.Budget, spent}:                               "budget: ralph run --story-budget-usd USD",
+		{"ralph run --task 'a -- b'", true, work.Budget, spent}:               "budget: ralph run --task 'a -- b' --story-budget-usd USD",
+		{"ralph story --restart -- SHOP-1", true, work.Budget, spent}:         "budget: ralph story --story-budget-usd USD -- SHOP-1",
+		{"ralph run --story-budget-usd 2.5 --lean", true, work.Budget, spent}: "budget: ralph run --lean --story-budget-usd USD",
+		{"ralph story SHOP-1 --restart", true, work.Paused, ""}:               "run: ralph story SHOP-1",
+		{"ralph story SHOP-1 --restart", false, work.Paused, ""}:              "again: ralph story SHOP-1 --restart",
 	} {
 		if got := end.carryOn(); !strings.HasSuffix(got, want) {
 			t.Errorf("%+v: got %q, want it to end in %q", end, got, want)

@@ -77,7 +77,7 @@ func (s *Summary) Add(e journal.Event) {
 	case *journal.Asked:
 		story := s.story(e.Story)
 		if story.add(e); story.Branch == "" {
-			story.Title, story.Outcome = draftTitle, journal.Asking
+			story.Title, story.Outcome, story.CostUSD = draftTitle, journal.Asking, s.CostUSD
 		}
 	case *journal.Stuck, *journal.TaskDone, *journal.Reviewed:
 		story := s.story(e.Story)
@@ -204,6 +204,8 @@ func (s *Summary) Next() string {
 	case s.has(journal.Blocked):
 		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a Jira comment. " +
 			"In Jira, also move the sub-task out of blocked. Then run again."
+	case s.Fault == work.Unanswered:
+		return "Answer with `ralph tell`. Then " + end.runAgain()
 	case s.has(journal.Asking), s.Exit == work.ExitAttention && !s.has(journal.Draft): // or one that is skipped for its question
 		return "Answer with `ralph tell`, or in Jira with a comment on the issue. Then " + end.runAgain()
 	case s.has(journal.Draft):
