@@ -77,12 +77,14 @@ func (w Worker) serve(ctx context.Context, conn *protocol.Conn) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	code, err := conn.Relay(w.Stdout, w.Stderr, func(frame protocol.Frame) error {
-		if frame.Kind == protocol.KindLaunch {
+		switch frame.Kind {
+		case protocol.KindLaunch:
 			return jobs.start(ctx, frame)
-		} else if frame.Kind == protocol.KindAbort {
+		case protocol.KindAbort:
 			return jobs.abort(frame)
+		default:
+			return frame.Unexpected()
 		}
-		return frame.Unexpected()
 	})
 	if err == nil {
 		// Each job has ended or been aborted. Cancelling one whose container is still closing would show as a failure.
