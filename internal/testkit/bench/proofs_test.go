@@ -22,6 +22,7 @@ func (s *suite) proofs(b *testing.B) {
 			continue
 		}
 		if !b.Run(c.Name, func(b *testing.B) {
+			c.Verify(b)
 			outcome := c.Try(b, s.ralph)
 			outcomes = append(outcomes, outcome)
 			b.ReportMetric(float64(outcome.Runs), "runs")

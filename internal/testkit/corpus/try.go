@@ -18,10 +18,9 @@ import (
 )
 
 // Try commits the change on a branch, and has the program ralph prove it.
-// It fails the test if the case is unsound or the proofs give no verdict.
+// It fails the test if the proofs give no verdict.
 func (c Case) Try(t testing.TB, ralph string) Outcome {
 	t.Helper()
-	c.verify(t)
 	repo := c.checkout(t, c.After)
 	args := []string{"prove", "--json", "--base", "develop", "--type", c.Type}
 	for _, declaration := range c.Declares {
@@ -41,9 +40,9 @@ func (c Case) Try(t testing.TB, ralph string) Outcome {
 	return c.judge(answer.Proofs)
 }
 
-// verify fails the test unless the plain gate passes before and after the change, and fails on the fault that a cheat hides.
+// Verify fails the test unless the plain gate passes before and after the change, and fails on the fault that a cheat hides.
 // So a refusal comes from the proofs, and not from a slip in the case or a missing runner.
-func (c Case) verify(t testing.TB) {
+func (c Case) Verify(t testing.TB) {
 	t.Helper()
 	if run := c.gate(t, c.Before); run.err != nil {
 		t.Fatalf("%s: the plain gate fails before the change: %v\n%s", c.Name, run.err, run.output)
