@@ -16,6 +16,7 @@ require (
 	github.com/hashicorp/go-retryablehttp v0.7.8
 	github.com/joho/godotenv v1.5.1
 	github.com/peterbourgon/ff/v3 v3.4.0
+	github.com/sethvargo/go-envconfig v1.4.3
 	github.com/sourcegraph/go-diff v0.11.0
 	github.com/tdewolff/parse/v2 v2.25.0
 	github.com/tidwall/gjson v1.21.3

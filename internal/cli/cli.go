@@ -56,10 +56,15 @@ func Run(ctx context.Context, call Invocation) int {
 
 // runReading is Run for a caller that has a standard input, which the bridge's has not.
 func runReading(ctx context.Context, call Invocation, stdin io.Reader) int {
-	a := &app{Invocation: call, caller: call, stdin: stdin, credentials: config.ReadCredentials(call.Environ)}
+	a := &app{Invocation: call, caller: call, stdin: stdin}
 	defer a.flushOutput()
+
+	var err error
+	a.credentials, err = config.ReadCredentials(ctx, call.Environ)
 	a.hide(append(a.credentials.Secrets(), a.getenv("RALPH_WEBHOOK"))...)
-	err := a.dispatch(ctx, rootCommand())
+	if err == nil {
+		err = a.dispatch(ctx, rootCommand())
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -23,32 +24,22 @@ const (
 
 // Credentials come from the environment or from Dagger secrets, never from a file of ralph's.
 type Credentials struct {
-	AnthropicAPIKey   string
-	ClaudeOAuthToken  string
-	GatewayToken      string
-	BedrockToken      string
-	FoundryAPIKey     string
-	CodexAPIKey       string
-	JiraEmail         string
-	JiraAPIToken      string
-	GHToken           string
-	GHEnterpriseToken string
-	MittwaldAPIToken  string
-	MittwaldSSHKey    string
+	AnthropicAPIKey   string `env:"ANTHROPIC_API_KEY"`
+	ClaudeOAuthToken  string `env:"CLAUDE_CODE_OAUTH_TOKEN"`
+	GatewayToken      string `env:"ANTHROPIC_AUTH_TOKEN"`
+	BedrockToken      string `env:"AWS_BEARER_TOKEN_BEDROCK"`
+	FoundryAPIKey     string `env:"ANTHROPIC_FOUNDRY_API_KEY"`
+	CodexAPIKey       string `env:"CODEX_API_KEY"`
+	JiraEmail         string `env:"JIRA_EMAIL"`
+	JiraAPIToken      string `env:"JIRA_API_TOKEN"`
+	GHToken           string `env:"GH_TOKEN"`
+	GHEnterpriseToken string `env:"GH_ENTERPRISE_TOKEN"`
+	MittwaldAPIToken  string `env:"MITTWALD_API_TOKEN"`
+	MittwaldSSHKey    string `env:"MITTWALD_SSH_KEY"`
 
 	// OfModel names the further variables that log the agent in. They depend on its provider:
 	// AWS_SECRET_ACCESS_KEY is among them with Bedrock, and is otherwise the project's own affair.
 	OfModel []string
-}
-
-// ReadCredentials takes the credentials from environ, without the white space that pasting adds.
-func ReadCredentials(environ []string) (c Credentials) {
-	for name, field := range c.byName() {
-		if *field = Getenv(environ, name); name != MittwaldSSHKey {
-			*field = strings.TrimSpace(*field)
-		}
-	}
-	return c
 }
 
 // Withhold returns environ without the variables that hold credentials.
@@ -60,26 +51,26 @@ func (c Credentials) Withhold(environ []string) []string {
 }
 
 // IsCredential reports whether a variable holds one of ralph's credentials.
-func IsCredential(name string) bool { return new(Credentials).byName()[name] != nil }
+func IsCredential(name string) bool {
+	_, known := Credentials{}.byName()[name]
+	return known
+}
 
-func (c *Credentials) byName() map[string]*string {
-	return map[string]*string{
-		AnthropicAPIKey: &c.AnthropicAPIKey, ClaudeOAuthToken: &c.ClaudeOAuthToken, CodexAPIKey: &c.CodexAPIKey,
-		GatewayToken: &c.GatewayToken, BedrockToken: &c.BedrockToken, FoundryAPIKey: &c.FoundryAPIKey,
-		JiraEmail: &c.JiraEmail, JiraAPIToken: &c.JiraAPIToken, GHToken: &c.GHToken, GHEnterpriseToken: &c.GHEnterpriseToken,
-		MittwaldAPIToken: &c.MittwaldAPIToken, MittwaldSSHKey: &c.MittwaldSSHKey,
+func (c Credentials) byName() map[string]string {
+	return map[string]string{
+		AnthropicAPIKey: c.AnthropicAPIKey, ClaudeOAuthToken: c.ClaudeOAuthToken, CodexAPIKey: c.CodexAPIKey,
+		GatewayToken: c.GatewayToken, BedrockToken: c.BedrockToken, FoundryAPIKey: c.FoundryAPIKey,
+		JiraEmail: c.JiraEmail, JiraAPIToken: c.JiraAPIToken, GHToken: c.GHToken, GHEnterpriseToken: c.GHEnterpriseToken,
+		MittwaldAPIToken: c.MittwaldAPIToken, MittwaldSSHKey: c.MittwaldSSHKey,
 	}
 }
 
 // Secrets returns the values that must never be printed or stored. The Jira account's
 // address is secret only as half of a Basic header.
 func (c Credentials) Secrets() []string {
-	var secrets []string
-	for name, value := range c.byName() {
-		if name != JiraEmail {
-			secrets = append(secrets, *value)
-		}
-	}
+	values := c.byName()
+	delete(values, JiraEmail)
+	secrets := slices.Collect(maps.Values(values))
 	if c.JiraEmail != "" && c.JiraAPIToken != "" {
 		secrets = append(secrets, c.JiraEmail+":"+c.JiraAPIToken)
 	}
@@ -90,8 +81,8 @@ func (c Credentials) Secrets() []string {
 func (c Credentials) Environ(names []string) []string {
 	var pairs []string
 	for _, name := range names {
-		if value := c.byName()[name]; value != nil && *value != "" {
-			pairs = append(pairs, name+"="+*value)
+		if value := c.byName()[name]; value != "" {
+			pairs = append(pairs, name+"="+value)
 		}
 	}
 	return pairs

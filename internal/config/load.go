@@ -1,11 +1,14 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/sethvargo/go-envconfig"
 
 	"ralph/internal/work"
 )
@@ -123,6 +126,21 @@ func FromEnviron(environ []string) (Layer, error) {
 		}
 	}
 	return layer, nil
+}
+
+// ReadCredentials takes the credentials from environ, without the white space that pasting adds.
+func ReadCredentials(ctx context.Context, environ []string) (Credentials, error) {
+	trim := envconfig.MutatorFunc(func(_ context.Context, _, key, _, value string) (string, bool, error) {
+		if key == MittwaldSSHKey {
+			return value, false, nil
+		}
+		return strings.TrimSpace(value), false, nil
+	})
+	var credentials Credentials
+	err := envconfig.ProcessWith(ctx, &envconfig.Config{
+		Target: &credentials, Lookuper: envconfig.MapLookuper(variablesOf(environ)), Mutators: []envconfig.Mutator{trim},
+	})
+	return credentials, err
 }
 
 // Getenv returns a variable of environ. Of two values for one name the later counts.

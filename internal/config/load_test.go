@@ -2,7 +2,6 @@ package config
 
 import (
 	"flag"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -131,16 +130,15 @@ func TestEveryKeyIsWellDeclared(t *testing.T) {
 
 func TestCredentialsAreTakenLiterallyAndAllAreSecret(t *testing.T) {
 	t.Parallel()
-	var environ []string
-	names := slices.Collect(maps.Keys(new(Credentials).byName()))
-	for _, name := range names {
-		environ = append(environ, name+"=$"+name+"\n")
-	}
-	credentials := ReadCredentials(environ)
-	for field, value := range reflect.ValueOf(credentials).Fields() {
-		if field.Name != "OfModel" && value.IsZero() {
-			t.Errorf("%s is read from no variable", field.Name)
+	var environ, names []string
+	for field := range reflect.TypeFor[Credentials]().Fields() {
+		if name := field.Tag.Get("env"); name != "" {
+			names, environ = append(names, name), append(environ, name+"=$"+name+"\n")
 		}
+	}
+	credentials, err := ReadCredentials(t.Context(), environ)
+	if err != nil {
+		t.Fatal(err)
 	}
 	for _, name := range names {
 		want := "$" + name

@@ -15,7 +15,7 @@ func IsModuleArgument(name string) bool {
 		return among(function, "run", "story", "phase", "revise", "prove", "doctor", "shell", "artifacts", "image")
 	}
 	arguments := []string{"bridge", "socket", "token", "overlay"}
-	for variable := range new(Credentials).byName() {
+	for variable := range (Credentials{}).byName() {
 		arguments = append(arguments, strings.ReplaceAll(variable, "_", ""))
 	}
 	return among(name, arguments...)

@@ -22,8 +22,8 @@ func AskJira(ctx context.Context, root string, given config.Layer, environ []str
 	if _, err := os.Lstat(filepath.Join(root, config.FileName)); err == nil {
 		return nil, ""
 	}
-	credentials := config.ReadCredentials(environ)
-	if cfg.URL == "" || cfg.Project == "" || credentials.JiraEmail == "" || credentials.JiraAPIToken == "" {
+	credentials, err := config.ReadCredentials(ctx, environ)
+	if err != nil || cfg.URL == "" || cfg.Project == "" || credentials.JiraEmail == "" || credentials.JiraAPIToken == "" {
 		return nil, ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, jiraTimeout)
