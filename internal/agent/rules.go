@@ -80,7 +80,7 @@ func (a *Agent) allowed(phase work.Phase) string {
 	if further := a.opts.Settings.AllowedTools; len(further) > 0 {
 		text += " These rules allow more: " + strings.Join(further, ", ") + "."
 	}
-	return text + "\nAnything else is refused, and so is a line that has any other part. Do not work around a refusal: go on without it, and say so in your answer."
+	return text + "\nYou may chain these. Anything else is refused, and so is a chain or a pipe that holds anything else. Do not work around a refusal: go on without it, and say so in your answer."
 }
 
 // denial is an entry of a result's permission_denials.

@@ -93,7 +93,9 @@ func describeTasks(in *work.Inputs, tasks []*task) {
 	for _, t := range tasks {
 		heading := fmt.Sprintf("### %s: %s\n", t.Key, oneLine(t.Title, 200))
 		texts = append(texts, issueText(t.Key, t.Title, t.Description, t.Comments))
-		criteria, plans = append(criteria, heading+criteriaText(t)), append(plans, heading+planText(t.plan))
+		if criteria = append(criteria, heading+criteriaText(t)); len(t.plan.Slices) > 0 {
+			plans = append(plans, heading+planText(t.plan))
+		}
 		amendments = append(amendments, t.Amendments...)
 	}
 	in.Task, in.Criteria, in.Plan = strings.Join(texts, "\n\n"), strings.Join(criteria, "\n\n"), strings.Join(plans, "\n\n")
@@ -104,8 +106,13 @@ func (d *describer) attempt(in *work.Inputs, a *attempt) {
 	describeTask(in, a.task)
 	in.SliceNum, in.SliceBase, in.SliceCriteria = strconv.Itoa(a.at.Slice), a.base, numbers(a.criteria())
 	in.Slice = sliceText(a.at.Slice, a.slice)
-	in.Contract = contractText(slices.DeleteFunc(slices.Clone(d.story.contract.Items), func(item work.ContractItem) bool {
-		return item.Task != a.task.Key && d.story.task(item.Task) != nil
+	in.Contract = d.contractOf(a.task)
+}
+
+// contractOf leaves out what the contract says of the other tasks.
+func (d *describer) contractOf(t *task) string {
+	return contractText(slices.DeleteFunc(slices.Clone(d.story.contract.Items), func(item work.ContractItem) bool {
+		return item.Task != t.Key && d.story.task(item.Task) != nil
 	}))
 }
 
@@ -157,8 +164,13 @@ func (d *describer) diffTo(in *work.Inputs, base, tree string) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	paths, diff := git.Paths(changes), clip.Head{Limit: maxDiff}
-	if err := d.branch.repo.Patch(&diff, base, tree); err != nil {
+	// The runner's own records are no part of the work. Git is told the other paths, unless they are too many for a command line.
+	paths, diff := slices.DeleteFunc(git.Paths(changes), d.records.own), clip.Head{Limit: maxDiff}
+	var only []string
+	if len(paths) < len(changes) && len(paths) <= maxListedPaths {
+		only = paths
+	}
+	if err := d.branch.repo.Patch(&diff, base, tree, only...); err != nil {
 		return nil, err
 	}
 	in.SliceBase, in.Changed, in.Diff = base, pathLines(paths), strings.ToValidUTF8(string(diff.Bytes()), "?")

@@ -52,6 +52,9 @@ func (p *planner) try(ctx context.Context, at journal.Step, t *task, findings []
 	q := question{at: at, phase: work.PhasePlan, about: append([]string{taskDigest(t.Task)}, t.findings...), fill: func(call *work.Call) error {
 		describeTask(&call.Inputs, t)
 		call.Inputs.Findings = bullets(slices.Concat(t.findings, findings))
+		if len(t.active()) > 0 { // else a contract could only be an earlier plan's
+			call.Inputs.Contract = p.calls.describe.contractOf(t)
+		}
 		p.calls.describe.lastAttempt(&call.Inputs, t)
 		return p.calls.describe.commits(&call.Inputs)
 	}}

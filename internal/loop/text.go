@@ -94,8 +94,8 @@ func qaText(rows []work.QARow) string {
 
 func proofText(proofs []work.Proof) string {
 	return joinLines(proofs, func(_ int, p work.Proof) string {
-		text := fmt.Sprintf("- %s: %s", p.Name, map[bool]string{true: "holds", false: "does not hold"}[p.Holds])
-		for _, part := range []string{p.Found, p.Note} {
+		text := fmt.Sprintf("- %s: %s", p.Name, p.Standing())
+		for _, part := range []string{p.Found, p.Reason()} {
 			if part != "" {
 				text += "; " + part
 			}
