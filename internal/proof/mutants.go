@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -44,7 +45,7 @@ type mutation struct {
 	tries    int
 }
 
-// tryMutants stops at the first that is noticed. It returns nil if they are turned off, or no source gained a line.
+// tryMutants stops at the first that is noticed, once each new file has had one. It returns nil if they are turned off, or no source gained a line.
 func (t *trial) tryMutants(ctx context.Context, red *runWithout) (*mutation, error) {
 	var files []source.File
 	for _, f := range t.files {
@@ -89,10 +90,10 @@ func (t *trial) tryMutants(ctx context.Context, red *runWithout) (*mutation, err
 func (m *mutation) pass(ctx context.Context, reuse Reuse, concerned []string) error {
 	for i, mutant := range m.mutants {
 		timeout := min(m.limit, m.Settings.GateTimeout, time.Until(m.deadline))
-		if m.fates[i] != untried || timeout <= m.base.Longest {
+		f, _ := m.file(mutant.Path)
+		if m.fates[i] != untried || timeout <= m.base.Longest || m.tally(noticed)+m.tally(timedOut) > 0 && (f.Status != 'A' || m.triedIn(f.Path)) {
 			continue
 		}
-		f, _ := m.file(mutant.Path)
 		changed, err := m.Repo.WithText(f.Change, mutant.Text)
 		if err != nil {
 			return err
@@ -106,14 +107,44 @@ func (m *mutation) pass(ctx context.Context, reuse Reuse, concerned []string) er
 		if err != nil || outcome.TimedOut && timeout < m.limit {
 			return err
 		}
-		if m.fates[i] = m.fateOf(outcome); m.fates[i] >= timedOut {
-			break
-		}
+		m.fates[i] = m.fateOf(outcome)
 		if m.fates[i] == survived && len(m.Prepare) == 0 && len(m.base.where(func(t results.Test) bool { return !outcome.has(t.ID) })) == 0 {
 			m.thorough = true // the changed files hold every test, or the runner took them all
 		}
 	}
 	return nil
+}
+
+func (m *mutation) triedIn(path string) bool {
+	for i, mutant := range m.mutants {
+		if mutant.Path == path && m.fates[i] != untried {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyRewrites reports whether the change is a refactoring that adds no more lines than it takes away.
+// If no test notices a fault in those, none is likely to have noticed one in the old lines.
+func (m *mutation) onlyRewrites() bool {
+	growth := 0
+	for _, f := range m.files {
+		if m.isLogic(f) {
+			if growth += codeLines(f.After) - codeLines(f.Before); f.Status == 'A' {
+				return false
+			}
+		}
+	}
+	return growth <= 0 && m.Type != work.Feat && m.Type != work.Fix && len(m.newTests()) == 0
+}
+
+func codeLines(text []byte) (n int) {
+	for line := range bytes.Lines(text) {
+		if !commentLine.Match(line) {
+			n++
+		}
+	}
+	return n
 }
 
 func (m *mutation) fateOf(o Outcome) fate {
@@ -130,7 +161,7 @@ func (m *mutation) fateOf(o Outcome) fate {
 	case o.TimedOut:
 		return timedOut
 	case len(failed) > 0 || o.Failure != "" && byExitCode:
-		m.by = failed
+		m.by = append(m.by, only(failed, func(test results.Test) bool { return !slices.Contains(m.by, test) })...)
 		return noticed
 	case o.Failure != "" || m.base.perTest() && len(o.Tests) == 0 || len(o.newlyUnloaded(m.base)) > 0 || o.Problem != m.base.Problem:
 		return didNotRun
@@ -166,13 +197,15 @@ func (m *mutation) judge(with Suite) work.Proof {
 	}
 	proof.Shown = remarks(work.RemarkSurvivor, survivors)
 	ran := len(survivors) + m.tally(brushed)
-	// A timeout shows nothing if the tests take nearly as long without the mutant.
-	hung := m.tally(timedOut) > 0 && 2*with.Longest < m.limit
+	caught := m.tally(noticed)
+	if 2*with.Longest < m.limit { // a timeout shows nothing if the tests take nearly as long without the mutant
+		caught += m.tally(timedOut)
+	}
 	switch {
 	case m.tally(noticed) > 0 && len(m.by) == 0:
-		proof.Found = fmt.Sprintf("a command failed on 1 of %s, which may not have built", count(ran+1, "small fault"))
-	case m.tally(noticed) > 0 || hung:
-		proof.Found = "the tests noticed 1 of " + count(ran+1, "small fault") + " in the added lines"
+		proof.Found = fmt.Sprintf("a command failed on %d of %s, which may not have built", caught, count(ran+caught, "small fault"))
+	case caught > 0:
+		proof.Found = fmt.Sprintf("the tests noticed %d of %s in the added lines", caught, count(ran+caught, "small fault"))
 	case len(m.mutants) == 0:
 		proof.Excused, proof.Note = true, "excused: ralph found nothing that it can alter in the added lines"
 	case ran == 0 && m.tally(didNotRun) == len(m.mutants):
@@ -181,6 +214,8 @@ func (m *mutation) judge(with Suite) work.Proof {
 		proof.Excused, proof.Note = true, fmt.Sprintf("excused: no mutant ran to its end within mutation-time (%s)", m.Settings.MutationTime)
 	case m.CheckOnly != "":
 		proof.Excused, proof.Note = true, "excused: "+m.CheckOnly
+	case m.onlyRewrites():
+		proof.Excused, proof.Note = true, "excused: it rewrites code that no test covers, and adds none"
 	case len(survivors) < 2 || len(survivors) < m.tally(brushed):
 		proof.Excused, proof.Note = true, fmt.Sprintf("excused: too few mutants to judge by; %d survived, and %d ended in a crash or in an old test", len(survivors), m.tally(brushed))
 	default:

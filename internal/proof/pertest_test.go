@@ -62,9 +62,12 @@ func TestProofsByEachTest(t *testing.T) {
 		"a mutant that hangs":                     {edit: `printf 'def near():\n    return 10\n' > src/ship.py; echo 'test_near near any' > tests/test_ship.py`, subject: refactor, says: []string{"noticed 1 of 1"}},
 		"one mutant that survives":                {edit: `printf 'def near():\n    return 3\n' > src/ship.py`, subject: refactor, says: []string{"survivor", "src/ship.py:2", "too few"}},
 		"untested code that only check can judge": {edit: shipping, subject: proof.Subject{Type: work.Feat, CheckOnly: "it is a look"}, says: []string{"survivor", "excused: it is a look"}},
-		"mutants turned off":                      {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
-		"no time for mutants":                     {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
-		"anybody's tests alone":                   {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
+		"a tested trifle beside untested code": {
+			edit: shipping + `printf 'def unit():\n    return 1000\n' > src/a.py; echo 'test_unit unit 1000' > tests/test_unit.py`, subject: feat, says: []string{"src/ship.py:"},
+		},
+		"mutants turned off":    {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
+		"no time for mutants":   {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
+		"anybody's tests alone": {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
 		"a linter before the tests": {
 			edit: newTotal + expectsSix, subject: declaring("test_total"), says: []string{"failed twice"},
 			settings: func(s *config.Proofs) {
@@ -136,4 +139,14 @@ func TestEvidenceIsWhatTheRunnerSaw(t *testing.T) {
 	if want := []work.Showing{work.FailedBefore, work.PassesNow, work.UnloadedBefore, work.NotSeen, work.NotSeen}; !reflect.DeepEqual(seen, want) {
 		t.Errorf("got %+v, want %v", got, want)
 	}
+}
+
+func TestRewritingUntestedCodeIsShownAndAddingToItIsRefused(t *testing.T) {
+	t.Parallel()
+	r := toyRig(t)
+	r.repo.Git("-c", "alias.edit=!"+shipping+"git add -A; git commit -qm ship", "edit")
+	const rewrite = `printf 'def near():\n    return 1 + 2\n\ndef far():\n    return 4 * 2\n' > src/ship.py; `
+
+	r.prove(rewrite, proof.Subject{Type: work.Refactor}).want("", "survivor", "no test covers")
+	r.prove(`printf 'def abroad():\n    return 20\n' >> src/ship.py`, proof.Subject{Type: work.Refactor}).want(work.ProofMutants)
 }
