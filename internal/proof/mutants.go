@@ -40,9 +40,9 @@ type mutation struct {
 	by       []results.Test
 	limit    time.Duration
 	deadline time.Time
-	// thorough is set once the mutants get every test, and a preparation of their own.
-	thorough bool
-	tries    int
+	// narrowed says that the quick pass takes only some tests. thorough is set once the mutants get all, and a preparation of their own.
+	narrowed, thorough bool
+	tries              int
 }
 
 // tryMutants stops at the first that is noticed, once each new file has had one. It returns nil if they are turned off, or no source gained a line.
@@ -70,10 +70,11 @@ func (t *trial) tryMutants(ctx context.Context, red *runWithout) (*mutation, err
 	}
 	// A quick pass takes only the changed tests, and no new preparation. What survives that is tried in full.
 	started, concerned := time.Now(), t.newTests()
-	if t.base.misses(concerned) {
+	if red == nil || red.first.Failure == "" || t.base.misses(concerned) { // nothing says that they concern the added lines
 		concerned = nil
 	}
-	if m.deadline = started.Add(t.Settings.MutationTime / 2); len(concerned) > 0 || len(t.Prepare) > 0 {
+	m.deadline, m.narrowed = started.Add(t.Settings.MutationTime/2), len(concerned) > 0
+	if m.narrowed || len(t.Prepare) > 0 {
 		if err := m.pass(ctx, ForMutant, concerned); err != nil || m.tally(noticed)+m.tally(timedOut) > 0 || m.thorough && m.tally(untried) == 0 {
 			return m, err
 		}
@@ -186,7 +187,7 @@ func (m *mutation) tally(f fate) int {
 func (m *mutation) judge(with Suite) work.Proof {
 	proof := work.Proof{Name: work.ProofMutants, Holds: true, Runs: m.tries, Tests: named(m.by)}
 	unnoticed := "No test fails"
-	if !m.thorough {
+	if !m.thorough && m.narrowed {
 		unnoticed = "None of the new and changed tests fails"
 	}
 	var survivors []string

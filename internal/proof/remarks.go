@@ -28,6 +28,9 @@ func remarks(kind work.RemarkKind, texts []string) []work.Remark {
 
 // lostTests tells of the tests that passed on the base, and that the change's own gate no longer runs.
 func (t *trial) lostTests(with Suite) []work.Remark {
+	if with.Problem != "" || t.base.Problem != "" { // a list that is cut off shows nothing of what it lacks
+		return nil
+	}
 	var gone, off []string
 	for _, test := range t.base.where(passed) {
 		// A parent that is gone or skipped stands for its subtests.

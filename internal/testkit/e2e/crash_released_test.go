@@ -31,6 +31,7 @@ func TestAfterACrashOfTheFirstReleaseThisOneEndsTheSame(t *testing.T) {
 	tried := triedPlaces{}
 	for _, scenario := range crashScenarios {
 		t.Run(scenario.name, func(t *testing.T) {
+			scenario.acrossReleases = true
 			calm := newCrashWorld(t, binary, scenario, moment{})
 			calm.run().Want(scenario.exit)
 			want := calm.outcome()
@@ -84,7 +85,7 @@ func (w *crashWorld) wantShownAlike(t *testing.T, released, binary program) {
 	want := w.shownBy(released)
 	for what, got := range w.shownBy(binary) {
 		for line := range strings.Lines(want[what]) {
-			if !strings.Contains(got, strings.Trim(line, " ,\n")) {
+			if !strings.Contains(got, strings.Trim(line, " ,\n")) && !reworded.MatchString(line) {
 				t.Errorf("%s has lost the line %q:\n%s", what, line, got)
 				break
 			}
@@ -115,6 +116,9 @@ func (w *crashWorld) shownBy(p program) map[string]string {
 	shown["events.jsonl"] = events.String()
 	return shown
 }
+
+// reworded finds the sentences for people that say more now.
+var reworded = regexp.MustCompile(`\d+ fixed, \d+ open|shows why a story is blocked`)
 
 var backlogName = regexp.MustCompile(`"backlog":"[^"]*",`)
 

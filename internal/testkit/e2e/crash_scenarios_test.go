@@ -12,6 +12,9 @@ import (
 
 // crashScenario is a command to kill. Each must also run with the first release.
 type crashScenario struct {
+	// acrossReleases compares only what the first release did too.
+	acrossReleases bool
+
 	name string
 	// like names an earlier scenario whose steps run the same code as this one's steps of the same name.
 	like   string

@@ -189,7 +189,11 @@ func (w *crashWorld) outcome() string {
 		fmt.Fprintln(&text, "pull request", pull.Branch, pull.Title, pull.Draft, len(pull.Comments))
 		for _, thread := range pull.Threads {
 			for _, comment := range thread.Comments {
-				fmt.Fprintln(&text, "in a thread:", comment.Body)
+				body := comment.Body
+				if w.scenario.acrossReleases { // the evidence follows now
+					body, _, _ = strings.Cut(body, "<br>")
+				}
+				fmt.Fprintln(&text, "in a thread:", body)
 			}
 		}
 	}
@@ -202,10 +206,19 @@ func (w *crashWorld) outcome() string {
 	if w.at.kind == atTick {
 		cutOff = slices.IndexFunc(Recorded[*journal.CallEnded](w.World), func(e *journal.CallEnded) bool { return strings.Contains(e.Error, "killed") })
 	}
+	var calls []string
 	for i, call := range w.Calls() {
 		if i != cutOff {
-			fmt.Fprintln(&text, call.Phase, call.Task, call.Slice, call.Iteration)
+			calls = append(calls, fmt.Sprintln(call.Phase, call.Task, call.Slice, call.Iteration))
 		}
 	}
-	return varying.ReplaceAllString(text.String(), "…")
+	all := text.String()
+	if w.scenario.acrossReleases {
+		slices.Sort(calls) // the first release planned all of a PRD before its contract
+		all = addedSince.ReplaceAllString(all, "")
+	}
+	return varying.ReplaceAllString(all+strings.Join(calls, ""), "…")
 }
+
+// addedSince finds what the first release did not write: three trailers, and the user's words in a drafted PRD, which shift its lines.
+var addedSince = regexp.MustCompile(`(?m)^(Change-Type: |Changed-Test: |Check-Only: |\W*"taskInWords": |@@ ).*\n`)

@@ -66,7 +66,7 @@ func TestAKilledTaskIsCalledStaleAndResumedBesideAnotherPRD(t *testing.T) {
 	run := w.Start("run", "--task", "Add a total", "--no-pr")
 	pause.Await()
 	run.End(os.Kill)
-	w.Script(stopAt(work.PhaseContract))
+	w.Script(stopAt(work.PhaseImplement))
 
 	w.Ralph("run", "--task", "Add a total", "--no-pr").Want(1, "its last run ended abnormally", "going on from the last run", "ANTHROPIC_API_KEY")
 
