@@ -66,27 +66,6 @@ func (b *builder) build(tasks ...*task) step {
 	}
 }
 
-// planAgain has a task planned once more, with the code so far. It keeps its criteria, unless no plan gave it those.
-func (b *builder) planAgain(ctx context.Context, t *task, reason string) (outcome, error) {
-	if t.replanned {
-		return &blocked{tasks: []string{t.Key}, slice: t.committed + 1, reason: "it is stuck, also with a second plan: " + reason}, nil
-	}
-	if err := b.takeBackForbidden(); err != nil {
-		return done, err
-	}
-	b.ready.resetSite()
-	t.findings = append(t.findings, "Implement was stuck on the last plan: "+reason+"\nThat plan was:\n"+planText(t.plan))
-	criteria := t.active()
-	if len(t.Criteria) > 0 {
-		t.Criteria = criteria
-	} else if t.plan.Slices[0].Type == "" {
-		criteria = nil
-	}
-	t.name, t.last = t.step().Sub("again").Name, lastAttempt{commit: b.branch.head, tree: b.branch.tree, kept: true}
-	t.plan, t.committed, t.handFixBase, t.needsPlan, t.replanned = work.Plan{Criteria: criteria}, 0, "", true, true
-	return b.replan(ctx, t)
-}
-
 // buildSlice commits the task's next slice, once an attempt at it is accepted.
 func (b *builder) buildSlice(ctx context.Context, t *task) (outcome, error) {
 	at, out := t.sliceStep(t.committed+1), done

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"slices"
 
 	"ralph/internal/journal"
@@ -16,6 +17,27 @@ type lastAttempt struct {
 	commit, tree string
 	// kept says that the work goes on from its edits.
 	kept bool
+}
+
+// planAgain has a task planned once more, with the code so far. It keeps its criteria, unless no plan gave it those.
+func (b *builder) planAgain(ctx context.Context, t *task, reason string) (outcome, error) {
+	if t.replanned {
+		return &blocked{tasks: []string{t.Key}, slice: t.committed + 1, reason: "it is stuck, also with a second plan: " + reason}, nil
+	}
+	if err := b.takeBackForbidden(); err != nil {
+		return done, err
+	}
+	b.ready.resetSite()
+	t.findings = append(t.findings, "Implement was stuck on the last plan: "+reason+"\nThat plan was:\n"+planText(t.plan))
+	criteria := t.active()
+	if len(t.Criteria) > 0 {
+		t.Criteria = criteria
+	} else if t.plan.Slices[0].Type == "" {
+		criteria = nil
+	}
+	t.name, t.last = t.step().Sub("again").Name, lastAttempt{commit: b.branch.head, tree: b.branch.tree, kept: true}
+	t.plan, t.committed, t.handFixBase, t.needsPlan, t.replanned = work.Plan{Criteria: criteria}, 0, "", true, true
+	return b.replan(ctx, t)
 }
 
 // halts reports whether an event says that a task cannot go on as it was planned.
