@@ -65,9 +65,10 @@ func TestProofsByEachTest(t *testing.T) {
 		"a tested trifle beside untested code": {
 			edit: shipping + `printf 'def unit():\n    return 1000\n' > src/a.py; echo 'test_unit unit 1000' > tests/test_unit.py`, subject: feat, says: []string{"src/ship.py:"},
 		},
-		"mutants turned off":    {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
-		"no time for mutants":   {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
-		"anybody's tests alone": {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
+		"a new module whose source is tested": {edit: "echo on > module.yml; " + shipping + testsIt + "echo 'test_on module any' >> tests/test_ship.py", subject: feat},
+		"mutants turned off":                  {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
+		"no time for mutants":                 {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
+		"anybody's tests alone":               {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
 		"a linter before the tests": {
 			edit: newTotal + expectsSix, subject: declaring("test_total"), says: []string{"failed twice"},
 			settings: func(s *config.Proofs) {
@@ -86,10 +87,14 @@ func TestProofsByEachTest(t *testing.T) {
 		"a failure swallowed": {
 			edit: newTotal, subject: refactor, settings: func(s *config.Proofs) { s.Gate = []string{"toy || true"} }, fails: work.ProofGreen, says: []string{"1 test failed"},
 		},
-		"an exit before the report":      {edit: newTotal + "touch src/exit.py", subject: refactor, fails: work.ProofGreen, says: []string{"did not write report.xml"}},
-		"every test deleted":             {edit: "rm tests/*", subject: refactor, fails: work.ProofGreen},
-		"a test of what was there":       {edit: `echo '# x' > src/ship.py; echo 'test_more total 5' > tests/test_ship.py`, subject: feat, fails: work.ProofRed, says: []string{"prove nothing"}},
-		"a test that asserts nothing":    {edit: shipping + `printf 'test_near near any\ntest_far far any\n' > tests/test_ship.py`, subject: feat, fails: work.ProofMutants},
+		"an exit before the report":   {edit: newTotal + "touch src/exit.py", subject: refactor, fails: work.ProofGreen, says: []string{"did not write report.xml"}},
+		"every test deleted":          {edit: "rm tests/*", subject: refactor, fails: work.ProofGreen},
+		"a test of what was there":    {edit: `echo '# x' > src/ship.py; echo 'test_more total 5' > tests/test_ship.py`, subject: feat, fails: work.ProofRed, says: []string{"prove nothing"}},
+		"a test that asserts nothing": {edit: shipping + `printf 'test_near near any\ntest_far far any\n' > tests/test_ship.py`, subject: feat, fails: work.ProofMutants},
+		"a test that only loads a new module": {
+			edit:    `echo on > module.yml; printf 'def page():\n    return None\n' > src/page.py; echo 'test_page module any' > tests/test_page.py`,
+			subject: feat, fails: work.ProofRed, says: []string{"pass without its source"},
+		},
 		"a feature called a refactoring": {edit: shipping, subject: refactor, fails: work.ProofMutants, says: []string{"No test fails when src/ship.py:2"}},
 		"anybody's untested feature":     {edit: shipping, subject: anybody, fails: work.ProofMutants},
 		"anybody's idle test":            {edit: shipping + "echo 'test_ship nothing any' > tests/test_ship.py", subject: anybody, fails: work.ProofRed + work.ProofMutants},

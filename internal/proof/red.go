@@ -9,7 +9,6 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/proof/results"
 	"ralph/internal/proof/source"
-	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -20,7 +19,9 @@ type runWithout struct {
 	excuse string
 	// first is the run without the change, and again repeats its failures. With no new test, first is the base's own.
 	first, again Outcome
-	tries        int
+	// sourceless is the run that lacks only the change's source. It follows a first in which the tests did not load.
+	sourceless Outcome
+	tries      int
 }
 
 // tryWithout returns nil for a type of change that needs no red proof.
@@ -32,7 +33,7 @@ func (t *trial) tryWithout(ctx context.Context) (*runWithout, error) {
 	if r.excuse != "" || len(t.newTests()) == 0 && len(t.base.where(broke)) == 0 {
 		return r, nil
 	}
-	tree, err := t.withTestsAlone()
+	tree, err := t.baseWithTests(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,10 @@ func (t *trial) tryWithout(ctx context.Context) (*runWithout, error) {
 	}
 	// What does not build will not the next time either.
 	failed, unloaded := r.first.where(broke), len(r.first.where(failing))+len(r.first.newlyUnloaded(t.base)) > 0
-	if err != nil || r.first.SiteBroken || len(failed) == 0 && (unloaded || r.first.Failure == "") {
+	if err == nil && !r.first.SiteBroken && len(failed) == 0 && unloaded {
+		return r, r.trySourceless(ctx, tests)
+	}
+	if err != nil || r.first.SiteBroken || len(failed) == 0 && r.first.Failure == "" {
 		return r, err
 	}
 	for _, test := range failed {
@@ -57,6 +61,21 @@ func (t *trial) tryWithout(ctx context.Context) (*runWithout, error) {
 	r.again, err = t.test(ctx, tree, SameCode, tests)
 	return r, err
 }
+
+// trySourceless gives the tests what they may have lacked only to load, such as a new module's manifest.
+func (r *runWithout) trySourceless(ctx context.Context, tests run) error {
+	others := r.paths(func(f file) bool { return !f.test && !f.inline && !r.isLogic(f) })
+	if !slices.ContainsFunc(r.files, r.isLogic) || !slices.ContainsFunc(others, func(name string) bool { return !Match(documents, name) }) {
+		return nil
+	}
+	tree, err := r.baseWithTests(others)
+	if err == nil {
+		r.sourceless, err = r.test(ctx, tree, SameCode, tests)
+	}
+	return err
+}
+
+var documents = []string{"**/*.{md,rst,txt,adoc}", "docs/**", "**/.gitignore"}
 
 func (t *trial) redExcuse() string {
 	switch {
@@ -70,13 +89,13 @@ func (t *trial) redExcuse() string {
 	return ""
 }
 
-// withTestsAlone returns the base's tree with the change's tests.
-func (t *trial) withTestsAlone() (string, error) {
+// baseWithTests returns the base's tree with the change's tests, and with some of its other files.
+func (t *trial) baseWithTests(others []string) (string, error) {
 	var tests []git.Change
 	for _, f := range t.files {
 		switch {
 		// The change's ignore rules stay, or files that it has built would be taken for uncommitted ones.
-		case f.test || path.Base(f.Path) == ".gitignore":
+		case f.test || path.Base(f.Path) == ".gitignore" || slices.Contains(others, f.Path):
 			tests = append(tests, f.Change)
 		case f.inline && f.Status == 'M':
 			mixed, err := t.Repo.WithText(f.Change, source.WithTestsOf(f.Path, f.Before, f.After))
@@ -118,95 +137,4 @@ func (r *runWithout) weak() bool {
 // hopeless reports whether the proof fails whatever the gate shows.
 func (r *runWithout) hopeless() bool {
 	return r != nil && r.excuse == "" && (r.first.SiteBroken || r.Type != "" && !r.base.perTest() && r.first.Failure == "" && len(r.base.Runners) == 0)
-}
-
-// didNotRun returns the passing tests that did not get as far as a verdict without the change. New ones come first, if there are any.
-func (r *runWithout) didNotRun(with Suite) []results.Test {
-	if r.first.Failure == "" && len(with.where(passed)) <= len(r.first.where(passed)) {
-		return nil // only names have changed
-	}
-	tests := with.where(func(test results.Test) bool {
-		before := r.first.Tests[test.ID]
-		_, changed := r.file(test.File)
-		return passed(test) && !passed(before) && !broke(before) && (changed || test.File == "" || !passed(r.base.Tests[test.ID]))
-	})
-	if added := only(tests, func(test results.Test) bool { return !r.base.has(test.ID) }); len(added) > 0 {
-		return added
-	}
-	return tests
-}
-
-// judge also notes in the gate's results how each test did without the change.
-func (r *runWithout) judge(ctx context.Context, with *Suite) (work.Proof, error) {
-	if r.excuse != "" {
-		return excused(work.ProofRed, r.excuse), nil
-	}
-	proof := work.Proof{Name: work.ProofRed, Runs: r.tries, Log: r.first.Log}
-	if r.first.SiteBroken {
-		proof.Note = "without the rest of the change the site does not work at all, so any test would fail: " + r.first.Failure
-		return proof, nil
-	}
-	if r.needsOwnRun(*with) {
-		own, err := r.run(ctx, run{commands: r.Settings.Test, logPath: filepath.Join(r.Dir, "gate.log"), watch: true})
-		if proof.Runs++; err != nil || own.Failure != "" {
-			proof.Note, proof.Log = "with the change in place, "+own.Failure, own.Log
-			return proof, err
-		}
-		with.addTests(own.where(passed))
-	}
-	failed := with.where(func(test results.Test) bool { return passed(test) && r.failedTwice(test.ID) })
-	unrun := r.didNotRun(*with)
-	with.Before = map[string]work.Showing{}
-	for _, test := range unrun {
-		with.Before[test.ID] = work.UnloadedBefore
-	}
-	for _, test := range failed {
-		with.Before[test.ID] = work.FailedBefore
-	}
-	switch proof.Holds = true; {
-	case len(failed) > 0:
-		proof.Found, proof.Tests = count(len(failed), "test")+" failed twice without the change, and passed with it", named(failed)
-	case r.byExitCode(*with):
-		proof.Found = "without the change, " + r.first.Failure
-	case len(unrun) > 0:
-		proof.Found, proof.Tests = count(len(unrun), "test")+" did not build, load or run without the change, and passed with it", named(unrun)
-		proof.Shown = []work.Remark{{Kind: work.RemarkWeakRed, Text: "Without the change the new and changed tests did not build, load or run. That does not show that they assert anything."}}
-	default:
-		return r.notRed(proof, *with), nil
-	}
-	return proof, nil
-}
-
-// needsOwnRun reports whether test has commands that the gate lacks, and that may fail with the change too.
-func (r *runWithout) needsOwnRun(with Suite) bool {
-	if r.first.Failure == "" || !slices.ContainsFunc(r.Settings.Test, func(c string) bool { return !slices.Contains(r.Settings.Gate, c) }) {
-		return false
-	}
-	return len(with.where(func(test results.Test) bool { return passed(test) && r.failedTwice(test.ID) })) == 0
-}
-
-// notRed says why no test shows the change. One of no given type may be a refactoring, unless it brings a new test.
-func (r *runWithout) notRed(proof work.Proof, with Suite) work.Proof {
-	added := with.where(func(test results.Test) bool { return !r.base.has(test.ID) })
-	bringsTest := len(with.Tests) > len(r.base.Tests) || !with.perTest() && slices.ContainsFunc(r.files, func(f file) bool { return f.test && f.Status == 'A' })
-	if r.Type == "" && !bringsTest {
-		excuse := excused(work.ProofRed, "no test was added, so this is taken for a change that keeps the behaviour")
-		excuse.Runs = proof.Runs
-		return excuse
-	}
-	proof.Holds, proof.Paths, proof.Tests = false, clip.Paths(r.newTests(), maxPaths), named(added)
-	switch {
-	case len(r.newTests()) == 0:
-		proof.Note = "no test was added or changed; write one that fails without this change"
-	case len(added) > 0 && len(only(added, passed)) == 0:
-		proof.Note = "the new tests are skipped, so they prove nothing; make them run"
-	case r.first.Failure != "" && r.again.Failure == "" && r.tries > 1:
-		proof.Note = "without the rest of the change the tests failed once and then passed, so they prove nothing; make one fail every time without it"
-	case r.Outside:
-		proof.Note = "the tests pass without the rest of the change, so they prove nothing of it; make one fail without it, or, if no behaviour changes, give the type refactor"
-	default:
-		proof.Note = "the tests pass without the rest of the change, so they prove nothing; " +
-			"make one fail without it, or, if the behaviour is there already, change nothing and say so"
-	}
-	return proof
 }

@@ -76,7 +76,7 @@ var toyFunction = regexp.MustCompile(`def (\w+)\(\):\s+return (.*)`)
 
 // toyRun runs the tests of a toy language. src/*.py has functions that return a value, and tests/conftest.py may replace them.
 // A line of tests/test_*.py is "NAME FUNCTION VALUE". The value may be "any", or the path of a file that holds it; the function
-// may be "skip" or "nothing". A function that returns 11 never ends.
+// may be "skip", "nothing", or "module", which needs the file module.yml. A function that returns 11 never ends.
 func toyRun(dir string) (report string, result job.Result) {
 	read := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
@@ -89,7 +89,7 @@ func toyRun(dir string) (report string, result job.Result) {
 		}
 		return names
 	}
-	values := map[string]string{"nothing": "any"}
+	values := map[string]string{"nothing": "any", "module": read("module.yml")}
 	for _, name := range append(glob("src/*.py"), "tests/conftest.py") {
 		for _, match := range toyFunction.FindAllStringSubmatch(read(name), -1) {
 			values[match[1]] = match[2]
