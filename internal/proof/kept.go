@@ -121,7 +121,8 @@ func (k *oldTestsRun) broken(o Outcome) []results.Test {
 		// A test that lies within the code, and cannot be taken apart from it, goes when that code does.
 		f, changed := k.file(test.File)
 		inCode := changed && !f.test && (f.Status == 'D' || test.Group != test.ID || source.InlineTests(f.Path, f.Before) == nil)
-		return !inCode && !(finished && (standIns["group "+test.Group] || standIns["file "+test.File] || standIns["name "+test.Name]))
+		renamed := finished && (standIns["group "+test.Group] || standIns["file "+test.File] || standIns["name "+test.Name])
+		return !inCode && !renamed
 	})
 }
 
