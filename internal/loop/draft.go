@@ -44,7 +44,12 @@ func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
 			problem = ""
 			continue
 		}
-		if problem = cmp.Or(unusable(out), draftProblem(draft)); err != nil || problem == "" {
+		if problem = cmp.Or(unusable(out), draftProblem(draft)); err != nil {
+			return draft, err
+		} else if problem == "" {
+			// The later phases know nothing of the draft's calls, and must be able to see that an answer was dropped.
+			said, _, err := describe.talk.text("")
+			draft.Description = strings.TrimSpace(draft.Description + "\n\n" + said)
 			return draft, err
 		}
 	}

@@ -31,6 +31,8 @@ type reviewer struct {
 	rework func(context.Context, ...*task) (outcome, error)
 	// earlier is the last review of an earlier round, or nil.
 	earlier *journal.Reviewed
+	// unanswered are the findings of a later one, whose round stopped before it had another verdict.
+	unanswered []work.Finding
 }
 
 // review leaves its result in the story.
@@ -50,6 +52,7 @@ func (r *reviewer) review(ctx context.Context) (outcome, error) {
 	if r.earlier != nil { // the first verdict hears what was left open
 		r.story.review.Open = severe(r.earlier.Review.Settled().Open)
 	}
+	r.story.review.Open = append(r.story.review.Open, r.unanswered...)
 	out := done
 	reviewed, err := journal.Do(r.log, journal.Step{Name: "review"}, journal.InputsOf(r.branch.head), func() (_ *journal.Reviewed, err error) {
 		if err := r.calls.ready.betweenSlices(); err != nil {

@@ -129,6 +129,10 @@ func (reviewInRounds) run(ctx context.Context, r *reviewer) (outcome, error) {
 			return done, r.approve(ctx, review, keysOf(r.story.tasks))
 		}
 		at := journal.Step{Name: fmt.Sprintf("rework-%d", n)}
+		said := &journal.Note{Text: "The review sends the work back: " + oneLine(strings.Join(findingLines(review.Findings), "; "), 2000)}
+		if err := journal.Once(r.log, at.Sub("why"), "", said); err != nil {
+			return done, err
+		}
 		reopened := reopen(r.story, at, review.Findings)
 		if len(reopened) > 0 {
 			if err := r.record(ctx, at.Sub("record"), review, work.Entry{Reopened: keysOf(reopened)}); err != nil {

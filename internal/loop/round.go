@@ -61,6 +61,7 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 		builder:    builder,
 		reviewer: &reviewer{
 			log: log, calls: calls, branch: branch, records: records, story: story, cleaner: cleaner, policy: flow.review, rework: rework, earlier: lastReview,
+			unanswered: earlier.rejection(),
 		},
 		prover: prover,
 		deliverer: &deliverer{

@@ -2,7 +2,9 @@ package loop
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/work"
@@ -59,8 +61,24 @@ func (e earlierWork) sinceBuilt(key string) []journal.Event {
 	return slices.DeleteFunc(slices.Clone(e.events[max(claimed, built)+1:]), func(event journal.Event) bool { return event.Task != key })
 }
 
+// rejection returns the findings of a review that sent work back, if that round stopped for a person before it came to an end.
+func (e earlierWork) rejection() []work.Finding {
+	_, ended := journal.Last[*journal.Reviewed](e.events, nil)
+	call, _ := journal.Last(e.events[ended+1:], func(h journal.Header, c *journal.CallEnded) bool {
+		return c.Phase == work.PhaseReview && strings.HasPrefix(h.Name, "review-") && len(c.Reply.Answer) > 0
+	})
+	var review work.Review
+	if call == nil || json.Unmarshal(call.Reply.Answer, &review) != nil || !rejects(review) {
+		return nil
+	}
+	return review.Findings
+}
+
 // learn tells a task why an earlier round had to leave it, so that it does not go the same way again.
 func (e earlierWork) learn(t *task) {
+	for _, line := range findingLines(slices.DeleteFunc(e.rejection(), func(f work.Finding) bool { return f.Task != t.Key })) {
+		t.findings = append(t.findings, "A review found: "+line)
+	}
 	events := e.sinceBuilt(t.Key)
 	if !slices.ContainsFunc(events, halts) {
 		return

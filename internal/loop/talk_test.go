@@ -110,6 +110,7 @@ func TestADraftMayAskToo(t *testing.T) {
 	r.run().want(0, "delivered")
 
 	contains(t, "the decisions", r.last(work.PhaseDraft).Decisions, whichTax, "Take 19.")
+	contains(t, "what the review is told", r.last(work.PhaseReview).Story, "Take 19.")
 	equal(t, "the drafts", len(r.calls(work.PhaseDraft)), 2)
 }
 
@@ -199,6 +200,22 @@ func TestAPRDGoesOnPastTasksThatNeedAPerson(t *testing.T) {
 	r.tell(r.lastStory(), "US-4", "Take 19.")
 	r.run().want(0, "delivered")
 	r.wantStories(r.onCart("prd.json"), "US-1:done US-2:done US-3:done US-4:done US-5:done")
+}
+
+func TestARejectionOutlastsAQuestion(t *testing.T) {
+	r := withStories(t, "US-1")
+	rejected := reviewed(work.Finding{Task: "US-1", Severity: work.High, Text: "It loses money."})
+	rejected.times, rejected.then = 1, func() { r.script(asks(work.PhaseImplement, "")) }
+	r.script(rejected)
+	r.run().want(3, "The review sends the work back: (high US-1) It loses money.")
+
+	r.tell(r.lastStory(), "US-1", "Take 19.")
+	r.script(builds("money"))
+	r.run().want(0)
+
+	for _, phase := range []work.Phase{work.PhasePlan, work.PhaseImplement, work.PhaseReview} {
+		contains(t, "the findings for "+string(phase), r.last(phase).Findings, "It loses money.")
+	}
 }
 
 func TestASpentBudgetLeavesCommits(t *testing.T) {
