@@ -48,7 +48,9 @@ func (t *trial) tryOldTests(ctx context.Context) (*oldTestsRun, error) {
 	return k, err
 }
 
-func (t *trial) addsSetUp(f file) bool { return f.Status == 'A' && t.isSetUp(f.Path) }
+func (t *trial) addsSetUp(f file) bool {
+	return f.Status == 'A' && (t.isSetUp(f.Path) || f.inline && !source.IsCode(f.Path))
+}
 
 // try returns nil if there is nothing to lay over the change.
 func (k *oldTestsRun) try(ctx context.Context) (*Outcome, error) {
@@ -76,7 +78,7 @@ func (k *oldTestsRun) overlay() (string, error) {
 		case slices.Contains(k.taken, f.Path):
 		case f.test:
 			back = append(back, f.undone())
-		case f.inline && f.Status == 'M':
+		case f.inline && (f.Status == 'M' || k.addsSetUp(f)):
 			mixed, err := k.Repo.WithText(f.Change, source.WithTestsOf(f.Path, f.After, f.Before))
 			if err != nil {
 				return "", err
@@ -182,7 +184,9 @@ func (k *oldTestsRun) judge(with Suite, canFail bool) (work.Proof, error) {
 		proof.Holds, proof.Log = false, second.Log
 		proof.Note = "with the base's tests laid over this change, " + second.Failure
 	case k.base.perTest():
-		proof.Found = count(len(k.base.where(passed))-len(k.broken(first)), "old test") + " passed in the form that the base has"
+		proof.Found = count(len(k.base.where(func(test results.Test) bool {
+			return passed(test) && (passed(first.Tests[test.ID]) || passed(second.Tests[test.ID]) && !slices.Contains(k.taken, test.File))
+		})), "old test") + " passed in the form that the base has"
 	case k.first != nil && first.Failure == "":
 		proof.Found = "the base's tests, laid over the change, exited 0"
 	case len(k.base.Failed) > 0 && len(k.oldTests()) > 0:

@@ -45,6 +45,9 @@ func (m *mutation) judge(with Suite) work.Proof {
 	default:
 		proof.Holds, proof.Note = false, count(len(survivors), "small fault")+" in the added lines went unnoticed; add assertions that fail on one of them at least"
 	}
+	if m.strict && proof.Excused {
+		proof.Shown = append(proof.Shown, work.Remark{Kind: work.RemarkWeakRed, Text: "No new test was ever seen to fail by an assertion, so nothing shows that they test the added code."})
+	}
 	return proof
 }
 

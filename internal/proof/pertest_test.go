@@ -66,9 +66,13 @@ func TestProofsByEachTest(t *testing.T) {
 			edit: shipping + `printf 'def unit():\n    return 1000\n' > src/a.py; echo 'test_unit unit 1000' > tests/test_unit.py`, subject: feat, says: []string{"src/ship.py:"},
 		},
 		"a new module whose source is tested": {edit: "echo on > module.yml; " + shipping + testsIt + "echo 'test_on module any' >> tests/test_ship.py", subject: feat},
-		"mutants turned off":                  {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
-		"no time for mutants":                 {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
-		"anybody's tests alone":               {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
+		"a new set-up file":                   {edit: "touch tests/conftest.py", subject: refactor, says: []string{"tests/conftest.py is new"}},
+		"code that no mutant fits": {
+			edit: `printf 'def near():\n    return far\n' > src/ship.py; echo 'test_near near any' > tests/test_ship.py`, subject: feat, says: []string{"ever seen to fail"},
+		},
+		"mutants turned off":    {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
+		"no time for mutants":   {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
+		"anybody's tests alone": {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
 		"a linter before the tests": {
 			edit: newTotal + expectsSix, subject: declaring("test_total"), says: []string{"failed twice"},
 			settings: func(s *config.Proofs) {

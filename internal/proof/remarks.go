@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"ralph/internal/proof/results"
 	"ralph/internal/proof/source"
@@ -59,12 +60,24 @@ func (t *trial) rewritten() []work.Remark {
 		if f.inline {
 			before, after = source.InlineTests(f.Path, before), source.InlineTests(f.Path, after)
 		}
-		return !f.read || t.isSetUp(f.Path) || losesLine(before, after)
+		return !f.read || t.isSetUp(f.Path) || f.inline && !source.IsCode(f.Path) || losesLine(before, after) || redefinesTest(after)
 	})
-	if len(paths) == 0 {
-		return nil
+	var texts []string
+	if len(paths) > 0 {
+		texts = append(texts, "Old tests or their set-up were rewritten or deleted, and may ask less now: "+clip.List(paths, maxNamed)+".")
 	}
-	return []work.Remark{{Kind: work.RemarkRewritten, Text: "Old tests were rewritten or deleted, and may ask less now: " + clip.List(paths, maxNamed) + "."}}
+	for _, name := range t.paths(t.addsSetUp) {
+		texts = append(texts, name+" is new. The runner loads it by itself, so it can change what any test does.")
+	}
+	return remarks(work.RemarkRewritten, texts)
+}
+
+var pythonTest = regexp.MustCompile(`(?m)^(?:def test|class Test)\w*`)
+
+// redefinesTest reports whether a Python file has two tests of one name, of which only the later runs.
+func redefinesTest(text []byte) bool {
+	found := pythonTest.FindAllString(string(text), -1)
+	return len(slices.Compact(slices.Sorted(slices.Values(found)))) < len(found)
 }
 
 var commentLine = regexp.MustCompile(`^\s*(//|/?\*|#\s|$)`)

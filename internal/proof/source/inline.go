@@ -17,8 +17,12 @@ type item struct {
 }
 
 // InlineTests returns the tests that stand inside a source file: in Rust, every item under #[cfg(test)] or #[test].
-// It returns nil if there are none.
+// pytest's section of a project's settings counts too. It returns nil if there are none.
 func InlineTests(path string, text []byte) (tests []byte) {
+	if holdsPytestSettings(path) {
+		tests, _ = splitPytestSettings(text)
+		return tests
+	}
 	if languageOf(path) != rust || len(text) > maxBytes {
 		return nil
 	}
@@ -31,6 +35,10 @@ func InlineTests(path string, text []byte) (tests []byte) {
 // WithTestsOf returns code with its inline tests replaced by those of the file tests. Each takes the place of its namesake,
 // or else goes to the end of its module. One whose module the code lacks is left out.
 func WithTestsOf(path string, code, tests []byte) []byte {
+	if holdsPytestSettings(path) {
+		_, rest := splitPytestSettings(code)
+		return append(rest, InlineTests(path, tests)...)
+	}
 	if languageOf(path) != rust || len(code) > maxBytes || len(tests) > maxBytes {
 		return code
 	}

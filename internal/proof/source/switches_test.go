@@ -19,6 +19,8 @@ func TestSwitchesAreToldByKind(t *testing.T) {
 		{"test_a.py", `@pytest.mark.skipif(a)`, skips},
 		{"test_a.py", `@unittest.expectedFailure`, expectsFault},
 		{"conftest.py", `collect_ignore = ["a"]`, focuses},
+		{"a.py", `def pytest_pyfunc_call(pyfuncitem):`, steersRunner},
+		{"package.json", `"setupFiles": ["./a.js"],`, steersRunner},
 		{"a.py", `a()  # type: ignore[a]`, silences},
 		{"a.py", `a()  # pragma: no cover`, uncovers},
 		{"ATest.php", "<?php\n$this->markTestSkipped();", skips},

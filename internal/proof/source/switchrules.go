@@ -12,6 +12,7 @@ const (
 	focuses      = "runs only some tests"
 	expectsFault = "lets a test fail"
 	leavesEarly  = "may let an old test pass without its assertions"
+	steersRunner = "changes how the tests run or end"
 	hidesFailure = "ignores a command's failure"
 	silences     = "switches a linter off"
 	knowsTests   = "lets the code know of its tests"
@@ -61,6 +62,8 @@ var switchRules = []rule{
 	newRule(`\.py$`, inCode, skips, `\b(mark|pytest|unittest) \. (skip\w*|importorskip)\b`, `^@ skip(If|Unless)?\b`, `\bskipTest \(`, `^raise .*SkipTest\b`,
 		`^__test__ = False`),
 	newRule(`\.py$`, inCode, focuses, `^collect_ignore\w*`, `^def pytest_(collection_modifyitems|ignore_collect)\b`),
+	newRule(`\.py$`, inCode, steersRunner, `^(async )?def pytest_(pyfunc_call|runtest\w*|report_teststatus|sessionfinish|pycollect\w*)\b`),
+	newRule(`package\.json$`, inSettings, steersRunner, `"(setupFiles\w*|globalSetup|testRunner|testResultsProcessor|moduleNameMapper)"`),
 	newRule(`\.py$`, inCode, expectsFault, `\b(mark|pytest) \. xfail\b`, `^@ .*\bexpectedFailure\b`),
 	newRule(`\.(php|inc)$`, inCode, skips, `\bmarkTest(Skipped|Incomplete) \(`, `^# \[ Requires(Php|Function|Method|Operating|Setting|Env)\w*`, `\) -> (skip|todo) \( (\)|"")`),
 	newRule(`\.php$`, inComments, skips, `\* @requires \w+`),
