@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/backlog/jira"
+	"ralph/internal/forge/gh"
 	"ralph/internal/forge/github"
 	"ralph/internal/journal"
 	"ralph/internal/sandbox/host"
@@ -60,14 +61,22 @@ func (p *project) jira(sandbox job.Sandbox, say messages) (*jira.Backlog, error)
 	})
 }
 
-func (p *project) forge(sandbox job.Sandbox, say messages) (*github.Forge, error) {
+// github returns the way to the project's repository.
+func (p *project) github(sandbox job.Sandbox, say messages) (*gh.Client, error) {
 	url, err := p.Repo.RemoteURL(p.Settings.Loop.Remote)
 	if err != nil {
 		return nil, err
 	}
-	return github.New(p.Settings.GitHub, p.Settings.PR, github.Options{
-		Sandbox: sandbox, RemoteURL: url, Files: p.Base, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait(),
-	})
+	repo, err := gh.FindRepo(p.Settings.GitHub.Repo, url)
+	return gh.New(repo, gh.Options{Sandbox: sandbox, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait()}), err
+}
+
+func (p *project) forge(sandbox job.Sandbox, say messages) (*github.Forge, error) {
+	client, err := p.github(sandbox, say)
+	if err != nil {
+		return nil, err
+	}
+	return github.New(client, p.Settings.PR, p.Base)
 }
 
 // serverRetryWait is the first pause for Jira and GitHub, which recover sooner than the model's service.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"ralph/internal/backlog/jira"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/config"
 )
 
@@ -55,7 +55,7 @@ func TestTheManualsCommandsParse(t *testing.T) {
 		// In a sentence a command may lack its arguments, or have placeholders for them.
 		for _, quoted := range quotedCommand.FindAllStringSubmatch(text, -1) {
 			err := parseOnly(t.Context(), argumentsOf(quoted[1]))
-			if err != nil && strings.Contains(err.Error(), "unknown") && quoted[1] != jira.FreePhrase {
+			if err != nil && strings.Contains(err.Error(), "unknown") && quoted[1] != tracker.FreePhrase {
 				t.Errorf("%s: %s: %v", name, quoted[1], err)
 			}
 		}

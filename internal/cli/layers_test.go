@@ -17,9 +17,9 @@ import (
 var layers = [][]string{
 	{"internal", "prompts", "work", "text", "workspace/ignored"},
 	{"sandbox/job", "config", "git"},
-	{"sandbox/dagger/protocol", "proof/results", "proof/source"},
+	{"sandbox/dagger/protocol", "proof/results", "proof/source", "forge/gh", "backlog/tracker"},
 	{
-		"journal", "proof", "workspace", "agent", "backlog/hub", "backlog/jira", "backlog/prd", "forge/github", "site/mittwald",
+		"journal", "proof", "workspace", "agent", "backlog/github", "backlog/hub", "backlog/jira", "backlog/prd", "forge/github", "site/mittwald",
 		"sandbox/host", "sandbox/dagger/container", "sandbox/dagger/treesync", "report/notify",
 	},
 	{"loop", "site/ddev", "report", "sandbox/dagger/guest", "sandbox/dagger/install"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/config"
 	"ralph/internal/work"
 )
@@ -79,7 +80,7 @@ func (a *acli) search(ctx context.Context, jql string) ([]string, error) {
 	for _, i := range found {
 		keys = append(keys, i.Key)
 	}
-	return unique(keys), err
+	return tracker.Unique(keys), err
 }
 
 func (a *acli) first(ctx context.Context, jql string) (string, error) {
@@ -116,7 +117,7 @@ func (a *acli) parents(ctx context.Context, jql string) ([]string, error) {
 			placed[sibling.Key] = true
 		}
 	}
-	return unique(parents), nil
+	return tracker.Unique(parents), nil
 }
 
 func (a *acli) issue(ctx context.Context, key string, more []string) (issue, error) {

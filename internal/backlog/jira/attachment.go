@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -46,7 +47,7 @@ type attachment struct {
 func (b *Backlog) Attachments(ctx context.Context, story work.Story) ([]work.Attachment, error) {
 	var all []work.Attachment
 	files, bytesLeft := 0, maxTotalMB*megabyte
-	for _, key := range issueKeys(story) {
+	for _, key := range tracker.Keys(story) {
 		now, err := b.read(ctx, key)
 		if err != nil && !errors.Is(err, errNotFound) {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -40,7 +41,7 @@ func (b *Backlog) Startable(ctx context.Context, story work.Story) (string, erro
 	if !b.jira.listsTransitions() {
 		return "", nil
 	}
-	for _, key := range issueKeys(story) {
+	for _, key := range tracker.Keys(story) {
 		now, err := b.read(ctx, key)
 		if err == nil && b.mustMove(story, now) {
 			err = b.predictWalk(ctx, now, b.flow.toStart())
@@ -78,7 +79,7 @@ func (b *Backlog) Claim(ctx context.Context, story work.Story, checkout string) 
 		return false, fmt.Errorf("claim %s: %w", story.Key, err)
 	}
 	if won {
-		for _, key := range issueKeys(story) {
+		for _, key := range tracker.Keys(story) {
 			b.held[key] = checkout
 		}
 	}
@@ -99,7 +100,7 @@ func (b *Backlog) enterClaim(ctx context.Context, story work.Story, checkout str
 	// Another checkout may have finished or blocked the story since it was read. These
 	// reads also give a rival's older comment the time to show before the deciding one.
 	fresh, was := len(c.Started) == 0 && len(c.Was) == 0, map[string]priorState{}
-	for _, key := range slices.Backward(issueKeys(story)) {
+	for _, key := range slices.Backward(tracker.Keys(story)) {
 		now, err := b.read(ctx, key)
 		if err != nil && (key == story.Key || !errors.Is(err, errNotFound)) {
 			return claim{}, false, err
@@ -131,7 +132,7 @@ func (b *Backlog) priorStateOf(now issue) priorState {
 
 // takeable reports whether an issue of the story is still as pickable as when the story was read.
 func (b *Backlog) takeable(story work.Story, key string, now issue) bool {
-	if !isTask(story, key) {
+	if !tracker.IsTask(story, key) {
 		return b.flagged(now) == ""
 	}
 	return b.ready(now) && (key == story.Key || !now.foreign(b.me))
@@ -142,7 +143,7 @@ func (b *Backlog) takeable(story work.Story, key string, now issue) bool {
 func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 	var started, assigned, stuck []string
 	var refusal error
-	for _, key := range issueKeys(story) {
+	for _, key := range tracker.Keys(story) {
 		settled := slices.Contains(c.Settled, key)
 		if slices.Contains(c.Started, key) && !settled {
 			continue
@@ -174,15 +175,15 @@ func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 		}
 	}
 	return cmp.Or(b.record(ctx, story.Key, c.Checkout, func(c *claim) {
-		c.Started, c.Assigned = unique(append(c.Started, started...)), unique(append(c.Assigned, assigned...))
+		c.Started, c.Assigned = tracker.Unique(append(c.Started, started...)), tracker.Unique(append(c.Assigned, assigned...))
 		c.Settled = slices.DeleteFunc(c.Settled, func(key string) bool { return slices.Contains(started, key) })
-		c.Settled = unique(append(c.Settled, stuck...)) // a walk that was cut off may have left it on the way
+		c.Settled = tracker.Unique(append(c.Settled, stuck...)) // a walk that was cut off may have left it on the way
 	}), refusal)
 }
 
 // mustMove reports whether work cannot start unless the issue is moved. A story in review that gets more work need not have a way back.
 func (b *Backlog) mustMove(story work.Story, now issue) bool {
-	return !b.flow.inProgress.has(now.Fields.Status) && (isTask(story, now.Key) || now.Fields.Status.Category.Key == "new")
+	return !b.flow.inProgress.has(now.Fields.Status) && (tracker.IsTask(story, now.Key) || now.Fields.Status.Category.Key == "new")
 }
 
 // begin reports whether the issue is in progress afterwards.
@@ -197,7 +198,7 @@ func (b *Backlog) begin(ctx context.Context, story work.Story, now issue, checko
 // undoClaim puts the issues back after the workflow has refused one of them.
 func (b *Backlog) undoClaim(ctx context.Context, story work.Story, checkout string) error {
 	b.held[story.Key] = checkout
-	for _, key := range slices.Backward(issueKeys(story)) {
+	for _, key := range slices.Backward(tracker.Keys(story)) {
 		if err := b.Settle(ctx, key, work.StatusOpen); err != nil {
 			return err
 		}
@@ -223,21 +224,8 @@ func (b *Backlog) Release(ctx context.Context, story work.Story, checkout string
 	if err := b.drop(ctx, story.Key, checkout); err != nil && !errors.Is(err, errNotFound) {
 		return fmt.Errorf("release %s: %w", story.Key, err)
 	}
-	for _, key := range issueKeys(story) {
+	for _, key := range tracker.Keys(story) {
 		delete(b.held, key)
 	}
 	return nil
-}
-
-// issueKeys returns the story's key and then its tasks', each once.
-func issueKeys(story work.Story) []string {
-	keys := []string{story.Key}
-	for _, task := range story.Tasks {
-		keys = append(keys, task.Key)
-	}
-	return unique(keys)
-}
-
-func isTask(story work.Story, key string) bool {
-	return slices.ContainsFunc(story.Tasks, func(t work.Task) bool { return t.Key == key })
 }

@@ -10,13 +10,8 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 )
-
-// Jira has no compare-and-swap, but it numbers comments in order. So a claim is a
-// comment on the story, and the oldest claim that has not ended holds it.
-
-// FreePhrase ends every earlier claim on a story when it is the whole of a comment.
-const FreePhrase = "ralph release"
 
 // claim is what a checkout has on record in a story's comments. It lists ralph's own
 // changes, since on a shared account Jira's history cannot tell them from a person's.
@@ -71,24 +66,21 @@ func claims(story issue) []claim {
 		return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 	})
 	var live []claim
-	for _, c := range comments {
-		if c.releasesClaims() {
-			live = nil
+	for _, held := range tracker.Live(comments, comment.mark) {
+		record, _ := held[len(held)-1].claim()
+		for _, c := range held {
+			record.comments = append(record.comments, c.ID)
 		}
-		record, ok := c.claim()
-		if !ok {
-			continue
-		}
-		at := slices.IndexFunc(live, func(l claim) bool { return l.Checkout == record.Checkout })
-		if at < 0 {
-			at, live = len(live), append(live, claim{})
-		}
-		record.comments = append(live[at].comments, c.ID)
-		if live[at] = record; record.Ended {
-			live = slices.Delete(live, at, at+1)
-		}
+		live = append(live, record)
 	}
 	return live
+}
+
+func (c comment) mark() tracker.Mark {
+	if record, ok := c.claim(); ok {
+		return tracker.Mark{Checkout: record.Checkout, Ended: record.Ended}
+	}
+	return tracker.Mark{FreesAll: c.releasesClaims()}
 }
 
 // holder returns the claim that holds the story, or the zero value.
@@ -109,12 +101,10 @@ func claimOf(story issue, checkout string) (claim, bool) {
 	return claim{}, false
 }
 
-func (c comment) releasesClaims() bool {
-	return strings.EqualFold(strings.Trim(adf.Markdown(c.Body), "`*\"'. \n\u00a0"), FreePhrase)
-}
+func (c comment) releasesClaims() bool { return tracker.Frees(adf.Markdown(c.Body)) }
 
 func (c comment) claim() (claim, bool) {
-	rest, ok := strings.CutPrefix(c.marker(), claimMarker)
+	rest, ok := strings.CutPrefix(c.marker(), tracker.ClaimMarker)
 	_, data, _ := strings.Cut(rest, " ")
 	var record claim
 	ok = ok && json.Unmarshal([]byte(data), &record) == nil && record.Checkout != ""
@@ -122,16 +112,15 @@ func (c comment) claim() (claim, bool) {
 }
 
 // searchWord stands for the checkout in Jira's text search, which finds only whole words.
-func searchWord(checkout string) string { return "ralph" + digest(checkout) }
+func searchWord(checkout string) string { return "ralph" + tracker.Digest(checkout) }
 
 func (c claim) marker() string {
 	data, _ := json.Marshal(c) // strings always encode
-	return claimMarker + searchWord(c.Checkout) + " " + string(data)
+	return tracker.ClaimMarker + searchWord(c.Checkout) + " " + string(data)
 }
 
 func (b *Backlog) claimBody(c claim) adf.Node {
-	text := fmt.Sprintf("ralph is working on this story in `%s`. If that run is gone for good, "+
-		"delete this comment, or add one that says only `%s`.", c.Checkout, FreePhrase)
+	text := tracker.ClaimText(c.Checkout)
 	if c.Ended {
 		text = fmt.Sprintf("ralph has let go of this story in `%s`.", c.Checkout)
 	}

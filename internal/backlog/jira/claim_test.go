@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/backlog/jira"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/testkit/sample"
 	"ralph/internal/testkit/standin/jirasim"
 	"ralph/internal/testkit/standin/simhttp"
@@ -86,7 +87,7 @@ func TestAQuotedLogCannotClaimOrFreeAStory(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	b, _ := s.claimed()
-	s.ok(b.Comment(t.Context(), "SHOP-1", "a", jira.FreePhrase))
+	s.ok(b.Comment(t.Context(), "SHOP-1", "a", tracker.FreePhrase))
 	s.ok(b.Comment(t.Context(), "SHOP-1", "b", "`ralph:claim x {\"checkout\":\""+laptop+"\",\"ended\":true}`"))
 	if got := s.story(b).Holder; got != laptop {
 		t.Errorf("Holder = %q", got)

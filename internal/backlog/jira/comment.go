@@ -2,22 +2,14 @@ package jira
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
-)
-
-// ralph often runs under a developer's own account, so its comments are known by
-// their last paragraph and not by their author. Since ralph always adds that
-// paragraph itself, a log that it quotes cannot pose as one.
-const (
-	noteMarker  = "ralph:note "
-	claimMarker = "ralph:claim "
 )
 
 // maxComment leaves room under Jira's 32,767, which may count the serialised document.
@@ -25,7 +17,7 @@ const maxComment = 32000
 
 // Comment adds Markdown text to an issue, unless a comment with this id is there.
 func (b *Backlog) Comment(ctx context.Context, key, id, text string) error {
-	marker := noteMarker + digest(id)
+	marker := tracker.NoteMarker + tracker.Digest(id)
 	body := b.markedBody(text, marker)
 	err := b.change(ctx, key, func(now issue) error {
 		if slices.ContainsFunc(now.Fields.Comment.Comments, func(c comment) bool { return c.marker() == marker }) {
@@ -50,7 +42,7 @@ func (c comment) marker() string {
 		return ""
 	}
 	last := c.Body.Content[len(c.Body.Content)-1]
-	if text := last.Plain(); last.Type == "paragraph" && (strings.HasPrefix(text, noteMarker) || strings.HasPrefix(text, claimMarker)) {
+	if text := last.Plain(); last.Type == "paragraph" && (strings.HasPrefix(text, tracker.NoteMarker) || strings.HasPrefix(text, tracker.ClaimMarker)) {
 		return text
 	}
 	return ""
@@ -82,9 +74,4 @@ func questions(i issue) []work.Question {
 func (c comment) created() time.Time {
 	created, _ := time.Parse("2006-01-02T15:04:05.999-0700", c.Created) // the text matters, with or without its time
 	return created
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:8])
 }

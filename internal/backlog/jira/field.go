@@ -19,8 +19,6 @@ const (
 	allFields = "*all"
 	// impediment is the one option of the Flagged field.
 	impediment = "Impediment"
-	// blockedLabel stands in for the flag where that cannot be set.
-	blockedLabel = "ralph-blocked"
 )
 
 // field is an entry of the site's list of fields.

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
 const (
 	removeFlag  = "remove its flag"
-	removeLabel = "remove its label `" + blockedLabel + "`"
+	removeLabel = "remove its label `" + tracker.BlockedLabel + "`"
 )
 
 // flagged says how an issue is marked as needing a person, other than by its status, or returns "".
@@ -19,8 +20,8 @@ func (b *Backlog) flagged(i issue) string {
 	switch {
 	case b.custom.hasFlag(i):
 		return "flagged"
-	case i.labelled(blockedLabel):
-		return "labelled " + blockedLabel
+	case i.labelled(tracker.BlockedLabel):
+		return "labelled " + tracker.BlockedLabel
 	}
 	return ""
 }
@@ -33,7 +34,7 @@ func (b *Backlog) Blocking() string {
 	if len(b.custom.flags) > 0 {
 		return "flagged"
 	}
-	return "labelled " + blockedLabel
+	return "labelled " + tracker.BlockedLabel
 }
 
 // Unblocking says what a person does to an issue that ralph has blocked, as in "remove its flag". It follows Check.
@@ -51,7 +52,7 @@ func (b *Backlog) Unblocking() string {
 func (b *Backlog) flag(ctx context.Context, now issue) (string, error) {
 	if b.custom.hasFlag(now) {
 		return removeFlag, nil
-	} else if now.labelled(blockedLabel) {
+	} else if now.labelled(tracker.BlockedLabel) {
 		return removeLabel, nil
 	}
 	for _, id := range b.custom.flags {
@@ -60,7 +61,7 @@ func (b *Backlog) flag(ctx context.Context, now issue) (string, error) {
 			return removeFlag, err
 		}
 	}
-	err := b.jira.label(ctx, now.Key, slices.Clone(now.Fields.Labels), blockedLabel)
+	err := b.jira.label(ctx, now.Key, slices.Clone(now.Fields.Labels), tracker.BlockedLabel)
 	if errors.Is(err, errRefused) {
 		// An issue with no mark would be taken, and paid for, by every run.
 		return "", work.Faultf(work.Usage, "%s needs a person, but can be neither flagged nor labelled (%s): give %s the permission Edit issues, or move it yourself",

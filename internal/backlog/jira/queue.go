@@ -129,13 +129,3 @@ func (b *Backlog) inProject(jql string) string {
 func quote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 }
-
-// unique drops repeats and keeps the order.
-func unique(keys []string) []string {
-	seen := make(map[string]bool, len(keys))
-	return slices.DeleteFunc(keys, func(key string) bool {
-		repeat := seen[key]
-		seen[key] = true
-		return repeat
-	})
-}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -92,7 +93,7 @@ func (r *rest) pages(ctx context.Context, jql, fields string, pick func(issue) s
 			keys = append(keys, pick(found))
 		}
 		if page.Next == "" || page.IsLast {
-			return unique(keys), nil
+			return tracker.Unique(keys), nil
 		}
 		if seen[page.Next] {
 			return nil, errors.New("the search gave the same page token twice, so its results are incomplete: run again later")

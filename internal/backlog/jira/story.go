@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -97,22 +98,14 @@ func (b *Backlog) readyTasks(ctx context.Context, parent issue, open []issue) ([
 	if err != nil {
 		return nil, fmt.Errorf("rank the sub-tasks of %s: %w", parent.Key, err)
 	}
-	// A sub-task comes after the siblings that block it. In a cycle, one link is ignored.
 	var tasks []issue
-	var add func(key string)
-	add = func(key string) {
-		task, waiting := byKey[key]
-		if !waiting {
-			return
+	for _, key := range tracker.InOrder(keys, func(key string) (blockers []string) {
+		for _, blocker := range byKey[key].blockers(b.cfg.BlockingLink) {
+			blockers = append(blockers, blocker.Key)
 		}
-		delete(byKey, key)
-		for _, blocker := range task.blockers(b.cfg.BlockingLink) {
-			add(blocker.Key)
-		}
-		tasks = append(tasks, task)
-	}
-	for _, key := range keys {
-		add(key)
+		return blockers
+	}) {
+		tasks = append(tasks, byKey[key])
 	}
 	return tasks, nil
 }
@@ -191,5 +184,5 @@ func (b *Backlog) after(ctx context.Context, parent issue, tasks []issue) ([]str
 			}
 		}
 	}
-	return unique(stories), nil
+	return tracker.Unique(stories), nil
 }

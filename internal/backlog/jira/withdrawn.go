@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -14,7 +15,7 @@ import (
 // closed, moved, flagged, reassigned or unlabelled it, or freed the claim. It returns "" when nobody has.
 func (b *Backlog) Withdrawn(ctx context.Context, story work.Story) (string, error) {
 	var c claim
-	for _, key := range issueKeys(story) {
+	for _, key := range tracker.Keys(story) {
 		now, err := b.read(ctx, key)
 		if errors.Is(err, errNotFound) {
 			return key + " was deleted", nil
@@ -31,7 +32,7 @@ func (b *Backlog) Withdrawn(ctx context.Context, story work.Story) (string, erro
 		if now.storyKey() != story.Key {
 			return fmt.Sprintf("%s was moved to %s", key, now.storyKey()), nil
 		}
-		if how := b.withdrawal(now, c, isTask(story, key)); how != "" {
+		if how := b.withdrawal(now, c, tracker.IsTask(story, key)); how != "" {
 			return key + " was " + how, nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/forge/gh"
 	"ralph/internal/work"
 )
 
@@ -30,7 +31,7 @@ type commitStatus struct {
 	URL                         string `json:"target_url"`
 }
 
-func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest, trust writers) ([]work.Feedback, error) {
+func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
 	failed, err := f.failedChecks(ctx, pull.Head)
 	if err != nil || len(failed) == 0 {
 		return nil, err
@@ -40,7 +41,7 @@ func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest, trust 
 		return nil, err
 	}
 	comments = slices.DeleteFunc(comments, func(c commentNode) bool { return !markerPattern.MatchString(c.Body) })
-	if comments, err = trust.filter(ctx, comments); err != nil {
+	if comments, err = f.trusted(ctx, comments); err != nil {
 		return nil, err
 	}
 	var found []work.Feedback
@@ -63,14 +64,14 @@ func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, er
 	const perPage = 100
 	var failed []checkRun
 	for _, list := range []string{"check-runs", "status"} {
-		for page := 1; page <= maxPages; page++ {
+		for page := 1; page <= gh.MaxPages; page++ {
 			var reply struct {
 				Runs     []checkRun     `json:"check_runs"`
 				Statuses []commitStatus `json:"statuses"`
 			}
-			err := f.get(ctx, fmt.Sprintf("commits/%s/%s?per_page=%d&page=%d", commit, list, perPage, page), &reply)
-			if statusOf(err) == http.StatusForbidden {
-				f.opts.Warn(fmt.Sprintf("failed checks may be missed, since the token cannot read the commit's %s: %v", list, err))
+			err := f.gh.Get(ctx, fmt.Sprintf("commits/%s/%s?per_page=%d&page=%d", commit, list, perPage, page), &reply)
+			if gh.StatusOf(err) == http.StatusForbidden {
+				f.gh.Warn(fmt.Sprintf("failed checks may be missed, since the token cannot read the commit's %s: %v", list, err))
 			} else if err != nil {
 				return nil, err
 			}
@@ -87,12 +88,12 @@ func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, er
 func (f *Forge) log(ctx context.Context, check checkRun) (string, error) {
 	text := strings.TrimSpace(check.Output.Title + "\n" + check.Output.Summary + "\n" + check.Output.Text)
 	if check.App.Slug == "github-actions" {
-		err := f.retry(ctx, func() error {
-			path := f.path(fmt.Sprintf("actions/jobs/%d/logs", check.ID))
+		err := f.gh.Retry(ctx, func() error {
+			path := f.gh.Path(fmt.Sprintf("actions/jobs/%d/logs", check.ID))
 			// Newer versions of gh withhold a coloured log without this flag, and older ones do not know it.
-			out, err := f.api(ctx, http.MethodGet, path, nil, "--allow-escape-sequences")
+			out, err := f.gh.Send(ctx, http.MethodGet, path, nil, "--allow-escape-sequences")
 			if err != nil && strings.Contains(err.Error(), "unknown flag") {
-				out, err = f.api(ctx, http.MethodGet, path, nil)
+				out, err = f.gh.Send(ctx, http.MethodGet, path, nil)
 			}
 			text = cmp.Or(string(out), text)
 			return err

@@ -6,19 +6,15 @@ import (
 	"strings"
 	"unicode"
 
+	"ralph/internal/forge/gh"
 	"ralph/internal/text/clip"
 )
-
-// GitHub finds mentions and references after it has undone Markdown's escapes, so
-// only a character between the sign and the name stops it. This one cannot be seen.
-const joiner = "\u2060"
 
 // markupSigns are the characters of which each match of markup holds one.
 const markupSigns = "\\`*[]|~$<>&_"
 
 // A long body is escaped some thirty times while it is cut to fit, so the slow patterns run only on text that has their signs.
 var (
-	mention   = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
 	reference = regexp.MustCompile(`(?i)(#|GH-)(\d)`)
 	closesURL = regexp.MustCompile(`(?i)(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+<?https?://)`)
 
@@ -32,17 +28,10 @@ var (
 // unreference keeps text from linking or closing an issue, also when it becomes a commit message.
 func unreference(text string) string {
 	if strings.ContainsAny(text, "#-") {
-		text = reference.ReplaceAllString(text, "${1}"+joiner+"${2}")
+		text = reference.ReplaceAllString(text, "${1}"+gh.Joiner+"${2}")
 	}
 	if strings.Contains(text, "://") {
-		text = closesURL.ReplaceAllString(text, "${1}"+joiner+"${2}")
-	}
-	return text
-}
-
-func unmention(text string) string {
-	for strings.Contains(text, "@") && mention.MatchString(text) { // in @a@b, matches would overlap
-		text = mention.ReplaceAllString(text, "${1}@"+joiner+"${2}")
+		text = closesURL.ReplaceAllString(text, "${1}"+gh.Joiner+"${2}")
 	}
 	return text
 }
@@ -69,7 +58,7 @@ func escape(text string) string {
 }
 
 func escapeWords(text string) string {
-	if text = unmention(text); !strings.ContainsAny(text, markupSigns) {
+	if text = gh.Unmention(text); !strings.ContainsAny(text, markupSigns) {
 		return text
 	}
 	return markup.ReplaceAllStringFunc(text, func(found string) string {

@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"ralph/internal/forge/gh"
 	"ralph/internal/work"
 )
 
@@ -48,45 +48,44 @@ type threadNode struct {
 	ID, Path           string
 	IsResolved         bool
 	Line, OriginalLine int
-	Comments           connection[commentNode]
+	Comments           gh.Connection[commentNode]
 }
 
 type pullReply struct {
 	Repository struct {
 		PullRequest struct {
-			ReviewThreads connection[threadNode]
-			Comments      connection[commentNode]
+			ReviewThreads gh.Connection[threadNode]
+			Comments      gh.Connection[commentNode]
 		}
 	}
 }
 
 func (f *Forge) threads(ctx context.Context, number int) ([]threadNode, error) {
-	return all(ctx, f, threadsQuery, variables{Number: number}, func(r pullReply) connection[threadNode] {
+	return gh.All(ctx, f.gh, threadsQuery, gh.Variables{Number: number}, func(r pullReply) gh.Connection[threadNode] {
 		return r.Repository.PullRequest.ReviewThreads
 	})
 }
 
 func (f *Forge) comments(ctx context.Context, number int) ([]commentNode, error) {
-	return all(ctx, f, commentsQuery, variables{Number: number}, func(r pullReply) connection[commentNode] {
+	return gh.All(ctx, f.gh, commentsQuery, gh.Variables{Number: number}, func(r pullReply) gh.Connection[commentNode] {
 		return r.Repository.PullRequest.Comments
 	})
 }
 
 // Feedback returns the threads and failed checks that ralph has not answered.
 func (f *Forge) Feedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
-	trust := writers{forge: f, known: map[string]bool{}}
-	threads, err := f.threadFeedback(ctx, pull, trust)
+	threads, err := f.threadFeedback(ctx, pull)
 	if err != nil {
 		return nil, fmt.Errorf("read the review threads of %s: %w", pull.URL, err)
 	}
-	checks, err := f.checkFeedback(ctx, pull, trust)
+	checks, err := f.checkFeedback(ctx, pull)
 	if err != nil {
 		return nil, fmt.Errorf("read the checks of %s: %w", pull.URL, err)
 	}
 	return append(threads, checks...), nil
 }
 
-func (f *Forge) threadFeedback(ctx context.Context, pull work.PullRequest, trust writers) ([]work.Feedback, error) {
+func (f *Forge) threadFeedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
 	threads, err := f.threads(ctx, pull.Number)
 	if err != nil {
 		return nil, err
@@ -96,7 +95,7 @@ func (f *Forge) threadFeedback(ctx context.Context, pull work.PullRequest, trust
 		if thread.IsResolved {
 			continue
 		}
-		comments, err := trust.filter(ctx, thread.Comments.Nodes)
+		comments, err := f.trusted(ctx, thread.Comments.Nodes)
 		if err != nil {
 			return nil, err
 		}
@@ -128,27 +127,16 @@ func summarise(thread threadNode, comments []commentNode) work.Feedback {
 	return feedback
 }
 
-// writers remembers who has write access. Anybody can comment on a public
-// repository, and a comment that reaches the agent is an instruction to it.
-type writers struct {
-	forge *Forge
-	known map[string]bool
-}
-
-// filter keeps the submitted comments of this account and of people with write access.
-func (w writers) filter(ctx context.Context, comments []commentNode) ([]commentNode, error) {
-	var kept []commentNode
+// trusted keeps the submitted comments of this account and of people with write access.
+func (f *Forge) trusted(ctx context.Context, comments []commentNode) (kept []commentNode, err error) {
 	for _, c := range comments {
-		login := c.Author.Login // empty for a deleted account
-		if _, asked := w.known[login]; !asked && !c.ViewerDidAuthor && login != "" {
-			var reply struct{ Permission string }
-			err := w.forge.get(ctx, "collaborators/"+url.PathEscape(login)+"/permission", &reply)
-			if err != nil && statusOf(err) != http.StatusNotFound {
-				return nil, fmt.Errorf("look up the access of %s: %w", login, err)
+		trusted := c.ViewerDidAuthor
+		if !trusted {
+			if trusted, err = f.gh.MayWrite(ctx, c.Author.Login); err != nil {
+				return nil, err
 			}
-			w.known[login] = reply.Permission == "write" || reply.Permission == "admin"
 		}
-		if c.State != "PENDING" && (c.ViewerDidAuthor || w.known[login]) {
+		if trusted && c.State != "PENDING" {
 			kept = append(kept, c)
 		}
 	}
@@ -169,23 +157,22 @@ func answered(comments []commentNode, id string) bool {
 
 // Answer replies to a thread, or comments on the pull request for a check, once for each Feedback.ID.
 func (f *Forge) Answer(ctx context.Context, pull work.PullRequest, to work.Feedback, text string) error {
-	trust := writers{forge: f, known: map[string]bool{}}
 	if to.Thread == "" {
 		text = "On the failed check " + to.Title + ":\n" + text
 	}
 	body := f.renderer.comment(text) + "\n\n" + marker(to.ID)
-	err := f.retry(ctx, func() error {
+	err := f.gh.Retry(ctx, func() error {
 		comments, exists, err := f.discussion(ctx, pull, to.Thread)
 		if err != nil || !exists {
 			return err
 		}
-		if comments, err = trust.filter(ctx, comments); err != nil || answered(comments, to.ID) {
+		if comments, err = f.trusted(ctx, comments); err != nil || answered(comments, to.ID) {
 			return err
 		}
 		if to.Thread == "" {
-			_, err = f.api(ctx, http.MethodPost, f.path(fmt.Sprintf("issues/%d/comments", pull.Number)), map[string]string{"body": body})
+			err = f.gh.Write(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", pull.Number), map[string]string{"body": body})
 		} else {
-			_, err = f.graphQL(ctx, replyMutation, variables{Thread: to.Thread, Body: body})
+			err = f.gh.Mutate(ctx, replyMutation, gh.Variables{Thread: to.Thread, Body: body})
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/forge/gh"
 	"ralph/internal/forge/github"
 	"ralph/internal/git/gittest"
 	"ralph/internal/sandbox/host"
@@ -71,14 +72,16 @@ func (w *world) push(text string) string {
 
 func (w *world) forge() *github.Forge {
 	w.t.Helper()
-	forge, err := github.New(config.GitHub{}, w.pr, github.Options{
-		Sandbox: w.sandbox, RemoteURL: w.remote, Redact: redact, Env: w.env,
+	repo, err := gh.FindRepo("", w.remote)
+	w.ok(err)
+	forge, err := github.New(gh.New(repo, gh.Options{
+		Sandbox: w.sandbox, Redact: redact, Env: w.env,
 		Sleep: func(_ context.Context, d time.Duration) error {
 			w.slept = append(w.slept, d.Round(time.Second))
 			return nil
 		},
 		Warn: func(text string) { w.warnings = append(w.warnings, text) },
-	})
+	}), w.pr, nil)
 	w.ok(err)
 	return forge
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"ralph/internal/forge/gh"
 	"ralph/internal/work"
 )
 
@@ -33,11 +34,11 @@ func (f *Forge) Find(ctx context.Context, branch string) (work.PullRequest, erro
 
 func (f *Forge) find(ctx context.Context, branch string) (pullNode, error) {
 	type reply struct {
-		Repository struct{ PullRequests connection[pullNode] }
+		Repository struct{ PullRequests gh.Connection[pullNode] }
 	}
-	nodes, err := all(ctx, f, findQuery, variables{Branch: branch}, func(r reply) connection[pullNode] { return r.Repository.PullRequests })
+	nodes, err := gh.All(ctx, f.gh, findQuery, gh.Variables{Branch: branch}, func(r reply) gh.Connection[pullNode] { return r.Repository.PullRequests })
 	if err != nil {
-		return pullNode{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.repo, err)
+		return pullNode{}, fmt.Errorf("find the pull request for %s in %s: %w", branch, f.gh.Repo, err)
 	}
 	var newest pullNode
 	for _, n := range nodes {
@@ -65,7 +66,7 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 		return work.PullRequest{}, err
 	}
 	var pull work.PullRequest
-	err = f.retry(ctx, func() error {
+	err = f.gh.Retry(ctx, func() error {
 		existing, err := f.find(ctx, delivery.Branch)
 		if err != nil {
 			return err
@@ -78,7 +79,7 @@ func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullR
 		return err
 	})
 	if err != nil {
-		return work.PullRequest{}, fmt.Errorf("deliver %s to %s: %w", delivery.Branch, f.repo, err)
+		return work.PullRequest{}, fmt.Errorf("deliver %s to %s: %w", delivery.Branch, f.gh.Repo, err)
 	}
 	f.addLabelsAndReviewers(ctx, pull)
 	return pull, ctx.Err()
@@ -96,11 +97,11 @@ const (
 
 func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (work.PullRequest, error) {
 	var reply struct{ Repository struct{ ID string } }
-	if err := f.query(ctx, idQuery, variables{}, &reply); err != nil {
+	if err := f.gh.Query(ctx, idQuery, gh.Variables{}, &reply); err != nil {
 		return work.PullRequest{}, err
 	}
 	// The request can fail with the pull request made, so its reply does not decide.
-	_, createErr := f.graphQL(ctx, createMutation, variables{
+	createErr := f.gh.Mutate(ctx, createMutation, gh.Variables{
 		ID: reply.Repository.ID, Base: delivery.Base, Branch: delivery.Branch, Title: text.Title, Body: text.Body, Draft: delivery.Draft || f.pr.Draft,
 	})
 	pull, err := f.Find(ctx, delivery.Branch)
@@ -108,7 +109,7 @@ func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (
 	case err != nil || pull.State == work.PullOpen:
 		return pull, err
 	case createErr == nil:
-		return pull, &ghError{text: "the new pull request is not listed", transient: true}
+		return pull, gh.Unsure("the new pull request is not listed")
 	case strings.Contains(createErr.Error(), "not permitted to create"):
 		return pull, errors.Join(createErr, errors.New("allow that under Settings > Actions > General, or use another token"))
 	}
@@ -117,7 +118,7 @@ func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (
 
 func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text Text) (work.PullRequest, error) {
 	pull := existing.request()
-	if _, err := f.api(ctx, http.MethodPatch, f.path(fmt.Sprintf("pulls/%d", pull.Number)), text); err != nil {
+	if err := f.gh.Write(ctx, http.MethodPatch, fmt.Sprintf("pulls/%d", pull.Number), text); err != nil {
 		return pull, err
 	}
 	// With pr.draft it is for a person to call the pull request ready.
@@ -128,7 +129,7 @@ func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text 
 	if draft {
 		mutation = draftMutation
 	}
-	_, err := f.graphQL(ctx, mutation, variables{ID: existing.ID})
+	err := f.gh.Mutate(ctx, mutation, gh.Variables{ID: existing.ID})
 	pull.Draft = draft
 	return pull, err
 }
@@ -136,20 +137,19 @@ func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text 
 // addLabelsAndReviewers adds the labels and asks for reviews. Neither is worth failing a finished story for.
 func (f *Forge) addLabelsAndReviewers(ctx context.Context, pull work.PullRequest) {
 	add := func(path, field string, values ...string) {
-		err := f.retry(ctx, func() error {
-			_, err := f.api(ctx, http.MethodPost, f.path(fmt.Sprintf(path, pull.Number)), map[string][]string{field: values})
-			return err
+		err := f.gh.Retry(ctx, func() error {
+			return f.gh.Write(ctx, http.MethodPost, fmt.Sprintf(path, pull.Number), map[string][]string{field: values})
 		})
 		if err != nil {
-			f.opts.Warn(fmt.Sprintf("could not add %s to the %s of %s: %v", strings.Join(values, ", "), field, pull.URL, err))
+			f.gh.Warn(fmt.Sprintf("could not add %s to the %s of %s: %v", strings.Join(values, ", "), field, pull.URL, err))
 		}
 	}
 	known, unknown, err := f.labels(ctx)
 	if err != nil {
-		f.opts.Warn(fmt.Sprintf("%s has no labels: %v", pull.URL, err))
+		f.gh.Warn(fmt.Sprintf("%s has no labels: %v", pull.URL, err))
 	}
 	for _, label := range unknown {
-		f.opts.Warn(fmt.Sprintf("%s has no label %q: create it, or take it out of pr.labels", f.repo, label))
+		f.gh.Warn(fmt.Sprintf("%s has no label %q: create it, or take it out of pr.labels", f.gh.Repo, label))
 	}
 	if len(known) > 0 {
 		add("issues/%d/labels", "labels", known...)

@@ -10,6 +10,7 @@ import (
 	"text/template"
 	"text/template/parse"
 
+	"ralph/internal/forge/gh"
 	"ralph/internal/text/clip"
 	"ralph/internal/text/textfile"
 	"ralph/internal/work"
@@ -127,7 +128,7 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 		body = strings.ToValidUTF8(body[:min(len(body), maxBody-len(cutNote))], "") + cutNote
 	}
 	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
-	return Text{Title: clip.Chars(unmention(unreference(title)), maxTitle), Body: body}, err
+	return Text{Title: clip.Chars(gh.Unmention(unreference(title)), maxTitle), Body: body}, err
 }
 
 // body puts the changed tests before a template's text if that leaves them out, or will lose its end.

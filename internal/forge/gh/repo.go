@@ -1,4 +1,4 @@
-package github
+package gh
 
 import (
 	"net/url"
@@ -36,6 +36,9 @@ func FindRepo(setting, remoteURL string) (Repo, error) {
 	return Repo{}, work.Faultf(work.Usage, "the git remote's URL names no GitHub repository: set github.repo to OWNER/NAME, or use --no-pr")
 }
 
+// Is ignores letter case, as GitHub does.
+func (r Repo) Is(other Repo) bool { return strings.EqualFold(r.String(), other.String()) }
+
 // hostAndPath returns "" for what is not a URL in one of git's forms.
 func hostAndPath(address string) string {
 	if u, err := url.Parse(address); err == nil && u.Host != "" {
@@ -59,8 +62,8 @@ func parseRepo(text string) (Repo, bool) {
 	return Repo{Host: host, Owner: m[2], Name: m[3]}, true
 }
 
-// tokenName is the one variable that gh reads for the repository's host.
-func (r Repo) tokenName() string {
+// TokenName is the one variable that gh reads for the repository's host.
+func (r Repo) TokenName() string {
 	if r.Host == "github.com" || r.Host == "github.localhost" || strings.HasSuffix(r.Host, ".ghe.com") {
 		return config.GHToken
 	}

@@ -1,10 +1,10 @@
-package github_test
+package gh_test
 
 import (
 	"strings"
 	"testing"
 
-	"ralph/internal/forge/github"
+	"ralph/internal/forge/gh"
 	"ralph/internal/work"
 )
 
@@ -21,7 +21,7 @@ func TestFindRepo(t *testing.T) {
 		{"", "/srv/acme/shop.git", ""}, {"", "acme/shop", ""}, {"", "", ""}, {"", "https://x:token@host/shop/", ""},
 		{"shop", "", ""}, {"-R/x", "", ""}, {"acme/..", "", ""},
 	} {
-		repo, err := github.FindRepo(c.setting, c.remote)
+		repo, err := gh.FindRepo(c.setting, c.remote)
 		if c.want == "" && (work.KindOf(err) != work.Usage || strings.Contains(err.Error(), "token")) || c.want != "" && repo.String() != c.want {
 			t.Errorf("FindRepo(%q, %q) = %v, %v", c.setting, c.remote, repo, err)
 		}

@@ -1,4 +1,4 @@
-package github
+package gh
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func askedWait(failed *ghError, header http.Header) (wait time.Duration, asked b
 	if until, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return max(until.Sub(now), time.Second), true
 	}
-	if failed.status != http.StatusTooManyRequests && !limitWords.MatchString(failed.text) {
+	if !failed.limited {
 		return 0, false
 	}
 	if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
@@ -37,43 +37,63 @@ func askedWait(failed *ghError, header http.Header) (wait time.Duration, asked b
 	return 0, true
 }
 
-// rateLimit keeps every request of a Forge back for as long as GitHub has asked.
+// rateLimit keeps every request of a Client back for as long as GitHub has asked.
 type rateLimit struct {
 	until time.Time
 	// waited counts towards maxLimitWait, and inARow doubles a wait for which GitHub names no time.
 	waited time.Duration
 	inARow int
+	// writes holds the times of the last writesInAMinute writes, oldest first.
+	writes []time.Time
 }
 
-func (f *Forge) noteLimit(failed *ghError, header http.Header) {
+// writesInAMinute stays under the 80 at which GitHub's secondary limit sets in.
+const writesInAMinute = 60
+
+// pace returns when the next write may go out. A story with many sub-issues makes many.
+func (c *Client) pace(ctx context.Context) (err error) {
+	if writes := c.limit.writes; len(writes) == writesInAMinute {
+		if wait := time.Until(writes[0].Add(60 * c.RetryWait)); wait > 0 {
+			err = c.Sleep(ctx, wait)
+		}
+		c.limit.writes = writes[1:]
+	}
+	c.limit.writes = append(c.limit.writes, time.Now())
+	return err
+}
+
+// Hurry has the client wait out only a short rate limit from now on, since a person is waiting.
+func (c *Client) Hurry() { c.limit.waited = maxLimitWait - 10*time.Second }
+
+func (c *Client) noteLimit(failed *ghError, header http.Header) {
 	wait, asked := askedWait(failed, header)
 	if !asked {
 		return
 	}
 	if wait == 0 {
-		wait = 60 * f.opts.RetryWait << min(f.limit.inARow, 10)
+		wait = 60 * c.RetryWait << min(c.limit.inARow, 10)
 	}
-	f.limit.until, f.limit.inARow = time.Now().Add(wait), f.limit.inARow+1
+	c.limit.until, c.limit.inARow = time.Now().Add(wait), c.limit.inARow+1
 	failed.transient, failed.limited = true, true
 }
 
 // awaitLimit returns when the next request may go out.
-func (f *Forge) awaitLimit(ctx context.Context) error {
-	wait := time.Until(f.limit.until)
+func (c *Client) awaitLimit(ctx context.Context) error {
+	wait := time.Until(c.limit.until)
 	if wait <= 0 {
 		return nil
 	}
-	if f.limit.waited+wait > maxLimitWait {
-		return f.limitFault()
+	if c.limit.waited+wait > maxLimitWait {
+		return c.limitFault()
 	}
-	f.opts.Warn(f.repo.Host + " asks for a pause; waiting until " + f.limit.until.Format(time.TimeOnly))
-	if err := f.opts.Sleep(ctx, wait); err != nil {
+	c.Warn(c.Repo.Host + " asks for a pause; waiting until " + c.limit.until.Format(time.TimeOnly))
+	if err := c.Sleep(ctx, wait); err != nil {
 		return err
 	}
-	f.limit.until, f.limit.waited = time.Time{}, f.limit.waited+wait
+	c.limit.until, c.limit.waited = time.Time{}, c.limit.waited+wait
 	return nil
 }
 
-func (f *Forge) limitFault() error {
-	return work.Faultf(work.Limit, "%s limits the token's requests until %s: run again then", f.repo.Host, f.limit.until.Format(time.DateTime))
+func (c *Client) limitFault() error {
+	return work.Faultf(work.Limit, "%s limits the token's requests until %s: run again then", c.Repo.Host, c.limit.until.Format(time.DateTime))
 }
