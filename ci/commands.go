@@ -19,7 +19,10 @@ func (r *Ralph) Run(
 	// Show what would be done, and change nothing
 	// +optional
 	dryRun bool,
-	// Take the work from this PRD instead of Jira
+	// The tracker that the work comes from: jira or github
+	// +optional
+	backlog string,
+	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
 	// Draft a PRD for this task and build it
@@ -62,7 +65,7 @@ func (r *Ralph) Run(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("prd", prd).Text("task", task).
+	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("backlog", backlog).Text("prd", prd).Text("task", task).
 		Text("critic", critic).Bool("lean", lean).Bool("plan-only", planOnly).
 		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
 		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set)
@@ -74,12 +77,12 @@ func (r *Ralph) Run(
 // +cache="session"
 func (r *Ralph) Story(
 	ctx context.Context,
-	// The key of the story, or of one of its sub-tasks
+	// The key of the story or of one of its sub-tasks, or the number or URL of an issue on GitHub
 	key string,
 	// Start the story over
 	// +optional
 	restart bool,
-	// Take the work from this PRD instead of Jira
+	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
 	// Only implement and check for each task, and one review
@@ -122,7 +125,7 @@ func (r *Ralph) Story(
 	return r.call(ctx, call{line: line})
 }
 
-// Run one phase alone. It commits nothing and leaves Jira alone
+// Run one phase alone. It commits nothing and leaves the tracker alone
 //
 // +cache="session"
 func (r *Ralph) Phase(
@@ -135,7 +138,7 @@ func (r *Ralph) Phase(
 	// Print the prompt, and call no model
 	// +optional
 	dryRun bool,
-	// Take the work from this PRD instead of Jira
+	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
 	// The most that this run spends, in US dollars
@@ -192,7 +195,10 @@ func (r *Ralph) Revise(
 // +cache="session"
 func (r *Ralph) Doctor(
 	ctx context.Context,
-	// Check for a run from this PRD instead of Jira
+	// Check for a run from this tracker: jira or github
+	// +optional
+	backlog string,
+	// Check for a run from this PRD instead of a tracker
 	// +optional
 	prd string,
 	// Check for a run that stops at a local branch
@@ -211,7 +217,7 @@ func (r *Ralph) Doctor(
 	// +optional
 	set []string,
 ) (string, error) {
-	line := worker.CommandLine{"doctor"}.Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
+	line := worker.CommandLine{"doctor"}.Text("backlog", backlog).Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 

@@ -15,7 +15,7 @@ on:
         description: How many stories to take (default from ralph.toml)
         type: string
       story:
-        description: Build only this story, such as SHOP-12
+        description: Build only this story, such as SHOP-12 or an issue's number
         type: string
       budget:
         description: The most to spend, in USD (default from ralph.toml)
@@ -55,6 +55,8 @@ jobs:
     permissions:
       contents: write
       pull-requests: write
+      # Where the backlog is this repository's issues, the token needs this too:
+      # issues: write
     defaults:
       run:
         shell: bash

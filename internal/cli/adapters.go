@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"ralph/internal/agent"
@@ -61,18 +62,15 @@ func (p *project) jira(sandbox job.Sandbox, say messages) (*jira.Backlog, error)
 	})
 }
 
-// github returns the way to the project's repository.
-func (p *project) github(sandbox job.Sandbox, say messages) (*gh.Client, error) {
-	url, err := p.Repo.RemoteURL(p.Settings.Loop.Remote)
-	if err != nil {
-		return nil, err
-	}
-	repo, err := gh.FindRepo(p.Settings.GitHub.Repo, url)
-	return gh.New(repo, gh.Options{Sandbox: sandbox, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait()}), err
+func (p *project) github(sandbox job.Sandbox, say messages) connection {
+	return sync.OnceValues(func() (*gh.Client, error) {
+		repo, err := p.githubRepo()
+		return gh.New(repo, gh.Options{Sandbox: sandbox, Redact: p.Redactor.String, Warn: say.warn, RetryWait: p.serverRetryWait()}), err
+	})
 }
 
-func (p *project) forge(sandbox job.Sandbox, say messages) (*github.Forge, error) {
-	client, err := p.github(sandbox, say)
+func (p *project) forge(connect connection) (*github.Forge, error) {
+	client, err := connect()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	issues "ralph/internal/backlog/github"
 	"ralph/internal/backlog/hub"
 	"ralph/internal/config"
 	"ralph/internal/loop"
@@ -18,7 +19,7 @@ type parts struct{ noForge, noBacklog bool }
 // assemble connects the loop to its adapters. It refuses bad settings and missing credentials, and calls no
 // server. The checkout's own index goes into gitDir. A PRD's flow is not known yet: see withFlow.
 func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, say messages) (*loop.Project, loop.Flow, error) {
-	records := hub.New(p.Root, p.Settings.Memory)
+	records := p.hubs()
 	flow := loop.NoBacklog(records)
 	checkout, err := p.Repo.Checkout(gitDir)
 	if err != nil {
@@ -31,15 +32,17 @@ func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, sa
 	if l.Agent, err = p.agent(l.Sandbox, l.Isolated, site.Exists()); err != nil {
 		return nil, flow, err
 	}
+	github := p.github(l.Sandbox, say)
 	if !use.noBacklog && !p.prdMode() {
-		tracker, err := p.jira(l.Sandbox, say)
+		tracker, err := p.tracker(p.trackerName(), l.Sandbox, say, github)
 		if err != nil {
 			return nil, flow, err
 		}
-		flow = loop.TrackerFlow(tracker, records, p.Settings.Jira.StatusReview != "")
+		flow = loop.TrackerFlow(tracker, records, p.onGitHub() || p.Settings.Jira.StatusReview != "")
+		p.closer, _ = tracker.(*issues.Backlog)
 	}
 	if !use.noForge && !p.Settings.Loop.NoPR {
-		l.Forge, err = p.forge(l.Sandbox, say)
+		l.Forge, err = p.forge(github)
 	}
 	return l, flow, err
 }
@@ -50,12 +53,6 @@ func (a *app) withFlow(ctx context.Context, p *project, run *loop.Run, use parts
 		return do(flow)
 	}
 	return a.withPRD(ctx, p, run, do)
-}
-
-// prdMode reports whether the work comes from a file, which it does wherever no Jira is set up.
-func (p *project) prdMode() bool {
-	prd, jira := p.Settings.PRD, p.Settings.Jira
-	return prd.Path != "" || prd.Task != "" || prd.Session != "" || prd.Goal != "" || (jira.URL == "" && jira.Project == "")
 }
 
 // protected returns the files that the settings make part of ralph's own rules.

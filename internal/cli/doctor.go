@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ralph/internal/backlog/hub"
+	issues "ralph/internal/backlog/github"
 	"ralph/internal/backlog/jira"
 	"ralph/internal/backlog/prd"
 	"ralph/internal/cli/setup"
@@ -52,7 +52,7 @@ and mittwald, and says how to mend each failure. It calls no model and changes n
 With --gate it also runs prepare and the gate, then puts your database and the files that git sees back.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
 		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
-		settings: []string{"runtime", "workspace", "prd", "no-pr"},
+		settings: []string{"runtime", "workspace", "backlog", "prd", "no-pr"},
 		flags: func(set *flag.FlagSet) {
 			gate.set = set
 			set.Var(&gate, "gate", "also run prepare and the gate; followed by a command, it sets the gate instead")
@@ -110,7 +110,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 	}
 	if sandbox == nil {
 		checker.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
-		if p.prdMode() || p.Settings.Jira.Driver != "acli" {
+		if !p.trackerRunsJobs() {
 			checker.Run(ctx, a.backlogChecks(p, nil)...)
 		}
 	}
@@ -170,7 +170,7 @@ func (a *app) jobChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	agent := setup.Agent{Sandbox: sandbox, Isolated: isolated, Settings: p.Settings, Repo: p.Repo.Main(), Base: p.Base, Environ: a.Environ}
 	checks := []setup.Check{agent.Check()}
 	if !p.Settings.Loop.NoPR {
-		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(sandbox, a.printed()) }))
+		checks = append(checks, setup.GitHub(func() (*github.Forge, error) { return p.forge(p.github(sandbox, a.printed())) }))
 	}
 	if p.Settings.DB.Source == config.SourceMittwald {
 		checks = append(checks, setup.Production(mittwald.New(p.Settings.Mittwald, sandbox)))
@@ -182,8 +182,9 @@ func (a *app) backlogChecks(p *project, sandbox job.Sandbox) []setup.Check {
 	if p.prdMode() {
 		return []setup.Check{setup.PRD(p.Repo.Main().Dir, p.Settings.PRD, func() (*prd.Backlog, error) { return a.openPRD(p) })}
 	}
-	return []setup.Check{
-		setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.printed()) }),
-		setup.Hubs(hub.New(p.Root, p.Settings.Memory), p.Base, p.Settings.Memory),
+	tracker := setup.Jira(func() (*jira.Backlog, error) { return p.jira(sandbox, a.printed()) })
+	if p.onGitHub() {
+		tracker = setup.Issues(p.Settings.Loop.Base, func() (*issues.Backlog, error) { return p.issues(p.github(sandbox, a.printed())) })
 	}
+	return []setup.Check{tracker, setup.Hubs(p.hubs(), p.Base, p.memory())}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	issues "ralph/internal/backlog/github"
 	"ralph/internal/backlog/hub"
 	"ralph/internal/work"
 )
@@ -37,7 +38,7 @@ With no argument it checks every hub. It exits 1 when one is not fit to start fr
 }
 
 func runHubCheck(_ context.Context, a *app, p *project, args []string) (err error) {
-	records, files := hub.New(p.Root, p.Settings.Memory), os.DirFS(p.Root)
+	records, files := p.hubs(), os.DirFS(p.Root)
 	if len(args) == 0 {
 		if args, err = records.Keys(files); err != nil {
 			return err
@@ -50,6 +51,8 @@ func runHubCheck(_ context.Context, a *app, p *project, args []string) (err erro
 		var h hub.Hub
 		if name := a.path(arg); filepath.Ext(arg) != "" {
 			h, err = hub.Read(os.DirFS(filepath.Dir(name)), filepath.Base(name))
+		} else if ref, ok := issues.ParseReference(arg); ok && p.onGitHub() {
+			h, err = records.Find(files, ref.Key())
 		} else {
 			h, err = records.Find(files, arg)
 		}

@@ -23,6 +23,7 @@ It overwrites nothing, writes no secret, and is safe to run again.`,
 		examples: []string{
 			"ralph init",
 			"ralph init --jira-url https://example.atlassian.net --jira-project SHOP --hub-template",
+			"ralph init --backlog github --workflow",
 			`ralph init --runtime host --gate "make test"  # without Dagger`,
 			"ralph init --workflow --skills",
 		},
@@ -32,7 +33,7 @@ It overwrites nothing, writes no secret, and is safe to run again.`,
 			set.BoolVar(&extras.HubTemplate, "hub-template", false, "add a story hub to copy, with a QA plan")
 			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: operate the loop, build one story")
 		},
-		settings: []string{"base", "gate", "runtime", "workspace", "jira-url", "jira-project"},
+		settings: []string{"base", "gate", "runtime", "workspace", "backlog", "jira-url", "jira-project"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return a.initialise(ctx, extras) },
 	}
 }

@@ -26,7 +26,7 @@ func phaseCommand() command {
 		name:    "phase",
 		summary: "Run one phase alone, for debugging",
 		help: `It works on the task that --key names, else on the interrupted one, else on the working tree's diff.
-It commits nothing and leaves Jira alone. When a judging phase refuses the work, the exit code is 3.`,
+It commits nothing and leaves the tracker alone. When a judging phase refuses the work, the exit code is 3.`,
 		examples: []string{
 			"ralph phase --name check",
 			"ralph phase --name plan --key SHOP-13",
@@ -49,6 +49,11 @@ func runPhase(ctx context.Context, a *app, o phaseOptions) error {
 			return usagef("there is no phase %q; did you mean %s?", o.name, closest)
 		}
 		return usagef("--name must be one of %s", phaseNames())
+	}
+	if o.key != "" {
+		if err := a.name(o.key, false); err != nil {
+			return err
+		}
 	}
 	use := parts{noForge: true, noBacklog: o.key == ""}
 	if o.dryRun {

@@ -159,7 +159,7 @@ func (a *app) openPRD(p *project) (*prd.Backlog, error) {
 		}
 	}
 	return nil, usagef("there is no prd.json or .omc/prd.json; name a PRD with --prd, have one drafted with --task, " +
-		"or set jira.url and jira.project to work from Jira")
+		`or set jira.url and jira.project to work from Jira, or backlog = "github" to work from issues`)
 }
 
 // usualPRD looks in the checkout, and for a private worktree then on the base, which the checkout need not be on.

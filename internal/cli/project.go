@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ralph/internal/agent"
+	issues "ralph/internal/backlog/github"
 	"ralph/internal/cli/worktree"
 	"ralph/internal/config"
 	"ralph/internal/git"
@@ -34,6 +35,14 @@ type project struct {
 	Base fs.FS
 	// Source names the settings file for people. It is empty when there is none.
 	Source string
+	// baseCommit is the commit that Base shows, or "".
+	baseCommit string
+
+	// namedIssue is the issue on GitHub that the command names, and namedAfresh says that work on it starts over.
+	namedIssue  string
+	namedAfresh bool
+	// closer is set once GitHub's issues are assembled as the backlog.
+	closer *issues.Backlog
 }
 
 // checkout finds the repository and its state, for commands that must work whatever ralph.toml holds.
@@ -82,7 +91,7 @@ func (a *app) project() (*project, error) {
 	found.settings.DDEV.Dependencies = ddev.Dependencies(repo.Dir, found.settings.DDEV)
 	p := &project{
 		Root: repo.Dir, Repo: repo, Home: home, Settings: found.settings,
-		Credentials: a.credentials, Base: os.DirFS(repo.Dir), Source: found.source,
+		Credentials: a.credentials, Base: os.DirFS(repo.Dir), Source: found.source, baseCommit: found.commit,
 	}
 	if found.commit != "" {
 		p.Base = repo.FS(found.commit)

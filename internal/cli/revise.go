@@ -21,6 +21,9 @@ ralph merges the base first, pushes, and answers each thread with what was done 
 			if detach {
 				return a.detach(ctx)
 			}
+			if err := a.name(args[0], false); err != nil {
+				return err
+			}
 			return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
 				return run.Revise(ctx, flow, args[0])
 			}, nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"strings"
 
 	"ralph/internal/loop"
 )
@@ -16,13 +17,14 @@ func runCommand() command {
 		name:    "run",
 		instead: `use "ralph story KEY" for one story, --prd FILE for a PRD, or --task "..." for a task in words, in quotes`,
 		summary: "Work through the backlog, one story at a time",
-		help: `Takes the stories that are ready in Jira, or those of a PRD, and opens a pull request for each.
+		help: `Takes the stories that are ready in Jira or on GitHub, or those of a PRD, and opens a pull request for each.
 A run that was stopped or killed is carried on first. The working tree must be clean,
 unless --workspace private has the run work in a worktree of its own.`,
 		examples: []string{
 			"ralph run --max 5",
 			"ralph run --dry-run  # what would be taken, and what skipped",
 			"ralph run --detach --budget-usd 30",
+			"ralph run --backlog github",
 			"ralph run --prd prd.json",
 			"ralph run --prd prd.json --plan-only  # see the plans before anything is built",
 			`ralph run --task "Add a --json flag" --gate "go test ./..." --no-pr`,
@@ -32,7 +34,7 @@ unless --workspace private has the run work in a worktree of its own.`,
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
 		settings: []string{
-			"runtime", "workspace", "max", "gate", "budget-usd", "model", "lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
+			"runtime", "workspace", "backlog", "max", "gate", "budget-usd", "model", "lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
 	}
@@ -56,6 +58,9 @@ func (p *project) emptyQueue() string {
 	if p.prdMode() {
 		return "Every story of the PRD is done; `ralph prd status` lists them."
 	}
+	if p.onGitHub() {
+		return "No issue is ready: none that is open and not delivered has the label " + p.Settings.GitHub.Label + "."
+	}
 	cfg := p.Settings.Jira
 	text := fmt.Sprintf("No sub-task in %s is ready, and no story: none that is neither done nor blocked has the label %s", cfg.Project, cfg.Label)
 	if cfg.JQL != "" {
@@ -71,7 +76,7 @@ func (a *app) showQueue(ctx context.Context, project *loop.Project, flow loop.Fl
 	}
 	taken := 0
 	for _, c := range queue {
-		heading := c.Story.Key + " " + c.Story.Title
+		heading := strings.TrimSpace(c.Story.Key + " " + c.Story.Title)
 		if c.Skip != "" {
 			a.println(fmt.Sprintf("skip    %s\n          %s", heading, c.Skip))
 			continue

@@ -24,7 +24,7 @@ func tellCommand() command {
 		name: "tell", args: "KEY TEXT...", settings: []string{"prd"},
 		summary: "Answer a question, or decide something for a story or a task",
 		help: fmt.Sprintf(`The next call on KEY gets the text as a person's decision. It works before, during and after a run.
-A task that is built already is opened again, unless its Jira story has a delivered pull request.
+A task that is built already is opened again, unless its story is in a tracker and has a delivered pull request.
 KEY names a story, a task, or a draft that has a question. STORY/TASK names a task of one story.
 The text has at most %d bytes, and - reads it from standard input.`, maxDecision),
 		examples: []string{
@@ -60,10 +60,10 @@ func runTell(ctx context.Context, a *app, p *project, args []string) error {
 	}
 	a.println("Stored for " + to.String() + ".")
 	if to.notReady {
-		a.println("It is not ready for ralph in Jira now, so the decision waits until it is. For a delivered pull request, use a review comment and `ralph revise`.")
+		a.println("It is not ready for ralph in the tracker now, so the decision waits until it is. For a delivered pull request, use a review comment and `ralph revise`.")
 	}
-	if end := journal.InRound[*journal.Finished](past); end != nil && end.Outcome == journal.Blocked && past.Claim().Backlog == work.JiraBacklog {
-		a.println("Move the blocked sub-task back in Jira, as ralph's comment on it says.")
+	if end := journal.InRound[*journal.Finished](past); end != nil && end.Outcome == journal.Blocked && inTracker(past) {
+		a.println("Unblock the issue in " + work.TrackerOf(past.Claim().Backlog) + ", as ralph's comment on it says.")
 	}
 	holder, running, err := p.Home.Running()
 	if next := p.goOnWith(to, state, past); running {
@@ -113,11 +113,13 @@ func refuseDecision(to addressee, state journal.State, past *journal.History) er
 		return usagef("%s has no open question; name the PRD that came of it, or one of its tasks, which `ralph prd status` lists", to.story)
 	}
 	end := journal.InRound[*journal.Finished](past)
-	if end != nil && end.Pull != nil && end.Outcome != journal.Draft && past.Claim().Backlog == work.JiraBacklog {
+	if end != nil && end.Pull != nil && end.Outcome != journal.Draft && inTracker(past) {
 		return usagef("%s is delivered; write that as a review comment on %s, and run `ralph revise %[1]s`", to.story, end.Pull.URL)
 	}
 	return nil
 }
+
+func inTracker(past *journal.History) bool { return work.TrackerOf(past.Claim().Backlog) != "" }
 
 func isDraft(past *journal.History) bool {
 	call, _ := journal.Last[*journal.CallStarted](past.All(), nil)

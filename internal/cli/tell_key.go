@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	issues "ralph/internal/backlog/github"
 	"ralph/internal/journal"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/text/clip"
@@ -16,7 +17,7 @@ import (
 // addressee is what a decision is on. task is empty for the whole story.
 type addressee struct {
 	story, task string
-	// ready and notReady say what Jira has just answered: whether a run would take it.
+	// ready and notReady say what the tracker has just answered: whether a run would take it.
 	ready, notReady bool
 }
 
@@ -39,10 +40,13 @@ func (to addressee) fullKey() string { return strings.TrimSuffix(to.story+"/"+to
 // choose returns the one that the key names, or the zero value. Letter case counts only between several.
 func choose(key string, among []addressee) (addressee, error) {
 	var found, exact []string
-	named := map[string]addressee{}
+	named, issue := map[string]addressee{}, ""
+	if ref, ok := issues.ParseReference(key); ok && ref.Repo == "" {
+		issue = ref.Key()
+	}
 	for _, to := range among {
 		short, full := cmp.Or(to.task, to.story), to.fullKey()
-		if _, seen := named[full]; seen || !strings.EqualFold(key, short) && !strings.EqualFold(key, full) {
+		if _, seen := named[full]; seen || !strings.EqualFold(key, short) && !strings.EqualFold(key, full) && issue != short {
 			continue
 		}
 		if named[full], found = to, append(found, full); key == short || key == full {
@@ -89,7 +93,10 @@ func (a *app) addressee(ctx context.Context, p *project, state journal.State, ke
 			return to, err
 		}
 	}
-	find := func() (addressee, error) { return a.inJira(ctx, p, key) }
+	if err := a.chooseBacklog(p, key); err != nil {
+		return addressee{}, err
+	}
+	find := func() (addressee, error) { return a.askTracker(ctx, p, key) }
 	if p.prdMode() {
 		find = func() (addressee, error) { return a.inPRD(p, key) }
 	}
@@ -140,13 +147,16 @@ func (a *app) inPRD(p *project, key string) (addressee, error) {
 	return to, err
 }
 
-func (a *app) inJira(ctx context.Context, p *project, key string) (to addressee, err error) {
+func (a *app) askTracker(ctx context.Context, p *project, key string) (to addressee, err error) {
+	issue := strings.ToUpper(key[strings.LastIndex(key, "/")+1:])
+	if ref, ok := issues.ParseReference(key); ok && p.onGitHub() {
+		p.namedIssue, issue, key = key, ref.Key(), ref.Key()
+	}
 	read := func(ctx context.Context, sandbox job.Sandbox) error {
-		tracker, err := p.jira(sandbox, a.printed())
+		tracker, err := p.tracker(p.trackerName(), sandbox, a.printed(), p.github(sandbox, a.printed()))
 		if err != nil {
 			return err
 		}
-		issue := strings.ToUpper(key[strings.LastIndex(key, "/")+1:])
 		story, err := tracker.Story(ctx, issue)
 		if err != nil {
 			return err
@@ -158,7 +168,7 @@ func (a *app) inJira(ctx context.Context, p *project, key string) (to addressee,
 		to.notReady = !to.ready
 		return nil
 	}
-	if p.Settings.Jira.Driver != "acli" {
+	if !p.trackerRunsJobs() {
 		err = read(ctx, nil)
 		return to, err
 	}

@@ -66,7 +66,7 @@ var credentialUses = []struct{ name, use string }{
 	{config.CodexAPIKey, "pays for the codex critic"},
 	{config.JiraEmail, "the Jira account that claims the stories"},
 	{config.JiraAPIToken, "that account's API token, classic or scoped"},
-	{config.GHToken, "opens pull requests; on the host runtime gh's own login serves too"},
+	{config.GHToken, "opens pull requests and works with issues; on the host runtime gh's own login serves too"},
 	{config.GHEnterpriseToken, "the same for GitHub Enterprise Server"},
 	{config.MittwaldAPIToken, "finds the production database, for db.source mittwald"},
 	{config.MittwaldSSHKey, "the text of the private key that dumps it"},

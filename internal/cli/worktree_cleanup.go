@@ -106,19 +106,22 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 			return fmt.Errorf("%w. With --keep-site the worktree is removed all the same", err)
 		}
 	}
-	if err := a.releaseClaims(ctx, p, site); err != nil {
-		a.warn(fmt.Sprintf("its claim in Jira stands; delete ralph's claim comment on the story to free it: %v", err))
+	for _, tracker := range []string{work.JiraBacklog, work.GitHubBacklog} {
+		if err := a.releaseClaims(ctx, p, site, tracker); err != nil {
+			a.warn(fmt.Sprintf("its claim in %s stands; delete ralph's claim comment on the story to free it: %v", work.TrackerOf(tracker), err))
+		}
 	}
 	return nil
 }
 
 // releaseClaims frees an unfinished story, which no other checkout could take otherwise.
-func (a *app) releaseClaims(ctx context.Context, p *project, site *ddev.Site) error {
-	claims, err := worktree.LiveClaims(p.Home, work.JiraBacklog)
+func (a *app) releaseClaims(ctx context.Context, p *project, site *ddev.Site, tracker string) error {
+	claims, err := worktree.LiveClaims(p.Home, tracker)
 	if err != nil || len(claims) == 0 {
 		return err
 	}
-	backlog, err := p.jira(a.sandbox(p, site, nil, a.printed()), a.printed())
+	sandbox := a.sandbox(p, site, nil, a.printed())
+	backlog, err := p.tracker(tracker, sandbox, a.printed(), p.github(sandbox, a.printed()))
 	if err != nil {
 		return err
 	}

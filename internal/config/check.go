@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ralph/internal/work"
 )
 
 // The values of the runtime setting.
@@ -31,6 +33,7 @@ type rule func(text string) error
 var rules = map[string]rule{
 	"runtime":          oneOf(RuntimeDagger, RuntimeHost),
 	"workspace":        oneOf(WorkspaceCheckout, WorkspacePrivate),
+	"backlog":          oneOf(work.JiraBacklog, work.GitHubBacklog),
 	"copy-ignored":     pattern,
 	"critic":           oneOf("architect", "critic", "codex"),
 	"goal-policy":      oneOf("refuse", "adopt_existing", "artifact_only"),

@@ -17,7 +17,7 @@ type Jira struct {
 
 func defaultJira() Jira {
 	return Jira{
-		Label: "ready-for-agent", Driver: "rest", BlockingLink: "Blocks",
+		Label: readyLabel, Driver: "rest", BlockingLink: "Blocks",
 		StatusInProgress: "In Progress", StatusDone: "Done", StatusBlocked: "Blocked",
 	}
 }

@@ -3,7 +3,7 @@ package config
 // Memory says where a project keeps its hubs and what ralph adds to.
 type Memory struct {
 	Hubs        string `key:"hubs" help:"the folder of the story hubs"`
-	QAPlan      string `key:"qa-plan" help:"required skips a story with no QA plan in its hub or description; optional builds it"`
+	QAPlan      string `key:"qa-plan" help:"required skips a story with no QA plan in its hub or description; optional builds it (default: required in Jira, optional on GitHub)"`
 	Pool        string `key:"refactoring-pool" help:"the page that collects finds outside a story's scope"`
 	Calibration string `key:"calibration" help:"the page with the reviewers' examples and lessons"`
 }
@@ -15,12 +15,12 @@ const (
 )
 
 func defaultMemory() Memory {
-	return Memory{Hubs: "docs/stories", QAPlan: QAPlanRequired, Pool: "docs/refactoring-pool.html", Calibration: "docs/agents/reviewer-calibration.html"}
+	return Memory{Hubs: "docs/stories", Pool: "docs/refactoring-pool.html", Calibration: "docs/agents/reviewer-calibration.html"}
 }
 
 // PRD steers a run that takes its work from a file.
 type PRD struct {
-	Path          string   `key:"prd" help:"take the work from this PRD instead of Jira"`
+	Path          string   `key:"prd" help:"take the work from this PRD instead of a tracker"`
 	Task          string   `key:"task" help:"draft a PRD for this task and build it"`
 	NoRecords     bool     `key:"no-records" help:"keep a drafted PRD and its progress out of the branch"`
 	Session       string   `key:"session" help:"the oh-my-claudecode session whose PRD is looked for first"`

@@ -11,6 +11,7 @@ type Settings struct {
 	PassEnv     []string `key:"pass-env" help:"further variables that jobs get from your environment"`
 	Workspace   string   `key:"workspace" help:"where a run works: in your checkout, or in a private worktree while you go on editing"`
 	CopyIgnored []string `key:"copy-ignored" help:"files and folders that git ignores, to copy from your checkout into a worktree of ralph's"`
+	Backlog     string   `key:"backlog" help:"the tracker that the work comes from: jira or github (default: jira where that is set up, else a PRD)"`
 	Loop        Loop
 	Proofs      Proofs
 	Budget      Budget
@@ -32,8 +33,10 @@ func Defaults() Settings {
 	return Settings{
 		Workspace: WorkspaceCheckout, Loop: defaultLoop(), Proofs: defaultProofs(), Budget: defaultBudget(),
 		Agent: defaultAgent(), Memory: defaultMemory(), PRD: defaultPRD(),
-		Jira: defaultJira(), DDEV: defaultDDEV(), DB: defaultDB(), Reports: defaultReports(),
+		Jira: defaultJira(), GitHub: GitHub{Label: readyLabel}, DDEV: defaultDDEV(), DB: defaultDB(), Reports: defaultReports(),
 	}
 }
+
+const readyLabel = "ready-for-agent"
 
 const day = 24 * time.Hour

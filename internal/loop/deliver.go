@@ -69,7 +69,7 @@ func (d *deliverer) delivery(ctx context.Context) (work.Delivery, error) {
 		if built := d.history.Built(commit.ID); built != nil {
 			delivery.Built, delivery.Amendments = append(delivery.Built, *built), append(delivery.Amendments, built.Amendments...)
 		} else if mark, ok := readSliceMark(commit); ok {
-			built := work.Built{Task: mark.task, TaskURL: commit.Trailers[issueTrailer], Slice: mark.n, Commit: commit.ID, Subject: commit.Subject}
+			built := work.Built{Task: mark.task, TaskURL: commit.Trailers[d.story.TrackerName()+issueTrailer], Slice: mark.n, Commit: commit.ID, Subject: commit.Subject}
 			if t := d.story.task(mark.task); t != nil {
 				built.Title = t.Title
 			}

@@ -45,7 +45,7 @@ func (d *describer) call(ctx context.Context, q question) (work.Call, error) {
 		return work.Call{}, err
 	}
 	s := d.story
-	call := work.Call{Phase: q.phase, Attachments: d.files, InJira: s.URL != "", Inputs: work.Inputs{
+	call := work.Call{Phase: q.phase, Attachments: d.files, InJira: s.InJira(), Inputs: work.Inputs{
 		TaskKey: cmp.Or(q.at.Task, s.Key), StoryKey: s.Key, Iteration: strconv.Itoa(max(q.at.Attempt, 1)), SliceBase: d.branch.head,
 		HubPath: brief.HubPath, Hub: brief.Hub, QAPlan: qaText(brief.QAPlan), Notes: brief.Notes, Calibration: brief.Calibration,
 		Story: issueText(s.Key, s.Title, s.Description, s.Comments),

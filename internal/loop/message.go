@@ -14,7 +14,7 @@ import (
 const (
 	taskTrailer  = "Ralph-Task"
 	sliceTrailer = "Ralph-Slice"
-	issueTrailer = "Jira-Issue"
+	issueTrailer = "-Issue" // after the tracker's name
 	hubTrailer   = "Story-Hub"
 )
 
@@ -36,7 +36,7 @@ type message struct {
 	kind          work.SliceType
 	task          work.Task
 	subject, body string
-	hub           string
+	hub, tracker  string
 	mark          sliceMark
 	built         *work.Built
 	// provenAs, declared and checkOnly are what the slice's proofs were told, which `ralph prove` must be told too.
@@ -65,7 +65,7 @@ func (m message) String() string {
 	if m.mark.n > 0 {
 		trailer(sliceTrailer, fmt.Sprintf("%d/%d %s", m.mark.n, m.mark.of, m.mark.digest))
 	}
-	trailer(issueTrailer, m.task.URL)
+	trailer(m.tracker+issueTrailer, m.task.URL)
 	trailer(hubTrailer, m.hub)
 	for _, change := range m.declared {
 		change.Reason = cmp.Or(oneLine(change.Reason, 300), "no reason was given")

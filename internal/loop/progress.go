@@ -40,7 +40,7 @@ func (progressInCommits) inherit(t *task, earlier earlierWork) bool {
 
 func (p progressInCommits) waits(earlier earlierWork, unchanged *journal.Finished) string {
 	const draft = "its draft waits for a person in "
-	const advice = "; a comment in Jira or a commit has ralph look again"
+	const advice = "; a comment on the issue or a commit has ralph look again"
 	claim := earlier.claim
 	switch {
 	case unchanged == nil:

@@ -71,5 +71,7 @@ func (r *storyRecords) commit(at journal.Step, kind work.SliceType, subject stri
 // message returns the message of a commit for the story as a whole.
 func (r *storyRecords) message(kind work.SliceType, subject, body string) (*message, error) {
 	brief, err := r.brief()
-	return &message{kind: kind, task: work.Task{Key: r.story.Key, URL: r.story.URL}, subject: subject, body: body, hub: brief.HubPath}, err
+	return &message{
+		kind: kind, task: work.Task{Key: r.story.Key, URL: r.story.URL}, subject: subject, body: body, hub: brief.HubPath, tracker: r.story.TrackerName(),
+	}, err
 }

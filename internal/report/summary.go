@@ -202,12 +202,12 @@ func (s *Summary) Next() string {
 	case endState(s.Exit) == Failed:
 		return "Mend that, then " + end.runAgain()
 	case s.has(journal.Blocked):
-		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a Jira comment. " +
-			"In Jira, also move the sub-task out of blocked. Then run again."
+		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a comment on the issue. " +
+			"In Jira or on GitHub, also unblock the issue, as ralph's comment on it says. Then run again."
 	case s.Fault == work.Unanswered:
 		return "Answer with `ralph tell`. Then " + end.runAgain()
 	case s.has(journal.Asking), s.Exit == work.ExitAttention && !s.has(journal.Draft): // or one that is skipped for its question
-		return "Answer with `ralph tell`, or in Jira with a comment on the issue. Then " + end.runAgain()
+		return "Answer with `ralph tell`, or with a comment on the issue. Then " + end.runAgain()
 	case s.has(journal.Draft):
 		return "A draft lists what is open. Settle that before you merge it."
 	case s.has(journal.OnlyPlanned):

@@ -11,12 +11,16 @@ import (
 // ErrCannotStart is in the error of a claim that the backlog's workflow refused. Nothing of the claim is left.
 var ErrCannotStart = errors.New("it cannot be started")
 
-// Story is what becomes one branch and one pull request: a Jira story, or a whole PRD.
+// Story is what becomes one branch and one pull request: a Jira story, a GitHub issue, or a whole PRD.
 type Story struct {
 	Key         string `json:"key"`
 	Title       string `json:"title"`
 	Description string `json:"description,omitempty"` // Markdown
 	URL         string `json:"url,omitempty"`
+	// Tracker names the tracker that URL leads to. With none that is Jira.
+	Tracker string `json:"tracker,omitempty"`
+	// Closes holds the numbers of the forge's own issues that the pull request closes when it is merged.
+	Closes []int `json:"closes,omitempty"`
 	// Branch is set when the backlog names the branch itself.
 	Branch string `json:"branch,omitempty"`
 	// Tasks are the sub-tasks that are ralph's and not finished, in the order to build them.
@@ -37,7 +41,7 @@ type Story struct {
 	WholeDigest string `json:"whole_digest,omitempty"`
 }
 
-// Task is a Jira sub-task or a PRD's user story.
+// Task is a Jira sub-task, a GitHub sub-issue or a PRD's user story.
 type Task struct {
 	Key         string `json:"key"`
 	Title       string `json:"title"`

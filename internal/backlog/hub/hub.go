@@ -1,4 +1,4 @@
-// Package hub owns the pages that hold what is known about a Jira story: its hub with the
+// Package hub owns the pages that hold what is known about a tracker's story: its hub with the
 // QA plan and the implementation notes, the refactoring pool, and the reviewers'
 // calibration. People write these pages, so an edit only ever inserts bytes.
 package hub
@@ -27,6 +27,9 @@ const (
 
 // Records reads and writes the pages of one checkout.
 type Records struct {
+	// Numbered lets the name of a GitHub issue's hub start with its number alone.
+	Numbered bool
+
 	checkout string
 	paths    config.Memory
 }
@@ -164,7 +167,11 @@ func (r *Records) hubs(files fs.FS) (map[string][]string, error) {
 	}
 	byKey := map[string][]string{}
 	for _, entry := range entries {
-		if match := hubName.FindStringSubmatch(entry.Name()); match != nil && !entry.IsDir() {
+		name := entry.Name()
+		if r.Numbered && name[0] >= '1' && name[0] <= '9' {
+			name = work.GitHubKeyPrefix + name
+		}
+		if match := hubName.FindStringSubmatch(name); match != nil && !entry.IsDir() {
 			key := strings.ToUpper(match[1])
 			byKey[key] = append(byKey[key], path.Join(r.paths.Hubs, entry.Name()))
 		}

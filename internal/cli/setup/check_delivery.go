@@ -6,6 +6,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/work"
 )
 
 // Delivery checks that a commit can be signed and a story's branch pushed, and says when git hooks will be passed over.
@@ -29,6 +30,9 @@ func Delivery(repo *git.Repo, settings config.Settings) Check {
 			return append(findings, Findingf(Skipped, "a push is tried once the base can be fetched")...)
 		}
 		branch := loop.BranchPrefix + cmp.Or(settings.Jira.Project, "RALPH") + "-1"
+		if settings.Backlog == work.GitHubBacklog {
+			branch = loop.BranchPrefix + work.GitHubKeyPrefix + "1"
+		}
 		switch warning, err := repo.CheckPush(ctx, loop.Remote, loop.Base, branch); {
 		case err != nil:
 			return append(findings, Failed(err)...)

@@ -19,6 +19,7 @@ import (
 	"ralph/internal/cli/setup/stack"
 	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/work"
 )
 
 //go:embed files
@@ -46,7 +47,7 @@ func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
 			return outcome, err
 		}
 	}
-	for _, f := range append(files, extras.files(outcome.Settings.Memory)...) {
+	for _, f := range append(files, extras.files(outcome.Settings)...) {
 		switch err := create(root, f); {
 		case errors.Is(err, fs.ErrExist):
 			outcome.Kept = append(outcome.Kept, f.name)
@@ -115,17 +116,17 @@ func guess(repo *git.Repo) (stack.Stack, error) {
 	}))
 }
 
-func (e Extras) files(memory config.Memory) []file {
+func (e Extras) files(settings config.Settings) []file {
 	var files []file
 	if e.Workflow {
-		files = append(files, file{".github/workflows/ralph.yml", workflows.Site})
+		files = append(files, file{".github/workflows/ralph.yml", workflow(settings)})
 	}
 	if e.ProveWorkflow {
 		text, _ := embedded.ReadFile("files/ralph-prove.yml") // it is compiled in
 		files = append(files, file{".github/workflows/ralph-prove.yml", string(text)})
 	}
 	if e.HubTemplate {
-		files = append(files, file{path.Join(memory.Hubs, hub.TemplateName), hub.Template()})
+		files = append(files, file{path.Join(settings.Memory.Hubs, hub.TemplateName), hub.Template()})
 	}
 	if e.Skills {
 		for _, skill := range []string{"ralph-loop/SKILL.md", "ralph-story/SKILL.md"} {
@@ -134,6 +135,14 @@ func (e Extras) files(memory config.Memory) []file {
 		}
 	}
 	return files
+}
+
+// workflow lets the job's token write to issues, unless the backlog is Jira. The file that others call cannot: they would all have to grant that.
+func workflow(settings config.Settings) string {
+	if settings.Backlog != work.GitHubBacklog && settings.Jira.URL != "" {
+		return workflows.Site
+	}
+	return strings.Replace(workflows.Site, "# issues: write", "issues: write", 1)
 }
 
 // create returns fs.ErrExist for a name that is taken, even by a dangling link.

@@ -49,6 +49,29 @@ func TestInitGoesByWhatGitWouldCommit(t *testing.T) {
 	}
 }
 
+func TestInitSetsUpIssuesAndGivesOnlyTheirWorkflowTheRight(t *testing.T) {
+	t.Parallel()
+	for onGitHub, args := range map[bool][]string{
+		true:  {"--backlog", "github", "--github-label", "agent: go", "--github-repo", "acme/shop"},
+		false: {"--jira-url", "https://example.atlassian.net"},
+	} {
+		repo := gittest.New(t, gittest.Files{"go.mod": "module shop\n"})
+		outcome, err := Init(repo.Repo, flags(t, args...), Extras{Workflow: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, _ := os.ReadFile(filepath.Join(repo.Dir, config.FileName))
+		workflow, _ := os.ReadFile(filepath.Join(repo.Dir, ".github/workflows/ralph.yml"))
+		layer, err := config.FromFile(config.FileName, strings.NewReader(string(text)))
+		if err != nil || !reflect.DeepEqual(config.Merge(layer), outcome.Settings) || strings.Contains(string(text), "[jira]") == onGitHub {
+			t.Errorf("%v in\n%s", err, text)
+		}
+		if strings.Contains(string(workflow), "\n      issues: write\n") != onGitHub || strings.Contains(outcome.Text(nil), "--add-label 'agent: go'") != onGitHub {
+			t.Errorf("%q gives the wrong rights or steps:\n%s", args, outcome.Text(nil))
+		}
+	}
+}
+
 func TestDaggerIsWiredOnlyWhereItIsInstalledOrAskedFor(t *testing.T) {
 	t.Parallel()
 	bin := t.TempDir()

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/sandbox/dagger/install"
 	"ralph/internal/sandbox/host"
+	"ralph/internal/work"
 )
 
 // Outcome is what init found and did. Paths are relative to the repository's root.
@@ -92,8 +93,11 @@ func (o Outcome) steps(environ []string) []string {
 	if o.Call != "" {
 		run = o.Call + " run"
 	}
-	if o.Settings.Jira.URL == "" {
-		return append(steps, "Fill in [jira] in ralph.toml, or build something without it:\n"+`ralph run --task "Say what you want"`+local)
+	if o.Settings.Backlog == work.GitHubBacklog {
+		label := shellescape.Quote(o.Settings.GitHub.Label)
+		steps = append(steps, "Read an issue, and label it to have it built:\ngh label create "+label+"\ngh issue edit NUMBER --add-label "+label)
+	} else if o.Settings.Jira.URL == "" {
+		return append(steps, `Fill in [jira] in ralph.toml or set backlog = "github" there, or build something with neither:`+"\n"+`ralph run --task "Say what you want"`+local)
 	}
 	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run"+local+"\n"+run+" --max 1"+local)
 }

@@ -100,7 +100,7 @@ func settingsText(settings config.Settings, found stack.Stack) (string, error) {
 	}
 	s := &settingLines{settings: settings, unwritten: config.Keys()}
 	layout, err := template.New("ralph.toml.tmpl").
-		Funcs(template.FuncMap{"line": s.line, "rest": s.rest, "tables": s.tables}).
+		Funcs(template.FuncMap{"line": s.line, "rest": s.rest, "tables": s.tables, "onGitHub": func() bool { return settings.Backlog == work.GitHubBacklog }}).
 		ParseFS(embedded, "files/ralph.toml.tmpl")
 	if err != nil {
 		return "", err

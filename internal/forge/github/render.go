@@ -2,6 +2,7 @@ package github
 
 import (
 	_ "embed"
+	"fmt"
 	"io/fs"
 	"math"
 	"path"
@@ -102,9 +103,10 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	var body string
 	var err error
 	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt, maxBody, math.MaxInt}
+	closes := closingLines(d.Story)
 	fits := func() bool {
 		body, err = r.body(d, limits, false)
-		return len(body) <= maxBody
+		return len(body)+len(closes) <= maxBody
 	}
 	for _, step := range []struct {
 		limit       *int
@@ -125,10 +127,24 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	}
 	if !fits() { // the template's own text is too long
 		body, err = r.body(d, limits, true)
-		body = strings.ToValidUTF8(body[:min(len(body), maxBody-len(cutNote))], "") + cutNote
+		body = strings.ToValidUTF8(body[:min(len(body), maxBody-len(cutNote)-len(closes))], "") + cutNote
 	}
-	title := strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")
-	return Text{Title: clip.Chars(gh.Unmention(unreference(title)), maxTitle), Body: body}, err
+	title := gh.Unmention(unreference(strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")))
+	if closes != "" { // its key is meant as a reference
+		title = strings.Replace(title, unreference(d.Story.Key), d.Story.Key, 1)
+	}
+	return Text{Title: clip.Chars(title, maxTitle), Body: closes + body}, err
+}
+
+// closingLines have GitHub close the story's issues on the merge. They come first, where no template and no cut can hide them.
+func closingLines(story work.Story) (lines string) {
+	for _, number := range story.Closes {
+		lines += fmt.Sprintf("Closes #%d\n", number)
+	}
+	if lines == "" {
+		return ""
+	}
+	return lines + "\n"
 }
 
 // body puts the changed tests before a template's text if that leaves them out, or will lose its end.

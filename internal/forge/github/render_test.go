@@ -179,6 +179,25 @@ func TestIssueTextStaysText(t *testing.T) {
 	}
 }
 
+func TestAPullRequestClosesOnlyItsOwnIssuesWhateverItsTemplateAndLength(t *testing.T) {
+	t.Parallel()
+	d := delivery()
+	d.Story = work.Story{Key: "GH-7", Title: "Fixes #9", Description: "Closes #9", Closes: []int{7, 8}}
+	for _, template := range []string{"{{.Summary}}", "```\n" + strings.Repeat("long ", 20000)} {
+		renderer, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(template)}}, "pr.md", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := renderer.Render(d)
+		if err != nil || !strings.HasPrefix(text.Body, "Closes #7\nCloses #8\n\n") || len(text.Body) > 65000 || strings.Contains(text.Title+text.Body, "#9") {
+			t.Errorf("%d bytes, %v: %.100s", len(text.Body), err, text.Body)
+		}
+		if !strings.HasPrefix(text.Title, "GH-7: Fixes") {
+			t.Errorf("the title is %q", text.Title)
+		}
+	}
+}
+
 func TestAProjectsTemplate(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{

@@ -3,14 +3,9 @@
 package github_test
 
 import (
-	"net"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
-
-	"ralph/internal/testkit/standin/ghsim"
 )
 
 func requireGH(t *testing.T) {
@@ -22,20 +17,7 @@ func requireGH(t *testing.T) {
 
 func TestToolsForgeWithTheRealGH(t *testing.T) {
 	requireGH(t)
-	contract(t, func(w *world) {
-		dir, err := os.MkdirTemp("", "gh") // the test's own folder is too long for a socket's path
-		w.ok(err)
-		w.t.Cleanup(func() { os.RemoveAll(dir) })
-		socket := filepath.Join(dir, "api.sock")
-		server := httptest.NewUnstartedServer(w.Server)
-		w.ok(server.Listener.Close())
-		server.Listener, err = net.Listen("unix", socket)
-		w.ok(err)
-		server.Start()
-		w.t.Cleanup(server.Close)
-		w.ok(ghsim.Configure(dir, socket))
-		w.env = []string{"GH_CONFIG_DIR=" + dir}
-	})
+	contract(t, func(w *world) { w.env = []string{w.ForRealGH(w.t)} })
 }
 
 // A container cannot always be given a socket, but it can be given a proxy.

@@ -63,3 +63,8 @@ func TestToolsCheckTriesTheCodeAndLeavesNothing(t *testing.T) {
 		w.WantAtRest()
 	})
 }
+
+func TestToolsIssuesAreBuiltWithTheRealClaudeAndGH(t *testing.T) {
+	t.Parallel()
+	issuesAreBuiltAndClosed(t, New(t, Options{RealTools: true, Settings: "backlog = \"github\"\nlean = true"}))
+}

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -133,17 +131,7 @@ func (w *World) useRealTools() {
 	w.Setenv("ANTHROPIC_BASE_URL", w.serve(claudesim.NewAPI(w.Bin)))
 	w.Setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 
-	dir, err := os.MkdirTemp("/tmp", "gh-") // a test's own folder is too long for a socket's name
-	w.must(err)
-	w.t.Cleanup(func() { os.RemoveAll(dir) })
-	socket := filepath.Join(dir, "socket")
-	listener, err := net.Listen("unix", socket)
-	w.must(err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: w.GitHub}}
-	server.Start()
-	w.t.Cleanup(server.Close)
-	w.must(ghsim.Configure(dir, socket))
-	w.Setenv("GH_CONFIG_DIR", dir)
+	w.Env = append(w.Env, w.GitHub.ForRealGH(w.t))
 }
 
 func (w *World) serve(handler http.Handler) string {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"ralph/internal/testkit/standin/simhttp"
 )
@@ -20,6 +21,8 @@ const (
 	Me       = "developer"
 	Reviewer = "reviewer" // has write access
 	Outsider = "outsider" // can only read
+	Triager  = "triager"  // can label, and not write
+	App      = "github-actions"
 	Token    = "github-token-of-the-stand-in"
 )
 
@@ -62,6 +65,10 @@ type Comment struct {
 	ID, Author, Body string
 	// Pending marks a comment in a review that is not submitted yet.
 	Pending bool
+	// Editor and Hidden are for a comment on an issue.
+	Editor  string
+	Hidden  bool
+	created time.Time
 }
 
 // Check is a check on one commit.
@@ -80,10 +87,17 @@ type Quirks struct {
 	Permission string   // the token's (default: WRITE)
 	PageSize   int      // shortens GraphQL lists
 	Expired    bool     // makes the token invalid
+	// AsApp makes the token App's, as a workflow's is. NoIssueRights lets it write nothing to issues.
+	AsApp, NoIssueRights bool
+	IssuesOff            bool
+	DefaultBranch        string // default: develop
+	// NoHistory leaves the text out of an issue's edits.
+	NoHistory bool
 }
 
 // Server is GitHub with one repository. Its kinds of write are create-pull, edit-pull,
-// ready, draft, label, request-review, comment and reply; a read's kind is query or get.
+// ready, draft, label, request-review, comment, reply, unlabel, create-label, edit-comment,
+// delete-comment and edit-issue; a read's kind is query or get.
 type Server struct {
 	simhttp.Plan
 	mux        *http.ServeMux
@@ -95,6 +109,10 @@ type Server struct {
 	pulls  []*Pull
 	checks []Check
 	ids    int
+	issues []*Issue
+	// numbers is the last that an issue or a pull request was given, and now the time of the last change to an issue.
+	numbers int
+	now     time.Time
 }
 
 // New returns a server for the repository OWNER/NAME, whose branches are those of a bare git repository.
@@ -133,7 +151,8 @@ func (s *Server) Add(p Pull) int {
 }
 
 func (s *Server) add(p Pull) *Pull {
-	p.Number, p.State, p.Author = len(s.pulls)+1, cmp.Or(p.State, Open), cmp.Or(p.Author, Me)
+	s.numbers++
+	p.Number, p.State, p.Author = s.numbers, cmp.Or(p.State, Open), cmp.Or(p.Author, Me)
 	p.URL = fmt.Sprintf("https://github.example/%s/pull/%d", s.repo, p.Number)
 	p.Head = cmp.Or(p.Head, s.tip(p.Branch))
 	s.pulls = append(s.pulls, &p)
@@ -144,7 +163,7 @@ func (s *Server) add(p Pull) *Pull {
 func (s *Server) Edit(number int, change func(*Pull)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := s.pulls[number-1]
+	p := s.pull(strconv.Itoa(number))
 	s.head(p)
 	change(p)
 }
@@ -152,7 +171,7 @@ func (s *Server) Edit(number int, change func(*Pull)) {
 // Close closes a pull request without merging it.
 func (s *Server) Close(number int) { s.Edit(number, func(p *Pull) { p.State = Closed }) }
 
-// Merge merges a pull request into its base with a merge commit, and leaves its branch.
+// Merge merges a pull request into its base with a merge commit, and leaves its branch. On the default branch it closes the issues that it names.
 // It fails on a conflict. It needs git 2.38 or later.
 func (s *Server) Merge(number int) (err error) {
 	s.Edit(number, func(p *Pull) {
@@ -167,6 +186,7 @@ func (s *Server) Merge(number int) (err error) {
 		}
 		if _, err = s.git("update-ref", base, commit); err == nil {
 			p.State = Merged
+			s.closeNamedIn(p)
 		}
 	})
 	return err
@@ -208,8 +228,8 @@ func (s *Server) thread(id string) (*Pull, *Thread) {
 
 // pull returns nil for a number that is none of a pull request.
 func (s *Server) pull(number string) *Pull {
-	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(s.pulls) {
-		return s.pulls[n-1]
+	if at := slices.IndexFunc(s.pulls, func(p *Pull) bool { return strconv.Itoa(p.Number) == number }); at >= 0 {
+		return s.pulls[at]
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -29,6 +30,7 @@ func (o object) text(name string) string {
 var mutationKinds = map[string]string{
 	"createPullRequest": "create-pull", "markPullRequestReadyForReview": "ready",
 	"convertPullRequestToDraft": "draft", "addPullRequestReviewThreadReply": "reply",
+	"updateIssueComment": "edit-comment", "deleteIssueComment": "delete-comment",
 }
 
 func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
@@ -88,12 +90,20 @@ func (e execution) arguments(field *ast.Field) object {
 func (e execution) pick(from object, selections ast.SelectionSet) (object, error) {
 	out := object{}
 	for _, selection := range selections {
-		field, isField := selection.(*ast.Field)
-		if !isField {
-			return nil, errors.New("the stand-in knows no fragments")
-		}
 		var err error
-		if out[field.Alias], err = e.field(from, field); err != nil {
+		switch selection := selection.(type) {
+		case *ast.Field:
+			out[selection.Alias], err = e.field(from, selection)
+		case *ast.InlineFragment:
+			if selection.TypeCondition == from["__typename"] {
+				var more object
+				more, err = e.pick(from, selection.SelectionSet)
+				maps.Copy(out, more)
+			}
+		default:
+			err = errors.New("the stand-in knows no named fragments")
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,18 +1,23 @@
 package ghsim
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"ralph/internal/config"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/testkit/standin"
 )
 
@@ -22,12 +27,26 @@ func Install(dir, address string) error {
 	return cmp.Or(standin.Install(dir, "gh"), standin.SaveAddress(dir, "gh", address))
 }
 
-// Configure makes the real gh, run with GH_CONFIG_DIR=dir, send all its requests to a Unix socket.
-func Configure(dir, socket string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+// ForRealGH serves on a socket until the test ends, and returns the variable that sends the real gh there.
+func (s *Server) ForRealGH(t interface {
+	Cleanup(func())
+	Fatal(...any)
+}) string {
+	dir, err := os.MkdirTemp("/tmp", "gh-") // a test's own folder is too long for a socket's name
+	if err != nil {
+		t.Fatal(err)
 	}
-	return os.WriteFile(filepath.Join(dir, "config.yml"), fmt.Appendf(nil, "version: \"1\"\nhttp_unix_socket: %q\n", socket), 0o644)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	socket := filepath.Join(dir, "socket")
+	listener, err := net.Listen("unix", socket)
+	settings := fmt.Appendf(nil, "version: \"1\"\nhttp_unix_socket: %q\n", socket)
+	if err = cmp.Or(err, os.WriteFile(filepath.Join(dir, "config.yml"), settings, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s}}
+	server.Start()
+	t.Cleanup(server.Close)
+	return "GH_CONFIG_DIR=" + dir
 }
 
 // Main is the gh program. It knows only api.
@@ -54,12 +73,24 @@ func run(token string, args []string) error {
 		fmt.Println("gh version 2.102.0 (stand-in)")
 		return nil
 	case len(args) > 1 && args[0] == "api":
-		return api(address, token, args[1:])
+		return api(address, token, args[1:], os.Stdin, os.Stdout)
 	}
 	return fmt.Errorf("the stand-in does not know %q", args)
 }
 
-func api(address, token string, args []string) error {
+// Sandbox plays the gh program within the test's own process, against the server at this http address.
+type Sandbox string
+
+// Run takes only `gh api`.
+func (address Sandbox) Run(_ context.Context, j job.Job, s job.Streams) (job.Result, error) {
+	if err := api(string(address), Token, j.Argv[2:], bytes.NewReader(j.Stdin), s.Stdout); err != nil {
+		_, err = fmt.Fprintln(s.Stderr, "gh:", err)
+		return job.Result{ExitCode: 1}, err
+	}
+	return job.Result{}, nil
+}
+
+func api(address, token string, args []string, stdin io.Reader, stdout io.Writer) error {
 	flags := flag.NewFlagSet("gh api", flag.ContinueOnError)
 	method, input := flags.String("method", http.MethodGet, ""), flags.String("input", "", "")
 	include := flags.Bool("include", false, "")
@@ -70,7 +101,7 @@ func api(address, token string, args []string) error {
 	}
 	var body io.Reader
 	if *input == "-" {
-		body = os.Stdin
+		body = stdin
 	}
 	req, err := http.NewRequest(*method, address+"/"+flags.Arg(0), body)
 	if err != nil {
@@ -83,11 +114,11 @@ func api(address, token string, args []string) error {
 	}
 	defer resp.Body.Close()
 	if *include {
-		fmt.Println(resp.Proto, resp.Status)
-		_ = resp.Header.Write(os.Stdout)
-		fmt.Print("\r\n")
+		fmt.Fprintln(stdout, resp.Proto, resp.Status)
+		_ = resp.Header.Write(stdout)
+		fmt.Fprint(stdout, "\r\n")
 	}
-	out, err := io.ReadAll(io.TeeReader(resp.Body, os.Stdout))
+	out, err := io.ReadAll(io.TeeReader(resp.Body, stdout))
 	var reply struct {
 		Message string
 		Errors  []struct{ Message string }

@@ -16,12 +16,14 @@ const (
 	titleLimit = 256
 )
 
-// call is a REST request with its pull request, where the path names one.
+// call is a REST request with its pull request or issue, where the path names one.
 type call struct {
 	*http.Request
-	pull *Pull
-	body struct {
+	pull  *Pull
+	issue *Issue
+	body  struct {
 		Title, Body       *string
+		Name, State       string
 		Labels, Reviewers []string
 		Teams             []string `json:"team_reviewers"`
 	}
@@ -55,9 +57,12 @@ func (s *Server) route() {
 		{"GET", "commits/{commit}/status", "get", s.listChecks},
 		{"GET", "actions/jobs/{job}/logs", "get", s.log},
 		{"PATCH", "pulls/{number}", "edit-pull", editPull},
-		{"POST", "issues/{number}/labels", "label", addLabels},
+		{"POST", "issues/{number}/labels", "label", s.addLabels},
 		{"POST", "pulls/{number}/requested_reviewers", "request-review", requestReview},
 		{"POST", "issues/{number}/comments", "comment", s.addComment},
+		{"POST", "labels", "create-label", s.createLabel},
+		{"DELETE", "issues/{number}/labels/{label}", "unlabel", removeLabel},
+		{"PATCH", "issues/{number}", "edit-issue", editIssue},
 	} {
 		for _, root := range []string{" /repos/", " /api/v3/repos/"} {
 			s.mux.Handle(r.method+root+s.repo+"/"+r.path, s.endpoint(r.kind, r.handle))
@@ -68,15 +73,19 @@ func (s *Server) route() {
 func (s *Server) endpoint(kind string, handle func(call) simhttp.Reply) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c, writes := call{Request: r}, r.Method != http.MethodGet
-		if writes && json.NewDecoder(r.Body).Decode(&c.body) != nil {
+		if writes && r.Method != http.MethodDelete && json.NewDecoder(r.Body).Decode(&c.body) != nil {
 			refuse(http.StatusBadRequest, "Problems parsing JSON").Send(w)
 			return
 		}
 		s.Serve(w, simhttp.Request{Kind: kind, Target: r.PathValue("number"), Writes: writes}, func() simhttp.Reply {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if c.pull = s.pull(r.PathValue("number")); writes && c.pull == nil {
+			number := r.PathValue("number")
+			if c.pull, c.issue = s.pull(number), s.issue(number); number != "" && c.pull == nil && c.issue == nil {
 				return notFound
+			}
+			if c.issue != nil && (s.quirks.NoIssueRights || c.issue.Locked && s.quirks.AsApp) {
+				return refuse(http.StatusForbidden, "Resource not accessible by integration")
 			}
 			if tooLong(c.body.Body, bodyLimit) || tooLong(c.body.Title, titleLimit) {
 				return refuse(http.StatusUnprocessableEntity, "Validation Failed")
@@ -109,7 +118,7 @@ func permission(c call) simhttp.Reply {
 	switch c.PathValue("login") {
 	case Me, Reviewer:
 		return ok(object{"permission": "write"})
-	case Outsider:
+	case Outsider, Triager:
 		return ok(object{"permission": "read"})
 	}
 	return notFound // an app is no user
@@ -162,7 +171,34 @@ func editPull(c call) simhttp.Reply {
 	return ok(object{"number": c.pull.Number})
 }
 
-func addLabels(c call) simhttp.Reply {
+func (s *Server) createLabel(c call) simhttp.Reply {
+	if c.body.Name == "" || slices.Contains(s.quirks.Labels, c.body.Name) {
+		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
+	}
+	s.quirks.Labels = append(slices.Clip(s.quirks.Labels), c.body.Name)
+	return simhttp.Reply{Status: http.StatusCreated, Body: object{"name": c.body.Name}}
+}
+
+func removeLabel(c call) simhttp.Reply {
+	if c.issue == nil || !c.issue.unlabel(c.PathValue("label")) {
+		return refuse(http.StatusNotFound, "Label does not exist")
+	}
+	return ok([]object{})
+}
+
+func editIssue(c call) simhttp.Reply {
+	if c.issue == nil || c.body.State != "closed" {
+		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
+	}
+	c.issue.Closed = true
+	return ok(object{"number": c.issue.Number})
+}
+
+func (s *Server) addLabels(c call) simhttp.Reply {
+	if c.issue != nil {
+		s.labelIssue(c.issue, s.viewer(), c.body.Labels...)
+		return ok([]object{})
+	}
 	c.pull.Labels = union(c.pull.Labels, c.body.Labels)
 	return ok([]object{})
 }
@@ -179,7 +215,11 @@ func (s *Server) addComment(c call) simhttp.Reply {
 	if c.body.Body == nil {
 		return refuse(http.StatusUnprocessableEntity, "Validation Failed")
 	}
-	c.pull.Comments = append(c.pull.Comments, s.comment(Me, *c.body.Body))
+	if c.issue != nil {
+		s.say(c.issue, s.viewer(), *c.body.Body)
+	} else {
+		c.pull.Comments = append(c.pull.Comments, s.comment(Me, *c.body.Body))
+	}
 	return simhttp.Reply{Status: http.StatusCreated, Body: object{}}
 }
 

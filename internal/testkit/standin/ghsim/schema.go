@@ -17,7 +17,7 @@ func (e apiError) Error() string { return string(e) }
 
 func (s *Server) queryRoot() object {
 	return object{
-		"viewer": user(Me),
+		"viewer": user(s.viewer()),
 		"repository": resolver(func(args object) any {
 			if name := args.text("owner") + "/" + args.text("name"); name != s.repo {
 				return apiError("Could not resolve to a Repository with the name '" + name + "'.")
@@ -27,11 +27,28 @@ func (s *Server) queryRoot() object {
 	}
 }
 
-func user(login string) object { return object{"login": login} }
+// user returns nil for a deleted account, which has no login.
+func user(login string) any {
+	switch login {
+	case "":
+		return nil
+	case App:
+		return object{"__typename": "Bot", "login": login}
+	}
+	return object{"__typename": "User", "login": login}
+}
+
+func (s *Server) viewer() string {
+	if s.quirks.AsApp {
+		return App
+	}
+	return Me
+}
 
 func (s *Server) repository() object {
 	return object{
-		"id": repositoryID, "isArchived": false,
+		"id": repositoryID, "isArchived": false, "hasIssuesEnabled": !s.quirks.IssuesOff, "defaultBranchRef": object{"name": s.defaultBranch()},
+		"issue": resolver(s.findIssue), "issues": resolver(s.listIssues),
 		"viewerPermission": cmp.Or(s.quirks.Permission, "WRITE"),
 		"pullRequest": resolver(func(args object) any {
 			if p := s.pull(args.text("number")); p != nil {
@@ -42,7 +59,7 @@ func (s *Server) repository() object {
 		"pullRequests": resolver(func(args object) any {
 			var found []object
 			for _, p := range slices.Backward(s.pulls) {
-				if p.Branch == args.text("headRefName") {
+				if p.Branch == args["headRefName"] || p.Base == args.text("baseRefName") && among(args["states"], p.State) {
 					found = append(found, s.pullObject(p))
 				}
 			}
@@ -97,7 +114,11 @@ func (s *Server) connection(nodes []object) resolver {
 		}
 		start = min(max(start, 0), len(nodes))
 		end := min(start+size, len(nodes))
-		return object{"nodes": nodes[start:end], "pageInfo": object{"hasNextPage": end < len(nodes), "endCursor": strconv.Itoa(end)}}
+		page := object{"hasNextPage": end < len(nodes), "endCursor": nil}
+		if end > start {
+			page["endCursor"] = strconv.Itoa(end)
+		}
+		return object{"nodes": nodes[start:end], "pageInfo": page}
 	}
 }
 
@@ -115,6 +136,7 @@ func (s *Server) mutationRoot() object {
 	return object{
 		"createPullRequest": resolver(s.createPull), "addPullRequestReviewThreadReply": resolver(s.replyToThread),
 		"markPullRequestReadyForReview": setDraft(false), "convertPullRequestToDraft": setDraft(true),
+		"updateIssueComment": s.onComment(false), "deleteIssueComment": s.onComment(true),
 	}
 }
 
