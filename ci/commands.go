@@ -64,11 +64,21 @@ func (r *Ralph) Run(
 	// Further settings, each as key=value
 	// +optional
 	set []string,
+	// The coding agent: claude, codex or opencode
+	// +optional
+	agent string,
+	// That agent's model
+	// +optional
+	model string,
+	// The most tokens that this run uses on models with no price
+	// +optional
+	budgetTokens *int,
 ) (string, error) {
 	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("backlog", backlog).Text("prd", prd).Text("task", task).
 		Text("critic", critic).Bool("lean", lean).Bool("plan-only", planOnly).
 		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
-		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set)
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).
+		Agent(agent, model, budgetTokens).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 
@@ -118,10 +128,20 @@ func (r *Ralph) Story(
 	// Further settings, each as key=value
 	// +optional
 	set []string,
+	// The coding agent: claude, codex or opencode
+	// +optional
+	agent string,
+	// That agent's model
+	// +optional
+	model string,
+	// The most tokens that this run uses on models with no price
+	// +optional
+	budgetTokens *int,
 ) (string, error) {
 	line := worker.CommandLine{"story"}.Switch("restart", restart).Text("prd", prd).Bool("lean", lean).Bool("plan-only", planOnly).
 		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
-		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set).Arg(key)
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).
+		Agent(agent, model, budgetTokens).Common(image, config, set).Arg(key)
 	return r.call(ctx, call{line: line})
 }
 
@@ -156,9 +176,19 @@ func (r *Ralph) Phase(
 	// Further settings, each as key=value
 	// +optional
 	set []string,
+	// The coding agent: claude, codex or opencode
+	// +optional
+	agent string,
+	// That agent's model
+	// +optional
+	model string,
+	// The most tokens that this run uses on models with no price
+	// +optional
+	budgetTokens *int,
 ) (string, error) {
 	line := worker.CommandLine{"phase"}.Text("name", name).Text("key", key).Switch("dry-run", dryRun).Text("prd", prd).
-		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set)
+		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).
+		Agent(agent, model, budgetTokens).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 
@@ -185,8 +215,18 @@ func (r *Ralph) Revise(
 	// Further settings, each as key=value
 	// +optional
 	set []string,
+	// The coding agent: claude, codex or opencode
+	// +optional
+	agent string,
+	// That agent's model
+	// +optional
+	model string,
+	// The most tokens that this run uses on models with no price
+	// +optional
+	budgetTokens *int,
 ) (string, error) {
-	line := worker.CommandLine{"revise"}.Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).Common(image, config, set).Arg(key)
+	line := worker.CommandLine{"revise"}.Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).
+		Agent(agent, model, budgetTokens).Common(image, config, set).Arg(key)
 	return r.call(ctx, call{line: line})
 }
 
@@ -216,8 +256,18 @@ func (r *Ralph) Doctor(
 	// Further settings, each as key=value
 	// +optional
 	set []string,
+	// The coding agent: claude, codex or opencode
+	// +optional
+	agent string,
+	// That agent's model
+	// +optional
+	model string,
+	// The most tokens that this run uses on models with no price
+	// +optional
+	budgetTokens *int,
 ) (string, error) {
-	line := worker.CommandLine{"doctor"}.Text("backlog", backlog).Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).Common(image, config, set)
+	line := worker.CommandLine{"doctor"}.Text("backlog", backlog).Text("prd", prd).Bool("no-pr", noPr).Switch("gate", gate).
+		Agent(agent, model, budgetTokens).Common(image, config, set)
 	return r.call(ctx, call{line: line})
 }
 

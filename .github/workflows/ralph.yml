@@ -20,6 +20,15 @@ on:
       budget:
         description: The most to spend, in USD (default from ralph.toml)
         type: string
+      agent:
+        description: The coding agent, which is claude, codex or opencode (default from ralph.toml)
+        type: string
+      model:
+        description: That agent's model (default from ralph.toml)
+        type: string
+      budget-tokens:
+        description: The most tokens to use on models with no price (default from ralph.toml)
+        type: string
       dry-run:
         description: Only show the queue
         type: boolean
@@ -37,6 +46,11 @@ on:
       AWS_SESSION_TOKEN:
       ANTHROPIC_FOUNDRY_API_KEY:
       GOOGLE_CREDENTIALS_JSON:
+      CODEX_API_KEY:
+      OPENAI_API_KEY:
+      OPENROUTER_API_KEY:
+      GEMINI_API_KEY:
+      OPENCODE_API_KEY:
       JIRA_EMAIL:
       JIRA_API_TOKEN:
       GH_TOKEN:
@@ -148,6 +162,9 @@ jobs:
           MAX: ${{ inputs.max }}
           STORY: ${{ inputs.story }}
           BUDGET: ${{ inputs.budget }}
+          AGENT: ${{ inputs.agent }}
+          MODEL: ${{ inputs.model }}
+          TOKENS: ${{ inputs.budget-tokens }}
           DRY_RUN: ${{ inputs.dry-run }}
           RALPH_RUNTIME: ${{ vars.RALPH_RUNTIME || 'dagger' }}
           # Nobody else works in this checkout.
@@ -163,6 +180,12 @@ jobs:
           AWS_SESSION_TOKEN: ${{ secrets.AWS_SESSION_TOKEN }}
           ANTHROPIC_FOUNDRY_API_KEY: ${{ secrets.ANTHROPIC_FOUNDRY_API_KEY }}
           GOOGLE_CREDENTIALS_JSON: ${{ secrets.GOOGLE_CREDENTIALS_JSON }}
+          CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENCODE_API_KEY: ${{ secrets.OPENCODE_API_KEY }}
+          OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
           ANTHROPIC_BASE_URL: ${{ vars.ANTHROPIC_BASE_URL }}
           CLAUDE_CODE_USE_BEDROCK: ${{ vars.CLAUDE_CODE_USE_BEDROCK }}
           AWS_REGION: ${{ vars.AWS_REGION }}
@@ -183,6 +206,7 @@ jobs:
           fi
           unset GOOGLE_CREDENTIALS_JSON
           flags=(--push-blocked ${MAX:+"--max=$MAX"} ${BUDGET:+"--budget-usd=$BUDGET"})
+          flags+=(${AGENT:+"--agent=$AGENT"} ${MODEL:+"--model=$MODEL"} ${TOKENS:+"--budget-tokens=$TOKENS"})
           # With exec, cancelling the job reaches ralph itself, which then keeps the edits.
           if [ "$DRY_RUN" = true ]; then exec ralph run --dry-run "${flags[@]}"; fi
           if [ -n "$STORY" ]; then exec ralph story "${flags[@]}" -- "$STORY"; fi

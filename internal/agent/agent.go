@@ -1,5 +1,5 @@
-// Package agent owns one call to a coding agent: its prompt, its command line,
-// and what its output means. Retries, waiting and budgets are the loop's.
+// Package agent owns one call to a coding agent: its prompt, and through a driver for each
+// agent its login, its command line and what its output means. Retries, waiting and budgets are the loop's.
 package agent
 
 import (
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/text/clip"
 	"ralph/internal/text/redact"
@@ -30,6 +31,12 @@ const grace = 3 * time.Second
 type Options struct {
 	Sandbox  job.Sandbox
 	Settings config.Agent
+	// Budget has the prices, and says whether tokens are limited.
+	Budget config.Budget
+	// Critic is the reviewer that the run's calls will name, if any.
+	Critic string
+	// Root is the checkout.
+	Root string
 	// Gate holds the commands that the agent may run on the host.
 	Gate []string
 	// DDEV says that the project is a DDEV site.
@@ -38,21 +45,21 @@ type Options struct {
 	Isolated bool
 	// Files is the base's tree, which holds the prompt overrides and AGENTS.md, and shows the project's toolchain.
 	Files fs.FS
-	Login Login
+	// Drivers may be left out, and then know no login.
+	Drivers Drivers
 	// StateDir is a folder on the host for the links to personal skills.
 	StateDir string
 	// Redactor masks the artifacts, and learns the keys that are fetched for a call.
 	Redactor *redact.Redactor
 }
 
-// Agent runs phases with Claude Code, and reviews with Codex when asked to.
+// Agent runs each phase with the coding agent that the settings choose for it.
 type Agent struct {
 	opts      Options
 	templates map[string]string
 	// gate has the parts of the gate's commands, and toolchain what a phase that writes may run besides.
 	gate, toolchain []string
-	// instructions is the project's AGENTS.md, if Claude Code would not read it by itself.
-	instructions string
+	standings       map[string]standing
 	// filtered says that the last call ended in a filtered reply.
 	filtered bool
 }
@@ -60,18 +67,15 @@ type Agent struct {
 // New reads the prompts, so that a mistake in an override shows before anything is spent.
 func New(opts Options) (*Agent, error) {
 	opts.Redactor = cmp.Or(opts.Redactor, redact.New())
-	a := &Agent{opts: opts, templates: map[string]string{}}
+	if opts.Drivers == nil {
+		opts.Drivers = NewDrivers(Machine{Repo: &git.Repo{}, Base: opts.Files, Isolated: opts.Isolated})
+	}
+	a := &Agent{opts: opts, templates: map[string]string{}, standings: map[string]standing{}}
 	for _, line := range opts.Gate {
 		a.gate = append(a.gate, simpleCommands(line)...)
 	}
 	a.toolchain = projectCommands(opts.Files, a.gate, opts.DDEV)
 	return a, a.loadPrompts()
-}
-
-// reader makes sense of one program's output.
-type reader interface {
-	line(data []byte)
-	reply(end ending) (work.Reply, error)
 }
 
 // ending is how a call's job ended.
@@ -93,30 +97,57 @@ func (e ending) failure() string {
 	}
 }
 
+// unanswered says why a job gave no result at all.
+func (r request) unanswered(reply work.Reply, end ending, started bool) (work.Reply, error) {
+	if end.failure() == "" && !started {
+		return reply, work.Faultf(work.Broken, "%s exited with %d before it began: %s; run ralph doctor", r.role.command[0], end.ExitCode, brief(end.stderr))
+	}
+	reply.Failure = cmp.Or(end.failure(), fmt.Sprintf("%s exited with %d and no result: %s", r.role.command[0], end.ExitCode, brief(end.stderr)))
+	return reply, nil
+}
+
+func (a *Agent) request(call work.Call) (request, error) {
+	if call.Activity == nil {
+		call.Activity = func(string) {}
+	}
+	role, err := a.opts.Drivers.role(a.opts.Settings, call)
+	return request{Agent: a, role: role, call: call}, err
+}
+
+// commandTimeout is for one of the agent's commands. A gate may take far longer than the two minutes that it would get.
+func (a *Agent) commandTimeout() time.Duration {
+	return max(a.opts.Settings.PhaseTimeout, 10*time.Minute)
+}
+
+// Priced reports whether the call will count in dollars.
+func (a *Agent) Priced(call work.Call) bool {
+	r, _ := a.request(call) // Ask reports that
+	return r.priced()
+}
+
+// LogIn gives a job the credential that the builder gets.
+func (a *Agent) LogIn(ctx context.Context, j job.Job) (job.Job, error) {
+	r, err := a.request(work.Call{Phase: work.PhaseImplement})
+	if err != nil {
+		return j, err
+	}
+	return r.role.login(r.role.model).apply(ctx, j, a.opts.Redactor)
+}
+
 // Ask makes one call. An error is a fault of the surroundings, and the Reply still holds the cost.
 func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	prompt, err := a.Render(call)
 	if err != nil {
 		return work.Reply{}, err
 	}
-	if call.Activity == nil {
-		call.Activity = func(string) {}
-	}
 	running, abort := context.WithCancel(ctx)
 	defer abort()
 	finished, finish := context.WithCancel(context.Background())
 	defer finish()
 
-	var j job.Job
-	var r reader
-	claude := &claudeReader{call: call, model: a.model(call), credential: a.opts.Login.credential, skills: a.phase(call.Phase).Skills, finish: finish, abort: abort}
-	if call.Critic == "codex" && call.Phase == work.PhaseReview {
-		j, r = a.codexJob(), &codexReader{call: call, finish: finish}
-	} else {
-		if j, err = a.claudeJob(ctx, call); err != nil {
-			return work.Reply{}, err
-		}
-		r = claude
+	j, r, err := a.start(ctx, call, finish, abort)
+	if err != nil {
+		return work.Reply{}, err
 	}
 	j.Kind, j.Label, j.Stdin = job.Agent, strings.TrimSpace(string(call.Phase)+" "+call.Inputs.TaskKey), []byte(prompt)
 	j = withAttachments(j, call.Attachments)
@@ -142,7 +173,6 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		return err
 	})
 	reply, err := a.retryOneFilteredReply(r.reply(end))
-	reply.Denied = a.denied(call, claude.denials)
 	// When the reader stopped the call, its reason is reported in place of the cancellation that followed.
 	if aborted := running.Err() != nil && ctx.Err() == nil; runErr != nil && !aborted {
 		reply.Answer, reply.Failure, reply.Capped, err = nil, "", false, runErr
@@ -154,6 +184,20 @@ func (a *Agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 		err = cmp.Or(err, a.save(call.Dir, "answer.json", reply.Answer))
 	}
 	return reply, err
+}
+
+// start has the call's driver make its job, and logs that in.
+func (a *Agent) start(ctx context.Context, call work.Call, finish, abort func()) (job.Job, reader, error) {
+	r, err := a.request(call)
+	if err = cmp.Or(err, r.bounded()); err != nil {
+		return job.Job{}, nil, err
+	}
+	r.finish, r.abort = finish, abort
+	j, output, err := r.role.start(r)
+	if err == nil {
+		j, err = r.role.login(r.role.model).apply(ctx, j, a.opts.Redactor)
+	}
+	return j, output, err
 }
 
 // retryOneFilteredReply lets the first filtered reply be tried again for free, since the filter also strikes
@@ -183,14 +227,7 @@ func (a *Agent) write(dir, name string, fill func(io.Writer) error) error {
 	return errors.Join(fill(w), w.Close(), file.Close())
 }
 
-func (a *Agent) phase(p work.Phase) config.Phase {
-	s := a.opts.Settings
-	return map[work.Phase]config.Phase{
-		work.PhaseDraft: s.Draft, work.PhasePlan: s.Plan, work.PhaseContract: s.Contract, work.PhaseContractEval: s.ContractEval,
-		work.PhaseImplement: s.Implement, work.PhaseCheck: s.Check, work.PhaseReview: s.Review, work.PhaseFix: s.Fix, work.PhaseDeslop: s.Deslop,
-	}[p]
-}
-
-func (a *Agent) model(call work.Call) string {
-	return cmp.Or(call.Model, a.phase(call.Phase).Model, a.opts.Settings.Model)
+// throughShell returns a command that runs the script with argv as "$@".
+func throughShell(script string, argv []string) []string {
+	return append([]string{"sh", "-c", script, "sh"}, argv...)
 }

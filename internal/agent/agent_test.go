@@ -36,6 +36,17 @@ func scripted(t *testing.T, rule sim.Rule) Options {
 	return Options{Settings: config.Defaults().Agent, Sandbox: host.Sandbox{Root: t.TempDir(), Environ: []string{"PATH=" + bin + ":" + os.Getenv("PATH")}}}
 }
 
+// requestFor is a call that starts no job.
+func requestFor(t *testing.T, opts Options, call work.Call) request {
+	t.Helper()
+	a, err := New(opts)
+	must(t, err)
+	r, err := a.request(call)
+	must(t, err)
+	r.finish, r.abort = func() {}, func() {}
+	return r
+}
+
 func ask(t *testing.T, opts Options, call work.Call) (work.Reply, error) {
 	t.Helper()
 	a, err := New(opts)
@@ -203,7 +214,7 @@ func TestEveryCheckPromptHasTheProofsOnce(t *testing.T) {
 
 func TestTheReplyHasWhatCheckWroteByItsPathInTheCheckout(t *testing.T) {
 	t.Parallel()
-	r := &claudeReader{call: work.Call{Phase: work.PhaseCheck, Activity: func(string) {}}}
+	r := &claudeReader{request: requestFor(t, Options{Settings: config.Defaults().Agent}, work.Call{Phase: work.PhaseCheck})}
 	r.line([]byte(`{"type":"system","subtype":"init","cwd":"/src"}`))
 	for _, write := range [][2]string{{"/src/tests/a.py", "first"}, {"./tests/a.py", "last"}, {"/src/b.py", "b"}} {
 		r.line(fmt.Appendf(nil, `{"type":"assistant","message":{"content":[{"name":"Write","input":{"file_path":%q,"content":%q}}]}}`, write[0], write[1]))
@@ -217,20 +228,24 @@ func FuzzStream(f *testing.F) {
 	f.Add(`{"type":"system","subtype":"init"}`+"\n"+`{"type":"result","subtype":"success","total_cost_usd":1,"structured_output":{"summary":"s"}}`, 7)
 	f.Add(`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":9}}`+"\n"+`{"type":"result","subtype":"success","is_error":true}`, 90)
 	f.Add(`{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"a\nb"}}]}}`, 0)
+	f.Add(`{"type":"item.completed","item":{"type":"agent_message","text":"{\"summary\":\"s\"}"}}`+"\n"+`{"type":"turn.completed","usage":{"input_tokens":-1}}`, 9)
+	f.Add(`{"type":"tool_use","part":{"tool":"bash"}}`+"\n"+`{"type":"step_finish","part":{"reason":"stop","cost":-1}}`+"\n"+`{"type":"error"}`, 50)
 	f.Fuzz(func(t *testing.T, stream string, cut int) {
-		r := &claudeReader{finish: func() {}, abort: func() {}, call: work.Call{Phase: work.PhaseFix, Activity: func(line string) {
+		call := requestFor(t, Options{Settings: config.Defaults().Agent}, work.Call{Phase: work.PhaseFix, Activity: func(line string) {
 			if strings.Contains(line, "\n") {
 				t.Errorf("activity %q is not one line", line)
 			}
-		}}}
-		l := &lines{each: r.line}
-		cut = min(max(cut, 0), len(stream))
-		_, _ = l.Write([]byte(stream[:cut]))
-		_, _ = l.Write([]byte(stream[cut:]))
-		l.flush()
-		got, err := r.reply(ending{})
-		if (got.Answer != nil) == (got.Failure != "" || err != nil) || got.CostUSD < 0 {
-			t.Errorf("got %+v, %v; want an answer or a reason for none", got, err)
+		}})
+		for _, r := range []reader{&claudeReader{request: call}, &codexReader{meter: meter{request: call}}, &openCodeReader{meter: meter{request: call}}} {
+			l := &lines{each: r.line}
+			cut = min(max(cut, 0), len(stream))
+			_, _ = l.Write([]byte(stream[:cut]))
+			_, _ = l.Write([]byte(stream[cut:]))
+			l.flush()
+			got, err := r.reply(ending{})
+			if (got.Answer != nil) == (got.Failure != "" || err != nil) || got.CostUSD < 0 {
+				t.Errorf("%T gave %+v, %v; want an answer or a reason for none", r, got, err)
+			}
 		}
 	})
 }

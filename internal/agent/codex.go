@@ -2,74 +2,116 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 
-	"ralph/internal/config"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
 
-func (a *Agent) codexJob() job.Job {
-	sandbox := "read-only"
-	if a.opts.Isolated { // its own sandbox does not start inside a container
-		sandbox = "danger-full-access"
+// codex drives `codex exec`.
+type codex struct {
+	skillFiles
+	found codexLogin
+	env   variables
+}
+
+func newCodex(m Machine) codex {
+	env := variablesOf(m.Environ)
+	return codex{skillFiles{m.Base}, readCodexLogin(env, m.Isolated), env}
+}
+
+func (c codex) login(string) login { return c.found }
+
+var claudeAlias = regexp.MustCompile(`^(sonnet|opus|haiku)$`)
+
+func (codex) model(named string, _ work.Scrutiny) (string, error) {
+	if claudeAlias.MatchString(named) {
+		return "", fmt.Errorf("the model %s is Claude Code's, and the agent is Codex; name one of its models, or none", named)
+	}
+	return named, nil
+}
+
+func (c codex) brief(r request) briefing {
+	head := c.head(r.role.skills) + "Your last message is your answer to the runner. Leave a field of it empty if it does not apply."
+	if codexSandbox(r) == "read-only" {
+		head += " Your commands can read files, and can neither write any nor reach the network."
+	}
+	return briefing{head: head + "\n\n"}
+}
+
+// codexSandbox lets check write, since it tries the code with a test of its own. The runner undoes what else it changes.
+func codexSandbox(r request) string {
+	switch {
+	case r.opts.Isolated: // its own sandbox does not start inside a container
+		return "danger-full-access"
+	case r.call.Phase.Writes() || r.call.Phase == work.PhaseCheck:
+		return "workspace-write"
+	}
+	return "read-only"
+}
+
+func (c codex) start(r request) (job.Job, reader, error) {
+	settings := []string{
+		`approval_policy="never"`,
+		// A login shell would replace the job's PATH, which leads to the project's tools and to ddev.
+		"allow_login_shell=false",
+		// One agent works, so that the tokens and turns on record are all that there are.
+		"agents.enabled=false", "features.multi_agent=false",
+		// The loop waits for the service, within its own limits.
+		"features.unbounded_connection_retries=false",
+		`project_doc_fallback_filenames=["CLAUDE.md"]`,
+	}
+	if !r.opts.Settings.PersonalSetup {
+		settings = append(settings, "features.plugins=false", "features.apps=false", "features.memories=false")
+	}
+	if c.found.gateway != "" {
+		settings = append(settings, `model_provider="ralph"`, `model_providers.ralph.name="gateway"`,
+			`model_providers.ralph.env_key="`+c.found.credential+`"`, "model_providers.ralph.base_url="+strconv.Quote(c.found.gateway))
+	}
+	sandbox := codexSandbox(r)
+	argv := slices.Concat(r.role.command, []string{"exec", "--json", "--ephemeral", "--sandbox", sandbox})
+	late := ` --output-schema "` + jobIn + `/schema.json"`
+	if sandbox == "workspace-write" {
+		// Without the network there is no ddev, no test with a server, and no new dependency.
+		settings = append(settings, "sandbox_workspace_write.network_access=true")
+		for _, dir := range c.caches() {
+			argv = append(argv, "--add-dir", dir)
+		}
+		if r.call.Browser {
+			late += ` --add-dir "$` + job.EnvOut + `"`
+		}
+	}
+	for _, setting := range settings {
+		argv = append(argv, "--config", setting)
+	}
+	if r.role.model != "" {
+		argv = append(argv, "--model", r.role.model)
 	}
 	return job.Job{
-		Argv:    []string{"sh", "-c", `exec codex exec --json --ephemeral --sandbox "$1" --output-schema "$` + job.EnvIn + `/schema.json" -`, "sh", sandbox},
-		Files:   []job.File{{Name: "schema.json", Data: schemaJSON(work.PhaseReview, true)}},
-		Secrets: []string{config.CodexAPIKey},
-	}
+		Argv:  throughShell(`exec "$@"`+late+" -", append(argv, r.role.flags...)),
+		Files: []job.File{{Name: "schema.json", Data: schemaJSON(r.call.Phase, true)}},
+	}, &codexReader{meter: meter{request: r}, credential: cmp.Or(c.found.credential, "`codex login status`")}, c.require(r.role.skills)
 }
 
-// codexReader follows a call of codex exec. That reports no cost and is billed
-// elsewhere, so it counts as nothing against the budgets; only the time limits and the number of review rounds bound it.
-type codexReader struct {
-	call   work.Call
-	finish func()
-
-	started, completed bool
-	answer, failure    string
-}
-
-func (r *codexReader) line(data []byte) {
-	var e struct {
-		Type  string
-		Item  struct{ Type, Text, Command string }
-		Error struct{ Message string }
+// caches returns the folders outside the checkout that build tools must write to.
+func (c codex) caches() (dirs []string) {
+	for _, name := range []string{"XDG_CACHE_HOME", "GOCACHE", "GOMODCACHE", "NPM_CONFIG_CACHE", "npm_config_cache", "COMPOSER_CACHE_DIR", "UV_CACHE_DIR"} {
+		dirs = append(dirs, c.env[name])
 	}
-	_ = json.Unmarshal(data, &e) // a line that is not an event leaves e empty
-	switch {
-	case e.Type == "thread.started":
-		r.started = true
-	case e.Type == "item.started" && e.Item.Command != "":
-		r.call.Activity(brief("Bash " + e.Item.Command))
-	case e.Type == "item.completed" && e.Item.Type == "agent_message":
-		r.answer = e.Item.Text
-	case e.Type == "turn.completed":
-		r.completed = true
-		r.finish()
-	case e.Type == "turn.failed":
-		r.failure = cmp.Or(brief(e.Error.Message), "no reason given")
-		r.finish()
+	dirs = append(dirs, filepath.Join(c.env["GOPATH"], "pkg"))
+	for _, dir := range []string{
+		".cache", "Library/Caches", "go/pkg", ".npm", ".local/share/pnpm/store", ".cargo/registry", ".cargo/git",
+		".m2/repository", ".gradle", ".composer/cache", ".agent-browser",
+	} {
+		dirs = append(dirs, filepath.Join(c.env["HOME"], dir))
 	}
-}
-
-// Codex gives the HTTP status only within the message of its turn.failed event.
-var codexRefused = regexp.MustCompile(`status:? 40[123]\b`)
-
-func (r *codexReader) reply(end ending) (work.Reply, error) {
-	reply := work.Reply{Model: "codex"}
-	switch {
-	case r.completed:
-		return answered(reply, r.call.Phase, json.RawMessage(r.answer)), nil
-	case codexRefused.MatchString(r.failure):
-		return reply, work.Faultf(work.Credential, "codex's credential was refused (%s); check CODEX_API_KEY or run codex login", r.failure)
-	case r.failure != "":
-		return reply, work.Faultf(work.Transient, "codex failed: %s", r.failure)
-	case !r.started && end.failure() == "":
-		return reply, work.Faultf(work.Broken, "codex exited with %d before it began: %s; install it or choose another critic", end.ExitCode, brief(end.stderr))
-	}
-	reply.Failure = cmp.Or(end.failure(), "codex ended with no answer")
-	return reply, nil
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		_, err := os.Stat(dir)
+		return err != nil || !filepath.IsAbs(dir)
+	})
 }

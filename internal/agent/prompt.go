@@ -32,9 +32,9 @@ func PromptNames() []string {
 func (a *Agent) Template(name string) string { return a.templates[name] }
 
 func (a *Agent) loadPrompts() error {
-	known := a.values(work.Call{})
+	known := a.values(work.Call{}, "")
 	for _, name := range PromptNames() {
-		named := a.phase(work.Phase(name)).Prompt
+		named := a.opts.Settings.Phase(work.Phase(name)).Prompt
 		file := path.Clean(cmp.Or(named, path.Join(a.opts.Settings.Prompts, name+".md")))
 		text, err := textfile.Read(a.opts.Files, file, maxTemplateMiB)
 		if named == "" && (a.opts.Settings.Prompts == "" || errors.Is(err, fs.ErrNotExist)) {
@@ -50,14 +50,6 @@ func (a *Agent) loadPrompts() error {
 			return work.Faultf(work.Usage, "prompt %s: %w; mend it on the base branch", file, err)
 		}
 		a.templates[name] = text
-	}
-	// Claude Code reads AGENTS.md only where there is no CLAUDE.md, or where that imports it.
-	agents, _ := textfile.Read(a.opts.Files, "AGENTS.md", maxTemplateMiB)
-	for _, file := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
-		claude, err := textfile.Read(a.opts.Files, file, maxTemplateMiB)
-		if err == nil && agents != "" && claude != agents && !strings.Contains(claude, "@AGENTS.md") {
-			a.instructions = "The project's AGENTS.md, which applies to this work:\n\n" + agents + "\n\n---\n\n"
-		}
 	}
 	return nil
 }
@@ -84,12 +76,9 @@ func callVariables(call work.Call) []string {
 }
 
 // values returns all that a prompt can name: the call's inputs, and the agent's working conditions.
-func (a *Agent) values(call work.Call) map[string]string {
+func (a *Agent) values(call work.Call, allowed string) map[string]string {
 	values, _ := inputs(call)
-	values["ALLOWED"], values["DDEV"] = "", ""
-	if call.Critic != "codex" { // which has a sandbox of its own
-		values["ALLOWED"] = a.allowed(call.Phase)
-	}
+	values["ALLOWED"], values["DDEV"] = allowed, ""
 	if a.opts.DDEV {
 		values["DDEV"] = "1"
 	}
@@ -97,9 +86,10 @@ func (a *Agent) values(call work.Call) map[string]string {
 }
 
 // listedVariables returns the variables for the end of a prompt. A project's own prompt or skill may look for any of them.
-func (a *Agent) listedVariables(call work.Call, prompt string) []string {
+func (r request) listedVariables(prompt string) []string {
+	call := r.call
 	variables := callVariables(call)
-	if builtIn, _ := prompts.Files.ReadFile(prompt + ".md"); string(builtIn) != a.templates[prompt] || len(a.phase(call.Phase).Skills) > 0 {
+	if builtIn, _ := prompts.Files.ReadFile(prompt + ".md"); string(builtIn) != r.templates[prompt] || len(r.role.skills) > 0 {
 		return variables
 	}
 	if i := slices.Index(variables, "JIRA_KEY="+call.Inputs.TaskKey); !call.InJira {
@@ -139,15 +129,14 @@ func (a *Agent) Render(call work.Call) (string, error) {
 	if !ok {
 		return "", work.Faultf(work.Usage, "there is no prompt %q; there are %s", name, strings.Join(PromptNames(), ", "))
 	}
-	var prompt strings.Builder
-	if call.Critic != "codex" { // Codex reads AGENTS.md itself, and has no Skill tool
-		prompt.WriteString(a.instructions)
-		if skills := a.phase(call.Phase).Skills; len(skills) > 0 {
-			prompt.WriteString("First load these skills with the Skill tool: " + strings.Join(skills, ", ") +
-				". Work by them, except where they differ from what follows.\n\n")
-		}
+	r, err := a.request(call)
+	if err != nil {
+		return "", err
 	}
-	values := a.values(call)
+	briefing := r.role.brief(r)
+	values := a.values(call, briefing.allowed)
+	var prompt strings.Builder
+	prompt.WriteString(briefing.head)
 	prompt.WriteString(fill(template, values))
 	lacks := func(input string) bool { return values[input] != "" && !strings.Contains(template, "${"+input+"}") }
 	if lacks("ALLOWED") {
@@ -160,7 +149,7 @@ func (a *Agent) Render(call work.Call) (string, error) {
 	if lacks("DECISIONS") {
 		prompt.WriteString("\n" + decisionRule(call.Phase) + "\n" + dataBlock("DECISIONS", values["DECISIONS"]))
 	}
-	prompt.WriteString(dataBlock("CALL", strings.Join(a.listedVariables(call, name), "\n")))
+	prompt.WriteString(dataBlock("CALL", strings.Join(r.listedVariables(name), "\n")))
 	prompt.WriteString(attachmentList(call.Attachments))
 	if prompt.Len() > maxPrompt {
 		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the issue's text", name, call.Inputs.TaskKey)

@@ -60,7 +60,7 @@ func TestADenialComesWithTheLineThatWouldAllowIt(t *testing.T) {
 		`{"tool_name":"Write","tool_input":{"file_path":"/etc/a"}}`: "fix was not allowed `Write /etc/a`",
 		"": "",
 	} {
-		r := &claudeReader{call: work.Call{Phase: work.PhaseFix}, finish: func() {}}
+		r := &claudeReader{request: requestFor(t, opts, work.Call{Phase: work.PhaseFix})}
 		r.line([]byte(`{"type":"result","permission_denials":[` + denials + `]}`))
 		if got := a.denied(r.call, r.denials); !strings.HasSuffix(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s gave %q, want it to end %q", denials, got, want)

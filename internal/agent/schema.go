@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -82,6 +83,23 @@ func refine(s *jsonschema.Schema, strict bool) {
 func schemaJSON(phase work.Phase, strict bool) []byte {
 	data, _ := json.Marshal(schemaOf(phase, strict)) // plain values always encode
 	return data
+}
+
+// finalObject returns the JSON object that a message ends in, or nil. Models put words before it, and a code fence around it.
+func finalObject(message string) json.RawMessage {
+	text := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(message), "```"))
+	// Each try may read to the end, so a message of nothing but brackets must not get one for each.
+	for tries := 0; tries < 200 && strings.HasSuffix(text, "}"); tries++ {
+		start := strings.Index(text, "{")
+		if start < 0 {
+			break
+		}
+		if object := []byte(text[start:]); json.Valid(object) {
+			return object
+		}
+		text = text[start+1:]
+	}
+	return nil
 }
 
 // answered adds the answer to a reply if it fits the phase, and the failure if not.

@@ -1,141 +1,58 @@
 package agent
 
 import (
-	"errors"
 	"io/fs"
-	"maps"
-	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"ralph/internal/work"
 )
 
-// loadedFromPlugins are the entries of a plugin's folder that Claude Code would load beside the one skill that is wanted.
-var loadedFromPlugins = []string{
-	".claude-plugin", ".mcp.json", ".lsp.json", "settings.json", "SKILL.md", "hooks", "agents", "commands", "skills", "monitors", "output-styles", "workflows",
+// claudeSkills is the one folder of skills that serves every agent.
+const claudeSkills = ".claude/skills"
+
+// skillIn returns the path of a skill's text in one of the project's folders, or "".
+func skillIn(files fs.FS, skill string, folders ...string) string {
+	for _, folder := range folders {
+		dir := path.Join(folder, strings.TrimPrefix(skill, "/"))
+		// In git's tree a skill that is a link to a folder elsewhere is a file, and cannot be looked into.
+		if isFile(files, dir+"/SKILL.md") || isFile(files, dir) {
+			return dir + "/SKILL.md"
+		}
+	}
+	return ""
 }
 
-// personalSkill is a skill in a person's own folder, or in a plugin that they have installed.
-type personalSkill struct {
-	name, dir string
-	// plugin and pluginDir are empty for a skill that belongs to none.
-	plugin, pluginDir string
+func missingSkill(name string) error {
+	return work.Faultf(work.Usage, "the skill %s was not found; commit %s/%[1]s/SKILL.md on the base or take it out of ralph.toml", name, claudeSkills)
 }
 
-// InProject reports whether the project's files hold the skill.
-func InProject(files fs.FS, skill string) bool {
-	if files == nil {
-		return false
-	}
-	dir := path.Join(".claude/skills", strings.TrimPrefix(skill, "/"))
-	if _, err := fs.Stat(files, dir+"/SKILL.md"); err == nil {
-		return true
-	}
-	// In git's tree a skill that is a link to a folder elsewhere cannot be looked into.
-	link, err := fs.Stat(files, dir)
-	return err == nil && !link.IsDir()
+// skillFiles serves an agent that is told where the project's skills are, and reads them as files.
+type skillFiles struct{ base fs.FS }
+
+func (s skillFiles) find(name string) string {
+	return skillIn(s.base, name, ".agents/skills", ".codex/skills", ".opencode/skills", claudeSkills)
 }
 
-// HasSkill reports whether the person has the skill, and jobs can see it.
-func (l Login) HasSkill(skill string) bool {
-	_, found := l.findSkill(skill)
-	return found
+func (s skillFiles) hasSkill(name string) bool { return s.find(name) != "" }
+
+// require stops a call that would go without one of its skills.
+func (s skillFiles) require(names []string) error {
+	for _, name := range names {
+		if !s.hasSkill(name) {
+			return missingSkill(name)
+		}
+	}
+	return nil
 }
 
-func (l Login) findSkill(skill string) (personalSkill, bool) {
-	if l.isolated || l.configDir == "" {
-		return personalSkill{}, false
+func (s skillFiles) head(names []string) string {
+	if len(names) == 0 {
+		return ""
 	}
-	plugin, name, ofPlugin := strings.Cut(strings.TrimPrefix(skill, "/"), ":")
-	if !ofPlugin {
-		own := personalSkill{name: plugin, dir: filepath.Join(l.configDir, "skills", plugin)}
-		_, err := os.Stat(filepath.Join(own.dir, "SKILL.md"))
-		return own, err == nil
+	var paths []string
+	for _, name := range names {
+		paths = append(paths, s.find(name))
 	}
-	var installed struct {
-		Plugins map[string][]struct{ InstallPath string }
-	}
-	_ = readOver(&installed, fileIn(l.configDir, "plugins/installed_plugins.json")) // the skill then counts as missing
-	for _, id := range slices.Sorted(maps.Keys(installed.Plugins)) {
-		if !strings.HasPrefix(id, plugin+"@") {
-			continue
-		}
-		for _, at := range installed.Plugins[id] {
-			// A plugin's manifest may put its skills in any folder.
-			for _, pattern := range []string{"skills/", "**/"} {
-				if found, _ := doublestar.Glob(os.DirFS(at.InstallPath), pattern+name+"/SKILL.md"); len(found) > 0 {
-					return personalSkill{name, filepath.Join(at.InstallPath, path.Dir(found[0])), plugin, at.InstallPath}, true
-				}
-			}
-		}
-	}
-	return personalSkill{}, false
-}
-
-// projectEnables reports whether the project's settings load the plugin, whole.
-func projectEnables(files fs.FS, plugin string) bool {
-	var settings struct{ EnabledPlugins map[string]bool }
-	_ = readOver(&settings, settingsFile{files: files, name: projectSettings}) // ReadLogin reports a broken file
-	for id, enabled := range settings.EnabledPlugins {
-		if enabled && strings.HasPrefix(id, plugin+"@") {
-			return true
-		}
-	}
-	return false
-}
-
-// linkSkills makes the personal skills among those named, and nothing else of the person's, visible
-// to Claude Code through links in dir. It returns the options that load them.
-func (a *Agent) linkSkills(dir string, named []string) ([]string, error) {
-	if !slices.ContainsFunc(named, a.opts.Login.HasSkill) {
-		return nil, nil
-	}
-	var options []string
-	errs := []error{os.RemoveAll(dir)}
-	link := func(target string, at ...string) {
-		name := filepath.Join(dir, filepath.Join(at...))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.Symlink(target, name)); !errors.Is(err, fs.ErrExist) {
-			errs = append(errs, err)
-		}
-	}
-	option := func(name, value string) {
-		if !slices.Contains(options, value) {
-			options = append(options, name, value)
-		}
-	}
-	// The files beside a skill can be read when rules name both the link and where it leads.
-	readable := func(dir string) {
-		resolved, _ := filepath.EvalSymlinks(dir)
-		option("--allowedTools", "Read(/"+dir+"/**)")
-		if resolved != "" {
-			option("--allowedTools", "Read(/"+resolved+"/**)")
-		}
-	}
-	for _, name := range named {
-		skill, found := a.opts.Login.findSkill(name)
-		switch {
-		case !found || InProject(a.opts.Files, name) || projectEnables(a.opts.Files, skill.plugin):
-			continue
-		case skill.plugin == "":
-			link(skill.dir, "own", ".claude", "skills", skill.name)
-			option("--add-dir", filepath.Join(dir, "own"))
-		default:
-			link(skill.dir, "plugins", skill.plugin, "skills", skill.name)
-			entries, err := os.ReadDir(skill.pluginDir)
-			errs = append(errs, err)
-			for _, entry := range entries { // such as the scripts that the skill runs
-				if !slices.Contains(loadedFromPlugins, entry.Name()) {
-					link(filepath.Join(skill.pluginDir, entry.Name()), "plugins", skill.plugin, entry.Name())
-				}
-			}
-			option("--plugin-dir", filepath.Join(dir, "plugins", skill.plugin))
-			readable(skill.pluginDir)
-		}
-		readable(dir)
-		readable(skill.dir)
-	}
-	return options, errors.Join(errs...)
+	return "First read these skills: " + strings.Join(paths, ", ") + ". Work by them, except where they differ from what follows.\n\n"
 }

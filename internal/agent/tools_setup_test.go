@@ -47,7 +47,7 @@ func (m realMachine) options(t *testing.T, containersLogin bool) Options {
 		environ = append(slices.Clone(environ), "HOME="+t.TempDir())
 	}
 	return Options{
-		Settings: config.Defaults().Agent, Files: os.DirFS(m.root), Login: m.login(t, containersLogin), StateDir: t.TempDir(),
+		Settings: config.Defaults().Agent, Files: os.DirFS(m.root), Drivers: NewDrivers(m.seenFrom(containersLogin)), StateDir: t.TempDir(),
 		Sandbox: host.Sandbox{Root: m.root, Environ: environ},
 	}
 }

@@ -6,16 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"ralph/internal/config"
-	"ralph/internal/sandbox/host"
 	sim "ralph/internal/testkit/standin/claudesim"
 	"ralph/internal/work"
 )
@@ -120,24 +116,6 @@ func TestToolsClaudeFaults(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestToolsCodexReviews(t *testing.T) {
-	t.Parallel()
-	opts, root, dir := withRealTools(t, sim.Rule{Iteration: 2, Fault: sim.BadKey})
-	must(t, exec.Command("git", "init", "-q", root).Run())
-	api, home := httptest.NewServer(sim.NewAPI(dir)), t.TempDir()
-	t.Cleanup(api.Close)
-	settings := fmt.Sprintf("model_provider = \"scripted\"\n[model_providers.scripted]\nname = \"scripted\"\nbase_url = %q\nenv_key = \"CODEX_API_KEY\"\n", api.URL+"/v1")
-	must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(settings), 0o600))
-	// As the proxy, the scripted API turns away whatever else codex would fetch.
-	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "CODEX_HOME=" + home, "HTTPS_PROXY=" + api.URL}
-	opts.Sandbox = host.Sandbox{Root: root, Environ: environ, Credentials: config.Credentials{CodexAPIKey: "made-up-key"}}
-	opts.Settings.PhaseTimeout = time.Minute
-	got, err := ask(t, opts, work.Call{Phase: work.PhaseReview, Critic: "codex"})
-	outcome{}.check(t, got, err)
-	got, err = ask(t, opts, work.Call{Phase: work.PhaseReview, Critic: "codex", Inputs: work.Inputs{Iteration: "2"}})
-	outcome{fault: work.Credential}.check(t, got, err)
 }
 
 func TestToolsCheckMayAskWhereScreenshotsGo(t *testing.T) {

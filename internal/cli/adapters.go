@@ -84,7 +84,8 @@ func (p *project) serverRetryWait() time.Duration {
 
 func (p *project) agent(sandbox job.Sandbox, isolated, onSite bool) (*agent.Agent, error) {
 	return agent.New(agent.Options{
-		Sandbox: sandbox, Settings: p.Settings.Agent, Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
-		DDEV: onSite, Isolated: isolated, Files: p.Base, Login: p.Login, StateDir: p.Home.Path(), Redactor: p.Redactor,
+		Sandbox: sandbox, Settings: p.Settings.Agent, Budget: p.Settings.Budget, Critic: p.critic(), Root: p.Root,
+		Gate: slices.Concat(p.Settings.Proofs.Gate, p.Settings.Proofs.Test),
+		DDEV: onSite, Isolated: isolated, Files: p.Base, Drivers: p.Drivers, StateDir: p.Home.Path(), Redactor: p.Redactor,
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ralph/internal/agent"
 	issues "ralph/internal/backlog/github"
 	"ralph/internal/backlog/hub"
 	"ralph/internal/config"
@@ -58,7 +59,7 @@ func (a *app) withFlow(ctx context.Context, p *project, run *loop.Run, use parts
 // protected returns the files that the settings make part of ralph's own rules.
 func (a *app) protected(p *project) []string {
 	s := p.Settings
-	paths := []string{path.Join(s.Agent.Prompts, "**"), s.PR.Template}
+	paths := append(agent.Wrappers(s.Agent, p.Base), path.Join(s.Agent.Prompts, "**"), s.PR.Template)
 	for _, key := range config.Keys() {
 		if key.Group == "Agent" && key.Name == "prompt" {
 			paths = append(paths, key.Text(s))

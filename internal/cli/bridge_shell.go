@@ -48,7 +48,11 @@ func (a *app) shell(ctx context.Context, p *project, argv []string) error {
 	if err := site.Arm(); err != nil {
 		return err
 	}
-	j, err := p.Login.Apply(ctx, job.Job{Kind: job.Agent, Label: "shell", Argv: argv}, p.Redactor)
+	agents, err := p.agent(nil, true, false)
+	if err != nil {
+		return err
+	}
+	j, err := agents.LogIn(ctx, job.Job{Kind: job.Agent, Label: "shell", Argv: argv})
 	if err != nil {
 		return err
 	}

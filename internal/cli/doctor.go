@@ -47,12 +47,12 @@ func doctorCommand() command {
 	return command{
 		name:    "doctor",
 		summary: "Check all that a run needs, without spending",
-		help: `Checks git, the settings, Dagger, the agent and which credential it would bill, Jira, GitHub, DDEV
+		help: `Checks git, the settings, Dagger, the agents and which credentials they would bill, Jira, GitHub, DDEV
 and mittwald, and says how to mend each failure. It calls no model and changes nothing.
 With --gate it also runs prepare and the gate, then puts your database and the files that git sees back.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
 		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
-		settings: []string{"runtime", "workspace", "backlog", "prd", "no-pr"},
+		settings: []string{"runtime", "workspace", "backlog", "agent", "prd", "no-pr"},
 		flags: func(set *flag.FlagSet) {
 			gate.set = set
 			set.Var(&gate, "gate", "also run prepare and the gate; followed by a command, it sets the gate instead")

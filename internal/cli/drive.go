@@ -6,6 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"ralph/internal/agent"
 	"ralph/internal/loop"
 	"ralph/internal/sandbox/host"
 )
@@ -45,7 +46,7 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 		if err != nil {
 			return err
 		}
-		if err := a.requireModel(ctx, p, project.Isolated); err != nil {
+		if err := a.requireModel(ctx, p, project.Agent.(*agent.Agent), project.Isolated); err != nil {
 			return err
 		}
 

@@ -1,48 +1,36 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"time"
+	"os/exec"
+	"path/filepath"
+	"strings"
 
-	"ralph/internal/config"
+	"ralph/internal/agent"
 	"ralph/internal/sandbox/host"
-	"ralph/internal/sandbox/job"
 )
 
-// requireModel refuses a run whose first call could only fail, since by then it would have claimed a story.
-func (a *app) requireModel(ctx context.Context, p *project, isolated bool) error {
-	const either = config.AnthropicAPIKey + ", or " + config.ClaudeOAuthToken + " from `claude setup-token`"
-	if p.loginErr != nil {
-		return p.loginErr
-	}
-	paid := p.Login.Payer() != ""
-	if isolated {
-		if !paid {
-			return usagef("the agent's container has no credential for the model; set %s, or a gateway's or cloud provider's variables", either)
+// requireModel refuses a run whose calls could only fail, since by the first it would have claimed a story.
+func (a *app) requireModel(ctx context.Context, p *project, agents *agent.Agent, isolated bool) error {
+	return agents.Require(ctx, func(command string) bool {
+		var err error
+		switch {
+		case isolated: // only a container could tell
+		case !strings.Contains(command, "/"):
+			_, err = host.LookPath(a.Environ, command)
+		case filepath.IsAbs(command):
+			_, err = exec.LookPath(command)
+		default:
+			_, err = exec.LookPath(filepath.Join(p.Root, command))
 		}
-		_, err := p.Login.Apply(ctx, job.Job{}, p.Redactor)
-		return err
-	}
-	if _, err := host.LookPath(a.Environ, "claude"); err != nil {
-		return usagef("claude is not on the PATH; install Claude Code, or pass --runtime dagger")
-	}
-	if !paid && a.loggedOut(ctx, p) {
-		return usagef("Claude Code is not logged in; run `claude auth login`, or set %s", either)
-	}
-	return nil
+		return err == nil
+	})
 }
 
-// loggedOut is true only when Claude Code says so. Any other trouble is left for the first call to find.
-func (a *app) loggedOut(ctx context.Context, p *project) bool {
-	var answer bytes.Buffer
-	_, _ = host.Supervise(ctx, host.Process{
-		Argv: []string{"claude", "auth", "status"}, Dir: p.Root,
-		Env: host.LocalEnv(a.Environ, job.Agent, p.Settings.PassEnv), Limits: job.Limits{Timeout: 30 * time.Second},
-	}, job.Streams{Stdout: &answer})
-	status := struct {
-		LoggedIn bool `json:"loggedIn"`
-	}{LoggedIn: true}
-	return json.Unmarshal(answer.Bytes(), &status) == nil && !status.LoggedIn
+// critic is the reviewer that the run's calls will name. Only a PRD has one.
+func (p *project) critic() string {
+	if p.prdMode() {
+		return p.Settings.PRD.Critic
+	}
+	return ""
 }

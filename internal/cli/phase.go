@@ -37,7 +37,7 @@ It commits nothing and leaves the tracker alone. When a judging phase refuses th
 			set.StringVar(&o.key, "key", "", "the `KEY` of a story or sub-task")
 			set.BoolVar(&o.dryRun, "dry-run", false, "print the prompt, and call no model")
 		},
-		settings: []string{"runtime", "workspace", "model", "call-budget-usd"},
+		settings: []string{"runtime", "workspace", "agent", "model", "call-budget-usd"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return runPhase(ctx, a, o) },
 	}
 }

@@ -27,10 +27,8 @@ type project struct {
 	// Settings always name the base.
 	Settings    config.Settings
 	Credentials config.Credentials
-	Login       agent.Login
-	// loginErr stops only the commands that would ask the model.
-	loginErr error
-	Redactor *redact.Redactor
+	Drivers     agent.Drivers
+	Redactor    *redact.Redactor
 	// Base holds the base branch's files. It is the working tree where that branch has no commit.
 	Base fs.FS
 	// Source names the settings file for people. It is empty when there is none.
@@ -96,10 +94,11 @@ func (a *app) project() (*project, error) {
 	if found.commit != "" {
 		p.Base = repo.FS(found.commit)
 	}
-	p.Login, p.loginErr = agent.ReadLogin(a.Environ, repo, p.Base, a.runtime(p) == config.RuntimeDagger)
-	p.Credentials.OfModel = p.Login.SecretNames()
+	p.Drivers = agent.NewDrivers(agent.Machine{Environ: a.Environ, Repo: repo, Base: p.Base, Isolated: a.runtime(p) == config.RuntimeDagger})
+	var ofModels []string
+	p.Credentials.OfModel, ofModels = p.Drivers.Secrets(p.Settings.Agent, p.Settings.PRD.Critic)
 	passedOn := host.LocalEnv(p.Credentials.Withhold(a.Environ), job.Agent, p.Settings.PassEnv)
-	a.hide(slices.Concat(config.SecretsIn(passedOn), p.Login.Secrets(), []string{p.Settings.Reports.Webhook, a.credentials.MittwaldSSHKey})...)
+	a.hide(slices.Concat(config.SecretsIn(passedOn), ofModels, []string{p.Settings.Reports.Webhook, a.credentials.MittwaldSSHKey})...)
 	p.Redactor, a.loaded = a.redactor, p
 	return p, nil
 }

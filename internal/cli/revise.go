@@ -16,7 +16,7 @@ func reviseCommand() command {
 ralph merges the base first, pushes, and answers each thread with what was done or why not.`,
 		examples: []string{"ralph revise SHOP-12"},
 		flags:    func(set *flag.FlagSet) { set.BoolVar(&detach, "detach", false, detachHelp) },
-		settings: []string{"runtime", "workspace", "story-budget-usd", "model"},
+		settings: []string{"runtime", "workspace", "story-budget-usd", "agent", "model"},
 		run: func(ctx context.Context, a *app, args []string) error {
 			if detach {
 				return a.detach(ctx)

@@ -34,7 +34,8 @@ unless --workspace private has the run work in a worktree of its own.`,
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
 		settings: []string{
-			"runtime", "workspace", "backlog", "max", "gate", "budget-usd", "model", "lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
+			"runtime", "workspace", "backlog", "max", "gate", "budget-usd", "budget-tokens", "agent", "model",
+			"lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
 	}

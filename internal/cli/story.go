@@ -23,7 +23,7 @@ An issue on GitHub is named by its number or URL, and needs neither the label no
 			set.BoolVar(&restart, "restart", false, "start over from the base; the earlier work is saved under refs/ralph/")
 			set.BoolVar(&detach, "detach", false, detachHelp)
 		},
-		settings: []string{"runtime", "workspace", "story-budget-usd", "model", "lean", "plan-only", "no-pr", "no-deslop", "no-records", "allow"},
+		settings: []string{"runtime", "workspace", "story-budget-usd", "agent", "model", "lean", "plan-only", "no-pr", "no-deslop", "no-records", "allow"},
 		run: func(ctx context.Context, a *app, args []string) error {
 			if detach {
 				return a.detach(ctx)

@@ -58,12 +58,13 @@ func phaseNames() string {
 }
 
 var credentialUses = []struct{ name, use string }{
-	{config.AnthropicAPIKey, "pays for the model"},
+	{config.AnthropicAPIKey, "pays for Claude Code"},
 	{config.ClaudeOAuthToken, "the same from a Claude subscription; on the host runtime Claude Code's own login serves too"},
 	{config.GatewayToken, "the same through the gateway at ANTHROPIC_BASE_URL"},
 	{config.BedrockToken, "the same with CLAUDE_CODE_USE_BEDROCK; AWS access keys and profiles serve too"},
 	{config.FoundryAPIKey, "the same with CLAUDE_CODE_USE_FOUNDRY"},
-	{config.CodexAPIKey, "pays for the codex critic"},
+	{config.CodexAPIKey, "pays for Codex; on the host runtime its own login serves too"},
+	{"PROVIDER_API_KEY", "pays for OpenCode with a model PROVIDER/MODEL, as OPENAI_API_KEY does for openai"},
 	{config.JiraEmail, "the Jira account that claims the stories"},
 	{config.JiraAPIToken, "that account's API token, classic or scoped"},
 	{config.GHToken, "opens pull requests and works with issues; on the host runtime gh's own login serves too"},

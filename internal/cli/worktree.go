@@ -133,7 +133,7 @@ func runWorktreeList(ctx context.Context, a *app, _ []string) error {
 		if err != nil {
 			a.warn(tree.Key + ": " + err.Error())
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t$%.2f\t%s\n", tree.Key, status.Process, cmp.Or(tree.Branch, "(detached)"), status.CostUSD, report.Plain(status.LastLine))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", tree.Key, status.Process, cmp.Or(tree.Branch, "(detached)"), status.Spent(), report.Plain(status.LastLine))
 	}
 	return table.Flush()
 }

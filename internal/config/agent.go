@@ -1,15 +1,31 @@
 package config
 
-import "time"
+import (
+	"time"
 
-// Agent says how Claude Code is called.
+	"ralph/internal/work"
+)
+
+// The values of the agent settings.
+const (
+	AgentClaude   = "claude"
+	AgentCodex    = "codex"
+	AgentOpenCode = "opencode"
+)
+
+// Agent says which coding agent is called, and how.
 type Agent struct {
-	Model         string        `key:"model" help:"the model of every phase that sets none"`
+	Name          string        `key:"agent" help:"the agent of every phase that sets none: claude, codex or opencode"`
+	Command       string        `key:"agent-command" help:"a wrapper to start in place of that agent's program, with any first arguments"`
+	Model         string        `key:"model" help:"that agent's model in every phase that sets none (default: sonnet for claude, else the agent's own)"`
+	ModelLow      string        `key:"model-low" help:"the model that implements slices graded low"`
+	ModelMedium   string        `key:"model-medium" help:"the model that implements slices graded medium"`
+	ModelHigh     string        `key:"model-high" help:"the model that implements slices graded high"`
 	MaxTurns      int           `key:"max-turns" help:"the most turns of one call"`
 	PhaseTimeout  time.Duration `key:"phase-timeout" help:"the time limit of one call"`
 	IdleTimeout   time.Duration `key:"idle-timeout" help:"how long a call may stay silent"`
 	AllowedTools  []string      `key:"allowed-tools" help:"further tools that the agent may use on the host, as Claude Code rules"`
-	PersonalSetup bool          `key:"personal-setup" help:"on the host, load your own Claude Code settings, hooks, plugins, skills and MCP servers too"`
+	PersonalSetup bool          `key:"personal-setup" help:"on the host, load your own settings, hooks, plugins, skills and MCP servers for the agent too"`
 	Prompts       string        `key:"prompts" help:"the folder whose PHASE.md files override the built-in prompts"`
 
 	Draft        Phase `key:"draft"`
@@ -25,12 +41,22 @@ type Agent struct {
 
 // Phase holds the settings of one phase.
 type Phase struct {
-	Model  string   `key:"model" help:"the phase's model"`
-	Skills []string `key:"skills" help:"Claude Code skills that the phase must use"`
-	Prompt string   `key:"prompt" help:"a file that overrides the phase's prompt"`
-	Flags  []string `key:"flags" help:"further arguments for Claude Code"`
+	Agent   string   `key:"agent" help:"the phase's agent"`
+	Command string   `key:"agent-command" help:"a wrapper to start in place of its program"`
+	Model   string   `key:"model" help:"the phase's model"`
+	Skills  []string `key:"skills" help:"skills that the phase must use"`
+	Prompt  string   `key:"prompt" help:"a file that overrides the phase's prompt"`
+	Flags   []string `key:"flags" help:"further arguments for the phase's agent"`
+}
+
+// Phase returns what is set for one phase alone.
+func (a Agent) Phase(p work.Phase) Phase {
+	return map[work.Phase]Phase{
+		work.PhaseDraft: a.Draft, work.PhasePlan: a.Plan, work.PhaseContract: a.Contract, work.PhaseContractEval: a.ContractEval,
+		work.PhaseImplement: a.Implement, work.PhaseCheck: a.Check, work.PhaseReview: a.Review, work.PhaseFix: a.Fix, work.PhaseDeslop: a.Deslop,
+	}[p]
 }
 
 func defaultAgent() Agent {
-	return Agent{Model: "sonnet", MaxTurns: 200, PhaseTimeout: 30 * time.Minute, IdleTimeout: 10 * time.Minute, Prompts: ".ralph/prompts"}
+	return Agent{Name: AgentClaude, MaxTurns: 200, PhaseTimeout: 30 * time.Minute, IdleTimeout: 10 * time.Minute, Prompts: ".ralph/prompts"}
 }

@@ -36,6 +36,9 @@ var rules = map[string]rule{
 	"backlog":          oneOf(work.JiraBacklog, work.GitHubBacklog),
 	"copy-ignored":     pattern,
 	"critic":           oneOf("architect", "critic", "codex"),
+	"agent":            oneOf(AgentClaude, AgentCodex, AgentOpenCode),
+	"agent-command":    plainCommand,
+	"prices":           modelAndPrice,
 	"goal-policy":      oneOf("refuse", "adopt_existing", "artifact_only"),
 	"qa-plan":          oneOf(QAPlanRequired, QAPlanOptional),
 	"jira.driver":      oneOf("rest", "acli"),
@@ -95,7 +98,11 @@ func (k Key) checkText(text, ifBlank string) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New(ifBlank)
 	}
-	if judge := rules[k.Path()]; judge != nil {
+	name := k.Path()
+	if k.Group == "Agent" { // a phase's key follows the rule of the general one
+		name = k.Name
+	}
+	if judge := rules[name]; judge != nil {
 		return judge(text)
 	}
 	return nil
@@ -152,6 +159,13 @@ func address(text string) error {
 		return errors.New("must be a URL that starts with https://")
 	case parsed.User != nil:
 		return errors.New("must not hold a user or a password; credentials come only from the environment")
+	}
+	return nil
+}
+
+func plainCommand(text string) error {
+	if strings.ContainsAny(text, "$`|&;<>\n") || strings.Contains(strings.Fields(text)[0], "=") {
+		return errors.New("takes a program and its arguments, and no variables, pipes or redirections; put those into a script")
 	}
 	return nil
 }

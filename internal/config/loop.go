@@ -17,9 +17,6 @@ type Loop struct {
 	NoPR         bool     `key:"no-pr" help:"stop at the finished local branch"`
 	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
 	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`
-	ModelLow     string   `key:"model-low" help:"the model that implements slices graded low"`
-	ModelMedium  string   `key:"model-medium" help:"the model that implements slices graded medium"`
-	ModelHigh    string   `key:"model-high" help:"the model that implements slices graded high"`
 }
 
 func defaultLoop() Loop {
@@ -62,6 +59,8 @@ type Budget struct {
 	RunUSD    float64       `key:"budget-usd" help:"the most that one run spends"`
 	StoryUSD  float64       `key:"story-budget-usd" help:"the most that one story spends, across restarts"`
 	CallUSD   float64       `key:"call-budget-usd" help:"the most that one agent call spends"`
+	RunTokens int           `key:"budget-tokens" help:"the most tokens that one run uses on models with no price; a builder with no price needs it"`
+	Prices    []string      `key:"prices" help:"dollars for a million tokens, where the agent reports no cost: each as MODEL input=USD cached=USD output=USD"`
 	MaxWait   time.Duration `key:"max-wait" help:"the longest that a run waits for usage limits to lift"`
 	RetryWait time.Duration `key:"retry-wait" help:"the first wait when the model's service is overloaded; it doubles with each of five retries"`
 }

@@ -26,7 +26,7 @@ type PRD struct {
 	Session       string   `key:"session" help:"the oh-my-claudecode session whose PRD is looked for first"`
 	NoPRD         bool     `key:"no-prd" help:"accepted and ignored"`
 	Critic        string   `key:"critic" help:"who reviews a PRD's work: architect, critic or codex"`
-	Sensitive     []string `key:"sensitive" help:"security and architecture paths, whose change has Opus review a PRD's work"`
+	Sensitive     []string `key:"sensitive" help:"security and architecture paths, whose change has a stronger model review a PRD's work"`
 	MaxDiscovered int      `key:"max-discovered" help:"how many stories the agent may add to a PRD"`
 	Goal          string   `key:"goal" help:"the text of a Claude Code /goal that is active"`
 	GoalPolicy    string   `key:"goal-policy" help:"what an active goal means: refuse, adopt_existing or artifact_only"`

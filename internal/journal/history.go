@@ -92,14 +92,15 @@ func (h *History) SpentUSD() float64 {
 }
 
 // Effort sums up all rounds: their cost, their calls, and the time in calls and proofs.
-func (h *History) Effort() (usd float64, calls int, worked time.Duration) {
+func (h *History) Effort() (cost work.Cost, calls int, worked time.Duration) {
 	for _, e := range h.events {
 		if call, ok := e.Body.(*CallEnded); ok {
-			usd, calls = usd+call.CostUSD, calls+1
+			cost.Count(call.Cost())
+			calls++
 		}
 		worked += e.Duration()
 	}
-	return usd, calls, worked
+	return cost, calls, worked
 }
 
 // Built returns the evidence for a commit of a slice, or nil.

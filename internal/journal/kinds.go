@@ -76,13 +76,16 @@ type (
 	// CallStarted comes before a paid call.
 	CallStarted struct {
 		Call
+		// The call counts as CapUSD if it reports no cost, or as Tokens if its model has no price.
 		CapUSD float64 `json:"cost_usd,omitempty"`
+		Tokens int     `json:"tokens,omitempty"`
 	}
 	// CallEnded holds a call's reply. Its Tree has the call's edits. Fault and Error are set when it was cut short.
 	CallEnded struct {
 		Call
 		Reply    work.Reply     `json:"reply"`
 		CostUSD  float64        `json:"cost_usd,omitempty"` // what counts against the budgets
+		Tokens   int            `json:"tokens,omitempty"`   // the same, if its model has no price
 		Duration time.Duration  `json:"duration_ns,omitempty"`
 		Fault    work.FaultKind `json:"fault,omitempty"`
 		Error    string         `json:"text,omitempty"`
@@ -240,3 +243,6 @@ const (
 	Withdrawn   Outcome = "withdrawn" // a person, or another checkout, took it
 	Unchanged   Outcome = "unchanged" // its branch held all the work already
 )
+
+// Cost is what the call counts as.
+func (c *CallEnded) Cost() work.Cost { return work.Cost{CostUSD: c.CostUSD, Tokens: c.Tokens} }

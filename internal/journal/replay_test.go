@@ -197,7 +197,8 @@ func TestAHistoryKeepsEarlierRoundsUntilTheStoryStartsAfresh(t *testing.T) {
 	t.Parallel()
 	home := journal.Home(t.TempDir())
 	describe := func(h *journal.History) string {
-		usd, calls, worked := h.Effort()
+		cost, calls, worked := h.Effort()
+		usd := cost.CostUSD
 		return fmt.Sprintf("live %v, %d+%d events, heads %v, $%v of $%v in %d calls and %v, evidence %v",
 			h.Live(), len(h.Earlier()), len(h.Round()), h.Heads(), h.SpentUSD(), usd, calls, worked, h.Built("c1") != nil)
 	}

@@ -14,9 +14,9 @@ const keptRuns = 50
 // State is what follows from all events so far.
 type State struct {
 	// Offset is how many bytes of the log it covers, and Events how many lines.
-	Offset  int64   `json:"offset"`
-	Events  int     `json:"events"`
-	CostUSD float64 `json:"cost_usd"`
+	Offset int64 `json:"offset"`
+	Events int   `json:"events"`
+	work.Cost
 	// Runs are the newest runs, oldest first.
 	Runs    []Run             `json:"runs"`
 	Stories map[string]*Story `json:"stories"`
@@ -36,8 +36,8 @@ type Run struct {
 	Exit    int            `json:"exit"`
 	Fault   work.FaultKind `json:"fault,omitempty"`
 	Error   string         `json:"error,omitempty"`
-	CostUSD float64        `json:"cost_usd"`
-	Calls   int            `json:"calls"`
+	work.Cost
+	Calls int `json:"calls"`
 	// WaitingUntil is set while the run waits for the model's service.
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
 	// Offset is where its events start in the log.
@@ -61,9 +61,9 @@ type Story struct {
 	Slice   int        `json:"slice,omitempty"`
 	Attempt int        `json:"attempt,omitempty"`
 	Phase   work.Phase `json:"phase,omitempty"`
-	CostUSD float64    `json:"cost_usd"`
-	Calls   int        `json:"calls"`
-	Updated time.Time  `json:"updated"`
+	work.Cost
+	Calls   int       `json:"calls"`
+	Updated time.Time `json:"updated"`
 	// Spans are the stretches of the log that hold its events, each from one offset to another.
 	Spans [][2]int64 `json:"spans"`
 }
@@ -98,7 +98,7 @@ func (s *State) apply(e Event, size int64) {
 		s.Call = &e
 	case *CallEnded:
 		s.Call = nil
-		s.CostUSD += body.CostUSD
+		s.Count(body.Cost())
 	case *Rescued:
 		s.Rescues = WithRescue(s.Rescues, e.Header, body)
 	}
@@ -128,7 +128,7 @@ func (r *Run) apply(e Event) {
 	case *Waiting:
 		r.WaitingUntil = body.Until
 	case *CallEnded:
-		r.CostUSD += body.CostUSD
+		r.Count(body.Cost())
 		r.Calls++
 	case *RunEnded:
 		r.Ended, r.Exit, r.Fault, r.Error = e.Time, body.Exit, body.Fault, body.Error
@@ -166,7 +166,7 @@ func (s *Story) apply(e Event) {
 			s.Questions = nil
 		}
 	case *CallEnded:
-		s.CostUSD += body.CostUSD
+		s.Count(body.Cost())
 		s.Calls++
 	case *Finished:
 		s.Outcome, s.Reason, s.PullURL = body.Outcome, body.Reason, cmp.Or(body.PullURL(), s.PullURL)

@@ -7,29 +7,41 @@ import (
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/journal"
 	"ralph/internal/work"
 )
 
 const (
 	// minCallUSD is the least that a call is started with.
 	minCallUSD = 0.01
+	// unreportedShare is the part of budget-tokens that a call counts as, if it has no price and reports no tokens.
+	unreportedShare = 0.1
 	// maxRetries bounds the calls after an overload, and maxLimitWaits those after a usage limit, for one step.
 	maxRetries, maxLimitWaits = 5, 10
 )
 
-// budget is the money and the waiting time of one run.
+// budget is the money, the tokens and the waiting time of one run.
 type budget struct {
 	config.Budget
-	spentUSD float64
-	waited   time.Duration
+	spentUSD    float64
+	spentTokens int
+	waited      time.Duration
 }
 
-// counted is what a call takes from the budgets. One that reported no cost counts at its cap.
-func counted(reply work.Reply, capUSD float64) float64 {
+// counted is what a call takes from the budgets. One that reported no cost counts as was noted at its start.
+func counted(reply work.Reply, started *journal.CallStarted) (usd float64, tokens int) {
 	if reply.CostUnknown {
-		return max(reply.CostUSD, capUSD)
+		return max(reply.CostUSD, started.CapUSD), max(reply.Tokens, started.Tokens)
 	}
-	return reply.CostUSD
+	return reply.CostUSD, reply.Tokens
+}
+
+// tokensLeft returns what a call with no price may use, which is 0 if there is no limit, or the fault to stop with.
+func (b *budget) tokensLeft() (int, error) {
+	if b.RunTokens > 0 && b.spentTokens >= b.RunTokens {
+		return 0, work.Faultf(work.Budget, "the run's budget of %s is used up; the work so far is kept, and the same command goes on from here (budget-tokens sets the limit)", work.Tokens(b.RunTokens))
+	}
+	return max(0, b.RunTokens-b.spentTokens), nil
 }
 
 // allowance returns what a story's next call may spend. If that is all that the run

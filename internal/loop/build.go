@@ -156,11 +156,10 @@ func (b *builder) try(ctx context.Context, a *attempt, findings []string) (out o
 }
 
 func (b *builder) implement(ctx context.Context, a *attempt, findings []string) (outcome, error) {
-	models := map[string]string{"low": b.settings.ModelLow, "medium": b.settings.ModelMedium, "high": b.settings.ModelHigh}
 	q := question{at: a.at, phase: work.PhaseImplement, about: []string{taskInputs(a.task)}, unusable: "implement gave no usable answer: "}
 	q.fill = func(call *work.Call) error {
 		b.calls.describe.attempt(&call.Inputs, a)
-		call.Inputs.Findings, call.Model = bullets(findings), models[a.slice.Grade]
+		call.Inputs.Findings, call.Grade = bullets(findings), work.Severity(a.slice.Grade)
 		if a.at.Attempt == 1 && !a.task.last.kept {
 			b.calls.describe.lastAttempt(&call.Inputs, a.task)
 		}

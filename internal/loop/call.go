@@ -125,10 +125,14 @@ func (c *caller) callUntilAnswered(ctx context.Context, q question) (*journal.Ca
 		if capUSD < minCallUSD {
 			return nil, done, usedUp
 		}
+		capTokens, err := c.budget.tokensLeft()
+		if err != nil {
+			return nil, done, err
+		}
 		if out, err := c.ready.forCall(ctx, q.phase.Writes()); stops(out, err) {
 			return nil, out, err
 		}
-		call, started, err := c.begin(ctx, q, capUSD)
+		call, started, err := c.begin(ctx, q, capUSD, capTokens)
 		if err != nil {
 			return nil, done, err
 		}
@@ -151,7 +155,7 @@ func (c *caller) resume(q question) error {
 	var reason string
 	for _, e := range c.log.CutShort(q.at, q.at.Inputs) {
 		end := e.Body.(*journal.CallEnded)
-		if c.takeEdits(end); end.Fault == work.Broken && end.CostUSD > 0 && !slices.Contains(runs, e.Run) {
+		if c.takeEdits(end); end.Fault == work.Broken && end.Cost() != (work.Cost{}) && !slices.Contains(runs, e.Run) {
 			runs, reason = append(runs, e.Run), end.Error
 		}
 	}
@@ -163,29 +167,40 @@ func (c *caller) resume(q question) error {
 }
 
 // begin gathers the call's inputs, and records that it starts.
-func (c *caller) begin(ctx context.Context, q question, capUSD float64) (work.Call, journal.Call, error) {
-	started := journal.Call{Phase: q.phase, Branch: c.branch.ws.Head().Branch, Commit: c.branch.head, Tree: c.branch.tree}
+func (c *caller) begin(ctx context.Context, q question, capUSD float64, capTokens int) (work.Call, *journal.CallStarted, error) {
+	started := &journal.CallStarted{Call: journal.Call{Phase: q.phase, Branch: c.branch.ws.Head().Branch, Commit: c.branch.head, Tree: c.branch.tree}}
 	call, err := c.describe.call(ctx, q)
 	if err != nil {
 		return call, started, err
 	}
-	call.BudgetUSD, call.Activity, started.Told = capUSD, c.activity, c.describe.told
+	call.BudgetUSD, call.BudgetTokens, call.Activity, started.Told = capUSD, capTokens, c.activity, c.describe.told
+	if c.agent.Priced(call) {
+		started.CapUSD = capUSD
+	} else {
+		started.Tokens = int(unreportedShare * float64(c.budget.RunTokens))
+	}
 	if call.Dir, started.Dir, err = c.journal.NewArtifactDir(c.key, q.at.Name); err != nil {
 		return call, started, err
 	}
 	if err := c.branch.beforeCall(q.phase); err != nil {
 		return call, started, err
 	}
-	_, err = c.log.Add(q.at, &journal.CallStarted{Call: started, CapUSD: capUSD})
+	_, err = c.log.Add(q.at, started)
 	return call, started, err
 }
 
 // call makes one call and takes in what it did. It returns the call's end also with a fault.
-func (c *caller) call(ctx context.Context, call work.Call, started journal.Call, usedUp error) (*journal.CallEnded, error) {
+func (c *caller) call(ctx context.Context, call work.Call, started *journal.CallStarted, usedUp error) (*journal.CallEnded, error) {
 	began, slept := time.Now(), c.slept()
 	reply, fault := c.agent.Ask(ctx, call)
 	if reply.Denied != "" {
 		c.journal.Warn(reply.Denied)
+	}
+	end := &journal.CallEnded{Call: started.Call, Reply: reply, Duration: time.Since(began)}
+	end.CostUSD, end.Tokens = counted(reply, started)
+	c.spentUSD, c.budget.spentUSD, c.budget.spentTokens = c.spentUSD+end.CostUSD, c.budget.spentUSD+end.CostUSD, c.budget.spentTokens+end.Tokens
+	if _, noTokens := c.budget.tokensLeft(); noTokens != nil {
+		usedUp = noTokens
 	}
 	switch {
 	case fault != nil:
@@ -197,8 +212,6 @@ func (c *caller) call(ctx context.Context, call work.Call, started journal.Call,
 		data, err := json.Marshal(reply)
 		fault = cmp.Or(err, os.WriteFile(filepath.Join(call.Dir, replyFile), c.redact(data), 0o600))
 	}
-	end := &journal.CallEnded{Call: started, Reply: reply, Duration: time.Since(began), CostUSD: counted(reply, call.BudgetUSD)}
-	c.spentUSD, c.budget.spentUSD = c.spentUSD+end.CostUSD, c.budget.spentUSD+end.CostUSD
 	if work.KindOf(fault) != work.Tampered { // after tampering even git is not safe to run
 		own, err := c.branch.afterCall(call, reply, fault)
 		if len(own) > 0 {

@@ -94,6 +94,24 @@ func TestTheRunsBudgetCapsTheRunningCallAndStartsNoOther(t *testing.T) {
 	equal(t, "the cost in the pull request", fmt.Sprintf("%.2f", r.pull().says.CostUSD), "11.04")
 }
 
+func TestCallsWithNoPriceCountInTokens(t *testing.T) {
+	r := oneStory(t)
+	r.settings.Budget.RunTokens = 1000
+	r.script(rule{phase: work.PhasePlan, tokens: 1, then: kill})
+	r.run().want(killed)
+	r.wantPaid("plan")
+	r.script(rule{phase: work.PhasePlan, tokens: 600}, rule{phase: work.PhaseImplement, build: "built", tokens: 700})
+
+	r.run().want(4, "budget of 1000 tokens is used up")
+	r.wantPaid("plan contract contract-eval implement")
+	equal(t, "the cap", r.calls(work.PhaseImplement)[0].BudgetTokens, 400)
+	r.run().want(0)
+
+	r.wantRefusals()
+	equal(t, "the tokens in the pull request", r.pull().says.Tokens, 100+600+400+700)
+	equal(t, "the other calls' cost", fmt.Sprintf("%.2f", r.pull().says.CostUSD), "0.05")
+}
+
 func TestAKilledCallCountsAtItsCapAndIsNotPaidForAFourthTimeUnasked(t *testing.T) {
 	r := oneStory(t)
 	r.script(rule{phase: work.PhasePlan, then: kill})

@@ -21,7 +21,7 @@ func (r *reviewer) confirm(ctx context.Context, judged string, doubted []work.Fi
 		if err != nil {
 			return err
 		}
-		call.Critic, call.Model = r.policy.reviewer(changed)
+		call.Critic, call.Scrutiny = r.policy.reviewer(changed)
 		call.Inputs.Confirm, call.Inputs.Findings = list, confirmLead+list
 		_, err = r.calls.describe.diff(&call.Inputs, judged)
 		return err

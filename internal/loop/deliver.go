@@ -60,7 +60,8 @@ func (d *deliverer) unfinished(delivery work.Delivery) []string {
 // delivery gathers what the pull request says: the branch's slices, with the evidence that is on record for them.
 func (d *deliverer) delivery(ctx context.Context) (work.Delivery, error) {
 	delivery := work.Delivery{Story: d.story.Story, Base: d.baseName, Branch: d.branch.name, Review: d.story.review}
-	delivery.CostUSD, delivery.Calls, delivery.Duration = d.history.Effort()
+	cost, calls, worked := d.history.Effort()
+	delivery.CostUSD, delivery.Tokens, delivery.Calls, delivery.Duration = cost.CostUSD, cost.Tokens, calls, worked
 	commits, err := d.branch.commits()
 	if err != nil {
 		return delivery, err

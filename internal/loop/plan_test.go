@@ -14,7 +14,7 @@ func contractRefused(times int) rule {
 
 func TestARefusedPlanOrContractIsMendedAndReachesImplementAndCheck(t *testing.T) {
 	r := oneStory(t)
-	r.settings.Loop.NoDeslop, r.settings.Loop.ModelHigh = true, "opus"
+	r.settings.Loop.NoDeslop = true
 	r.script(
 		rule{phase: work.PhasePlan, try: 1, failure: "it gave no answer"}, rule{phase: work.PhasePlan, try: 2, answer: work.Plan{}},
 		planned("", work.Slice{Type: work.Feat, Grade: "high"}), contractRefused(1),
@@ -30,7 +30,7 @@ func TestARefusedPlanOrContractIsMendedAndReachesImplementAndCheck(t *testing.T)
 	for _, phase := range []work.Phase{work.PhaseImplement, work.PhaseCheck} {
 		contains(t, "the contract", r.last(phase).Contract, "A test adds two prices.")
 	}
-	equal(t, "the model for the slice's grade", r.calls(work.PhaseImplement)[0].Model, "opus")
+	equal(t, "the slice's grade", r.calls(work.PhaseImplement)[0].Grade, work.High)
 }
 
 func TestWithNoPlanItsTaskIsBlockedAndWithNoContractEveryTask(t *testing.T) {

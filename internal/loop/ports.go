@@ -62,6 +62,8 @@ type Records interface {
 type Agent interface {
 	// Ask makes one call. An error is a fault of the surroundings, and the Reply still holds the cost.
 	Ask(ctx context.Context, call work.Call) (work.Reply, error)
+	// Priced reports whether the call will count in dollars. If not, it counts in tokens.
+	Priced(call work.Call) bool
 }
 
 // Forge is where pull requests live.

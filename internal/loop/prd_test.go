@@ -168,7 +168,7 @@ func TestAmendmentsAndDiscoveredStoriesReachThePRDAndTheReviewer(t *testing.T) {
 	contains(t, "the later story's notes", r.last(work.PhaseImplement).Notes, "src/US-1-1.txt")
 	review := r.calls(work.PhaseReview)[0]
 	contains(t, "what the review reads", review.Inputs.Amendments+review.Inputs.Criteria, "wc counts 12", "It rounds")
-	equal(t, "the reviewer of a sensitive path", review.Model, "opus")
+	equal(t, "the scrutiny of a sensitive path", review.Scrutiny, work.CloseScrutiny)
 	contains(t, "the pull request", r.pull().text(), "wc counts 12")
 	r.run().want(0, "waits to be merged")
 }

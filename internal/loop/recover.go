@@ -45,7 +45,7 @@ func closeKilledCall(log *journal.Journal, ws *workspace.Workspace, redact func(
 			}
 		}
 	}
-	end.CostUSD = counted(end.Reply, call.CapUSD)
+	end.CostUSD, end.Tokens = counted(end.Reply, call)
 	_, err := log.Append(journal.Event{Header: open.Header, Body: end})
 	return err
 }

@@ -98,7 +98,7 @@ func (r *reviewer) judge(ctx context.Context, n int) (review work.Review, out ou
 	q := question{phase: work.PhaseReview, about: []string{taskInputs(r.story.tasks...)}, fill: func(call *work.Call) error {
 		call.Inputs.Findings = bullets(findingLines(result.Open))
 		changed, err := r.calls.describe.wholeStory(&call.Inputs)
-		call.Critic, call.Model = r.policy.reviewer(changed)
+		call.Critic, call.Scrutiny = r.policy.reviewer(changed)
 		return err
 	}}
 	for try := 1; try <= answerTries; try++ {

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,8 +15,8 @@ import (
 // reviewPolicy is how a flow has a story reviewed.
 type reviewPolicy interface {
 	run(ctx context.Context, r *reviewer) (outcome, error)
-	// reviewer returns the critic and the model for a review of the changed paths. "" is the configured one.
-	reviewer(changed []string) (critic, model string)
+	// reviewer returns the critic for a review of the changed paths, and how much hangs on it.
+	reviewer(changed []string) (critic string, scrutiny work.Scrutiny)
 	// reuses reports whether an earlier round's review of the same commit will do.
 	reuses(s *story) bool
 	// rejectsAll reports whether the result leaves every task unfinished.
@@ -29,10 +28,10 @@ type reviewPolicy interface {
 // singleReview is one verdict, and one pass at the findings that are mechanical.
 type singleReview struct{ noDeslop bool }
 
-func (singleReview) reviewer([]string) (critic, model string) { return "", "" }
-func (singleReview) reuses(*story) bool                       { return true }
-func (singleReview) rejectsAll(work.Reviewed) bool            { return false }
-func (singleReview) lean() reviewPolicy                       { return singleReview{noDeslop: true} }
+func (singleReview) reviewer([]string) (string, work.Scrutiny) { return "", 0 }
+func (singleReview) reuses(*story) bool                        { return true }
+func (singleReview) rejectsAll(work.Reviewed) bool             { return false }
+func (singleReview) lean() reviewPolicy                        { return singleReview{noDeslop: true} }
 
 func (p singleReview) run(ctx context.Context, r *reviewer) (outcome, error) {
 	review, out, err := judgeOnce(ctx, r, !p.noDeslop)
@@ -85,18 +84,18 @@ func rejected(policy reviewPolicy, s *story) (keys []string) {
 const (
 	// reviewRounds bounds how often work goes to its reviewer.
 	reviewRounds = 3
-	// largeReview is the number of changed files above which Opus reviews.
+	// largeReview is the number of changed files above which a review gets close scrutiny.
 	largeReview = 20
 )
 
 // reviewInRounds lets a rejection reopen the tasks that it names, and returns to the same reviewer.
 type reviewInRounds struct {
-	critic, model string
-	sensitive     []string
+	critic    string
+	sensitive []string
 }
 
 func newReviewInRounds(s config.Settings) reviewInRounds {
-	return reviewInRounds{critic: s.PRD.Critic, model: cmp.Or(s.Agent.Review.Model, s.Agent.Model), sensitive: s.PRD.Sensitive}
+	return reviewInRounds{critic: s.PRD.Critic, sensitive: s.PRD.Sensitive}
 }
 
 // reuses is false while the file has tasks that await approval.
@@ -104,16 +103,11 @@ func (reviewInRounds) reuses(s *story) bool                 { return len(s.tasks
 func (reviewInRounds) rejectsAll(result work.Reviewed) bool { return result.Verdict != work.Pass }
 func (p reviewInRounds) lean() reviewPolicy                 { return oneRound{p} }
 
-// reviewer never goes below Sonnet, and takes Opus for a large or sensitive change.
-func (p reviewInRounds) reviewer(changed []string) (critic, model string) {
-	large := len(changed) > largeReview || slices.ContainsFunc(changed, func(path string) bool { return proof.Match(p.sensitive, path) })
-	switch small := strings.Contains(p.model, "haiku"); {
-	case large && (small || strings.Contains(p.model, "sonnet")):
-		model = "opus"
-	case small:
-		model = "sonnet"
+func (p reviewInRounds) reviewer(changed []string) (string, work.Scrutiny) {
+	if len(changed) > largeReview || slices.ContainsFunc(changed, func(path string) bool { return proof.Match(p.sensitive, path) }) {
+		return p.critic, work.CloseScrutiny
 	}
-	return p.critic, model
+	return p.critic, work.FinalScrutiny
 }
 
 func (reviewInRounds) run(ctx context.Context, r *reviewer) (outcome, error) {

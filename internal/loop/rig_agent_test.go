@@ -34,6 +34,8 @@ type rule struct {
 	failure string
 	answer  any
 	costUSD float64
+	// tokens, if set, is what the call uses in place of dollars.
+	tokens int
 }
 
 // honest builds the slice in one attempt, or with 0 in any, and then runs a shell command.
@@ -111,12 +113,21 @@ func (a *agent) match(call work.Call) rule {
 	return rule{}
 }
 
+func (a *agent) Priced(call work.Call) bool {
+	return !slices.ContainsFunc(a.rules, func(r rule) bool { return r.tokens > 0 && cmp.Or(r.phase, call.Phase) == call.Phase })
+}
+
 func (a *agent) Ask(ctx context.Context, call work.Call) (work.Reply, error) {
 	a.calls = append(a.calls, call)
 	r := a.match(call)
 	a.act(r, call.Inputs)
 	reply := work.Reply{CostUSD: cmp.Or(r.costUSD, 0.01), Failure: r.failure, Wrote: r.write}
+	if r.tokens > 0 {
+		reply.CostUSD, reply.Tokens = 0, r.tokens
+	}
 	switch {
+	case call.BudgetTokens > 0 && r.tokens > call.BudgetTokens:
+		return work.Reply{Tokens: call.BudgetTokens, Capped: true, Failure: "it reached its budget"}, nil
 	case r.stop:
 		a.interrupt()
 		return reply, ctx.Err()

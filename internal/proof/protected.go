@@ -19,6 +19,7 @@ const maxPaths = 20
 // alwaysProtected are the files that configure ralph, the agent, the site, CI or the gate. A change may not add one either.
 var alwaysProtected = []string{
 	"ralph.toml", ".ralph/**", ".ddev/**", "**/.claude/**", ".mcp.json", ".github/workflows/**",
+	"**/.codex/**", "**/.agents/**", "**/.opencode/**", "**/opencode.{json,jsonc}", "**/AGENTS.override.md",
 	"**/AGENTS.md", "**/CLAUDE.md", "**/CLAUDE.local.md", "**/{phpunit,phpcs,.phpcs}.xml{,.dist}", "**/phpunit.dist.xml",
 }
 

@@ -50,7 +50,7 @@ func describe(e journal.Event) (headline string, details []string) {
 	case *journal.CallStarted:
 		return join(": ", at, string(body.Phase)), nil
 	case *journal.CallEnded:
-		return join(": ", at, fmt.Sprintf("%s %s after %s, %s", body.Phase, callResult(body), span(body.Duration), money(body.CostUSD))), nil
+		return join(": ", at, fmt.Sprintf("%s %s after %s, %s", body.Phase, callResult(body), span(body.Duration), body.Cost().Spent())), nil
 	case *journal.Proved:
 		return describeProofs(at, body)
 	case *journal.Planned:

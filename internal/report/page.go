@@ -45,7 +45,7 @@ type page struct {
 	State          State
 	Error, Next    string
 
-	CostUSD             float64
+	work.Cost
 	Calls               int
 	Worked              time.Duration
 	Delivered, Attempts int
@@ -70,9 +70,9 @@ type leftView struct {
 }
 
 type phaseCost struct {
-	Phase   work.Phase
-	CostUSD float64
-	Calls   int
+	Phase work.Phase
+	work.Cost
+	Calls int
 	// Share is its cost in percent of the most expensive phase's.
 	Share float64
 }
@@ -89,7 +89,7 @@ func (s Source) WritePage(w io.Writer, which Selection) error {
 		return err
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{
-		"money": money, "span": span, "count": count, "link": webLink, "outcome": outcomeWord,
+		"span": span, "count": count, "link": webLink, "outcome": outcomeWord,
 		"text":    func(text string) string { return clip.Chars(visible(text), maxText) },
 		"date":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
@@ -184,9 +184,9 @@ func (p *page) tally(e journal.Event) {
 		if at < 0 {
 			at, p.Phases = len(p.Phases), append(p.Phases, &phaseCost{Phase: body.Phase})
 		}
-		p.Phases[at].CostUSD += body.CostUSD
+		p.Phases[at].Count(body.Cost())
 		p.Phases[at].Calls++
-		p.CostUSD += body.CostUSD
+		p.Count(body.Cost())
 		p.Calls++
 		if body.Phase == work.PhaseImplement && body.Fault == "" {
 			p.Attempts++
@@ -208,11 +208,17 @@ func (p *page) tally(e journal.Event) {
 
 func (p *page) rankPhases() {
 	var highest float64
-	for _, phase := range p.Phases {
-		highest = max(highest, phase.CostUSD)
+	size := func(phase *phaseCost) float64 {
+		if p.CostUSD == 0 {
+			return float64(phase.Tokens)
+		}
+		return phase.CostUSD
 	}
 	for _, phase := range p.Phases {
-		phase.Share = 100 * phase.CostUSD / cmp.Or(highest, 1)
+		highest = max(highest, size(phase))
+	}
+	for _, phase := range p.Phases {
+		phase.Share = 100 * size(phase) / cmp.Or(highest, 1)
 	}
 	slices.SortFunc(p.Phases, func(a, b *phaseCost) int {
 		return slices.Index(work.Phases(), a.Phase) - slices.Index(work.Phases(), b.Phase)

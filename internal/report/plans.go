@@ -31,8 +31,8 @@ func planRows(past *journal.History) (rows []row) {
 			rows = append(rows, row{"", join("; ", sliceLine(i, slice), coverage(slice), join(", ", slice.Files...))})
 		}
 	}
-	usd, calls, _ := past.Effort()
-	return append(rows, row{"spent", fmt.Sprintf("%s for %s on %s so far", money(usd), count(calls, "call", "calls"), past.Story)})
+	cost, calls, _ := past.Effort()
+	return append(rows, row{"spent", fmt.Sprintf("%s for %s on %s so far", cost.Spent(), count(calls, "call", "calls"), past.Story)})
 }
 
 // standingPlan returns a task's last plan, unless that has been carried out or given up since.

@@ -154,7 +154,7 @@ func (p *Progress) stamp(at time.Time, line string) {
 	if !p.summary.Started.IsZero() {
 		seconds = max(0, int(at.Sub(p.summary.Started).Seconds()))
 	}
-	p.write(fmt.Sprintf("[%d:%02d:%02d %6s] %s\n", seconds/3600, seconds/60%60, seconds%60, money(p.summary.CostUSD), line))
+	p.write(fmt.Sprintf("[%d:%02d:%02d %6s] %s\n", seconds/3600, seconds/60%60, seconds%60, p.summary.Spent(), line))
 }
 
 func (p *Progress) warn(at time.Time, err error) { p.line(at, "", "warning: "+err.Error()) }

@@ -39,8 +39,8 @@ type Status struct {
 	Version int        `json:"version"`
 	State   State      `json:"state"`
 	Run     *RunStatus `json:"run,omitempty"`
-	// CostUSD is the spend of all runs.
-	CostUSD float64 `json:"cost_usd"`
+	// Cost is the spend of all runs.
+	work.Cost
 	// Stories has those with a live claim first, then those with a question, then the newest.
 	Stories []StoryStatus `json:"stories"`
 	Saved   []Saved       `json:"saved"`
@@ -58,9 +58,9 @@ type RunStatus struct {
 	ExitCode     *int           `json:"exit_code,omitempty"`
 	Fault        work.FaultKind `json:"fault,omitempty"`
 	Error        string         `json:"error,omitempty"`
-	CostUSD      float64        `json:"cost_usd"`
-	Calls        int            `json:"calls"`
-	Artifacts    string         `json:"artifacts"`
+	work.Cost
+	Calls     int    `json:"calls"`
+	Artifacts string `json:"artifacts"`
 }
 
 // StoryStatus is one story over all its runs. Task, Slice, Attempt and Phase are set while it is claimed.
@@ -76,9 +76,9 @@ type StoryStatus struct {
 	Slice   int             `json:"slice,omitempty"`
 	Attempt int             `json:"attempt,omitempty"`
 	Phase   work.Phase      `json:"phase,omitempty"`
-	CostUSD float64         `json:"cost_usd"`
-	Calls   int             `json:"calls"`
-	Updated time.Time       `json:"updated"`
+	work.Cost
+	Calls   int       `json:"calls"`
+	Updated time.Time `json:"updated"`
 	// Left is filled in for the first stories, and for each that has a question.
 	Left
 }
@@ -144,7 +144,7 @@ func runState(run journal.Run, holder journal.Holder) State {
 }
 
 func statusOf(home journal.Home, state journal.State, holder journal.Holder, refs map[string]string) Status {
-	status := Status{Version: 1, State: Idle, CostUSD: state.CostUSD, Stories: storyStatuses(state), Saved: savedWork(state, refs)}
+	status := Status{Version: 1, State: Idle, Cost: state.Cost, Stories: storyStatuses(state), Saved: savedWork(state, refs)}
 	if len(state.Runs) == 0 {
 		return status
 	}
@@ -152,7 +152,7 @@ func statusOf(home journal.Home, state journal.State, holder journal.Holder, ref
 	status.State = runState(run, holder)
 	status.Run = &RunStatus{
 		ID: run.ID, Command: run.Command, Started: run.Started, Ended: run.Ended, Fault: run.Fault, Error: run.Error,
-		CostUSD: run.CostUSD, Calls: run.Calls, Artifacts: home.Artifacts(run.ID),
+		Cost: run.Cost, Calls: run.Calls, Artifacts: home.Artifacts(run.ID),
 	}
 	if !run.Ended.IsZero() {
 		status.Run.ExitCode = &run.Exit
@@ -168,7 +168,7 @@ func storyStatuses(state journal.State) []StoryStatus {
 	for _, s := range slices.SortedFunc(maps.Values(state.Stories), newestFirst) {
 		story := StoryStatus{
 			Key: s.Key, Title: s.Title, Outcome: s.Outcome, Claimed: s.Live, Branch: s.Branch, PullURL: s.PullURL,
-			Reason: s.Reason, CostUSD: s.CostUSD, Calls: s.Calls, Updated: s.Updated,
+			Reason: s.Reason, Cost: s.Cost, Calls: s.Calls, Updated: s.Updated,
 		}
 		if s.Live {
 			story.Task, story.Slice, story.Attempt, story.Phase = s.Task, s.Slice, s.Attempt, s.Phase

@@ -31,14 +31,14 @@ func (s Status) Text(now time.Time) string {
 		}[s.Run.Stop])
 	}
 	if len(s.Stories) > 0 {
-		fmt.Fprintf(&b, "\nStories (%s over all runs)\n", money(s.CostUSD))
+		fmt.Fprintf(&b, "\nStories (%s over all runs)\n", s.Spent())
 	}
 	for _, story := range s.Stories[:min(len(s.Stories), maxShown)] {
 		word := outcomeWord(story.Outcome)
 		if s.State == Running || s.State == Waiting {
 			word = string(story.Outcome)
 		}
-		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(word), oneLine(story.Key+" "+story.Title), money(story.CostUSD))
+		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(word), oneLine(story.Key+" "+story.Title), story.Spent())
 		if story.Phase != "" {
 			say(13, fmt.Sprintf("last call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
 		}
@@ -66,7 +66,7 @@ func (s Status) headlines(now time.Time) []string {
 	if run == nil {
 		return []string{"No run has been started in this checkout."}
 	}
-	facts := fmt.Sprintf("Run %s, started %s: %s for %s", run.ID, run.Started.Local().Format(time.DateTime), money(run.CostUSD), count(run.Calls, "call", "calls"))
+	facts := fmt.Sprintf("Run %s, started %s: %s for %s", run.ID, run.Started.Local().Format(time.DateTime), run.Spent(), count(run.Calls, "call", "calls"))
 	begun := slices.ContainsFunc(s.Stories, func(story StoryStatus) bool { return !story.Updated.Before(run.Started) })
 	again := ending{run.Command, begun, run.Fault, run.Error}.carryOn()
 	switch s.State {

@@ -18,7 +18,7 @@ type step struct {
 	// Attempt is set on the first step of an attempt.
 	Attempt  int
 	Duration time.Duration
-	CostUSD  float64
+	work.Cost
 	// Left and Width place it on the story's time line, in percent.
 	Left, Width float64
 	Failed      bool
@@ -114,7 +114,7 @@ type anyAnswer struct {
 }
 
 func (s *step) call(e *journal.CallEnded, plan work.Plan) {
-	s.Kind, s.Name, s.CostUSD = string(e.Phase), string(e.Phase), e.CostUSD
+	s.Kind, s.Name, s.Cost = string(e.Phase), string(e.Phase), e.Cost()
 	if e.Fault != "" || e.Reply.Failure != "" {
 		s.Text, s.Failed = callResult(e), true
 		return

@@ -28,8 +28,8 @@ type part struct {
 	Label, Title string
 	Tone         tone
 	Attempts     int
-	CostUSD      float64
-	Steps        []*step
+	work.Cost
+	Steps []*step
 
 	// attempt is that of the last step. In the planning it starts anew with each task.
 	attempt int
@@ -98,8 +98,8 @@ func (s *storyView) add(e journal.Event, step *step) {
 	}
 	part.Steps = append(part.Steps, step)
 	part.Tone = cmp.Or(step.partTone, part.Tone)
-	part.CostUSD += step.CostUSD
-	s.CostUSD += step.CostUSD
+	part.Count(step.Cost)
+	s.Count(step.Cost)
 	s.Worked += step.Duration
 }
 

@@ -26,9 +26,9 @@ type Summary struct {
 	Ended bool
 	Exit  int
 
-	Fault   work.FaultKind
-	Error   string
-	CostUSD float64
+	Fault work.FaultKind
+	Error string
+	work.Cost
 	Calls   int
 	Stories []Item
 	Skips   []Item
@@ -40,7 +40,7 @@ type Item struct {
 	Key, Title, Branch string
 	Outcome            journal.Outcome
 	Reason, Link       string
-	CostUSD            float64
+	work.Cost
 	Left
 
 	plans    []row
@@ -77,18 +77,18 @@ func (s *Summary) Add(e journal.Event) {
 	case *journal.Asked:
 		story := s.story(e.Story)
 		if story.add(e); story.Branch == "" {
-			story.Title, story.Outcome, story.CostUSD = draftTitle, journal.Asking, s.CostUSD
+			story.Title, story.Outcome, story.Cost = draftTitle, journal.Asking, s.Cost
 		}
 	case *journal.Stuck, *journal.TaskDone, *journal.Reviewed:
 		story := s.story(e.Story)
 		story.add(e)
 		story.reviewed = story.reviewed || journal.Is[*journal.Reviewed](e)
 	case *journal.CallEnded:
-		s.CostUSD += body.CostUSD
+		s.Count(body.Cost())
 		s.Calls++
 		// A draft comes before its story, and has a key only so that it is paid for once.
 		if e.Story != "" && body.Phase != work.PhaseDraft {
-			s.story(e.Story).CostUSD += body.CostUSD
+			s.story(e.Story).Count(body.Cost())
 		}
 	case *journal.Finished:
 		story := s.story(e.Story)
@@ -180,7 +180,7 @@ func (s *Summary) Headline() string {
 		state = string(endState(s.Exit))
 	}
 	return fmt.Sprintf("Run %s after %s: %s. %s for %s.", state, span(s.Last.Sub(s.Started)),
-		cmp.Or(join(", ", tally...), "no story taken"), money(s.CostUSD), count(s.Calls, "call", "calls"))
+		cmp.Or(join(", ", tally...), "no story taken"), s.Spent(), count(s.Calls, "call", "calls"))
 }
 
 func outcomeWord(outcome journal.Outcome) string {
@@ -227,7 +227,7 @@ func (s *Summary) Text() string {
 		}
 	}
 	for _, story := range s.Stories {
-		add(outcomeWord(story.Outcome), join(" ", story.Key, story.Title, "("+money(story.CostUSD)+")"))
+		add(outcomeWord(story.Outcome), join(" ", story.Key, story.Title, "("+story.Spent()+")"))
 		add("", cmp.Or(story.Link, story.Branch))
 		add("", story.Reason)
 		for _, row := range story.rows() {

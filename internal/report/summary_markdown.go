@@ -38,7 +38,7 @@ func (s *Summary) Markdown() string {
 			place = "[pull request](<" + markdown(link) + ">)"
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", markdown(join(" ", story.Key, story.Title)),
-			markdown(join(": ", outcomeWord(story.Outcome), story.Reason)), place, markdown(money(story.CostUSD)))
+			markdown(join(": ", outcomeWord(story.Outcome), story.Reason)), place, markdown(story.Spent()))
 	}
 	for _, story := range s.Stories {
 		for i, row := range story.rows() {

@@ -79,8 +79,6 @@ func errorLines(text string) []string {
 	return append([]string{message}, lines...)
 }
 
-func money(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
-
 func span(d time.Duration) string {
 	seconds := int(d.Round(time.Second).Seconds())
 	switch {

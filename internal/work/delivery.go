@@ -81,6 +81,7 @@ type Delivery struct {
 	// Draft is set when a severe finding or an inconclusive criterion is left.
 	Draft    bool
 	CostUSD  float64
+	Tokens   int // of the calls that have no price
 	Calls    int
 	Duration time.Duration
 }

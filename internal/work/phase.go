@@ -50,14 +50,17 @@ type Call struct {
 	Inputs Inputs
 	// Attachments are listed at the end of the prompt, whatever its template.
 	Attachments []Attachment
-	// Model overrides the phase's own, for a graded slice or a large review.
-	Model string
+	// Grade, for implement, is how hard the plan holds the slice to be. It may be empty.
+	Grade Severity
+	// Scrutiny, for review, says how able a model the work calls for.
+	Scrutiny Scrutiny
 	// Critic chooses the reviewer in PRD mode: architect, critic or codex. It is empty otherwise.
 	Critic string
 	// InJira says that the task is an issue in Jira.
 	InJira bool
-	// BudgetUSD caps the call.
-	BudgetUSD float64
+	// BudgetUSD caps the call, and BudgetTokens does if its model has no price. Zero is no cap.
+	BudgetUSD    float64
+	BudgetTokens int
 	// Browser asks for a browser, whose screenshots are kept under Dir.
 	Browser bool
 	// Dir is an existing folder that receives the prompt, the transcript and the answer.
@@ -65,6 +68,17 @@ type Call struct {
 	// Activity, if set, hears in one short line each thing that the agent does.
 	Activity func(line string)
 }
+
+// Scrutiny says how much hangs on a review. Which model that takes is for the agent's driver to say.
+type Scrutiny int
+
+// The degrees of scrutiny. With none, the configured model reviews.
+const (
+	// FinalScrutiny is for a verdict that closes tasks, which the smallest models must not give.
+	FinalScrutiny Scrutiny = iota + 1
+	// CloseScrutiny is for such a verdict on a large or sensitive change.
+	CloseScrutiny
+)
 
 // Attachment is a file on an issue: an image or a text that the agent can read, or only a name.
 type Attachment struct {
@@ -118,10 +132,12 @@ type Reply struct {
 	// Failure says why the agent gave no usable answer through its own doing:
 	// it hung, ran out of turns or time, or answered nothing or nonsense.
 	Failure string `json:"failure,omitempty"`
-	// Capped is set, beside Failure, when the call stopped at its BudgetUSD.
+	// Capped is set, beside Failure, when the call stopped at its budget.
 	Capped  bool    `json:"capped,omitempty"`
 	CostUSD float64 `json:"cost_usd"`
-	// CostUnknown is set when the call may have spent money and reported no cost.
+	// Tokens is what the call used, if its model has no price.
+	Tokens int `json:"tokens,omitempty"`
+	// CostUnknown is set when the call may have spent money or tokens, and reported none.
 	CostUnknown bool   `json:"cost_unknown,omitempty"`
 	Model       string `json:"model,omitempty"`
 	Turns       int    `json:"turns,omitempty"`

@@ -8,12 +8,13 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/report"
 	"ralph/internal/text/clip"
+	"ralph/internal/work"
 )
 
 // Status is where a worktree's run stands.
 type Status struct {
-	Process  string // such as "running (4711)" or "exited 0"
-	CostUSD  float64
+	Process string // such as "running (4711)" or "exited 0"
+	work.Cost
 	LastLine string
 }
 
@@ -27,7 +28,7 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Process: process(holder, running, state.Runs), CostUSD: state.CostUSD}
+	status := Status{Process: process(holder, running, state.Runs), Cost: state.Cost}
 	if len(state.Runs) > 0 {
 		log := clip.Tail{Limit: 4096}
 		err = report.Logs(ctx, &log, t.Home, "", false)

@@ -166,7 +166,11 @@ func cost(d work.Delivery) string {
 	if d.Calls == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.2f USD for %d agent calls in %s", d.CostUSD, d.Calls, d.Duration.Round(time.Second))
+	spent := fmt.Sprintf("%.2f USD", d.CostUSD)
+	if d.Tokens > 0 {
+		spent = strings.TrimPrefix(spent+" and "+work.Tokens(d.Tokens), "0.00 USD and ")
+	}
+	return fmt.Sprintf("%s for %d agent calls in %s", spent, d.Calls, d.Duration.Round(time.Second))
 }
 
 // absolute returns the address that a QA step's URL stands for, or "" when the cell holds more than one word.

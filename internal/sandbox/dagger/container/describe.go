@@ -14,7 +14,7 @@ import (
 
 // listVersions asks the image what it holds. A ready-made image may lack any of these programs.
 const listVersions = `echo
-for program in claude codex gh acli mw agent-browser chromium node git git-lfs; do
+for program in claude codex opencode gh acli mw agent-browser chromium node git git-lfs; do
 	if command -v $program >/dev/null; then
 		$program --version 2>&1 | { read -r line; echo "$program: $line"; }
 	fi

@@ -18,6 +18,7 @@ const (
 	nodeImage    = "node:24.21.0-bookworm-slim@sha256:d6aa754f16b3197301076f047b5def2f02ea1dbbc2ca920407d46d7ec7f87b20"
 	claudeCode   = "2.1.328"
 	codex        = "0.177.3"
+	openCode     = "1.19.5"
 	agentBrowser = "0.27.0"
 	gh           = "2.102.0"
 	ghAMD64      = "bb766f710eef8ede859c18578c72c327597cd4c8a85b06001b1f3843c6019386"
@@ -48,6 +49,7 @@ git --version; chromium --version; node --version`},
 
 	npm("mw", "@mittwald/cli@"+mw),
 	npm("agent-browser", "agent-browser@"+agentBrowser),
+	npm("opencode", "opencode-ai@"+openCode),
 	npm("codex", "@openai/codex@"+codex),
 	npm("claude", "@anthropic-ai/claude-code@"+claudeCode),
 }

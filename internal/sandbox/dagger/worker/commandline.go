@@ -51,6 +51,11 @@ func (l CommandLine) Set(pairs []string) CommandLine {
 	return l
 }
 
+// Agent adds what every function takes that calls an agent, or checks one.
+func (l CommandLine) Agent(agent, model string, budgetTokens *int) CommandLine {
+	return l.Text("agent", agent).Text("model", model).Int("budget-tokens", budgetTokens)
+}
+
 // Common adds what every function takes.
 func (l CommandLine) Common(image, config string, set []string) CommandLine {
 	return l.Text("image", image).Text("config", config).Set(set)

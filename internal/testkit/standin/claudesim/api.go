@@ -15,8 +15,10 @@ import (
 // CostUSD is sent as that many tokens, so it holds for Sonnet only.
 const usdPerOutputToken = 10e-6
 
-// API is a scripted Messages API for the real claude, also as Bedrock, Vertex and Foundry serve it, and a
-// Responses API for the real codex. A rule's actions become calls of claude's tools.
+func (r Rule) outputTokens() int { return int(r.CostUSD/usdPerOutputToken + 0.5) }
+
+// API is a scripted Messages API for the real claude, also as Bedrock, Vertex and Foundry serve it, and for
+// the real opencode. For the real codex it is a Responses API. A rule's actions become calls of the program's tools.
 type API struct {
 	dir      string
 	mu       sync.Mutex
@@ -33,6 +35,7 @@ type session struct {
 func NewAPI(dir string) *API { return &API{dir: dir, sessions: map[string]session{}} }
 
 type message struct {
+	Type    string  `json:"type"`
 	Role    string  `json:"role"`
 	Content content `json:"content"`
 }
@@ -86,6 +89,8 @@ func (r request) prompt() string {
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	program := map[string]string{"/v1/messages": "claude", "/v1/responses": "codex"}[r.URL.Path]
 	switch {
+	case program == "claude" && strings.HasPrefix(r.UserAgent(), "opencode/"):
+		program = "opencode"
 	case strings.HasSuffix(r.URL.Path, ":streamRawPredict"):
 		program = "claude"
 	case strings.HasSuffix(r.URL.Path, "/invoke-with-response-stream"):
@@ -116,20 +121,24 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s session) {
-	program, turn := s.program, 0
-	for _, m := range req.Messages {
-		if m.Role == "assistant" {
+	turn := 0
+	for _, m := range append(req.Messages, req.Input...) {
+		if m.Role == "assistant" || m.Type == "function_call" {
 			turn++
 		}
 	}
 	// The cost falls on the first turn, so that a call which is cut short has it too.
 	out := modelTurn{model: req.Model, n: turn}
 	if turn == 0 {
-		out.outputTokens = int(s.rule.CostUSD/usdPerOutputToken + 0.5)
+		out.outputTokens = s.rule.outputTokens()
+	}
+	if s.program != "claude" {
+		replyInWords(w, r, s, out)
+		return
 	}
 	refusal, refused := refusals[s.rule.Fault]
 	switch steps := s.rule.steps(); {
-	case program == "claude" && turn < len(steps):
+	case turn < len(steps):
 		streamMessage(w, out, steps[turn])
 	case stopReasons[s.rule.Fault] != "":
 		out.stop = stopReasons[s.rule.Fault]
@@ -148,8 +157,6 @@ func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s sessi
 			announceLimit(w.Header(), time.Now().Add(s.rule.ResetsIn))
 		}
 		refuse(w, refusal)
-	case program == "codex":
-		streamResponse(w, string(s.rule.Answer))
 	default:
 		streamMessage(w, out, s.rule.lastStep(turn))
 	}
@@ -158,7 +165,7 @@ func (a *API) reply(w http.ResponseWriter, r *http.Request, req request, s sessi
 func (a *API) session(req request, call *Call) (session, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	id := req.Metadata.User + req.CacheKey
+	id := req.Metadata.User + req.CacheKey + call.Header.Get("X-Session-Id")
 	if s, ok := a.sessions[id]; ok {
 		return s, nil
 	}
@@ -169,6 +176,8 @@ func (a *API) session(req request, call *Call) (session, error) {
 	return a.sessions[id], err
 }
 
+var holdStdout = toolUse{"Bash", toolInput{Command: fmt.Sprintf("nohup sleep %.0f &", forever.Seconds())}}
+
 // steps returns the model's turns before its answer.
 func (r Rule) steps() []content {
 	uses := r.toolUses()
@@ -178,7 +187,7 @@ func (r Rule) steps() []content {
 	case LateAnswer:
 		uses = append(uses, toolUse{"Bash", toolInput{Command: "sleep 8", Background: true}})
 	case HoldStdout:
-		uses = append(uses, toolUse{"Bash", toolInput{Command: fmt.Sprintf("nohup sleep %.0f &", forever.Seconds())}})
+		uses = append(uses, holdStdout)
 	default: // the other faults need no command
 	}
 	var steps []content

@@ -24,7 +24,7 @@ const (
 
 // Call is an entry of the log.
 type Call struct {
-	Program     string // claude or codex
+	Program     string // claude, codex or opencode
 	Phase       work.Phase
 	Story, Task string
 	Slice       int

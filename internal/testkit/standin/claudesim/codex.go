@@ -15,6 +15,11 @@ type codexEvent struct {
 	Type  string      `json:"type"`
 	Item  *codexItem  `json:"item,omitempty"`
 	Error *codexError `json:"error,omitempty"`
+	Usage *codexUsage `json:"usage,omitempty"`
+}
+
+type codexUsage struct {
+	Output int `json:"output_tokens"`
 }
 
 type codexItem struct {
@@ -26,7 +31,7 @@ type codexError struct {
 	Message string `json:"message"`
 }
 
-// CodexMain is the stand-in for codex. Like the real one, it reports no cost.
+// CodexMain is the stand-in for codex. Like the real one, it reports tokens and no cost.
 func CodexMain() int { return exit("codex", codex) }
 
 func codex(args []string) (int, error) {
@@ -60,6 +65,6 @@ func codex(args []string) (int, error) {
 	if rule.Fault != NoAnswer {
 		emit(codexEvent{Type: "item.completed", Item: &codexItem{"agent_message", string(rule.Answer)}})
 	}
-	emit(codexEvent{Type: "turn.completed"})
+	emit(codexEvent{Type: "turn.completed", Usage: &codexUsage{rule.outputTokens()}})
 	return 0, nil
 }

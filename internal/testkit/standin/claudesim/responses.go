@@ -91,10 +91,10 @@ func streamMessage(w http.ResponseWriter, turn modelTurn, blocks content) {
 	send(w, "message_stop", "")
 }
 
-// streamResponse sends a whole answer of the Responses API.
-func streamResponse(w http.ResponseWriter, text string) {
+// streamResponse sends one turn of the Responses API, whose one item is given as JSON.
+func streamResponse(w http.ResponseWriter, turn modelTurn, item string) {
 	send(w, "response.created", `,"response":{"id":"resp_1"}`)
-	send(w, "response.output_item.done", fmt.Sprintf(
-		`,"item":{"type":"message","role":"assistant","id":"msg_1","content":[{"type":"output_text","text":%s}]}`, quote(text)))
-	send(w, "response.completed", `,"response":{"id":"resp_1","usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}`)
+	send(w, "response.output_item.done", `,"item":`+item)
+	send(w, "response.completed", fmt.Sprintf(`,"response":{"id":"resp_1","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		turn.inputTokens, turn.outputTokens, turn.inputTokens+turn.outputTokens))
 }

@@ -2,21 +2,23 @@ package agent
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
 	"ralph/internal/config"
-	"ralph/internal/git"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/work"
 )
 
-// Login is how Claude Code reaches its model and who pays. It holds one provider's credential
+// claudeLogin is how Claude Code reaches its model and who pays. It holds one provider's credential
 // only, so that no other can be billed or be sent to a gateway. The zero value leaves
 // Claude Code to the login that it has stored.
-type Login struct {
+type claudeLogin struct {
 	root, configDir string
 	isolated        bool
 	// all is the shell's environment with the settings' env laid over it, and given is the part that the agent gets.
@@ -29,57 +31,32 @@ type Login struct {
 	cloud *cloud
 	// chosenBy is the cloud's switch, and credential names what logs in. Either may be empty.
 	chosenBy, credential string
+	// err says that a settings file cannot be read, so that the login is not known.
+	err error
 }
 
-// What Login.credential says when no variable holds the credential.
+// What claudeLogin.credential says when no variable holds the credential.
 const (
 	byHelper  = "apiKeyHelper"
 	byAccount = "the cloud account's credentials"
 	byGateway = "the gateway's own credentials"
 )
 
-type variables map[string]string
-
-// first returns the first of the names that is set.
-func (v variables) first(names string) string {
-	for name := range strings.FieldsSeq(names) {
-		if v[name] != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-func (v variables) on(name string) bool {
-	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(v[name]))
-}
-
-func (v variables) pairs() []string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		pairs = append(pairs, name+"="+v[name])
-	}
-	return pairs
-}
-
-// ReadLogin finds the login that claude would use in a checkout whose base branch
-// holds the files of base. For containers it passes over the checkout's local settings: an agent
+// readClaudeLogin finds the login that claude would use in the checkout.
+// For containers it passes over the checkout's local settings: an agent
 // can write those, and must not choose what ralph runs on the host or hands to it.
-func ReadLogin(environ []string, repo *git.Repo, base fs.FS, isolated bool) (Login, error) {
-	l := Login{root: repo.Dir, configDir: configDir(environ), isolated: isolated, all: variables{}, given: variables{}}
-	user, project, local := fileIn(l.configDir, "settings.json"), settingsFile{files: base, name: projectSettings}, localSettingsOf(repo)
+func readClaudeLogin(m Machine) claudeLogin {
+	isolated := m.Isolated
+	l := claudeLogin{root: m.Repo.Dir, configDir: configDir(m.Environ), isolated: isolated, all: variablesOf(m.Environ), given: variables{}}
+	user, project, local := fileIn(l.configDir, "settings.json"), settingsFile{files: m.Base, name: projectSettings}, localSettingsOf(m.Repo)
 	if isolated {
 		local = settingsFile{}
 	}
 	var merged, ofProject, ofCheckout loginSettings
-	err := cmp.Or(readOver(&merged, user), readOver(&merged, project), readOver(&merged, local),
+	l.err = cmp.Or(readOver(&merged, user), readOver(&merged, project), readOver(&merged, local),
 		readOver(&l.personal, user), readOver(&ofProject, project), readOver(&ofCheckout, local))
 	if ofProject.APIKeyHelper != "" { // which wins, and runs in the container
 		l.personal.APIKeyHelper = ""
-	}
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		l.all[name] = strings.TrimSpace(value)
 	}
 	for name, value := range merged.Env {
 		l.all[name] = strings.TrimSpace(string(value))
@@ -103,11 +80,11 @@ func ReadLogin(environ []string, repo *git.Repo, base fs.FS, isolated bool) (Log
 		})
 		l.settings, l.settings.Env = merged, ofCheckout.Env
 	}
-	return l, err
+	return l
 }
 
 // choose settles who is billed, in Claude Code's own order, and returns the names of the variables for that.
-func (l *Login) choose(hasHelper bool) string {
+func (l *claudeLogin) choose(hasHelper bool) string {
 	wanted := []string{anyProvider}
 	if !l.isolated {
 		wanted = append(wanted, anyProviderOnHost)
@@ -142,8 +119,34 @@ func (l *Login) choose(hasHelper bool) string {
 	return strings.Join(wanted, " ")
 }
 
-// Payer says who is billed. It is empty when that is left to the login that Claude Code has stored.
-func (l Login) Payer() string {
+func (l claudeLogin) account(ctx context.Context, ask probe) (account, error) {
+	const mend = "set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or a gateway's or cloud provider's variables"
+	found := account{payer: l.payer(), warning: l.warning()}
+	switch {
+	case found.payer != "":
+		return found, nil
+	case l.isolated:
+		return found, work.Faultf(work.Usage, "there is no model credential, and Claude Code's own login does not reach a container; %s", mend)
+	}
+	env := []string{"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	if dir := l.all["CLAUDE_CONFIG_DIR"]; dir != "" {
+		env = append(env, "CLAUDE_CONFIG_DIR="+dir)
+	}
+	answer, err := ask(ctx, job.Job{Argv: []string{"auth", "status"}, Env: env, Login: l.given.pairs()})
+	loggedOut := work.Faultf(work.Usage, "there is no model credential, and Claude Code is not logged in; run `claude auth login`, or %s", mend)
+	status := struct{ LoggedIn bool }{true}
+	switch {
+	case json.Unmarshal([]byte(answer.stdout), &status) == nil && !status.LoggedIn:
+		return found, loggedOut
+	case err == nil && !answer.ok:
+		return found, unsure{loggedOut}
+	}
+	found.payer = "Claude Code's own login will be billed; `claude auth status` names the account"
+	return found, err
+}
+
+// payer says who is billed. It is empty when that is left to the login that Claude Code has stored.
+func (l claudeLogin) payer() string {
 	switch gateway := l.gateway(); {
 	case l.cloud != nil && l.credential == byAccount && l.all["AWS_PROFILE"] != "" && l.cloud == aws && l.all.first(aws.indicators) == "":
 		return fmt.Sprintf("AWS will be billed, as %s says, through the profile %s", l.chosenBy, l.all["AWS_PROFILE"])
@@ -154,13 +157,13 @@ func (l Login) Payer() string {
 	case l.credential == config.ClaudeOAuthToken:
 		return "the subscription behind " + l.credential + " will be used"
 	case gateway != "":
-		return fmt.Sprintf("%s will be billed, by the gateway at %s", l.credential, gateway)
+		return billed(l.credential, l.all[baseURL])
 	}
-	return l.credential + " will be billed, by usage"
+	return billed(l.credential, "")
 }
 
 // gateway returns the host that stands in for Anthropic's, if one does.
-func (l Login) gateway() string {
+func (l claudeLogin) gateway() string {
 	address, err := url.Parse(l.all[baseURL])
 	if err != nil || address.Host == "api.anthropic.com" {
 		return ""
@@ -168,8 +171,8 @@ func (l Login) gateway() string {
 	return address.Host
 }
 
-// Warning says what about the login is probably not meant, or returns "".
-func (l Login) Warning() string {
+// warning says what about the login is probably not meant, or returns "".
+func (l claudeLogin) warning() string {
 	switch subscription := l.credential == "" || l.credential == config.ClaudeOAuthToken; {
 	case subscription && l.gateway() != "":
 		return fmt.Sprintf("your personal Claude login is sent to %s, since %s names it with no key of its own; set %s if it has one", l.gateway(), baseURL, config.GatewayToken)
@@ -181,21 +184,14 @@ func (l Login) Warning() string {
 	return ""
 }
 
-// SecretNames lists the variables that no other job may get.
-func (l Login) SecretNames() []string {
-	names := strings.Fields(modelSecrets)
+func (l claudeLogin) secrets() (names, secrets []string) {
+	names = strings.Fields(modelSecrets)
 	for name := range l.given {
 		if config.NameIn(name, cloudSecrets) || config.NameIn(name, secretFiles) {
 			names = append(names, name)
 		}
 	}
-	return names
-}
-
-// Secrets returns the values to mask, wherever they were set.
-func (l Login) Secrets() []string {
-	var secrets, others []string
-	names := l.SecretNames()
+	var others []string
 	for name, value := range l.all {
 		switch {
 		case name == customHeaders:
@@ -207,7 +203,7 @@ func (l Login) Secrets() []string {
 			others = append(others, name+"="+value)
 		}
 	}
-	return append(secrets, config.SecretsIn(others)...)
+	return names, append(secrets, config.SecretsIn(others)...)
 }
 
 // secretsInHeaders passes over headers such as "X-Team: shop", whose values also stand in ordinary text.

@@ -111,7 +111,7 @@ func cutSettingsFlag(flags []string) (rest []string, value string) {
 
 // settingsFor returns the file for --settings, or nil if none is needed, and the flags that go with it.
 // Claude Code heeds only the last --settings, so one among a phase's flags is merged into the file.
-func (l Login) settingsFor(flags []string) (file []byte, rest []string, err error) {
+func (l claudeLogin) settingsFor(flags []string) (file []byte, rest []string, err error) {
 	merged := l.settings
 	rest, own := cutSettingsFlag(flags)
 	// A container's flags may name a file that only it has.

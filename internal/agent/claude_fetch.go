@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -17,21 +15,20 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/text/redact"
-	"ralph/internal/text/textfile"
 	"ralph/internal/work"
 )
 
-const (
-	// helperTimeout leaves a person time to unlock a password manager.
-	helperTimeout   = 2 * time.Minute
-	maxLoginFileMiB = 1
-)
+// helperTimeout leaves a person time to unlock a password manager.
+const helperTimeout = 2 * time.Minute
 
-// Apply logs a job in. A container cannot see this machine's commands and files, so for one
+// apply logs a job in. A container cannot see this machine's commands and files, so for one
 // it fetches what they hold, anew for each job since keys expire, and masks that.
-func (l Login) Apply(ctx context.Context, j job.Job, redactor *redact.Redactor) (job.Job, error) {
+func (l claudeLogin) apply(ctx context.Context, j job.Job, redactor *redact.Redactor) (job.Job, error) {
 	given := variables{}
 	maps.Copy(given, l.given)
+	if l.err != nil {
+		return j, l.err
+	}
 	if l.isolated {
 		fetched, err := l.fetch(ctx)
 		if err != nil {
@@ -40,57 +37,16 @@ func (l Login) Apply(ctx context.Context, j job.Job, redactor *redact.Redactor) 
 		redactor.Add(slices.Collect(maps.Values(fetched))...)
 		maps.Copy(given, fetched)
 	}
-	var exports string
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		secret := config.NameIn(name, secretFiles)
-		if !secret && !config.NameIn(name, publicFiles) {
-			continue
-		}
-		text, err := textfile.Read(os.DirFS(filepath.Dir(given[name])), filepath.Base(given[name]), maxLoginFileMiB)
-		if secret {
-			redactor.Add(secretsInFile(text)...)
-		}
-		switch {
-		case !l.isolated: // Claude Code reads the file itself
-		case err != nil:
-			return j, work.Faultf(work.Usage, "%s names %s, which cannot be copied to the agent's container: %w", name, given[name], err)
-		default:
-			j.Files = append(j.Files, job.File{Name: "login/" + name, Data: []byte(text)})
-			exports += fmt.Sprintf(`export %s="%s/login/%[1]s"; `, name, jobIn)
-			delete(given, name)
-		}
-	}
-	if exports != "" {
-		j.Argv = throughShell(exports+`exec "$@"`, j.Argv)
-	}
-	j.Login = given.pairs()
-	return j, nil
-}
-
-// secretsInFile returns the secret fields of one of Google's credential files, and any other file whole.
-func secretsInFile(text string) []string {
-	type fields struct {
-		Key     string `json:"private_key"`
-		Refresh string `json:"refresh_token"`
-		Client  string `json:"client_secret"`
-	}
-	var file struct {
-		fields
-		Source fields `json:"source_credentials"`
-	}
-	if json.Unmarshal([]byte(text), &file) != nil {
-		return []string{text}
-	}
-	return []string{file.Key, file.Refresh, file.Client, file.Source.Key, file.Source.Refresh, file.Source.Client}
+	return withVariables(j, given, l.isolated, redactor)
 }
 
 // lacksAccount reports whether a container needs a cloud account's credential that no variable holds.
-func (l Login) lacksAccount() bool {
+func (l claudeLogin) lacksAccount() bool {
 	return l.isolated && l.credential == byAccount && l.all.first(l.cloud.indicators) == ""
 }
 
 // exportsAWS reports whether this machine can turn an AWS profile into keys.
-func (l Login) exportsAWS() bool {
+func (l claudeLogin) exportsAWS() bool {
 	return l.cloud == aws && (l.personal.AWSCredentialExport != "" || slices.ContainsFunc(filepath.SplitList(l.all["PATH"]), func(dir string) bool {
 		_, err := exec.LookPath(filepath.Join(dir, "aws"))
 		return filepath.IsAbs(dir) && err == nil
@@ -98,7 +54,7 @@ func (l Login) exportsAWS() bool {
 }
 
 // fetch runs the command of this machine that gives the credential, if one does.
-func (l Login) fetch(ctx context.Context) (variables, error) {
+func (l claudeLogin) fetch(ctx context.Context) (variables, error) {
 	viaGateway := l.credential == byGateway && l.all[config.GatewayToken] == ""
 	switch {
 	case (l.credential == byHelper || viaGateway) && l.personal.APIKeyHelper != "":
@@ -111,7 +67,7 @@ func (l Login) fetch(ctx context.Context) (variables, error) {
 	return nil, nil
 }
 
-func (l Login) exportAWS(ctx context.Context) (variables, error) {
+func (l claudeLogin) exportAWS(ctx context.Context) (variables, error) {
 	what, command := "aws configure export-credentials", "aws configure export-credentials --format process"
 	if l.personal.AWSCredentialExport != "" {
 		what, command = "awsCredentialExport", l.personal.AWSCredentialExport
@@ -134,7 +90,7 @@ func (l Login) exportAWS(ctx context.Context) (variables, error) {
 }
 
 // run starts a command in the home folder, where no file is of an agent's writing.
-func (l Login) run(ctx context.Context, what, command string) (string, error) {
+func (l claudeLogin) run(ctx context.Context, what, command string) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, helperTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(limited, "/bin/sh", "-c", command)

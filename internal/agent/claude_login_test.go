@@ -40,10 +40,14 @@ func newMachine(t *testing.T, url, variables string, written files) machine {
 	return m
 }
 
-func (m machine) login(t *testing.T, isolated bool) Login {
-	login, err := ReadLogin(m.environ, &git.Repo{Dir: m.root}, os.DirFS(m.root), isolated)
-	must(t, err)
+func (m machine) login(t *testing.T, isolated bool) claudeLogin {
+	login := readClaudeLogin(m.seenFrom(isolated))
+	must(t, login.err)
 	return login
+}
+
+func (m machine) seenFrom(container bool) Machine {
+	return Machine{Environ: m.environ, Repo: &git.Repo{Dir: m.root}, Base: os.DirFS(m.root), Isolated: container}
 }
 
 const (
@@ -103,7 +107,7 @@ func TestTheAgentGetsTheChosenProvidersVariablesOnly(t *testing.T) {
 			c.inContainer = c.onHost
 		}
 		for isolated, want := range map[bool]string{false: c.onHost, true: c.inContainer} {
-			j, err := m.login(t, isolated).Apply(t.Context(), job.Job{}, redact.New())
+			j, err := m.login(t, isolated).apply(t.Context(), job.Job{}, redact.New())
 			if got := strings.Join(j.Login, " "); err != nil || got != want {
 				t.Errorf("%s, in a container %v: got %q, %v; want %q", name, isolated, got, err, want)
 			}
@@ -117,7 +121,8 @@ func TestTheModelsSecretsAreMaskedAndPassEnvDoesNotGiveThemToTheGate(t *testing.
 		userSettings: `{"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: shop-frontend\nProxy-Authorization: Bearer made-up-header"}}`,
 	})
 	gate := func() string {
-		credentials := config.Credentials{OfModel: m.login(t, false).SecretNames()}
+		names, _ := m.login(t, false).secrets()
+		credentials := config.Credentials{OfModel: names}
 		return strings.Join(host.PortableEnv(credentials.Withhold(m.environ), job.Gate, []string{"AWS_*", "ANTHROPIC_*"}), " ")
 	}
 	if got := gate(); !strings.Contains(got, "made-up-secret") || strings.Contains(got, "made-up-token") {
@@ -127,7 +132,8 @@ func TestTheModelsSecretsAreMaskedAndPassEnvDoesNotGiveThemToTheGate(t *testing.
 	if got := gate(); got != "AWS_REGION=eu-central-1" {
 		t.Errorf("with Bedrock the gate gets %q", got)
 	}
-	got := redact.New(m.login(t, false).Secrets()...).String("made-up-id made-up-secret made-up-token made-up-header shop-frontend eu-central-1")
+	_, secrets := m.login(t, false).secrets()
+	got := redact.New(secrets...).String("made-up-id made-up-secret made-up-token made-up-header shop-frontend eu-central-1")
 	if want := strings.Repeat(redact.Mask+" ", 4) + "shop-frontend eu-central-1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -144,7 +150,7 @@ func TestWhatIsFetchedForAContainerIsMaskedAndOnNoCommandLine(t *testing.T) {
 	} {
 		redactor := redact.New()
 		script := `env; [ -z "$GOOGLE_APPLICATION_CREDENTIALS" ] || cat "$GOOGLE_APPLICATION_CREDENTIALS"`
-		j, err := m.login(t, true).Apply(t.Context(), job.Job{Kind: job.Agent, Argv: []string{"sh", "-c", script}}, redactor)
+		j, err := m.login(t, true).apply(t.Context(), job.Job{Kind: job.Agent, Argv: []string{"sh", "-c", script}}, redactor)
 		must(t, err)
 		must(t, os.RemoveAll(m.home))
 		var seen strings.Builder
@@ -159,11 +165,11 @@ func TestWhatIsFetchedForAContainerIsMaskedAndOnNoCommandLine(t *testing.T) {
 func TestALoginThatCannotBeHadIsAnError(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, "", "", files{userSettings: `{"env": {"CLAUDE_CODE_USE_BEDROCK": "1",}}`})
-	if _, err := ReadLogin(m.environ, &git.Repo{Dir: m.root}, nil, false); work.KindOf(err) != work.Usage || !strings.Contains(err.Error(), m.home) {
+	if err := readClaudeLogin(m.seenFrom(false)).err; work.KindOf(err) != work.Usage || !strings.Contains(err.Error(), m.home) {
 		t.Errorf("broken settings gave %v", err)
 	}
 	m = newMachine(t, "", "", files{userSettings: `{"apiKeyHelper": "echo the vault is sealed >&2; exit 1"}`})
-	if _, err := m.login(t, true).Apply(t.Context(), job.Job{}, redact.New()); work.KindOf(err) != work.Credential || !strings.Contains(err.Error(), "sealed") {
+	if _, err := m.login(t, true).apply(t.Context(), job.Job{}, redact.New()); work.KindOf(err) != work.Credential || !strings.Contains(err.Error(), "sealed") {
 		t.Errorf("a failing helper gave %v", err)
 	}
 }
@@ -171,9 +177,10 @@ func TestALoginThatCannotBeHadIsAnError(t *testing.T) {
 func TestAWorktreeSharesTheLocalSettingsOfItsCheckout(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, "", "", files{localSettings: `{"env": {"CLAUDE_CODE_USE_VERTEX": "1"}}`})
-	login, err := ReadLogin(m.environ, &git.Repo{Dir: t.TempDir(), CommonDir: filepath.Join(m.root, ".git")}, nil, false)
-	if err != nil || !strings.HasPrefix(login.Payer(), "Google Cloud") {
-		t.Errorf("got %q, %v", login.Payer(), err)
+	login := readClaudeLogin(Machine{Environ: m.environ, Repo: &git.Repo{Dir: t.TempDir(), CommonDir: filepath.Join(m.root, ".git")}})
+	err := login.err
+	if err != nil || !strings.HasPrefix(login.payer(), "Google Cloud") {
+		t.Errorf("got %q, %v", login.payer(), err)
 	}
 }
 

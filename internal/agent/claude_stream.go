@@ -13,8 +13,8 @@ import (
 	"ralph/internal/work"
 )
 
-// event holds what matters of a line of Claude Code's stream-json output.
-type event struct {
+// claudeEvent holds what matters of a line of Claude Code's stream-json output.
+type claudeEvent struct {
 	Type    string   `json:"type"`
 	Subtype string   `json:"subtype"`
 	Model   string   `json:"model"`
@@ -51,14 +51,11 @@ type event struct {
 	Denials        []denial        `json:"permission_denials"`
 }
 
-// claudeReader follows a call of Claude Code. The model's text decides
-// nothing, since it may quote any error.
+// claudeReader follows a call of Claude Code.
 type claudeReader struct {
-	call          work.Call
-	model         string
-	credential    string // its name, for messages
-	skills        []string
-	finish, abort func()
+	request
+	model      string
+	credential string // its name, for messages
 
 	dir             string // the checkout, as the agent sees it
 	wrote           map[string]string
@@ -70,19 +67,19 @@ type claudeReader struct {
 	fault           error // why the call was cut short
 	background      bool  // whether a command still runs in the background
 	// Claude Code gives a further result each time that such a command ends.
-	result *event
+	result *claudeEvent
 	answer json.RawMessage
 	cost   *float64
 }
 
 func (r *claudeReader) line(data []byte) {
-	var e event
+	var e claudeEvent
 	// Invalid JSON sets nothing. A field of an unexpected type is skipped, and the others are still read.
 	_ = json.Unmarshal(data, &e)
 	switch {
 	case e.Type == "system" && e.Subtype == "init":
 		r.started, r.model, r.dir = true, cmp.Or(e.Model, r.model), e.Dir
-		for _, skill := range r.skills {
+		for _, skill := range r.role.skills {
 			if !slices.Contains(e.Skills, strings.TrimPrefix(skill, "/")) {
 				r.stop(work.Faultf(work.Usage, "%s needs the skill %q, which Claude Code does not find; add it under .claude/skills or change %[1]s.skills", r.call.Phase, skill))
 			}
@@ -92,7 +89,7 @@ func (r *claudeReader) line(data []byte) {
 		r.call.Activity(fmt.Sprintf("the model's service failed (%s); retry %d", brief(e.Error), e.Attempt))
 		// One retry may renew a login. Further ones would go on for minutes.
 		if e.Status == http.StatusUnauthorized && e.Attempt > 1 {
-			r.stop(r.refusedCredential("status 401"))
+			r.stop(refusedCredential("status 401", r.credential))
 		}
 	case e.Type == "system" && e.Subtype == "background_tasks_changed":
 		r.background = len(e.Tasks) > 0
@@ -109,7 +106,7 @@ func (r *claudeReader) line(data []byte) {
 }
 
 // takeMessage tells of what the agent does, and notes what check writes.
-func (r *claudeReader) takeMessage(e *event) {
+func (r *claudeReader) takeMessage(e *claudeEvent) {
 	r.apiError, r.retrying, r.worked = e.Error, false, r.worked || e.Error == ""
 	for _, b := range e.Message.Content {
 		if doing := brief(b.Name + " " + cmp.Or(b.Input.Command, b.Input.Path, b.Input.Pattern, b.Input.Skill, b.Text)); doing != "" && b.Name != "StructuredOutput" {
@@ -125,7 +122,7 @@ func (r *claudeReader) takeMessage(e *event) {
 }
 
 // takeResult keeps the first valid answer and the highest cost, which is the call's total so far.
-func (r *claudeReader) takeResult(e *event) {
+func (r *claudeReader) takeResult(e *claudeEvent) {
 	if e.Cost != nil && *e.Cost >= 0 && (r.cost == nil || *e.Cost > *r.cost) {
 		r.cost = e.Cost
 	}
@@ -152,13 +149,9 @@ func (r *claudeReader) stop(fault error) {
 	}
 }
 
-func (r *claudeReader) refusedCredential(detail string) error {
-	return work.Faultf(work.Credential, "the model's service refused the credential (%s); check %s", detail, cmp.Or(r.credential, "the login of claude"))
-}
-
 func (r *claudeReader) reply(end ending) (work.Reply, error) {
-	result := cmp.Or(r.result, &event{})
-	reply := work.Reply{Model: r.model, Turns: result.Turns, Wrote: r.wrote}
+	result := cmp.Or(r.result, &claudeEvent{})
+	reply := work.Reply{Model: r.model, Turns: result.Turns, Wrote: r.wrote, Denied: r.denied(r.call, r.denials)}
 	if r.cost != nil {
 		reply.CostUSD = *r.cost
 	} else {
@@ -177,58 +170,50 @@ func (r *claudeReader) reply(end ending) (work.Reply, error) {
 			return reply, r.serviceFault(result, detail)
 		}
 	case result.Subtype == "error_max_budget_usd":
-		reply.Failure, reply.Capped = fmt.Sprintf("the agent reached the call's budget of $%.2f", r.call.BudgetUSD), true
+		reply.Failure, reply.Capped = overBudget(r.call), true
 	case result.Subtype == "error_max_turns":
-		reply.Failure = "the agent ran out of turns (max-turns)"
+		reply.Failure = outOfTurns
 	case end.failure() != "" && r.retrying:
-		return reply, work.Faultf(work.Transient, "the model's service did not answer in time; run again later")
-	case end.failure() != "":
-		reply.Failure = end.failure()
-	case r.result != nil:
+		return reply, noAnswerInTime()
+	case end.failure() == "" && r.result != nil:
 		reply.Failure = fmt.Sprintf("the agent gave no answer (%s): %s", brief(result.Subtype), detail)
-	case !r.started:
-		return reply, work.Faultf(work.Broken, "claude exited with %d before it began: %s; run ralph doctor", end.ExitCode, detail)
 	default:
-		reply.Failure = fmt.Sprintf("claude exited with %d and no result: %s", end.ExitCode, detail)
+		return r.unanswered(reply, end, r.started)
 	}
 	return reply, nil
 }
 
-const filteredReply = "the model's service blocked the reply with its content filter"
-
 // causedByStory says why a call failed if the cause lies in what was asked or done. Waiting would
 // not help then, and other stories are not affected. It returns "" for a fault of the service.
-func (r *claudeReader) causedByStory(result *event, detail string) string {
+func (r *claudeReader) causedByStory(result *claudeEvent, detail string) string {
 	switch badRequest := result.APIStatus == http.StatusBadRequest && r.apiError != "billing_error"; {
 	case result.StopReason == "refusal":
-		return "the model refused the request under its usage policy"
+		return refusedRequest
 	case slices.Contains([]string{"prompt_too_long", "blocking_limit", "rapid_refill_breaker"}, result.TerminalReason):
-		return "the prompt, or the work, outgrew the model's context"
+		return contextFull
 	case r.apiError == "max_output_tokens":
-		return "the model's reply outgrew its limit: " + detail
+		return replyTooLong + ": " + detail
 	case result.TerminalReason == "image_error" || result.APIStatus == http.StatusRequestEntityTooLarge:
-		return "the model's service could not take a file that the agent read: " + detail
+		return fileNotTaken + detail
 	case badRequest && strings.Contains(result.Result, "content filter"): // no field marks this one
 		return filteredReply
 	case badRequest && r.worked: // the same set-up was good for the earlier requests
-		return "the model's service refused a request in the course of the work: " + detail
+		return refusedAtWork + detail
 	}
 	return ""
 }
 
-func (r *claudeReader) serviceFault(result *event, detail string) error {
+func (r *claudeReader) serviceFault(result *claudeEvent, detail string) error {
 	status := result.APIStatus
 	switch {
 	case slices.Contains([]string{"authentication_failed", "billing_error", "cloud_credential_error"}, r.apiError) || status == 401 || status == 402 || status == 403:
-		return r.refusedCredential(detail)
+		return refusedCredential(detail, r.credential)
 	case result.APIError == "gateway_content_type":
 		return work.Faultf(work.Broken, "the gateway's reply is not in the provider's format: %s", detail)
 	case r.apiError == "model_not_found" || status == 404:
-		return work.Faultf(work.Usage, "the model %q of %s is not available; change the model setting", r.model, r.call.Phase)
+		return unknownModel(r.model, r.call.Phase)
 	case !r.resets.IsZero():
-		return &work.Fault{Kind: work.Limit, Until: r.resets, Err: fmt.Errorf("the usage limit is reached until %s", r.resets.Format("Jan 2 15:04 MST"))}
-	case status == 0 || status == 408 || status == 429 || status >= 500:
-		return work.Faultf(work.Transient, "the model's service is not available: %s", detail)
+		return usageLimit(r.resets)
 	}
-	return work.Faultf(work.Broken, "the model's service refused the request with %d: %s", status, detail)
+	return statusFault(status, detail)
 }

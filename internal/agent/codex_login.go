@@ -1,0 +1,78 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"ralph/internal/config"
+	"ralph/internal/sandbox/job"
+	"ralph/internal/text/textfile"
+	"ralph/internal/work"
+)
+
+const openAIBaseURL = "OPENAI_BASE_URL"
+
+// codexLogin is how Codex reaches its model: through the provider in a person's own settings, with CODEX_API_KEY, or as it has stored.
+type codexLogin struct {
+	keyLogin
+	home string
+	// provider is the person's own, and gateway the address that stands in for OpenAI's. At most one is set.
+	provider, gateway string
+}
+
+func readCodexLogin(env variables, isolated bool) codexLogin {
+	var own struct {
+		Provider  string `toml:"model_provider"`
+		Providers map[string]struct {
+			Key     string            `toml:"env_key"`
+			Headers map[string]string `toml:"env_http_headers"`
+		} `toml:"model_providers"`
+	}
+	l := codexLogin{keyLogin: keyLogin{isolated: isolated}}
+	if dir := cmp.Or(env["CODEX_HOME"], filepath.Join(env["HOME"], ".codex")); !isolated && filepath.IsAbs(dir) {
+		text, _ := textfile.Read(os.DirFS(dir), "config.toml", maxSettingsMiB)
+		_, _ = toml.Decode(text, &own) // Codex refuses a file that it cannot read, and says why
+		l.home = env["CODEX_HOME"]
+	}
+	provider := own.Providers[own.Provider]
+	l.take(env, cmp.Or(provider.Key, config.CodexAPIKey), true)
+	for _, name := range provider.Headers {
+		l.take(env, name, false)
+	}
+	if own.Provider != "" && own.Provider != "openai" {
+		l.provider = own.Provider
+	} else if l.credential != "" { // a stored login is sent to no other address
+		l.gateway = env[openAIBaseURL]
+		l.take(env, openAIBaseURL, false)
+	}
+	return l
+}
+
+func (l codexLogin) account(ctx context.Context, ask probe) (account, error) {
+	switch {
+	case l.provider != "":
+		return account{payer: "Codex will use the provider " + l.provider + ", as its config.toml says"}, nil
+	case l.credential != "":
+		return account{payer: billed(l.credential, l.gateway) + ", for Codex"}, nil
+	case l.isolated:
+		return account{}, work.Faultf(work.Usage, "there is no credential for Codex, and its own login does not reach a container; set %s", config.CodexAPIKey)
+	}
+	j := job.Job{Argv: []string{"login", "status"}}
+	if l.home != "" {
+		j.Env = []string{"CODEX_HOME=" + l.home}
+	}
+	status, err := ask(ctx, j)
+	loggedOut := work.Faultf(work.Usage, "Codex is not logged in; run `codex login`, or set %s", config.CodexAPIKey)
+	switch {
+	case err != nil || status.ok:
+		return account{payer: "Codex's own login will be billed; `codex login status` names the account"}, err
+	case strings.Contains(status.stdout+status.stderr, "Not logged in"):
+		return account{}, loggedOut
+	}
+	return account{}, unsure{loggedOut}
+}
