@@ -75,18 +75,6 @@ func New(
 	awsBearerTokenBedrock *dagger.Secret,
 	// +optional
 	anthropicFoundryApiKey *dagger.Secret, //nolint:revive // as above
-	// For OpenCode with the models of OpenAI
-	// +optional
-	openaiApiKey *dagger.Secret, //nolint:revive // as above
-	// For OpenCode with the models of OpenRouter
-	// +optional
-	openrouterApiKey *dagger.Secret, //nolint:revive // as above
-	// For OpenCode with the models of Google
-	// +optional
-	geminiApiKey *dagger.Secret, //nolint:revive // as above
-	// For OpenCode with its own models
-	// +optional
-	opencodeApiKey *dagger.Secret, //nolint:revive // as above
 ) *Ralph {
 	r := &Ralph{Bridge: bridge, Socket: socket, Token: token, Overlay: overlay}
 	for variable, secret := range map[string]*dagger.Secret{
@@ -94,7 +82,6 @@ func New(
 		config.GatewayToken: anthropicAuthToken, config.BedrockToken: awsBearerTokenBedrock, config.FoundryAPIKey: anthropicFoundryApiKey,
 		config.JiraEmail: jiraEmail, config.JiraAPIToken: jiraApiToken, config.GHToken: ghToken, config.GHEnterpriseToken: ghEnterpriseToken,
 		config.MittwaldAPIToken: mittwaldApiToken, config.MittwaldSSHKey: mittwaldSshKey,
-		"OPENAI_API_KEY": openaiApiKey, "OPENROUTER_API_KEY": openrouterApiKey, "GEMINI_API_KEY": geminiApiKey, "OPENCODE_API_KEY": opencodeApiKey,
 	} {
 		if secret != nil {
 			r.Credentials, r.Variables = append(r.Credentials, secret), append(r.Variables, variable)

@@ -61,7 +61,7 @@ func TestABadFileGetsItsCause(t *testing.T) {
 		{"attempts = 0", "attempts must be more than zero"},
 		{"budget-usd = -1", "budget-usd must be more than zero"},
 		{"budget-usd = inf", "budget-usd must be a finite number"},
-		{"model = ''", "model must not be empty"},
+		{"agent = ''", "agent must not be empty"},
 		{"tests = ['a/{b']", "is not closed"},
 		{"protected = ['secrets/']", `write "secrets/**"`},
 		{"protected = ['/etc/**']", "can never match"},
