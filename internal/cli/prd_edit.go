@@ -73,7 +73,11 @@ func (a *app) amendPRD(p *project, id string, amendment work.Amendment) error {
 		return nil
 	})
 	if err == nil {
-		a.println(fmt.Sprintf("%s: %q is %s, and the story is open.%s", id, amendment.Original, amendment.Kind, commitHint(backlog)))
+		where := ""
+		if backlog.SidePath() != "" {
+			where = fmt.Sprintf(" %s keeps its words, and %s has the amendment.", backlog.Path(), backlog.SidePath())
+		}
+		a.println(fmt.Sprintf("%s: %q is %s, and the story is open.%s%s", id, amendment.Original, amendment.Kind, where, commitHint(backlog)))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/backlog/prd"
 	"ralph/internal/journal"
 	"ralph/internal/loop"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -53,6 +54,9 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 	if err := a.warnIfStale(p, backlog, true); err != nil {
 		return err
 	}
+	if d, _, err := backlog.Latest(); err == nil {
+		a.sayHowItWasRead(backlog, d)
+	}
 	err = do(loop.FileFlow(backlog, backlog, p.Settings))
 	if !dryRun && backlog.PlanOnly && work.ExitCode(err) != work.ExitUsage {
 		a.println(whereToEdit(backlog))
@@ -61,6 +65,14 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 		_ = a.warnIfStale(p, backlog, work.ExitCode(err) == work.ExitError) // the run's own outcome matters more
 	}
 	return err
+}
+
+// sayHowItWasRead goes before anything is paid for.
+func (a *app) sayHowItWasRead(backlog *prd.Backlog, d *prd.Document) {
+	if backlog.SidePath() != "" {
+		a.println(fmt.Sprintf("%s is read as %s. %s", backlog.Path(), clip.Line(d.Format), prdCounts(d)))
+	}
+	a.warnOfRemarks(backlog, d, 5)
 }
 
 func (a *app) sayWhereRecordsAre(backlog *prd.Backlog) {

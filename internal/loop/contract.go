@@ -35,6 +35,18 @@ func (c *contractor) agree(tasks []*task, batch int) step {
 	}
 }
 
+// agreeAlone returns the step that gives a task a contract of its own, if it is one of those named.
+func (c *contractor) agreeAlone(named []*task) func(...*task) step {
+	return func(tasks ...*task) step {
+		return func(ctx context.Context) (outcome, error) {
+			if !slices.Contains(named, tasks[0]) {
+				return done, nil
+			}
+			return c.write(ctx, tasks[0].step().Sub("contract"), tasks)
+		}
+	}
+}
+
 // outgrown reports whether the earlier contract will not do for a task. It does for a plan that is under way, and for criteria that were not yet tried.
 func (c *contractor) outgrown(t *task) bool {
 	return t.committed == 0 && (len(t.findings) > 0 && t.last.tree != "" || !slices.Contains(c.earlier.Covers, covered(t)))

@@ -1,6 +1,9 @@
 package loop
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // buildStory is the way of a story from its claim to its pull request.
 func buildStory(ctx context.Context, r *round) (outcome, error) {
@@ -70,7 +73,13 @@ func eachInTurn(ctx context.Context, r *round, tasks []*task, batch int) (outcom
 	if r.claim.PlanOnly {
 		return inOrder(ctx, r.turns.each(tasks, r.planner.plan), r.turns.end, r.planner.stopIfPlanOnly)
 	}
-	return inOrder(ctx, r.contractor.agree(tasks, batch), r.turns.each(tasks, r.planner.plan, r.builder.build))
+	// A contract needs criteria. A task that gets them from its plan has a contract of its own, in its turn.
+	late := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return len(t.active()) > 0 })
+	steps := []step{r.turns.each(tasks, r.planner.plan, r.contractor.agreeAlone(late), r.builder.build)}
+	if early := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return len(t.active()) == 0 }); len(early) > 0 {
+		steps = slices.Insert(steps, 0, r.contractor.agree(early, batch))
+	}
+	return inOrder(ctx, steps...)
 }
 
 // step is a part of the way. An error means that the surroundings failed.

@@ -1,6 +1,7 @@
 package prd
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -67,6 +68,9 @@ func (s *Story) amended(original string) bool {
 
 // Amend records the amendment, changes the criteria and opens the story again.
 func (s *Story) Amend(a work.Amendment) error {
+	if s.planned() {
+		return fmt.Errorf("line %d: story %s has no criteria in the file, since its plan gives them; change its text instead", s.Line, s.ID)
+	}
 	criteria, err := a.Apply(s.Criteria, s.Amendments)
 	if err == nil {
 		a, err = parseAmendment(amendmentJSON(a))
@@ -75,8 +79,12 @@ func (s *Story) Amend(a work.Amendment) error {
 		return fmt.Errorf("story %s: %w", s.ID, err)
 	}
 	s.Criteria, s.Amendments = criteria, append(s.Amendments, a)
-	s.fields.set("acceptanceCriteria", array(criteria, quote))
-	s.fields.set(amendmentsField, appended(s.fields.get(amendmentsField), amendmentJSON(a)))
+	if s.shared {
+		s.fields.set(cmp.Or(criteriaName(s.fields), criteriaField), array(criteria, quote))
+		s.fields.set(amendmentsField, appended(s.fields.get(amendmentsField), amendmentJSON(a)))
+	} else {
+		s.side.Amendments = append(s.side.Amendments, a)
+	}
 	s.setState(Open)
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"ralph/internal/git"
-	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
@@ -43,7 +42,10 @@ type Backlog struct {
 	Options
 	Key, Branch string
 
-	prd, progress, audit file
+	// side has no name when the PRD is in the shared format.
+	prd, progress, audit, side file
+	// tag is the list that Task Master is on.
+	tag string
 	// drafted is the PRD's text for as long as the working tree has no such file.
 	drafted []byte
 	// source is the file in Drafts that drafted was read from, if any.
@@ -60,6 +62,7 @@ func load(name string, drafted []byte, options Options) (b *Backlog, err error) 
 		options.Now = time.Now
 	}
 	b, name = &Backlog{Options: options, drafted: drafted}, resolved(name)
+	b.tag = currentTag(name)
 	if b.prd, err = place(b.Repo, name, false); err != nil {
 		return nil, err
 	}
@@ -75,6 +78,11 @@ func load(name string, drafted []byte, options Options) (b *Backlog, err error) 
 	d, err := b.Document()
 	if err != nil {
 		return nil, cmp.Or(b.checkCommitted(), err)
+	}
+	if !d.shared {
+		if b.side, err = place(b.Repo, d.sideName(name), b.prd.Loose); err != nil {
+			return nil, err
+		}
 	}
 	b.Key, b.Branch = identity(b.label(), d)
 	if err := b.Repo.CheckBranchName(b.Branch); err != nil {
@@ -93,6 +101,10 @@ func (b *Backlog) label() string {
 
 // identity derives key and branch only from what stays the same while a PRD is worked on.
 func identity(name string, d *Document) (key, branch string) {
+	if d.subject != "" && d.BranchName == "" {
+		branch = branchFor(d.subject, name+"\n"+d.tag)
+		return keyOf(name, branch), branch
+	}
 	branch = cmp.Or(d.BranchName, branchFor(cmp.Or(d.Project, d.Stories[0].Title), name+"\n"+d.Project+"\n"+d.Stories[0].Title))
 	return keyOf(name, branch), branch
 }
@@ -120,6 +132,9 @@ func (b *Backlog) Loose() bool { return b.prd.Loose }
 // AuditPath names the log of the reconciliations, as Path names the PRD.
 func (b *Backlog) AuditPath() string { return b.audit.Path }
 
+// SidePath names the side file as Path names the PRD, or returns "" for a PRD that needs none.
+func (b *Backlog) SidePath() string { return b.side.Path }
+
 // Document reads the working tree's PRD as it is now.
 func (b *Backlog) Document() (*Document, error) {
 	data, err := b.prd.read()
@@ -131,7 +146,23 @@ func (b *Backlog) Document() (*Document, error) {
 	} else if err != nil {
 		return nil, work.Faultf(work.Usage, "cannot read the PRD: %w", err)
 	}
-	return Parse(b.prd.Path, data)
+	d, err := b.parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return d, b.addSide(d, b.side.read)
+}
+
+func (b *Backlog) parse(data []byte) (*Document, error) {
+	d, err := parse(b.prd.label(), data, b.tag)
+	return d, invalid(b.prd.Path, err)
+}
+
+func (b *Backlog) addSide(d *Document, read func() ([]byte, error)) error {
+	if b.side.name == "" {
+		return nil
+	}
+	return invalid(b.side.Path, d.readSide(read()))
 }
 
 // Latest returns the newest version of the PRD. For a tracked PRD with unmerged work that is the one
@@ -159,8 +190,10 @@ func (b *Backlog) Latest() (d *Document, branch string, err error) {
 	if known, err := b.inHistory(tip); err != nil || known {
 		return d, "", err
 	}
-	d, err = Parse(b.Branch+":"+b.prd.Path, []byte(there))
-	return d, b.Branch, err
+	if d, err = parse(b.prd.label(), []byte(there), b.tag); err != nil {
+		return nil, b.Branch, invalid(b.Branch+":"+b.prd.Path, err)
+	}
+	return d, b.Branch, b.addSide(d, func() ([]byte, error) { return b.side.readIn(b.Repo.FS(tip)) })
 }
 
 // inHistory reports whether HEAD has had the commit's version of the PRD, as it has after a squash merge.
@@ -196,38 +229,8 @@ func (b *Backlog) Check(context.Context) error {
 // Queue holds the PRD until all its stories are done.
 func (b *Backlog) Queue(context.Context) ([]string, error) {
 	d, err := b.Document()
-	if err != nil || d.Count(Done) == len(d.Stories) {
+	if err != nil || d.Unfinished() == 0 {
 		return nil, err
 	}
 	return []string{b.Key}, nil
-}
-
-// Story returns the PRD with the user stories that are not done as its tasks.
-func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
-	d, err := b.Document()
-	if err != nil {
-		return work.Story{}, err
-	}
-	if key != b.Key && d.Story(key) == nil {
-		return work.Story{}, work.Faultf(work.Usage, "%s has the key %s and no story %q; `ralph prd status` lists its stories", b.prd.Path, b.Key, key)
-	}
-	title, _, _ := strings.Cut(strings.TrimSpace(d.Description), "\n")
-	story := work.Story{
-		Key: b.Key, Branch: b.Branch, Description: d.fullDescription(),
-		Title: clip.Chars(clip.Line(cmp.Or(title, d.Project, d.Stories[0].Title)), 100),
-	}
-	for _, s := range d.Ordered() {
-		if s.State == Done {
-			continue
-		}
-		task := work.Task{
-			Key: s.ID, Title: s.Title, Description: s.Description,
-			Criteria: s.Criteria, Amendments: s.Amendments, Built: s.State == Built, After: s.DependsOn,
-		}
-		if !blank(s.Notes) {
-			task.Comments = []work.Comment{{Author: "notes in the PRD", Text: s.Notes}}
-		}
-		story.Tasks = append(story.Tasks, task)
-	}
-	return story, nil
 }

@@ -15,7 +15,10 @@ import (
 	"time"
 )
 
-const defaultStaleAfter = 2 * time.Hour
+const (
+	defaultStaleAfter = 2 * time.Hour
+	century           = 100 * 365 * 24 * time.Hour
+)
 
 type reconciliation struct {
 	staleAfter time.Duration
@@ -39,14 +42,14 @@ const (
 	gitGrep      = "gitGrep"
 )
 
-func (d *Document) parseReconciliation(raw json.RawMessage) error {
+// parseReconciliation reads the member of the file's object.
+func (d *Document) parseReconciliation(file *reader) error {
 	d.reconciliation = reconciliation{staleAfter: defaultStaleAfter, checks: map[string][]Check{}}
-	if raw == nil {
+	if file.get("reconciliation") == nil {
 		return nil
 	}
-	r := newReader(raw)
+	r := readerOf(file.value("reconciliation"))
 	if r.get("staleAfterMs") != nil {
-		const century = 100 * 365 * 24 * time.Hour
 		ms := read[float64](r, "staleAfterMs", "a number")
 		if ms < 0 {
 			r.failf("staleAfterMs must not be negative")
@@ -56,17 +59,17 @@ func (d *Document) parseReconciliation(raw json.RawMessage) error {
 	d.reconciliation.manual = r.get("autoReconcile") != nil && !r.flag("autoReconcile")
 	if raw := r.get("observableChecks"); raw != nil {
 		if err := d.parseChecks(newReader(raw)); err != nil {
-			r.failf("observableChecks: %w", err)
+			r.failIn("observableChecks", "observableChecks: %w", err)
 		}
 	}
 	if r.err != nil {
-		return fmt.Errorf("reconciliation: %w", r.err)
+		return fmt.Errorf("line %d: reconciliation: %w", d.lineAt(r.failedAt), r.err)
 	}
 	return nil
 }
 
 func (d *Document) parseChecks(r *reader) error {
-	for _, id := range r.names() {
+	for _, id := range r.names {
 		if d.Story(id) == nil {
 			r.failf("%q is no story", id)
 		}

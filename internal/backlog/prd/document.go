@@ -1,6 +1,9 @@
-// Package prd owns prd.json, the backlog that needs no Jira: its format, which
-// it shares with other tools, which stories are done, the amendments to their
-// criteria, progress.txt, and what to do about a PRD that has gone stale.
+// Package prd owns the backlogs that are files: prd.json, which it shares with other tools, its dialects,
+// Task Master's tasks.json and plans in Markdown. It knows which stories are done, the amendments
+// to their criteria, progress.txt, and what to do about a PRD that has gone stale.
+//
+// A reader fills a Document with stories, and gives each the marks at which its file says that it is
+// finished. Nothing else knows a format.
 package prd
 
 import (
@@ -8,106 +11,186 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
-const wordsField = "taskInWords"
+const (
+	wordsField = "taskInWords"
+	maxTitle   = 200
+)
 
-// Document is a valid PRD.
+// Document is a valid PRD, in any format.
 type Document struct {
+	// Format says in words what the file was read as.
+	Format                           string
 	Project, BranchName, Description string
 	// Words are the task that it was drafted for, as the user gave it.
 	Words string
 	// Stories are in the file's order.
 	Stories []*Story
+	// Others are the fields that ralph does not know.
+	Others []Field
+	// Remarks tell of what can be read in more than one way, and how it was read.
+	Remarks []Remark
 
+	// source is the file's text. Its content begins at start, and breaks are the offsets of its line ends.
+	source []byte
+	start  int
+	breaks []int
+
+	dialect
+	byID           map[string]*Story
+	groups         []group
 	reconciliation reconciliation
-	fields         object
-	// storiesName is userStories or stories, as the file has it.
-	storiesName string
-	layout      layout
+	// subject names the branch of a format that has no field for it, and tag is the list that was read of several.
+	subject, tag string
+	// inSequence says that each story builds on those before it.
+	inSequence bool
+	// documents is the folder, from the file's, whose documents belong to it. advice is for the agent.
+	documents, advice string
 }
 
-// Parse reads a PRD. Its error names the file, the story and the field.
+// Field is a part of a file that ralph only passes on to the agent.
+type Field struct{ Name, Value string }
+
+// Remark is a doubt about one line of a file.
+type Remark struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// Parse reads a PRD, without its side file. Its error names the file, the line and the cause.
 func Parse(name string, data []byte) (*Document, error) {
-	d, err := parse(data)
+	d, err := parse(name, data, "")
+	return d, invalid(name, err)
+}
+
+func invalid(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return work.Faultf(work.Usage, "%s: %w", name, err)
+}
+
+// parse takes the tag that Task Master is on, if that is known.
+func parse(name string, data []byte, tag string) (*Document, error) {
+	if len(data) > maxFile {
+		return nil, fmt.Errorf("is larger than %d MiB", maxFile>>20)
+	}
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("is not UTF-8 text; save it as UTF-8")
+	}
+	body := bytes.TrimPrefix(data, []byte(byteOrderMark))
+	// A file that cannot say when it is stale never is for its age alone.
+	d := &Document{source: data, start: len(data) - len(body), reconciliation: reconciliation{staleAfter: century}}
+	for at, c := range data {
+		if c == '\n' {
+			d.breaks = append(d.breaks, at)
+		}
+	}
+	var err error
+	if isJSON(name, body) {
+		err = d.readJSON(tag)
+	} else {
+		err = d.readPlan(name)
+	}
+	if err == nil {
+		err = d.settle()
+	}
 	if err != nil {
-		return nil, work.Faultf(work.Usage, "%s: %w", name, err)
+		return nil, err
 	}
 	return d, nil
 }
 
-func parse(data []byte) (*Document, error) {
-	body := bytes.TrimPrefix(data, []byte(byteOrderMark))
-	if err := checkSyntax(body); err != nil {
-		return nil, err
-	}
-	r := newReader(body)
-	d := &Document{
-		Project: r.text("project"), BranchName: strings.TrimSpace(r.text("branchName")), Description: r.text("description"),
-		Words: r.text(wordsField), fields: r.object, storiesName: "userStories", layout: layoutOf(data),
-	}
-	if d.Project == "" {
-		d.Project = r.text("name")
-	}
-	if r.get("stories") != nil {
-		if r.get("userStories") != nil {
-			r.failf("has both userStories and stories; keep one")
-		}
-		d.storiesName = "stories"
-	}
-	stories := r.list(d.storiesName)
-	if len(stories) == 0 || len(stories) > maxStories {
-		r.failf("%s must list 1 to %d stories, and lists %d", d.storiesName, maxStories, len(stories))
-	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	for i, raw := range stories {
-		story, err := parseStory(raw)
-		if err != nil {
-			return nil, fmt.Errorf("story %s: %w", cmp.Or(story.ID, fmt.Sprint("number ", i+1)), err)
-		}
-		if d.Story(story.ID) != nil {
-			return nil, fmt.Errorf("story %s: id is used twice", story.ID)
-		}
-		d.Stories = append(d.Stories, story)
-	}
-	if _, err := d.order(); err != nil {
-		return nil, err
-	}
-	return d, d.parseReconciliation(r.get("reconciliation"))
+func isMarkdown(name string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".mdx"}, strings.ToLower(path.Ext(name)))
 }
 
-// Bytes returns the file's text, with every field that ralph does not know as it was.
-func (d *Document) Bytes() ([]byte, error) {
-	fields := slices.Clone(d.fields)
-	fields.set(d.storiesName, array(d.Stories, (*Story).json))
-	return d.layout.format(fields.json())
+func isJSON(name string, body []byte) bool {
+	return strings.EqualFold(path.Ext(name), ".json") || !isMarkdown(name) && bytes.IndexAny(bytes.TrimSpace(body), "{[") == 0
 }
 
-// fullDescription ends in the user's own words, by which a phase can notice what the draft has dropped.
-func (d *Document) fullDescription() string {
-	if blank(d.Words) {
-		return d.Description
+func (d *Document) lineAt(offset int) int {
+	n, _ := slices.BinarySearch(d.breaks, offset)
+	return n + 1
+}
+
+func (d *Document) remark(line int, format string, args ...any) {
+	d.Remarks = append(d.Remarks, Remark{line, fmt.Sprintf(format, args...)})
+}
+
+// enter appends a story. One with no id is named for its title, so that it keeps its name when others come and go.
+// An id that is taken is an error, unless mayRename is set.
+func (d *Document) enter(s *Story, mayRename bool) error {
+	if len(d.Stories) >= maxStories {
+		return fmt.Errorf("line %d: it has more than %d stories", s.Line, maxStories)
 	}
-	words := "The user's own words: " + strings.TrimSpace(d.Words)
-	if blank(d.Description) || d.Description == d.Words {
-		return words
+	given := s.ID
+	id := cmp.Or(given, "T-"+digest(s.Title)[:6])
+	first := d.Story(id)
+	if first != nil && given != "" && !mayRename {
+		return fmt.Errorf("line %d: story %s: id is used twice, first in line %d", s.Line, id, first.Line)
 	}
-	return d.Description + "\n\n" + words
+	s.ID = id
+	for n := 2; d.Story(s.ID) != nil; n++ {
+		s.ID = fmt.Sprint(id, "-", n)
+	}
+	if first != nil && given != "" {
+		d.remark(s.Line, "the id %s is used in line %d too, so this task is called %s", id, first.Line, s.ID)
+	}
+	if short := clip.Chars(clip.Line(s.Title), maxTitle); !d.shared && short != clip.Line(s.Title) {
+		s.Title, s.Description = short, strings.TrimSpace(s.Title+"\n\n"+strings.TrimPrefix(s.Description, s.Title))
+	}
+	if d.byID == nil {
+		d.byID = map[string]*Story{}
+	}
+	d.Stories, d.byID[s.ID] = append(d.Stories, s), s
+	return nil
+}
+
+// settle refuses stories that have no order, and skips those that wait for one that is put off.
+func (d *Document) settle() error {
+	ordered, err := d.order()
+	for _, s := range ordered {
+		for _, id := range s.DependsOn {
+			if s.State == Open && d.Story(id).putOff {
+				s.State, s.putOff, s.Why = Skipped, true, "it depends on "+id+", which is skipped"
+			}
+		}
+		s.asRead = s.State
+	}
+	slices.SortStableFunc(d.Remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
+	return err
+}
+
+// Bytes returns the file's text with what has changed in its stories, and every other byte as it was.
+func (d *Document) Bytes() []byte {
+	var edits []edit
+	for _, s := range d.Stories {
+		switch {
+		case s.span == span{} && s.fields != nil:
+			edits = append(edits, d.appended(s))
+		case !s.shared && s.moved():
+			edits = append(edits, setMarks(s.marks, s.finished())...)
+		case s.shared && (s.touched || s.fields.get(governingField) != nil || s.fields.get(completedField) != nil):
+			edits = append(edits, edit{s.span, string(s.json())})
+		}
+	}
+	for _, g := range d.groups {
+		edits = append(edits, g.edits()...)
+	}
+	return edited(d.source, edits)
 }
 
 // Story returns the user story with the id, or nil.
-func (d *Document) Story(id string) *Story {
-	if at := slices.IndexFunc(d.Stories, func(s *Story) bool { return s.ID == id }); at >= 0 {
-		return d.Stories[at]
-	}
-	return nil
-}
+func (d *Document) Story(id string) *Story { return d.byID[id] }
 
 // Count returns how many stories are in the state.
 func (d *Document) Count(state State) (n int) {
@@ -119,80 +202,5 @@ func (d *Document) Count(state State) (n int) {
 	return n
 }
 
-// Ordered returns the stories in the order to build them: by priority, each after those that it depends on.
-func (d *Document) Ordered() []*Story {
-	ordered, _ := d.order() // Parse has refused what has no order
-	return ordered
-}
-
-func (d *Document) order() ([]*Story, error) {
-	waiting := slices.Clone(d.Stories)
-	slices.SortStableFunc(waiting, func(a, b *Story) int { return cmp.Compare(a.priority, b.priority) })
-	unmet, dependents := map[*Story]int{}, map[string][]*Story{}
-	for _, s := range waiting {
-		for _, id := range s.DependsOn {
-			unmet[s]++
-			dependents[id] = append(dependents[id], s)
-		}
-	}
-	var ordered []*Story
-	for len(waiting) > 0 {
-		at := slices.IndexFunc(waiting, func(s *Story) bool { return unmet[s] == 0 })
-		if at < 0 {
-			return nil, d.whyNoOrder(waiting)
-		}
-		for _, s := range dependents[waiting[at].ID] {
-			unmet[s]--
-		}
-		ordered = append(ordered, waiting[at])
-		waiting = slices.Delete(waiting, at, at+1)
-	}
-	return ordered, nil
-}
-
-// whyNoOrder explains why none of the waiting stories can come next.
-func (d *Document) whyNoOrder(waiting []*Story) error {
-	var trail []string
-	for s := waiting[0]; ; {
-		if at := slices.Index(trail, s.ID); at >= 0 {
-			return fmt.Errorf("story %s: dependsOn makes a cycle: %s -> %[1]s", s.ID, strings.Join(trail[at:], " -> "))
-		}
-		trail = append(trail, s.ID)
-		next := s
-		for _, id := range s.DependsOn {
-			if dependency := d.Story(id); dependency == nil {
-				return fmt.Errorf("story %s: dependsOn names %q, which is no story", s.ID, id)
-			} else if slices.Contains(waiting, dependency) {
-				next = dependency
-			}
-		}
-		s = next
-	}
-}
-
-// add appends a proposed story, to be built after all others.
-func (d *Document) add(task work.NewTask, more ...member) (*Story, error) {
-	id, last := "", 0.0
-	for n := len(d.Stories) + 1; id == "" || d.Story(id) != nil; n++ {
-		id = fmt.Sprintf("US-%03d", n)
-	}
-	for _, s := range d.Stories {
-		last = max(last, s.priority)
-	}
-	fields := newObject(append([]member{
-		{"id", quote(id)}, {"title", quote(task.Title)}, {"description", quote(task.Description)},
-		{"acceptanceCriteria", array(task.Criteria, quote)}, {"priority", literal(last + 1)}, {"passes", literal(false)},
-	}, more...)...)
-	if last == noPriority {
-		fields.remove("priority")
-	}
-	story, err := parseStory(fields.json())
-	if err != nil {
-		return nil, err
-	}
-	if len(d.Stories) >= maxStories {
-		return nil, errors.New("the PRD is full")
-	}
-	d.Stories = append(d.Stories, story)
-	return story, nil
-}
+// Unfinished returns how many stories are to be built or reviewed.
+func (d *Document) Unfinished() int { return d.Count(Open) + d.Count(Built) }

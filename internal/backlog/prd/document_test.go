@@ -1,6 +1,7 @@
 package prd
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,9 +48,7 @@ func parsed(t *testing.T, source string) *Document {
 
 func written(t *testing.T, d *Document) string {
 	t.Helper()
-	data, err := d.Bytes()
-	must(t, err)
-	return string(data)
+	return string(d.Bytes())
 }
 
 // story is a user story with the criterion "it works". More fields start with a comma.
@@ -108,6 +107,19 @@ func TestRealFilesLoadAndSurviveARewrite(t *testing.T) {
 	}
 }
 
+// saved lays JSON out in one of the ways that people's tools do.
+func saved(t *testing.T, random *rand.Rand, source string) string {
+	t.Helper()
+	if indent := oneOf(random, "", "  ", "    ", "\t"); indent != "" {
+		var out bytes.Buffer
+		must(t, json.Indent(&out, []byte(source), "", indent))
+		source = strings.ReplaceAll(out.String(), `": `, oneOf(random, `": `, `" : `))
+	}
+	return oneOf(random, "", byteOrderMark, "\n") + strings.ReplaceAll(source+oneOf(random, "", "\n"), "\n", oneOf(random, "\n", "\r\n"))
+}
+
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
 func TestARewriteKeepsUnknownFieldsTheirOrderAndTheLayout(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
@@ -121,10 +133,8 @@ func TestARewriteKeepsUnknownFieldsTheirOrderAndTheLayout(t *testing.T) {
 			return "{" + strings.Join(fields, ",") + "}"
 		}
 		one := extras(`"id":7`, `"title":"t"`, `"acceptanceCriteria":["it works"]`, `"passes":false`, `"governingCriteriaRevision":"`+itWorks+`"`)
-		l := layout{mark: []string{"", byteOrderMark}[random.IntN(2)], indent: []string{"  ", "    ", "\t"}[random.IntN(3)], end: []string{"", "\n"}[random.IntN(2)], crlf: random.IntN(2) == 0}
-		source, err := l.format([]byte(extras(`"name":"n"`, `"stories":[`+one+`]`)))
-		must(t, err)
-		equal(t, "the rewritten file", written(t, parsed(t, string(source))), string(source))
+		source := saved(t, random, extras(`"name":"n"`, `"stories":[`+one+`]`))
+		equal(t, "the rewritten file", written(t, parsed(t, source)), source)
 	}
 }
 
@@ -135,8 +145,9 @@ func TestAClaimHoldsOnlyAtItsRevision(t *testing.T) {
 	}
 	for fields, want := range map[string]State{
 		``: Open, `,"passes":true`: Built, `,"passes":true,"architectVerified":true`: Built,
-		`,"passes":true,"governingCriteriaRevision":"sha256:old"`: Open,
-		claims(itWorks, itWorks):                                  Done, claims(itWorks, "sha256:old"): Built, claims("sha256:old", itWorks): Open,
+		`,"passes":false,"status":"done","governingCriteriaRevision":"` + itWorks + `"`: Built,
+		`,"passes":true,"governingCriteriaRevision":"sha256:old"`:                       Open,
+		claims(itWorks, itWorks): Done, claims(itWorks, "sha256:old"): Built, claims("sha256:old", itWorks): Open,
 	} {
 		d := parsed(t, prdOf("", story("A", fields)))
 		equal(t, fields, d.Stories[0].State, want)
@@ -169,7 +180,15 @@ func TestAnInvalidFileNamesStoryAndField(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", "not valid JSON"},
 		{"{\n\"a\": 1,\n}", "line 3"},
-		{"[]", "must be an object"},
+		{"[]", "line 1: the file must list 1 to"},
+		{"[\n\"a\"]", "line 2: story number 1: must be an object"},
+		{"7", "must be an object"},
+		{`{"title":"x"}`, "has no list of stories"},
+		{"{\"tasks\":[{}],\n\"features\":[{}]}", "line 2: has both tasks and features"},
+		{`{"a":{"tasks":[]},"b":{"tasks":[]}}`, "has the tags a, b"},
+		{"[{\"id\":1,\"title\":\"t\",\n\"status\":\"maybe\"}]", `line 2: story 1: status "maybe" does not say`},
+		{"[{\"id\":\"S1\",\"title\":\"t\",\"dependencies\":[\n\n\"S2\"]}]", `line 3: story S1: dependencies names "S2"`},
+		{"[{\"id\":1,\"title\":\"t\"},\n{\"title\":\"u\"}]", "line 2: story number 2: id is missing"},
 		{"{\"a\":\"\xf6\"}", "UTF-8"},
 		{strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested more than"},
 		{strings.Repeat(" ", maxFile+1), "larger than"},

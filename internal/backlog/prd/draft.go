@@ -1,7 +1,9 @@
 package prd
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -46,15 +48,7 @@ func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, 
 	if options.Redact != nil {
 		task = options.Redact(task)
 	}
-	d := &Document{storiesName: "userStories", layout: layout{indent: "  ", end: "\n"}, fields: newObject([]member{
-		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))}, {wordsField, quote(task)},
-	}...)}
-	for i, story := range draft.Stories {
-		if _, err := d.add(story); err != nil {
-			return nil, fmt.Errorf("the drafted PRD is invalid: story number %d: %w; reword the task", i+1, err)
-		}
-	}
-	data, err := d.Bytes()
+	data, err := draftText(branch, task, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +77,22 @@ func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, 
 	return Kept(branch, options)
 }
 
+func draftText(branch, task string, draft work.Draft) ([]byte, error) {
+	d := &Document{dialect: dialect{shared: true, grows: true}}
+	for i, story := range draft.Stories {
+		if _, err := d.add(story); err != nil {
+			return nil, fmt.Errorf("the drafted PRD is invalid: story number %d: %w; reword the task", i+1, err)
+		}
+	}
+	fields := newObject([]member{
+		{"project", quote(draft.Project)}, {"branchName", quote(branch)}, {"description", quote(cmp.Or(draft.Description, task))}, {wordsField, quote(task)},
+		{"userStories", array(d.Stories, (*Story).json)},
+	}...)
+	var out bytes.Buffer
+	err := json.Indent(&out, fields.json(), "", "  ")
+	return append(out.Bytes(), '\n'), err
+}
+
 func draftNames(branch string) []string {
 	return []string{"prd.json", "prd-" + digest(branch) + ".json"}
 }
@@ -91,7 +101,7 @@ func draftNames(branch string) []string {
 func ownDraft(files fs.FS, branch string) (name string, data []byte) {
 	for _, name := range draftNames(branch) {
 		if data, err := readBounded(files, name); err == nil {
-			if d, err := parse(data); err == nil && d.BranchName == branch {
+			if d, err := parse(name, data, ""); err == nil && d.BranchName == branch {
 				return name, data
 			}
 		}

@@ -16,15 +16,11 @@ import (
 // which a run was killed. copies holds the loose files as they were then, and is stored in copiesFile.
 func (o Options) RefuseUnknownEdit(copies map[string][]byte, copiesFile string) error {
 	for name, data := range copies {
-		was, err := parse(data)
-		if err != nil {
-			continue // it is no PRD
-		}
 		absolute := name
 		if !filepath.IsAbs(name) {
 			absolute = filepath.Join(o.Repo.Dir, name)
 		}
-		if now, err := os.ReadFile(absolute); err == nil && asksOtherwise(was, now) {
+		if now, err := os.ReadFile(absolute); err == nil && filepath.Base(name) != progressName && asksOtherwise(absolute, data, now) {
 			return work.Faultf(work.Broken, "%s has changed since the job in which the last run was killed, and ralph cannot tell whether you or the agent changed it; "+
 				"make it say what you want built, delete %s, and run again", name, copiesFile)
 		}
@@ -58,7 +54,7 @@ func (o Options) RefuseUncommitted(key, branch, pinned string) error {
 		// What cannot be read is no PRD, and the run reports that.
 		committed, _ := readBounded(o.Repo.FS(tip), name)
 		now, _ := file{root: o.Repo.Dir, name: name}.read()
-		if was, err := parse(committed); err == nil && asksOtherwise(was, now) && !o.couldHaveLeft(name, now, pinned) {
+		if asksOtherwise(filepath.Join(o.Repo.Main().Dir, name), committed, now) && !o.couldHaveLeft(name, now, pinned) {
 			commit := "git commit " + shellescape.Quote(name)
 			if head.Branch == "" {
 				commit = "git symbolic-ref HEAD refs/heads/" + branch + " && " + commit
@@ -80,9 +76,14 @@ func (o Options) couldHaveLeft(name string, text []byte, pinned string) bool {
 }
 
 // asksOtherwise reports whether a PRD's text differs from an earlier version in more than what the runner writes.
-func asksOtherwise(was *Document, text []byte) bool {
-	now, err := parse(text)
-	if err != nil || now.Description != was.Description || now.Words != was.Words || now.BranchName != was.BranchName {
+func asksOtherwise(name string, earlier, text []byte) bool {
+	tag := currentTag(name)
+	was, err := parse(name, earlier, tag)
+	if err != nil {
+		return false // it is no PRD
+	}
+	now, err := parse(name, text, tag)
+	if err != nil || !slices.Equal(now.Others, was.Others) || now.Description != was.Description || now.Words != was.Words || now.BranchName != was.BranchName {
 		return true
 	}
 	kept := 0
@@ -108,5 +109,5 @@ func (s *Story) asksOtherwise(now *Story) bool {
 	// Reconciling adds a note to the story that it lets pass.
 	reconciled := s.State == Open && now.State == Built && strings.HasPrefix(now.Notes, strings.TrimSpace(s.Notes))
 	return s.Title != now.Title || s.Description != now.Description || !slices.Equal(criteria, now.Criteria) ||
-		s.priority != now.priority || !slices.Equal(s.DependsOn, now.DependsOn) || s.Notes != now.Notes && !reconciled
+		!slices.Equal(s.Others, now.Others) || s.priority != now.priority || !slices.Equal(s.DependsOn, now.DependsOn) || s.Notes != now.Notes && !reconciled
 }

@@ -39,7 +39,7 @@ func Find(files fs.FS, session string) (string, error) {
 	return "", nil
 }
 
-// file is one of a PRD's three files. Its reads and writes never leave root.
+// file is one of a PRD's files. Its reads and writes never leave root.
 type file struct {
 	work.OwnFile
 	root, name string
@@ -117,6 +117,23 @@ func (f file) write(data []byte) error {
 		return fmt.Errorf("cannot write %s: %w", f.Path, err)
 	}
 	return nil
+}
+
+func (f file) remove() error {
+	root, err := os.OpenRoot(f.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.Remove(f.name)
+}
+
+// readIn reads the file as a tree has it, unless it is loose.
+func (f file) readIn(tree fs.FS) ([]byte, error) {
+	if f.Loose {
+		return f.read()
+	}
+	return readBounded(tree, f.name)
 }
 
 // text returns "" for a file that does not exist.

@@ -39,14 +39,6 @@ func newObject(members ...member) object {
 	return o
 }
 
-// names returns the members' names, in the order of the text.
-func (o object) names() (names []string) {
-	for name := range gjson.ParseBytes(o).Keys() {
-		names = append(names, name.Str)
-	}
-	return names
-}
-
 // get returns nil for a member that is absent or null.
 func (o object) get(name string) json.RawMessage {
 	if value := gjson.GetBytes(o, gjson.Escape(name)); value.Type != gjson.Null {
@@ -55,8 +47,20 @@ func (o object) get(name string) json.RawMessage {
 	return nil
 }
 
-// set and remove cannot fail, since they are given only the plain names of ralph's own fields.
-func (o *object) set(name string, value json.RawMessage) { *o, _ = sjson.SetRawBytes(*o, name, value) }
+// set and remove cannot fail, since they are given only plain names.
+func (o *object) set(name string, value json.RawMessage) {
+	if gjson.GetBytes(*o, name).Exists() {
+		*o, _ = sjson.SetRawBytes(*o, name, o.layout().format(value))
+	} else {
+		*o = edited(*o, []edit{o.addition(name, value)})
+	}
+}
+
+// addition puts a member after the last one, laid out like it.
+func (o object) addition(name string, value json.RawMessage) edit {
+	l := o.layout()
+	return edit{span{l.end, l.end}, l.comma + l.lead + string(quote(name)) + l.colon + string(l.format(value))}
+}
 
 func (o *object) remove(name string) { *o, _ = sjson.DeleteBytes(*o, name) }
 
@@ -91,12 +95,6 @@ func quote(text string) json.RawMessage {
 
 // checkSyntax refuses what is not JSON within the limits, and says where.
 func checkSyntax(data []byte) error {
-	if len(data) > maxFile {
-		return fmt.Errorf("is larger than %d MiB", maxFile>>20)
-	}
-	if !utf8.Valid(data) {
-		return errors.New("is not UTF-8 text; save it as UTF-8")
-	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		return fmt.Errorf("is not valid JSON: line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), syntax)
 	}
@@ -117,86 +115,40 @@ func checkSyntax(data []byte) error {
 	return fmt.Errorf("is nested more than %d deep", maxDepth)
 }
 
-// layout is how a file was saved. A rewrite keeps it, so that its diff shows only what changed.
+// layout is how the last member of an object, or the last item of a list, is written.
 type layout struct {
-	mark, indent, end string
-	crlf              bool
+	// lead is the white space before it, and closing that before the closing bracket.
+	comma, lead, colon, closing string
+	end                         int
 }
 
-func layoutOf(data []byte) layout {
-	l := layout{indent: "  ", crlf: bytes.Contains(data, []byte("\r\n"))}
-	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		l.mark = byteOrderMark
-	}
-	if bytes.HasSuffix(data, []byte("\n")) {
-		l.end = "\n"
-	}
-	_, second, _ := bytes.Cut(data, []byte("\n"))
-	if width := len(second) - len(bytes.TrimLeft(second, " \t")); width > 0 && width <= 8 {
-		l.indent = string(second[:width])
-	}
+func (o object) layout() layout {
+	l := layout{colon: ":", end: 1}
+	gjson.ParseBytes(o).ForEach(func(key, value gjson.Result) bool {
+		start := value.Index
+		if key.Type == gjson.String {
+			start, l.colon = key.Index, string(o[key.Index+len(key.Raw):value.Index])
+		}
+		l.comma, l.lead, l.end = ",", string(o[len(bytes.TrimRight(o[:start], jsonSpace)):start]), value.Index+len(value.Raw)
+		return true
+	})
+	l.closing = string(o[l.end : len(o)-1])
 	return l
 }
 
-func (l layout) format(raw json.RawMessage) ([]byte, error) {
-	out := bytes.NewBufferString(l.mark)
-	if err := json.Indent(out, raw, "", l.indent); err != nil {
-		return nil, err
-	}
-	out.WriteString(l.end)
-	if l.crlf {
-		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), nil
-	}
-	return out.Bytes(), nil
-}
+const jsonSpace = " \t\r\n"
 
-// reader reads typed members and keeps the first error.
-type reader struct {
-	object
-	err error
-}
-
-// newReader takes valid JSON.
-func newReader(raw json.RawMessage) *reader {
-	if !gjson.ParseBytes(raw).IsObject() {
-		return &reader{err: errors.New("must be an object")}
+// format gives a value that ralph has made the lines and the indent of its neighbours.
+func (l layout) format(value json.RawMessage) json.RawMessage {
+	at := strings.LastIndex(l.lead, "\n")
+	var out bytes.Buffer
+	if indent := l.lead[at+1:]; at < 0 || json.Indent(&out, value, indent, strings.TrimPrefix(indent, l.closing[strings.LastIndex(l.closing, "\n")+1:])) != nil {
+		return value
 	}
-	r, seen := &reader{object: object(raw)}, map[string]bool{}
-	for _, name := range r.names() {
-		if seen[name] {
-			return &reader{err: fmt.Errorf("has the field %q twice", name)}
-		}
-		seen[name] = true
+	if strings.Contains(l.lead, "\r") {
+		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n"))
 	}
-	return r
-}
-
-func (r *reader) failf(format string, args ...any) {
-	if r.err == nil {
-		r.err = fmt.Errorf(format, args...)
-	}
-}
-
-func read[T any](r *reader, name, want string) (value T) {
-	if raw := r.get(name); raw != nil && json.Unmarshal(raw, &value) != nil {
-		r.failf("%s must be %s, not %.40s", name, want, bytes.Join(bytes.Fields(raw), []byte(" ")))
-	}
-	return value
-}
-
-func (r *reader) text(name string) string { return read[string](r, name, "text") }
-func (r *reader) flag(name string) bool   { return read[bool](r, name, "true or false") }
-
-func (r *reader) list(name string) []json.RawMessage {
-	return read[[]json.RawMessage](r, name, "a list")
-}
-
-func (r *reader) required(name string) string {
-	text := r.text(name)
-	if blank(text) {
-		r.failf("%s is missing or empty", name)
-	}
-	return text
+	return out.Bytes()
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -77,7 +77,7 @@ func TestOnlyAStaleStoryWhoseChecksAllPassIsReconciled(t *testing.T) {
 		wantAll(t, repo.Read(auditName), c.log)
 		equal(t, "there is a log", repo.Read(auditName) != "", c.log != "")
 		if c.want != untouched {
-			wantAll(t, repo.Read("plan.json"), `"architectVerified": false`, `"notes": "Reconciled on`)
+			wantAll(t, repo.Read("plan.json"), `"architectVerified":false`, `"notes":"Reconciled on`)
 		}
 	}
 }

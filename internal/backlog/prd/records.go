@@ -19,17 +19,16 @@ const discoveredField = "discoveredDuring"
 
 // Files names the PRD first, then the files beside it.
 func (b *Backlog) Files() []work.OwnFile {
-	return []work.OwnFile{b.prd.OwnFile, b.progress.OwnFile, b.audit.OwnFile}
+	files := []work.OwnFile{b.prd.OwnFile, b.progress.OwnFile, b.audit.OwnFile}
+	if b.side.name != "" {
+		files = append(files, b.side.OwnFile)
+	}
+	return files
 }
 
 // Brief gives the phases the newest entries of progress.txt. A PRD needs no hub and no QA plan.
 func (b *Backlog) Brief(files fs.FS, _ work.Story) (brief work.Brief, err error) {
-	var progress string
-	if b.progress.Loose {
-		progress, err = text(b.progress.read())
-	} else {
-		progress, err = text(readBounded(files, b.progress.name))
-	}
+	progress, err := text(b.progress.readIn(files))
 	if brief.Notes = progressNotes(progress); err == nil && b.Calibration != nil {
 		brief.Calibration, err = b.Calibration(files)
 	}
@@ -64,18 +63,23 @@ func (b *Backlog) Edit(change func(*Document) error) error {
 	if err != nil {
 		return err
 	}
-	before, err := d.Bytes()
+	before := d.Bytes()
+	sideBefore, err := d.sideBytes()
 	if err != nil {
 		return err
 	}
 	if err := change(d); err != nil {
 		return fmt.Errorf("%s: %w", b.prd.Path, err)
 	}
-	after, err := d.Bytes()
-	if err != nil || slices.Equal(before, after) {
+	after := d.Bytes()
+	sideAfter, err := d.sideBytes()
+	if err != nil {
 		return err
 	}
-	if _, err := Parse(b.prd.Path, after); err != nil {
+	if _, err := b.parse(after); err != nil {
+		return err
+	}
+	if err := b.writeSide(sideBefore, sideAfter); err != nil || slices.Equal(before, after) {
 		return err
 	}
 	return b.prd.write(after)
@@ -121,7 +125,7 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 				by = "A person's decision"
 			}
 			remarks = append(remarks, by+" reopened "+s.ID)
-		case slices.Contains(entry.Approved, s.ID) && s.State != Open:
+		case slices.Contains(entry.Approved, s.ID) && s.finished():
 			s.setState(Done)
 			remarks = append(remarks, "The review approved "+s.ID)
 		}
@@ -135,7 +139,7 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, err error) {
 	for _, a := range entry.Amendments {
 		a.Authority, a.Timestamp = cmp.Or(a.Authority, "ralph"), cmp.Or(a.Timestamp, b.Timestamp())
-		if !s.amended(a.Original) {
+		if !s.planned() && !s.amended(a.Original) {
 			if err := s.Amend(a); err != nil {
 				return nil, err
 			}
@@ -144,7 +148,7 @@ func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, er
 	}
 	switch {
 	case entry.Verified == nil:
-	case slices.Equal(slices.Sorted(slices.Values(entry.Verified)), slices.Sorted(slices.Values(s.Criteria))):
+	case s.planned(), slices.Equal(slices.Sorted(slices.Values(entry.Verified)), slices.Sorted(slices.Values(s.Criteria))):
 		s.setState(Built)
 		remarks = append(remarks, s.ID+" passes")
 	default:
@@ -168,7 +172,7 @@ func (b *Backlog) discover(d *Document, task work.NewTask, during string) string
 	}
 	s, err := d.add(task, member{discoveredField, quote(during)})
 	if err != nil {
-		return fmt.Sprintf("Discovered %q, not added: %v", task.Title, err)
+		return fmt.Sprintf("Discovered %q, not added since %v: %s", task.Title, err, strings.Join(task.Criteria, "; "))
 	}
 	return fmt.Sprintf("Discovered %q, which is %s", task.Title, s.ID)
 }

@@ -88,7 +88,7 @@ func (b *Backlog) Watch(last LastRun) (Staleness, error) {
 		tip = ""
 	}
 	s.age = max(0, b.Now().Sub(b.changed(tip)))
-	b.stale = Staleness{Unfinished: len(d.Stories) - d.Count(Done), Stories: len(d.Stories), Age: s.age, Signals: s.signals()}
+	b.stale = Staleness{Unfinished: d.Unfinished(), Stories: len(d.Stories), Age: s.age, Signals: s.signals()}
 	return b.stale, nil
 }
 

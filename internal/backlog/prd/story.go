@@ -8,7 +8,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ralph/internal/work"
@@ -22,6 +21,8 @@ const (
 	Open  State = "open"
 	Built State = "built" // it passes, and awaits review
 	Done  State = "done"
+	// Skipped is for what the file itself leaves out, such as a cancelled or an optional task.
+	Skipped State = "skipped"
 )
 
 // The fields in which the runner records how far a story has come.
@@ -36,17 +37,33 @@ const (
 // noPriority sorts a story after all that have one.
 const noPriority = math.MaxFloat64
 
-// Story is one user story.
+// Story is one user story, or one task of another tool's file.
 type Story struct {
 	ID, Title, Description, Notes string
-	Criteria, DependsOn           []string
-	Amendments                    []work.Amendment
-	State                         State
+	// Criteria are empty when the plan phase is to give them.
+	Criteria, DependsOn []string
+	Amendments          []work.Amendment
+	State               State
+	// Why says why it is skipped.
+	Why  string
+	Line int
+	// Others are the fields that ralph does not know.
+	Others []Field
 
 	priority float64
+	// putOff says that it is skipped for now and not for good, so that what depends on it waits.
+	putOff bool
+	asRead State
+	marks  []mark
+	side   sideRecord
+
+	// span and fields are its JSON text's. A story that is yet to be written has no span.
+	span
+	fields object
+	// shared says that its fields hold its revisions and amendments, and touched that ralph has changed one of them.
+	shared, touched bool
 	// unbound says that another tool set passes, without the revision of the criteria that it checked.
 	unbound bool
-	fields  object
 }
 
 // An id becomes part of commit subjects, refs and folder names.
@@ -54,32 +71,14 @@ var safeID = regexp.MustCompile(`^[\pL\pN]+([._-][\pL\pN]+)*$`)
 
 const maxID = 64
 
-// parseStory returns a story even with an error, so that the message can name it.
-func parseStory(raw json.RawMessage) (*Story, error) {
-	r := newReader(raw)
-	s := &Story{ID: idText(r.get("id")), fields: r.object}
-	if s.ID == "" {
-		r.failf("id is missing or empty")
-	} else if !safeID.MatchString(s.ID) || len(s.ID) > maxID {
-		r.failf("id %.80q must be up to %d letters and digits, which single dots, dashes or underscores may join", s.ID, maxID)
-		s.ID = ""
-	}
-	s.Title, s.Description, s.Notes = r.required("title"), r.text("description"), notesText(r.get("notes"))
-	s.Criteria = read[[]string](r, "acceptanceCriteria", "a list of texts")
-	s.priority = readPriority(r)
-	for _, id := range r.list("dependsOn") {
-		s.DependsOn = append(s.DependsOn, idText(id))
-	}
-	s.readAmendments(r)
-	if len(s.Criteria)+len(s.Amendments) == 0 {
-		r.failf("acceptanceCriteria is missing or empty")
-	}
-	if at := slices.IndexFunc(s.Criteria, blank); at >= 0 {
-		r.failf("acceptanceCriteria: number %d is empty", at+1)
-	}
-	s.readState(r)
-	return s, r.err
-}
+func validID(id string) bool { return safeID.MatchString(id) && len(id) <= maxID }
+
+func (s *Story) finished() bool { return s.State == Built || s.State == Done }
+
+func (s *Story) moved() bool { return s.State != s.asRead }
+
+// planned reports whether the story's criteria are the plan phase's, and so in no file.
+func (s *Story) planned() bool { return len(s.Criteria) == 0 }
 
 // idText reads an id, which some files give as a number.
 func idText(raw json.RawMessage) string {
@@ -99,22 +98,8 @@ func notesText(raw json.RawMessage) string {
 	return idText(raw)
 }
 
-func readPriority(r *reader) float64 {
-	text := strings.ToLower(strings.TrimSpace(idText(r.get("priority"))))
-	if text == "" {
-		return noPriority
-	}
-	if rank := slices.Index([]string{"critical", "high", "medium", "low"}, text); rank >= 0 {
-		return float64(rank)
-	}
-	priority, err := strconv.ParseFloat(strings.TrimPrefix(text, "p"), 64)
-	if err != nil || math.IsNaN(priority) || math.IsInf(priority, 0) {
-		r.failf(`priority must be a number, "P0", "P1" and so on, or critical, high, medium or low, not %.40q`, text)
-	}
-	return priority
-}
-
-func (s *Story) readState(r *reader) {
+// readClaims reads the state of a story in the shared format.
+func (s *Story) readClaims(r *reader) {
 	revision := s.Revision()
 	passes, verified := r.flag(passesField), r.flag(verifiedField)
 	governing, completed, reviewed := r.text(governingField), r.text(completedField), r.text(reviewedField)
@@ -131,14 +116,18 @@ func (s *Story) readState(r *reader) {
 
 // Revision is the hash of the criteria now in force, as oh-my-claudecode computes it.
 func (s *Story) Revision() string {
-	hashed := newObject(member{"acceptanceCriteria", array(s.Criteria, quote)}, member{amendmentsField, array(s.Amendments, amendmentJSON)})
+	hashed := newObject(member{criteriaField, array(s.Criteria, quote)}, member{amendmentsField, array(s.Amendments, amendmentJSON)})
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(hashed.json()))
 }
 
 // setState records a state that holds until the criteria change.
-func (s *Story) setState(state State) { s.State, s.unbound = state, false }
+func (s *Story) setState(state State) { s.State, s.unbound, s.touched = state, false, true }
 
+// addNote leaves another tool's file alone.
 func (s *Story) addNote(note string) {
+	if !s.shared {
+		return
+	}
 	if raw := s.fields.get("notes"); len(raw) > 0 && raw[0] == '[' {
 		s.fields.set("notes", appended(raw, quote(note)))
 	} else {
@@ -154,7 +143,7 @@ func appended(list, item json.RawMessage) json.RawMessage {
 	return array(append(items, item), func(raw json.RawMessage) json.RawMessage { return raw })
 }
 
-// json writes the story with its state. A state that was recorded for other criteria is dropped.
+// json writes a story of the shared format with its state. A state that was recorded for other criteria is dropped.
 func (s *Story) json() json.RawMessage {
 	fields, revision := slices.Clone(s.fields), quote(s.Revision())
 	bind := func(name string, holds bool) {
@@ -164,10 +153,15 @@ func (s *Story) json() json.RawMessage {
 			fields.remove(name)
 		}
 	}
-	fields.set(passesField, literal(s.State != Open))
+	fields.set(passesField, literal(s.finished()))
+	for _, m := range s.marks {
+		if text, changes := m.set(s.finished()); changes && m.field != passesField {
+			fields.set(m.field, json.RawMessage(text))
+		}
+	}
 	bind(governingField, true)
-	bind(completedField, s.State != Open && !s.unbound)
-	if s.State != Open || fields.get(verifiedField) != nil {
+	bind(completedField, s.finished() && !s.unbound)
+	if s.finished() || fields.get(verifiedField) != nil {
 		fields.set(verifiedField, literal(s.State == Done))
 	}
 	bind(reviewedField, s.State == Done)

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"ralph/internal/git/gittest"
+)
+
+func TestThePRDCommandsWorkOnAPlan(t *testing.T) {
+	t.Parallel()
+	const plan = "# Cart\n- [x] T001 Set up\n- [ ] T002 Add up\n  - [ ] It has 16 rows\n- [ ] T002 Print\n"
+	repo := gittest.New(t, gittest.Files{"tasks.md": plan, "spec.md": "# Cart\n", "notes.md": "# Notes\n\n[ ] Soon\n"})
+	for _, c := range []struct {
+		line string
+		code int
+		want []string
+	}{
+		{"validate tasks.md", 0, []string{"is valid. Stories: 3 (1 done", "tasks.md: line 5: the id T002 is used in line 3 too"}},
+		{"validate notes.md", 2, []string{"notes.md: line 3: this is not read as a checkbox"}},
+		{"status tasks.md", 0, []string{"Read as: spec-kit", "Also for the agent: spec.md", "open   T002  Add up\n         line 3; criteria: 1", "line 5; criteria from its plan"}},
+		{"amend T002 --prd tasks.md --original 1 --replacement Twelve --reason r --evidence e", 0, []string{"tasks.md.ralph.json has the amendment"}},
+		{"supersede T002-2 --prd tasks.md --original 1 --reason r --evidence e", 2, []string{"line 5: story T002-2 has no criteria in the file"}},
+		{"status tasks.md --json", 0, []string{`"Twelve"`, `"original": "It has 16 rows"`, `"line": 5`}},
+		{"reconcile tasks.md", 0, []string{"is not stale"}},
+	} {
+		got := invoke(t, repo.Dir, nil, strings.Fields("prd "+c.line)...)
+		for _, want := range c.want {
+			if got.code != c.code || !strings.Contains(got.stdout+got.stderr, want) {
+				t.Errorf("%s: want exit code %d and %q, got %+v", c.line, c.code, want, got)
+			}
+		}
+	}
+	if got := repo.Read("tasks.md"); got != plan {
+		t.Errorf("the plan has changed: %q", got)
+	}
+}
