@@ -20,7 +20,7 @@ func defaultMemory() Memory {
 
 // PRD steers a run that takes its work from a file.
 type PRD struct {
-	Path          string   `key:"prd" help:"take the work from this PRD instead of a tracker"`
+	Path          string   `key:"prd" help:"take the work from this PRD, Markdown plan or tasks.json instead of a tracker"`
 	Task          string   `key:"task" help:"draft a PRD for this task and build it"`
 	NoRecords     bool     `key:"no-records" help:"keep a drafted PRD and its progress out of the branch"`
 	Session       string   `key:"session" help:"the oh-my-claudecode session whose PRD is looked for first"`

@@ -140,15 +140,24 @@ const jsonSpace = " \t\r\n"
 
 // format gives a value that ralph has made the lines and the indent of its neighbours.
 func (l layout) format(value json.RawMessage) json.RawMessage {
-	at := strings.LastIndex(l.lead, "\n")
+	indent, oneLine := lastLine(l.lead), !strings.Contains(l.lead, "\n")
+	step := strings.TrimPrefix(indent, lastLine(l.closing))
+	if oneLine {
+		indent, step = "", ""
+	}
 	var out bytes.Buffer
-	if indent := l.lead[at+1:]; at < 0 || json.Indent(&out, value, indent, strings.TrimPrefix(indent, l.closing[strings.LastIndex(l.closing, "\n")+1:])) != nil {
+	if oneLine && l.lead == "" || json.Indent(&out, value, indent, step) != nil {
 		return value
+	}
+	if oneLine {
+		return []byte(strings.NewReplacer(",\n", ", ", "\n", "").Replace(out.String()))
 	}
 	if strings.Contains(l.lead, "\r") {
 		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n"))
 	}
 	return out.Bytes()
 }
+
+func lastLine(text string) string { return text[strings.LastIndex(text, "\n")+1:] }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
