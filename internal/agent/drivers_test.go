@@ -142,8 +142,9 @@ func TestWhatOpenCodesErrorsMean(t *testing.T) {
 		api(`"statusCode":400`):                                               {fault: work.Broken},
 		step + "\n" + api(`"statusCode":400`):                                 {failure: "in the course of the work"},
 		overflow + "\n" + says("So far: …") + "\n" + says(`{"summary": "s"}`): {},
-		says("Invalid API key, status 401"):                                   {failure: "no answer"},
-		says(`{"summary": 1}`):                                                {failure: "invalid"},
+		overflow:                            {failure: "context"},
+		says("Invalid API key, status 401"): {failure: "no answer"},
+		says(`{"summary": 1}`):              {failure: "invalid"},
 	} {
 		r := &openCodeReader{meter: meter{request: requestFor(t, Options{Settings: config.Agent{Name: "opencode", Model: "a/b"}}, work.Call{Phase: work.PhaseFix})}}
 		got, err := play(r, ending{}, strings.Split(events, "\n")...)

@@ -54,6 +54,8 @@ func openCodePermissions(r request) permissions {
 			}
 		}
 		all = append(all, permission{name: "edit", below: edit})
+	} else if !r.opts.Isolated { // git would not show these edits if they were ignored, and the next call would run what they name
+		all = append(all, permission{name: "edit", below: permissions{}.with(deny, ".git/*", "*.opencode/*", "*opencode.json", "*opencode.jsonc")})
 	}
 	if r.opts.Isolated {
 		return all

@@ -56,11 +56,10 @@ func (m realMachine) read(name string) string {
 
 // contract is what every driver must do. A start of OpenCode takes seconds, so each part is one call.
 var contract = map[string]func(t *testing.T, name string){
-	"builds":           buildsWithItsOwnKeyAndLeavesNoProcess,
-	"only reads":       writesNothingInAPhaseThatReads,
-	"runs on and on":   stopsAtALimit,
-	"has a bad key":    endsIn(sim.BadKey, outcome{fault: work.Credential}),
-	"outgrows context": endsIn(sim.TooLong, outcome{failure: "context"}),
+	"builds":         buildsWithItsOwnKeyAndLeavesNoProcess,
+	"only reads":     writesNothingInAPhaseThatReads,
+	"runs on and on": stopsAtALimit,
+	"has a bad key":  tellsARefusedKey,
 }
 
 func TestToolsEveryDriverKeepsTheContract(t *testing.T) {
@@ -138,14 +137,14 @@ func stopsAtALimit(t *testing.T, name string) {
 	}
 }
 
-func endsIn(fault sim.Fault, want outcome) func(*testing.T, string) {
-	return func(t *testing.T, name string) {
-		opts, _ := withRealAgent(t, name, sim.Rule{Fault: fault})
-		got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement})
-		want.check(t, got, err)
-		if got.CostUnknown || got.CostUSD > 0 {
-			t.Errorf("a refused request was counted: %+v", got)
-		}
+func tellsARefusedKey(t *testing.T, name string) {
+	opts, _ := withRealAgent(t, name, sim.Rule{Fault: sim.BadKey})
+
+	got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement})
+
+	outcome{fault: work.Credential}.check(t, got, err)
+	if got.CostUnknown || got.CostUSD > 0 {
+		t.Errorf("a refused request was counted: %+v", got)
 	}
 }
 

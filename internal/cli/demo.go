@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
 	"path/filepath"
 
 	"ralph/internal/cli/demo"
+	"ralph/internal/config"
 	"ralph/internal/sandbox/host"
 	"ralph/internal/work"
 )
@@ -25,7 +27,7 @@ func demoCommand() command {
 			"ralph demo --live --model haiku",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.live, "live", false, "use your own claude in place of the scripted model; this spends up to $5")
+			set.BoolVar(&o.live, "live", false, "use your own agent in place of the scripted model; this spends up to $5")
 			set.BoolVar(&o.keep, "keep", false, "keep the folder, with the run's HTML report")
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runDemo(ctx, a, o) },
@@ -37,18 +39,28 @@ const (
 Jira, GitHub and the model are scripted stand-ins. Nothing leaves this machine, and the costs shown are made up.
 The script has one story that needs a rework, one with no QA plan, and one on which the agent tries to cheat.
 `
-	liveIntro = `This is ralph's real loop on a sample project, with your own claude. Its calls are billed to you, within the
+	liveIntro = `This is ralph's real loop on a sample project, with your own agent. Its calls are billed to you, within the
 project's budget-usd. Jira and GitHub are scripted stand-ins.
 `
 )
 
 func runDemo(ctx context.Context, a *app, o demoOptions) error {
-	intro := scriptedIntro
+	flags, err := a.flags.Layer()
+	if err != nil {
+		return err
+	}
+	intro, agents := scriptedIntro, config.Merge(flags).Agent
 	if o.live {
-		if _, err := host.LookPath(a.Environ, "claude"); err != nil {
-			return usagef("--live needs Claude Code, and claude is not on the PATH; `ralph demo` runs without it")
+		if _, err := host.LookPath(a.Environ, "claude"); err != nil && agents.Name == config.AgentClaude {
+			return usagef("--live needs Claude Code or another --agent, and claude is not on the PATH; `ralph demo` runs without it")
 		}
 		intro = liveIntro
+	}
+	for _, phase := range work.Phases() {
+		own := agents.Phase(phase)
+		if !o.live && (cmp.Or(own.Agent, agents.Name) != config.AgentClaude || own.Command+agents.Command != "") {
+			return usagef("the script plays Claude Code only, and another agent would spend money; add --live to allow that")
+		}
 	}
 	dir, err := os.MkdirTemp("", "ralph-demo-")
 	if err != nil {

@@ -34,7 +34,7 @@ type Sample struct {
 	servers []*httptest.Server
 }
 
-// Open makes the sample in an empty folder. With live, the model is the claude that environ finds.
+// Open makes the sample in an empty folder. With live, the model is the agent that environ finds.
 func Open(dir string, environ []string, live bool) (*Sample, error) {
 	origin, bin := filepath.Join(dir, "origin.git"), filepath.Join(dir, "bin")
 	s := &Sample{Project: filepath.Join(dir, "tea-shop"), jira: jirasim.New("SHOP"), github: ghsim.New("example/tea-shop", origin)}
@@ -68,9 +68,9 @@ func (s *Sample) Close() {
 
 // inherited keeps the user's own settings and accounts out of the demo. Only a live model needs its variables.
 func inherited(environ []string, live bool) []string {
-	dropped := "RALPH_* GIT_* GH_* GITHUB_* JIRA_* MITTWALD_* CODEX_*"
+	dropped := "RALPH_* GIT_* GH_* GITHUB_* JIRA_* MITTWALD_*"
 	if !live {
-		dropped += " ANTHROPIC_* CLAUDE_*"
+		dropped += " ANTHROPIC_* CLAUDE_* CODEX_*"
 	}
 	return config.Without(environ, dropped)
 }

@@ -38,7 +38,7 @@ type step struct{ name, script string }
 var steps = []step{
 	{"packages", `apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-  ca-certificates chromium curl fonts-liberation git git-lfs jq make openssh-client procps rsync unzip
+  ca-certificates chromium curl fonts-liberation git git-lfs jq make openssh-client procps ripgrep rsync unzip
 rm -rf /var/lib/apt/lists/*
 git --version; chromium --version; node --version`},
 
@@ -64,9 +64,10 @@ tar -xzf archive.tar.gz; install "$(find . -type f -name ` + program + `)" /usr/
 ` + program + ` --version`}
 }
 
+// npm leaves nothing in /tmp, where a folder of root's would be in the way of the jobs' user.
 func npm(program, pkg string) step {
 	return step{program, "npm install --global --no-audit --no-fund --cache /tmp/npm --before " + npmBefore + " " + pkg +
-		"\nrm -rf /tmp/npm\n" + program + " --version"}
+		"\nTMPDIR=/tmp/npm " + program + " --version\nrm -rf /tmp/npm"}
 }
 
 // Image returns the ID of the jobs' image. An empty platform is the engine's own.

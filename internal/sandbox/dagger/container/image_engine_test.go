@@ -35,7 +35,7 @@ func TestEngineToolImageHasThePinnedTools(t *testing.T) {
 		}
 	}
 	says("echo $(id -un) $(cat /etc/set-up-by)", "ralph 0")
-	versions := map[string]string{"gh": gh, "acli": acli, "mw": mw, "agent-browser": agentBrowser, "codex": codex, "claude": claudeCode}
+	versions := map[string]string{"gh": gh, "acli": acli, "mw": mw, "agent-browser": agentBrowser, "codex": codex, "opencode": openCode, "claude": claudeCode}
 	for _, s := range chosen {
 		if version, ok := versions[s.name]; ok {
 			says(s.name+" --version", version)
