@@ -44,6 +44,8 @@ func (c codex) brief(r request) briefing {
 	return briefing{head: head + "\n\n"}
 }
 
+var namesSandbox = regexp.MustCompile(`^(-s|--sandbox)(=|$)`)
+
 // codexSandbox lets check write, since it tries the code with a test of its own. The runner undoes what else it changes.
 func codexSandbox(r request) string {
 	switch {
@@ -74,7 +76,10 @@ func (c codex) start(r request) (job.Job, reader, error) {
 			`model_providers.ralph.env_key="`+c.found.credential+`"`, "model_providers.ralph.base_url="+strconv.Quote(c.found.gateway))
 	}
 	sandbox := codexSandbox(r)
-	argv := slices.Concat(r.role.command, []string{"exec", "--json", "--ephemeral", "--sandbox", sandbox})
+	argv := slices.Concat(r.role.command, []string{"exec", "--json", "--ephemeral"})
+	if !slices.ContainsFunc(r.role.flags, namesSandbox.MatchString) { // Codex refuses a second one
+		argv = append(argv, "--sandbox", sandbox)
+	}
 	late := ` --output-schema "` + jobIn + `/schema.json"`
 	if sandbox == "workspace-write" {
 		// Without the network there is no ddev, no test with a server, and no new dependency.

@@ -3,11 +3,14 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"ralph/internal/config"
 	"ralph/internal/sandbox/job"
@@ -69,6 +72,7 @@ func TestCodexAndOpenCodeGetOneProvidersVariables(t *testing.T) {
 		{agent: "codex", variables: "OPENAI_API_KEY=o OPENAI_BASE_URL=u"},
 		{agent: "codex", variables: all, files: own, given: "OWN=own", withheld: "OWN"},
 		{agent: "codex", variables: all, files: own, container: true, given: "CODEX_API_KEY=c", withheld: "CODEX_API_KEY"},
+		{agent: "opencode", model: "amazon-bedrock/x", variables: awsKeys + " AWS_BEARER_TOKEN_BEDROCK=b", given: "AWS_BEARER_TOKEN_BEDROCK=b", withheld: "AWS_BEARER_TOKEN_BEDROCK"},
 		{agent: "opencode", model: "openrouter/openai/x", variables: all, given: "OPENROUTER_API_KEY=r", withheld: "OPENROUTER_API_KEY"},
 		{
 			agent: "opencode", model: "anthropic/x", variables: all + "ANTHROPIC_BASE_URL=http://g/",
@@ -88,6 +92,23 @@ func TestCodexAndOpenCodeGetOneProvidersVariables(t *testing.T) {
 		names, _ := drivers.Secrets(s, "")
 		if given, withheld := strings.Join(j.Login, " "), strings.Join(slices.Compact(names), " "); err != nil || given != c.given || withheld != c.withheld {
 			t.Errorf("%+v: given %q, withheld %q, %v", c, given, withheld, err)
+		}
+	}
+}
+
+// OpenAI refuses a schema in which any object has an optional field, or allows further ones.
+func TestEveryPhaseHasASchemaThatCodexCanSend(t *testing.T) {
+	t.Parallel()
+	for _, phase := range work.Phases() {
+		for open := []*jsonschema.Schema{schemaOf(phase, true)}; len(open) > 0; open = open[1:] {
+			s := open[0]
+			further, err := json.Marshal(s.AdditionalProperties)
+			if err != nil || s.Type == "" || s.Type == "object" && (len(s.Required) != len(s.Properties) || string(further) != "false") {
+				t.Errorf("%s has %+v", phase, s)
+			}
+			if open = slices.AppendSeq(open, maps.Values(s.Properties)); s.Items != nil {
+				open = append(open, s.Items)
+			}
 		}
 	}
 }
@@ -150,6 +171,22 @@ func TestWhatOpenCodesErrorsMean(t *testing.T) {
 		got, err := play(r, ending{}, strings.Split(events, "\n")...)
 		want.check(t, got, err)
 	}
+}
+
+func TestSilenceIsTheServicesFaultOnlyWhileItFails(t *testing.T) {
+	t.Parallel()
+	call := requestFor(t, Options{Settings: config.Defaults().Agent}, work.Call{Phase: work.PhaseFix})
+	const failed, command = `{"type":"error","message":"Reconnecting... 2/5"}`, `{"type":"item.started","item":{"command":"make"}}`
+	idled := ending{Result: job.Result{Ended: job.Idled}, stderr: `level=ERROR message="stream error"`}
+
+	got, err := play(&codexReader{meter: meter{request: call}}, idled, command, failed)
+	outcome{fault: work.Transient}.check(t, got, err)
+	got, err = play(&codexReader{meter: meter{request: call}}, idled, failed, command)
+	outcome{failure: "silence"}.check(t, got, err)
+	got, err = play(&openCodeReader{meter: meter{request: call}}, idled)
+	outcome{fault: work.Transient}.check(t, got, err)
+	got, err = play(&openCodeReader{meter: meter{request: call}}, idled, `{"type":"step_start"}`)
+	outcome{failure: "silence"}.check(t, got, err)
 }
 
 func TestTokensCountAtTheirPriceOrAsTheyAre(t *testing.T) {

@@ -118,6 +118,10 @@ func (o openCode) keys(model string) openCodeLogin {
 	if l.wanted = slices.Concat(keys, usual)[0]; len(keys) > 0 {
 		usual = slices.DeleteFunc(usual, func(name string) bool { return config.LooksSecret(name, "") })
 	}
+	if o.env[config.BedrockToken] != "" && slices.Contains(usual, config.BedrockToken) { // the account's own keys can do more
+		usual = []string{config.BedrockToken, "AWS_REGION"}
+	}
+	usual = slices.DeleteFunc(usual, func(name string) bool { return name == "AWS_PROFILE" && o.isolated })
 	for _, name := range slices.Concat(keys, usual, others, []string{prefix + "_BASE_URL"}) {
 		l.take(o.env, name, slices.Contains(keys, name))
 	}
