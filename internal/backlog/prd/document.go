@@ -9,12 +9,13 @@ package prd
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"ralph/internal/text/clip"
 	"ralph/internal/work"
@@ -83,15 +84,14 @@ func parse(name string, data []byte, tag string) (*Document, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("is larger than %d MiB", maxFile>>20)
 	}
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return nil, errors.New("is not UTF-8 text; save it as UTF-8")
-	}
 	body := bytes.TrimPrefix(data, []byte(byteOrderMark))
 	// A file that cannot say when it is stale never is for its age alone.
 	d := &Document{source: data, start: len(data) - len(body), reconciliation: reconciliation{staleAfter: century}}
-	for at, c := range data {
+	for at, c := range string(data) {
 		if c == '\n' {
 			d.breaks = append(d.breaks, at)
+		} else if c == 0 || c == utf8.RuneError && !bytes.HasPrefix(data[at:], []byte(string(utf8.RuneError))) {
+			return nil, fmt.Errorf("line %d: has the byte %#02x, so it is not UTF-8 text; save it as UTF-8", d.lineAt(at), data[at])
 		}
 	}
 	var err error
@@ -133,7 +133,7 @@ func (d *Document) enter(s *Story, mayRename bool) error {
 		return fmt.Errorf("line %d: it has more than %d stories", s.Line, maxStories)
 	}
 	given := s.ID
-	id := cmp.Or(given, "T-"+digest(s.Title)[:6])
+	id := cmp.Or(given, "T-"+digest(norm.NFC.String(clip.Line(s.Title)))[:6])
 	first := d.Story(id)
 	if first != nil && given != "" && !mayRename {
 		return fmt.Errorf("line %d: story %s: id is used twice, first in line %d", s.Line, id, first.Line)

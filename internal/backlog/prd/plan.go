@@ -14,8 +14,12 @@ import (
 
 const maxMarkdown = 1 << 20
 
-// genericTitle is what the tools put before a plan's subject.
-var genericTitle = regexp.MustCompile(`(?i)^(implementation )?(tasks|plan)\s*([:–—-]\s*|$)`)
+var (
+	// genericTitle is what the tools put before a plan's subject.
+	genericTitle = regexp.MustCompile(`(?i)^(implementation )?(tasks|plan)\s*([:–—-]\s*|$)`)
+	// emptyStart would be the summary of the pull request: a heading such as "Overview", or nothing but the tasks' headings.
+	emptyStart = regexp.MustCompile(`\A(#+ (?i:overview|summary|goal)\n+|(#+ .*\n*)+\z)`)
+)
 
 // readPlan reads a plan in Markdown.
 func (d *Document) readPlan(name string) error {
@@ -26,7 +30,7 @@ func (d *Document) readPlan(name string) error {
 	if err != nil {
 		return err
 	}
-	d.Format, d.subject, d.Description = string(plan.Kind), subjectOf(name), plan.Context
+	d.Format, d.subject, d.Description = string(plan.Kind), subjectOf(name), emptyStart.ReplaceAllString(plan.Context, "")
 	d.Project = cmp.Or(genericTitle.ReplaceAllString(plan.Title, ""), d.subject)
 	d.inSequence, d.documents = plan.Kind != markdown.Checklist, "."
 	if plan.FrontMatter != "" {

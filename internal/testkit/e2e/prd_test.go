@@ -92,7 +92,7 @@ func TestAnActiveGoalOrAnInvalidPRDRunsNothing(t *testing.T) {
 	wantStories(t, w.Repo.Read("prd.json"), "US-001:open")
 	Contains(t, "progress.txt", w.Repo.Read("progress.txt"), "Ship it")
 	w.Repo.Write(gittest.Files{"prd.json": strings.Replace(cartPRD, "false", `"no"`, 1)})
-	w.runPRD().Want(2, "prd.json: story US-1: passes")
+	w.runPRD().Want(2, "prd.json: line 2: story US-1: passes")
 	Equal(t, "the calls, of which one drafted", len(w.Calls()), 1)
 }
 
@@ -107,4 +107,17 @@ func TestPeopleAmendByCommand(t *testing.T) {
 	w.Ralph("prd", "validate").Want(0, "1 open")
 	w.Ralph("prd", "status", "--json").Want(0, `"original": "It has 16 rows"`, `"kind": "superseded"`)
 	w.Ralph("prd", "reconcile").Want(0, "not stale")
+}
+
+func TestACommittedPlanIsTickedOnItsBranchByAPrivateRun(t *testing.T) {
+	t.Parallel()
+	const name, plan = "docs/plans/cart.md", "# Plan: Cart\n\n### Task 1: Show a total\n- [ ] It adds up\n\n## Success criteria\n- [ ] People like it"
+	w := New(t, Options{Settings: privateSettings, Files: gittest.Files{name: plan, "docs/plans/spec.md": "# Cart\n"}})
+
+	w.Ralph("run", "--prd", name, "--no-pr").Want(0, "is read as ralphex plan", "line 7: open checkboxes", "1 delivered")
+
+	branch := strings.TrimSuffix(strings.Fields(w.Ralph("prd", "status", name).Want(0, "as that branch has it", "1 done").Stdout)[3], ")")
+	Equal(t, "the plan", w.Repo.Git("show", branch+":"+name), strings.Replace(plan, "[ ]", "[x]", 1))
+	Equal(t, "the records", w.Repo.Git("diff", "--name-only", "develop", branch, "--", "docs"), name+"\ndocs/plans/progress.txt")
+	Equal(t, "the checkout's plan", w.Repo.Read(name), plan)
 }

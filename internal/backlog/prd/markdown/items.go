@@ -101,6 +101,9 @@ func (r *reading) readUnit(u *unit, leftOut string) (tasks []*Task) {
 	}
 	if !ownWork {
 		r.Groups = append(r.Groups, Group{*u.box, tasks})
+		if !u.box.Ticked && !slices.ContainsFunc(tasks, func(t *Task) bool { return !t.Done }) {
+			r.remark(u.line, "this item is open and all its parts are ticked, so nothing of it is built; add a part for what is missing")
+		}
 	}
 	return tasks
 }

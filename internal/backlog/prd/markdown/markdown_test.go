@@ -43,6 +43,7 @@ func TestWhichCheckboxesAreTasks(t *testing.T) {
 		{Sections, "## Setup\n### 1.1 A ✅\n- [ ] a\n### 1.2 Notes\nprose\n", "1.1 A ✅ {a}; !2"},
 		{SpecKit, "## Setup\n- [X] T001 A\n- [ ] **T002** [P] B (depends on T003)\n  - [ ] b\n- [ ] T003: C\n- [ ] D\n## Checks\n- [ ] e\n", "T001 A done; T002 B (depends on T003) {b} after [T003]; T003 C; D; !8"},
 		{Numbered, "- [ ] 1. A\n  - sums up\n- [x] 1.1 B\n- [-] 1.2 C\n- [ ] 2. D\n  - [ ]* 2.1 E\n- [ ] 3. F\n  - build it\n  - [ ] 3.1 Write unit tests\n", "1.1 B done; 1.2 C; 2 D; 2.1 E out; 3 F; 3.1 Write unit tests"},
+		{Numbered, "- [ ] 1. A\n  - [x] 1.1 B\n", "1.1 B done; !1"},
 		{Checklist, "- [ ] 10 fixtures\n- Backend\n  * [x] B\n1. [] C\n- [P] no box\n- [x](link)\n- [ ] [D](link)\n", "10 fixtures; B done; C; [D](link)"},
 		{Checklist, "- [x] A\n  - [ ] a\n- [~] B\n- [ ] ~~C~~\n- [ ]\n## Future work\n- [ ] D\n", "A {a} done; B out; ~~C~~ out; D out; !1; !3; !5"},
 		{Checklist, "- [ ] A\n\n-[ ] B\n\n    - [ ] C\n\n> - [ ] D\n\n```\n- [ ] E\n", "A; !3; !5; !7; !9"},
