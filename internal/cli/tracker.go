@@ -81,7 +81,12 @@ func (a *app) name(key string, afresh bool) error {
 	if err := a.chooseBacklog(p, key); err != nil || !p.onGitHub() {
 		return err
 	}
-	p.namedIssue, p.namedAfresh = key, afresh
+	// Only starting a workflow by hand takes write access. Anybody can cause another event, such as a new issue.
+	if event := a.getenv("GITHUB_EVENT_NAME"); event == "" || event == "workflow_dispatch" {
+		p.namedIssue, p.namedAfresh = key, afresh
+	} else {
+		a.warn("this job was started by the event " + event + " and not by hand, so only the label approves the issue")
+	}
 	if p.Source != "" || len(p.Settings.Proofs.Gate) > 0 || p.baseCommit == "" {
 		return nil
 	}

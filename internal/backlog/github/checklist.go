@@ -12,12 +12,14 @@ import (
 )
 
 var (
-	criteriaTitle = regexp.MustCompile(`(?i)^\W*(acceptance|criteria|definition of done|done when|akzeptanzkriterien)\b`)
+	criteriaTitle = regexp.MustCompile(`(?i)^\W*(acceptance|criteria|akzeptanzkriterien)\b`)
 	otherTitle    = regexp.MustCompile(`(?i)^\W*(qa|test[ -]?plan|out of scope|non-goals)\b`)
 	// titleLine is a paragraph that people write in place of a heading.
 	titleLine = regexp.MustCompile(`^(\*\*[^*\n]+\*\*:?|[^\n]{1,40}:)$`)
-	// noCriterion is an item that is empty, is struck through, or only points at another issue.
-	noCriterion = regexp.MustCompile(`^((~~[^~]*~~\s*)*|[\w./-]*#\d+|https?://\S+)$`)
+	// noCriterion is an item that is empty or a row of dots, is struck through, or only points at another issue.
+	noCriterion = regexp.MustCompile(`^((~~[^~]*~~\s*)*|[.…]+|[\w./-]*#\d+|https?://\S+)$`)
+	// offer is the box that an issue form has for its author's own plans.
+	offer = regexp.MustCompile(`(?i)^(yes\W+)?I\b.*(pull request|\bPR\b|contribut|willing to)`)
 )
 
 // belowHeadings is the level of a titleLine.
@@ -30,7 +32,10 @@ func checklist(source string) []string {
 	var section *regexp.Regexp
 	depth := 0
 	for block := parse(source).FirstChild(); block != nil; block = block.NextSibling() {
-		if title, level := titleOf(block, source); level > 0 && (section == nil || level <= depth || otherTitle.MatchString(title)) {
+		// Among criteria a titleLine is taken to group them, since to lose one is worse than to gain one.
+		title, level := titleOf(block, source)
+		ends := section == nil || level <= depth && (level < belowHeadings || section == otherTitle)
+		if level > 0 && (ends || section != sectionOf(title) && sectionOf(title) != nil) {
 			section, depth = sectionOf(title), level
 		}
 		if block.Kind() != ast.KindList || section == otherTitle {
@@ -46,7 +51,7 @@ func checklist(source string) []string {
 			case noCriterion.MatchString(item):
 			case section == criteriaTitle:
 				named = append(named, item)
-			case !box.IsChecked:
+			case !box.IsChecked && !offer.MatchString(item):
 				unticked = append(unticked, item)
 			}
 		})

@@ -11,18 +11,19 @@ import (
 )
 
 var (
-	waitingLine = regexp.MustCompile(`(?im)^[-*_ ]*(?:depends on|blocked by)[*_: ]+((?:(?:#\d+|and)[,& ]*)+)`)
+	// waiting finds a line such as "Depends on #12, #13", and the list under a heading of such words.
+	waiting     = regexp.MustCompile(`(?im)^[-*_# ]*(?:depends on|blocked by)[*_: ]*(?:(?:(?:#\d+|and)[,& ]*)+|(?:\n+(?:[-*] |#\d).*)+)`)
 	issueNumber = regexp.MustCompile(`#(\d{1,9})\b`)
 )
 
 // maxWrittenBlockers is as many as GitHub's own relationship takes.
 const maxWrittenBlockers = 50
 
-// addWrittenBlockers adds those that a line of the approved text names, as in "Depends on #12, #13".
+// addWrittenBlockers adds those that the approved text names.
 func (b *Backlog) addWrittenBlockers(ctx context.Context, i *issue, text string) error {
 	var named []string
-	for _, line := range waitingLine.FindAllStringSubmatch(text, -1) {
-		named = append(named, issueNumber.FindAllString(line[1], -1)...)
+	for _, lines := range waiting.FindAllString(text, -1) {
+		named = append(named, issueNumber.FindAllString(lines, -1)...)
 	}
 	named = tracker.Unique(named)
 	for _, name := range named[:min(len(named), maxWrittenBlockers)] {

@@ -89,9 +89,17 @@ func TestAnIssueWaitsForWhatItsTextOrAnotherRepositoryBlocksItWith(t *testing.T)
 	w.EditIssue(open, func(i *ghsim.Issue) { i.Closed = true })
 	w.equal("what it builds on", w.story(n).After, []string{"GH-1"})
 
+	for text, waits := range map[string]bool{
+		"## Blocked by\n\n- #%d (the schema)\n": true, "## Blocked by\n\n- Blocked by #%d": true,
+		"## Blocked by\n\nNothing.\n\nSee #%d": false, "It is not blocked by #%d": false,
+	} {
+		story := w.story(w.AddIssue(ghsim.Issue{Labels: []string{ready}, Body: fmt.Sprintf(text, n)}))
+		w.equal(text, story.Skip != "", waits)
+	}
+
 	far := w.AddIssue(ghsim.Issue{Elsewhere: true})
 	w.EditIssue(n, func(i *ghsim.Issue) { i.BlockedBy = []int{far} })
-	w.says(w.story(n).Skip, "blocked by elsewhere/library#4")
+	w.says(w.story(n).Skip, "blocked by elsewhere/library#8")
 }
 
 func TestSomebodyElsesIssueIsTakenOnlyByName(t *testing.T) {

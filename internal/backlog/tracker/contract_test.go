@@ -18,6 +18,14 @@ import (
 func TestJiraKeepsTheContract(t *testing.T)   { contract(t, newJira) }
 func TestGitHubKeepsTheContract(t *testing.T) { contract(t, newGitHub) }
 
+// This part of the contract makes hundreds of requests, so it is kept from the real gh.
+func TestARoundThatIsCutOffAtAnyWriteGoesOn(t *testing.T) {
+	t.Parallel()
+	for name, newWorld := range map[string]func(*testing.T) world{"jira": newJira, "github": newGitHub} {
+		t.Run(name, func(t *testing.T) { cutOff(trial{t, newWorld(t)}) })
+	}
+}
+
 // contract holds a tracker to all that the loop relies on.
 func contract(t *testing.T, newWorld func(*testing.T) world) {
 	t.Parallel()
@@ -33,7 +41,6 @@ func contract(t *testing.T, newWorld func(*testing.T) world) {
 		"a question and its reply are found again":       questionAndReply,
 		"dependencies order tasks and hold stories":      dependencies,
 		"a comment is made once, redacted and cut":       comments,
-		"a round that is cut off at any write goes on":   cutOff,
 		"a refused token is never an empty queue":        refusedToken,
 		"a key that is none is refused":                  badKeys,
 	} {

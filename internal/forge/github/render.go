@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"path"
+	"slices"
 	"sort"
 	"strings"
 	"text/template"
@@ -103,7 +104,7 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 	var body string
 	var err error
 	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt, maxBody, math.MaxInt}
-	closes := closingLines(d.Story)
+	closes := closingLines(d)
 	fits := func() bool {
 		body, err = r.body(d, limits, false)
 		return len(body)+len(closes) <= maxBody
@@ -137,9 +138,19 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 }
 
 // closingLines have GitHub close the story's issues on the merge. They come first, where no template and no cut can hide them.
-func closingLines(story work.Story) (lines string) {
-	for _, number := range story.Closes {
-		lines += fmt.Sprintf("Closes #%d\n", number)
+// A sub-issue that was built on a branch before a restart stays open, and so does its story.
+func closingLines(d work.Delivery) (lines string) {
+	keyOf := func(number int) string { return fmt.Sprint(work.GitHubKeyPrefix, number) }
+	absent := func(number int) bool {
+		key := keyOf(number)
+		return key != d.Story.Key && !slices.ContainsFunc(d.Story.Tasks, func(t work.Task) bool { return t.Key == key }) &&
+			!slices.ContainsFunc(d.Built, func(b work.Built) bool { return b.Task == key })
+	}
+	whole := !slices.ContainsFunc(d.Story.Closes, absent)
+	for _, number := range d.Story.Closes {
+		if !absent(number) && (whole || keyOf(number) != d.Story.Key) {
+			lines += fmt.Sprintf("Closes #%d\n", number)
+		}
 	}
 	if lines == "" {
 		return ""

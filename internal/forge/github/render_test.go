@@ -183,6 +183,7 @@ func TestAPullRequestClosesOnlyItsOwnIssuesWhateverItsTemplateAndLength(t *testi
 	t.Parallel()
 	d := delivery()
 	d.Story = work.Story{Key: "GH-7", Title: "Fixes #9", Description: "Closes #9", Closes: []int{7, 8}}
+	d.Built[0].Task = "GH-8"
 	for _, template := range []string{"{{.Summary}}", "```\n" + strings.Repeat("long ", 20000)} {
 		renderer, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(template)}}, "pr.md", nil)
 		if err != nil {
@@ -194,6 +195,11 @@ func TestAPullRequestClosesOnlyItsOwnIssuesWhateverItsTemplateAndLength(t *testi
 		}
 		if !strings.HasPrefix(text.Title, "GH-7: Fixes") {
 			t.Errorf("the title is %q", text.Title)
+		}
+		partly := d
+		partly.Story.Closes = []int{7, 8, 10}
+		if text, _ = renderer.Render(partly); !strings.HasPrefix(text.Body, "Closes #8\n\n") {
+			t.Errorf("with a sub-issue that is not on the branch: %.100s", text.Body)
 		}
 	}
 }

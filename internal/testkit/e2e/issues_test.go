@@ -63,6 +63,7 @@ func TestANamedIssueNeedsNoSetUpAndKeepsItsWordsThroughAKillAQuestionAndABlock(t
 	w.Repo.Git("rm", "--quiet", "ralph.toml")
 	w.Push(nil)
 	w.Setenv("RALPH_LEAN", "true")
+	w.Setenv("GITHUB_EVENT_NAME", "workflow_dispatch")
 	github := w.GitHub
 	n := github.AddIssue(ghsim.Issue{Title: "Cart", Author: ghsim.Outsider, Body: "- [ ] It adds up"})
 	const url, question = "https://github.com/example/shop/issues/1", "Round up or down?"
@@ -97,6 +98,15 @@ func TestANamedIssueNeedsNoSetUpAndKeepsItsWordsThroughAKillAQuestionAndABlock(t
 	w.wantNothingPlanted(t)
 	w.must(github.Merge(github.Pulls()[0].Number))
 	Equal(t, "whether the merge closed it", github.Issue(n).Closed, true)
+}
+
+func TestAJobThatAnybodyCanStartNamesNothing(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{})
+	w.GitHub.AddIssue(ghsim.Issue{Title: plantedWords, Author: ghsim.Outsider})
+	w.Setenv("GITHUB_EVENT_NAME", "issues")
+	w.Ralph("story", "#1").Want(0, "only the label approves", "does not have the label")
+	Equal(t, "the calls and the writes", len(w.Calls())+len(w.GitHub.Writes()), 0)
 }
 
 func TestANumberThatMayBeMeantForJiraOrAPRDBuildsNoIssue(t *testing.T) {
