@@ -40,7 +40,9 @@ func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, sa
 			return nil, flow, err
 		}
 		flow = loop.TrackerFlow(tracker, records, p.onGitHub() || p.Settings.Jira.StatusReview != "")
-		p.closer, _ = tracker.(*issues.Backlog)
+		if backlog, ok := tracker.(*issues.Backlog); ok && !use.noForge && !p.Settings.Loop.NoPR {
+			p.beforeRun = func(ctx context.Context) error { return p.closeMerged(ctx, backlog, say) }
+		}
 	}
 	if !use.noForge && !p.Settings.Loop.NoPR {
 		l.Forge, err = p.forge(github)
@@ -50,6 +52,11 @@ func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, sa
 
 // withFlow calls do with the assembled flow, or with a PRD's once that is found or drafted. run is nil on a dry run.
 func (a *app) withFlow(ctx context.Context, p *project, run *loop.Run, use parts, flow loop.Flow, do func(loop.Flow) error) error {
+	if run != nil && p.beforeRun != nil {
+		if err := p.beforeRun(ctx); err != nil {
+			return err
+		}
+	}
 	if use.noBacklog || !p.prdMode() {
 		return do(flow)
 	}

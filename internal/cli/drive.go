@@ -56,9 +56,6 @@ func (a *app) drive(ctx context.Context, use parts, do func(context.Context, *lo
 		defer host.KeepAwake(a.Environ)()
 		run, err := project.Start(log, loop.Hooks{Activity: out.progress.Activity, StopRequested: stop.afterSlice})
 		looked := false
-		if err == nil && project.Forge != nil {
-			err = p.closeMerged(ctx, say)
-		}
 		if err == nil {
 			if !project.Isolated {
 				log.Warn(notIsolated)

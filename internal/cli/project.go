@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"ralph/internal/agent"
-	issues "ralph/internal/backlog/github"
 	"ralph/internal/cli/worktree"
 	"ralph/internal/config"
 	"ralph/internal/git"
@@ -39,8 +39,8 @@ type project struct {
 	// namedIssue is the issue on GitHub that the command names, and namedAfresh says that work on it starts over.
 	namedIssue  string
 	namedAfresh bool
-	// closer is set once GitHub's issues are assembled as the backlog.
-	closer *issues.Backlog
+	// beforeRun, if assemble has set it, brings the backlog up to date.
+	beforeRun func(context.Context) error
 }
 
 // checkout finds the repository and its state, for commands that must work whatever ralph.toml holds.

@@ -147,11 +147,8 @@ func (a *app) mayBeOwnKey(p *project, key string) (bool, error) {
 }
 
 // closeMerged does for a base other than the default branch what GitHub does for that one.
-func (p *project) closeMerged(ctx context.Context, say messages) error {
-	if p.closer == nil {
-		return nil
-	}
-	closed, err := p.closer.CloseMerged(ctx, p.Settings.Loop.Base)
+func (p *project) closeMerged(ctx context.Context, backlog *issues.Backlog, say messages) error {
+	closed, err := backlog.CloseMerged(ctx, p.Settings.Loop.Base)
 	for _, key := range closed {
 		say.note("Closed " + key + ", whose pull request is merged into " + p.Settings.Loop.Base)
 	}

@@ -79,7 +79,7 @@ func (b *Backlog) readMarks(ctx context.Context, i *issue) error {
 		if err != nil {
 			return err
 		}
-		if !writer && !c.ViewerDidAuthor && !(c.Author.isApp() && strings.HasPrefix(c.Body, "ralph ")) {
+		if inWorkflow := c.Author.isApp() && strings.HasPrefix(c.Body, "ralph "); !writer && !c.ViewerDidAuthor && !inWorkflow {
 			continue
 		}
 		if rest, ok := c.marker(tracker.NoteMarker); ok {
