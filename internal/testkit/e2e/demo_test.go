@@ -27,10 +27,15 @@ func TestTheLiveDemoCallsTheUsersOwnClaude(t *testing.T) {
 	w, temp := New(t, Options{}), t.TempDir()
 	w.Setenv("TMPDIR", temp)
 
-	w.Ralph("demo", "--live", "--keep", "--model", "haiku", "--max", "1", "--attempts", "1").Want(0, "your own claude")
+	w.Ralph("demo", "--live", "--keep", "--model", "haiku", "--max", "1", "--attempts", "1").Want(0, "your own agent")
 
 	Equal(t, "the model", w.Calls()[0].Model, "haiku")
 	reports, err := filepath.Glob(filepath.Join(temp, "*", "report.html"))
 	w.must(err)
 	Equal(t, "the reports", len(reports), 1)
+}
+
+func TestTheScriptedDemoStartsNoOtherAgent(t *testing.T) {
+	t.Parallel()
+	New(t, Options{}).Ralph("demo", "--check-agent", "codex").Want(2, "add --live")
 }
