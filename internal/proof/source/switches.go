@@ -60,6 +60,8 @@ const (
 	// inProduct and inTests are a line's tokens with their literals, outside tests and in them.
 	inProduct
 	inTests
+	// afterHead is the first line of a block, as inCode has it, after the line that opens the block.
+	afterHead
 	// inSettings is a line of a file that has no tokens, after the names of the section and the keys that it stands under.
 	inSettings
 )
@@ -93,8 +95,9 @@ func viewOf(path, text string) (v view) {
 	}
 	l := read(lang, text)
 	rows, _ := l.outline()
-	for _, r := range rows {
-		v[inCode][l.at(r.first).line] = r.code
+	for i, r := range rows {
+		line := l.at(r.first).line
+		v[inCode][line], v[afterHead][line] = r.code, headOf(rows, i)+r.code
 	}
 	v[inTests] = l.codeLines()
 	if !testFile.MatchString(path) {
@@ -114,6 +117,17 @@ func viewOf(path, text string) (v view) {
 		}
 	}
 	return v
+}
+
+// headOf returns the code that opens the block which a row begins, or "" if it begins none.
+func headOf(rows []row, i int) string {
+	switch parent := rows[i].parent; {
+	case parent >= 0 && parent == i-1:
+		return rows[parent].code + " "
+	case parent >= 0 && parent == i-2 && rows[i-1].code == "{":
+		return rows[parent].code + " { "
+	}
+	return ""
 }
 
 var (

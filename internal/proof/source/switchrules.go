@@ -16,6 +16,8 @@ const (
 	hidesFailure = "ignores a command's failure"
 	silences     = "switches a linter off"
 	knowsTests   = "lets the code know of its tests"
+	seesCaller   = "lets the code see who calls it"
+	alwaysEqual  = "makes a value equal to everything"
 	readsSource  = "tests the code's text, not what it does"
 	isStub       = "marks code as not implemented"
 	uncovers     = "leaves code out of the coverage"
@@ -87,9 +89,12 @@ var switchRules = []rule{
 	newRule(`\.rs$`, inProduct, knowsTests, `\bcfg (! )?\( ((not|all|any) \( )*test\b`, `\bmacro_rules ! (assert(_eq|_ne)?|panic) \{`),
 	newRule(jsFiles, inProduct, knowsTests, `\bNODE_ENV( \])? [=!]==? "test"`, `\b(JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)\b`, `\btypeof (jest|vi|describe|expect)\b`,
 		`\b(assert\b|assert(/strict)?" \)) \. [\w .]+ = `, `\b(global|globalThis) \. (expect|assert|test|it) = `, `(from|require \() "(node:test|vitest|@jest/globals)"`),
+	newRule(``, inProduct, seesCaller, `\bError \( \) (\) )?\. stack\b`, `\bruntime \. (Callers?|Stack) \(`, `\bdebug_backtrace \(`,
+		`\b(inspect \. (stack|currentframe)|sys \. _getframe|traceback \. (extract|format)_stack) \(`, `\bBacktrace :: (force_)?capture\b`),
+	newRule(``, afterHead, alwaysEqual, `^(def __eq__|fn eq|func \(.*\) Equals?|(public )?(override )?(function |boolean |bool )?[eE]quals) \(.*[:{] (return )?[tT]rue( ;)?( \})?$`),
 	newRule(``, inTests, readsSource, `\bgetsource(lines)? \(`, `\. __code__ \. co_(code|consts)`, `\bFunction \. prototype \. toString\b`,
 		`(\bString \( [\w .]+ \)|\. toString \( \)).*["\x60].*(\) => |\bfunction\b|\breturn .*;)`,
-		`(?i)\b(read_?file\w*|read_to_string|include_str !|file_get_contents|open) \( ([^"]*"(\./|\.\./|/)*((src|lib)/)?[\w-]+\.(go|py|php|module|rs|[cm]?[jt]s)" [,)]|\w+ \. __file__)`),
+		`(?i)\b(read_?file\w*|read_to_string|include_str !|file_get_contents|(md5|sha1|hash)_file|open) \( ("\w+" , )?([^"]*"(\./|\.\./|/)*((src|lib)/)?[\w-]+\.(go|py|php|module|rs|[cm]?[jt]s)" [,)]|\w+ \. __file__)`),
 	newRule(``, inProduct, isStub, `\b(todo|unimplemented) ! \(`, `^raise NotImplementedError\b`, `\bNotImplementedException\b`,
 		`(?i)\b(panic|New|Errorf|\w*Error|\w*Exception) (! )?\( "(todo|unimplemented|not (yet )?implemented)\b`),
 
