@@ -112,7 +112,7 @@ func (l Login) fetch(ctx context.Context) (variables, error) {
 }
 
 func (l Login) exportAWS(ctx context.Context) (variables, error) {
-	what, command := "aws configure export-credentials", "aws configure export-credentials --format process"
+	what, command := "aws configure export-credentials, of the AWS CLI 2,", "aws configure export-credentials --format process"
 	if l.personal.AWSCredentialExport != "" {
 		what, command = "awsCredentialExport", l.personal.AWSCredentialExport
 	}

@@ -102,8 +102,10 @@ func TestToolsEachProviderIsBilledInPlaceOfThePersonalLogin(t *testing.T) {
 			}
 			t.Run(fmt.Sprintf("%s, container %v", name, container), func(t *testing.T) {
 				t.Parallel()
-				if _, err := exec.LookPath("aws"); err != nil && container && name == "Bedrock profile" {
-					t.Skip("the AWS CLI is not installed")
+				if container && name == "Bedrock profile" {
+					if version, _ := exec.CommandContext(t.Context(), "aws", "--version").Output(); !strings.HasPrefix(string(version), "aws-cli/2") {
+						t.Skip("the AWS CLI 2 is not installed")
+					}
 				}
 				written := files{"~/.claude/.credentials.json": storedLogin}
 				maps.Copy(written, c.files)
