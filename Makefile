@@ -19,9 +19,15 @@ in-memory = $(if $(TMPDIR),,$(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/n
 test:
 	$(in-memory) go test -vet=off -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
 
-# Left out are the scenarios, and two slow packages that start no goroutine. GORACE spares each test binary a second's wait at its end.
+# Only code that starts a goroutine can race. The loop starts none, so a story of each flow is enough to try how it uses those that do.
+concurrent = $(sort $(dir $(shell grep -rlE '^\s*go [a-z]|\.(Go|AfterFunc)\b' --include '*.go' --exclude '*_test.go' --exclude-dir testkit ./internal)))
+each-flow = TestAStoryGoesFromItsClaimToItsPullRequest|TestATaskInWordsIsDraftedOnceAndNeedsNoRemote|TestARevisionAnswersEachPieceOfFeedbackOnce
+# GORACE spares each test binary a second's wait at its end.
+race = $(in-memory) GORACE=atexit_sleep_ms=0 go test -race -vet=off
+
 test-race:
-	$(in-memory) GORACE=atexit_sleep_ms=0 go test -race -vet=off $$(go list ./... | grep -vE '/(testkit/e2e|backlog/jira|forge/github)$$')
+	$(race) $(concurrent)
+	$(race) -run '^($(each-flow))$$' ./internal/loop
 
 test-tools:
 	go test -tags tools -count 1 -run '^TestTools' $(call tagged,tools)
