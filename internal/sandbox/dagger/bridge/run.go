@@ -54,6 +54,14 @@ func (r *run) execute(s *session, launch protocol.Launch, order protocol.Order, 
 	})
 	err = r.start(supervisor, container, order)
 	slow.Stop()
+	if _, taken := errors.AsType[protocol.PortTaken](err); taken {
+		// The container is ending. Dagger would show an abort as a failure.
+		select {
+		case <-container.done:
+		case <-r.job.ctx.Done():
+		case <-time.After(stopWait):
+		}
+	}
 	stopWatching()
 	var result job.Result
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -45,7 +46,23 @@ func (s *session) sandbox(environ []string) func(Setup) job.Sandbox {
 }
 
 // Run implements job.Sandbox.
+//
+// A port that the job needs may be taken in its container. Dagger listens there on a random one, so the next container
+// has better luck. It also reuses containers' networks, in which a closed connection holds its port for a minute.
 func (s *sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
+	for pause := time.Second / 4; ; pause *= 2 {
+		result, err := s.runOnce(ctx, j, streams)
+		if _, taken := errors.AsType[protocol.PortTaken](err); !taken || pause > time.Minute {
+			return result, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *sandbox) runOnce(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return job.Result{}, err
 	}

@@ -40,7 +40,9 @@ func enterContainer(ctx context.Context, order protocol.Order) ([]string, error)
 	}
 	for _, port := range order.Ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
-		if err != nil {
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return nil, protocol.PortTaken(port)
+		} else if err != nil {
 			return nil, err
 		}
 		go forward(ctx, listener, port)

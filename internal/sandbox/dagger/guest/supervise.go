@@ -45,10 +45,15 @@ func serveOrder(ctx context.Context, control *protocol.Conn, mode string) error 
 	environ := config.Without(os.Environ(), "DAGGER_* _DAGGER_* OTEL_* TRACEPARENT BAGGAGE RALPH_JOB_*")
 	if mode != protocol.GuestLocal {
 		added, err := enterContainer(ctx, order)
-		if err != nil {
+		if port, ok := errors.AsType[protocol.PortTaken](err); ok {
+			return control.Send(protocol.KindTaken, port)
+		} else if err != nil {
 			return fmt.Errorf("set the container up: %w", err)
 		}
 		environ = append(environ, added...)
+	}
+	if err := control.Signal(protocol.KindOK); err != nil {
+		return err
 	}
 	j := order.Job
 	folders, err := host.NewFolders(os.TempDir(), j)

@@ -35,6 +35,7 @@ const (
 // Frames between the bridge and a job.
 const (
 	KindOrder    Kind = 'O' // Order, then its stdin as a stream
+	KindTaken    Kind = 'P' // PortTaken, which answers an Order in place of KindOK
 	KindBusy     Kind = 'B' // whether a ddev call is running
 	KindFinished Kind = 'F' // the caller has all it needs
 	KindStop     Kind = 'S'

@@ -24,6 +24,11 @@ import (
 // Run plays `dagger call`, of which the end of ctx is the kill. The containers' volumes lie in dir.
 // It returns when the bridge has stopped.
 func Run(ctx context.Context, dir string, command bridge.Command, call bridge.Call) (int, error) {
+	return RunWith(ctx, func(socket string) worker.Launcher { return Launcher(dir, socket, call.Environ) }, command, call)
+}
+
+// RunWith is Run with the test's own containers, which reach the bridge at socket.
+func RunWith(ctx context.Context, launcher func(socket string) worker.Launcher, command bridge.Command, call bridge.Call) (int, error) {
 	sockets, err := os.MkdirTemp("/tmp", "ralph-") // a test's own folder is too long for a socket's name
 	if err != nil {
 		return 0, err
@@ -55,7 +60,7 @@ func Run(ctx context.Context, dir string, command bridge.Command, call bridge.Ca
 	}
 	return worker.Worker{
 		Address: listeners.Worker.Addr().String(), Ticket: string(encoded),
-		Launch: Launcher(dir, address.Socket, call.Environ), Stdout: call.Stdout, Stderr: call.Stderr,
+		Launch: launcher(address.Socket), Stdout: call.Stdout, Stderr: call.Stderr,
 	}.Run(ctx, protocol.Request{Args: call.Args})
 }
 
