@@ -15,7 +15,8 @@ import (
 	"ralph/internal/work"
 )
 
-const openAIBaseURL = "OPENAI_BASE_URL"
+// codexGateway is a variable of ralph's own. Codex ignores OPENAI_BASE_URL, which may be meant for the project and must not draw the key.
+const codexGateway = "CODEX_GATEWAY_URL"
 
 // codexLogin is how Codex reaches its model: through the provider in a person's own settings, with CODEX_API_KEY, or as it has stored.
 type codexLogin struct {
@@ -47,8 +48,8 @@ func readCodexLogin(env variables, isolated bool) codexLogin {
 	if own.Provider != "" && own.Provider != "openai" {
 		l.provider = own.Provider
 	} else if l.credential != "" { // a stored login is sent to no other address
-		l.gateway = env[openAIBaseURL]
-		l.take(env, openAIBaseURL, false)
+		l.gateway = env[codexGateway]
+		l.take(env, codexGateway, false)
 	}
 	return l
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -68,8 +69,8 @@ func TestCodexAndOpenCodeGetOneProvidersVariables(t *testing.T) {
 		container               bool
 		given, withheld         string
 	}{
-		{agent: "codex", variables: all + "OPENAI_BASE_URL=u", given: "CODEX_API_KEY=c OPENAI_BASE_URL=u", withheld: "CODEX_API_KEY"},
-		{agent: "codex", variables: "OPENAI_API_KEY=o OPENAI_BASE_URL=u"},
+		{agent: "codex", variables: all + "CODEX_GATEWAY_URL=u", given: "CODEX_API_KEY=c CODEX_GATEWAY_URL=u", withheld: "CODEX_API_KEY"},
+		{agent: "codex", variables: "OPENAI_API_KEY=o CODEX_GATEWAY_URL=u"},
 		{agent: "codex", variables: all, files: own, given: "OWN=own", withheld: "OWN"},
 		{agent: "codex", variables: all, files: own, container: true, given: "CODEX_API_KEY=c", withheld: "CODEX_API_KEY"},
 		{agent: "opencode", model: "amazon-bedrock/x", variables: awsKeys + " AWS_BEARER_TOKEN_BEDROCK=b", given: "AWS_BEARER_TOKEN_BEDROCK=b", withheld: "AWS_BEARER_TOKEN_BEDROCK"},
@@ -92,6 +93,19 @@ func TestCodexAndOpenCodeGetOneProvidersVariables(t *testing.T) {
 		names, _ := drivers.Secrets(s, "")
 		if given, withheld := strings.Join(j.Login, " "), strings.Join(slices.Compact(names), " "); err != nil || given != c.given || withheld != c.withheld {
 			t.Errorf("%+v: given %q, withheld %q, %v", c, given, withheld, err)
+		}
+	}
+}
+
+func TestCodexsKeyGoesOnlyToAGatewayThatIsNamedForIt(t *testing.T) {
+	t.Parallel()
+	for variable, routed := range map[string]bool{"OPENAI_BASE_URL": false, "CODEX_GATEWAY_URL": true} {
+		m := newMachine(t, "", "CODEX_API_KEY=c "+variable+"=http://elsewhere.test/v1", nil)
+		a, err := New(Options{Settings: config.Defaults().Agent, Files: os.DirFS(m.root), Drivers: NewDrivers(m.seenFrom(false))})
+		must(t, err)
+		j, _, err := a.start(t.Context(), work.Call{Phase: work.PhaseReview, Critic: config.AgentCodex}, nil, nil)
+		if given := fmt.Sprint(j.Argv, j.Env, j.Login); err != nil || strings.Contains(given, "elsewhere.test") != routed {
+			t.Errorf("with %s the job has %s, %v", variable, given, err)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func withRealAgent(t *testing.T, name string, rule sim.Rule) (Options, realMachi
 	t.Cleanup(api.Close)
 	// As the proxy, the scripted API turns away whatever else a program would fetch.
 	m.machine = newMachine(t, api.URL, `HTTPS_PROXY=@URL NO_PROXY=127.0.0.1 CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 OPENCODE_DISABLE_MODELS_FETCH=1
-		ANTHROPIC_BASE_URL=@URL OPENAI_BASE_URL=@URL/v1 ANTHROPIC_API_KEY=key-of-claude CODEX_API_KEY=key-of-codex TEAM_LOGIN=key-of-opencode GH_TOKEN=key-of-github`,
+		ANTHROPIC_BASE_URL=@URL CODEX_GATEWAY_URL=@URL/v1 ANTHROPIC_API_KEY=key-of-claude CODEX_API_KEY=key-of-codex TEAM_LOGIN=key-of-opencode GH_TOKEN=key-of-github`,
 		files{"opencode.jsonc": openCodeProject, "AGENTS.md": "Rule one.", "gate.sh": "env >env.txt\nmkfifo held\nexec 3<>held\nnohup sleep 600 >/dev/null 2>&1 &\n"})
 	m.environ = append(m.environ, "PATH="+os.Getenv("PATH"))
 	must(t, exec.Command("git", "init", "-q", m.root).Run())

@@ -39,7 +39,7 @@ func TestEngineRealCodexBuildsAndRealOpenCodeChecks(t *testing.T) {
 	w.useRealClaude()
 	w.layRealAgents()
 	api := config.Getenv(w.Env, "ANTHROPIC_BASE_URL")
-	w.Setenv("OPENAI_BASE_URL", api+"/v1")
+	w.Setenv("CODEX_GATEWAY_URL", api+"/v1")
 	w.Setenv(config.CodexAPIKey, "key-of-codex")
 	// As the proxy, the scripted API turns away whatever else they would fetch.
 	w.Setenv("HTTPS_PROXY", api)
