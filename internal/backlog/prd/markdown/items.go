@@ -9,7 +9,7 @@ import (
 
 var (
 	keyedItem    = regexp.MustCompile("^[*_`\\[]*(?:P\\] )?(T(?:ASK)?-?\\d+[a-zA-Z]?(?:[.-]\\w+)*)\\b[*_`\\]]*[:.]?(.*)")
-	numberedItem = regexp.MustCompile(`^[*_]*(?:Task )?(?:(\d+[a-z]?(?:\.\d+[a-z]?)+)[.:]?|(\d+[a-z]?)\\?[.:])[*_]*(\s.*)`)
+	numberedItem = regexp.MustCompile(`^[*_]* ?(?:Task )?(?:(\d+[a-z]?(?:\.\d+[a-z]?)+)[.:]?|(\d+[a-z]?)\\?[.:])[*_]*(\s.*)`)
 	dependsOn    = regexp.MustCompile(`(?i)\bdepends on:? ((?:T\d+[a-z]?(?:, and |, ?| and | & )?)+)`)
 	taskKey      = regexp.MustCompile(`T\d+[a-z]?`)
 	// notNow matches the headings under which a checklist keeps what is not to be built.
@@ -62,7 +62,7 @@ func (r *reading) units() (units []*unit) {
 		u := &unit{entry: e, parent: unitOf[e.owner]}
 		u.id, u.title = r.split(e.label)
 		switch {
-		case u.parent != nil && (u.id == "" || r.Kind == Numbered && !u.partOf(u.parent)):
+		case u.parent != nil && (u.id == "" || r.Kind == Numbered && !u.nestsIn(u.parent)):
 			u.parent.boxes, unitOf[e] = append(u.parent.boxes, e), u.parent
 			continue
 		case u.title == "" || u.id == "" && r.Kind != Checklist && !withIDs[e.section]:
@@ -85,6 +85,11 @@ func (r *reading) units() (units []*unit) {
 
 func (u *unit) partOf(parent *unit) bool { return strings.HasPrefix(u.id, parent.id+".") }
 
+// nestsIn also takes 1.1 for a part of 1.0. Side by side, the two are equals.
+func (u *unit) nestsIn(parent *unit) bool {
+	return u.partOf(parent) || strings.HasPrefix(u.id, strings.TrimSuffix(parent.id, ".0")+".")
+}
+
 // readUnit returns the tasks of a unit.
 func (r *reading) readUnit(u *unit, leftOut string) (tasks []*Task) {
 	details := r.details(u)
@@ -97,10 +102,16 @@ func (r *reading) readUnit(u *unit, leftOut string) (tasks []*Task) {
 		r.Tasks, tasks = append(r.Tasks, t), []*Task{t}
 	}
 	for _, part := range u.parts {
-		tasks = append(tasks, r.readUnit(part, cmp.Or(leftOut, u.leftOutParts()))...)
+		tasks = append(tasks, r.readUnit(part, cmp.Or(leftOut, r.leftOutParts(u)))...)
 	}
 	if !ownWork {
 		r.Groups = append(r.Groups, Group{*u.box, tasks})
+		if r.unclearTask(u.entry) {
+			r.remark(u.line, unclearSign(u.entry)+", so its parts are left out; write [ ] to have them built")
+		}
+		if u.box.Ticked && slices.ContainsFunc(tasks, (*Task).open) {
+			r.remark(u.line, "this item is ticked and has open parts, which are built; tick them if they are finished")
+		}
 		if !u.box.Ticked && !slices.ContainsFunc(tasks, func(t *Task) bool { return !t.Done }) {
 			r.remark(u.line, "this item is open and all its parts are ticked, so nothing of it is built; add a part for what is missing")
 		}
@@ -116,11 +127,16 @@ func (u *unit) hasOwnWork(details string) bool {
 	return len(u.boxes) > 0 || len(required) == 0 || described && onlyTested
 }
 
-func (u *unit) leftOutParts() string {
-	if u.leftOut() == "" {
+func (r *reading) leftOutParts(u *unit) string {
+	if u.leftOut() == "" && !r.unclearTask(u.entry) {
 		return ""
 	}
-	return "it is a part of " + cmp.Or(u.id, "a task") + ", which is optional or struck out"
+	return "it is a part of " + cmp.Or(u.id, "a task") + ", which is left out"
+}
+
+// unclearTask knows that Kiro writes - for a task that it has begun, and ~ for one that it has queued.
+func (r *reading) unclearTask(e *entry) bool {
+	return e.unclear() && (r.Kind != Numbered || e.sign != "-" && e.sign != "~")
 }
 
 // details is what an item says after its first paragraph, without its parts.
@@ -175,8 +191,7 @@ func (r *reading) readState(t *Task, e *entry) {
 	case t.Done && slices.ContainsFunc(t.Boxes, unticked):
 		r.remark(e.line, "this task is ticked and has open checkboxes in it; it counts as finished, so untick it to have them built")
 	case t.Done:
-	// Kiro writes - for a task that it has begun, and ~ for one that it has queued.
-	case e.unclear() && (r.Kind != Numbered || e.sign != "-" && e.sign != "~"):
+	case r.unclearTask(e):
 		t.LeftOut = unclearSign(e)
 		r.remark(e.line, t.LeftOut+", so the task is left out; write [ ] to have it built")
 	default:

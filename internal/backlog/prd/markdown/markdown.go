@@ -73,7 +73,7 @@ type reading struct {
 	taken []bool
 }
 
-var saysDone = regexp.MustCompile(`^✅|✅$|✅ ?(?i:done|complete)|[(\[](?i:done|completed?)[)\]]$|[-–—] (DONE|COMPLETED?)$`)
+func (t *Task) open() bool { return !t.Done && t.LeftOut == "" }
 
 // Read takes a UTF-8 text with no byte-order mark.
 func Read(data []byte) (Plan, error) {
@@ -85,11 +85,7 @@ func Read(data []byte) (Plan, error) {
 	} else {
 		r.readItems()
 	}
-	for _, t := range r.Tasks {
-		if !t.Done && t.LeftOut == "" && saysDone.MatchString(t.Title) {
-			r.remark(t.Line-1, "this task's words say that it is done, but it has an open checkbox, so it is built; tick it if it is finished")
-		}
-	}
+	r.doubtProse()
 	slices.SortStableFunc(r.remarks, func(a, b Remark) int { return cmp.Compare(a.Line, b.Line) })
 	if !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return len(t.Boxes) > 0 }) {
 		return Plan{}, r.whyNoTasks(sections)

@@ -48,6 +48,14 @@ func TestWhichCheckboxesAreTasks(t *testing.T) {
 		{Checklist, "- [x] A\n  - [ ] a\n- [~] B\n- [ ] ~~C~~\n- [ ]\n## Future work\n- [ ] D\n", "A {a} done; B out; ~~C~~ out; D out; !1; !3; !5"},
 		{Checklist, "- [ ] A\n\n-[ ] B\n\n    - [ ] C\n\n> - [ ] D\n\n```\n- [ ] E\n", "A; !3; !5; !7; !9"},
 		{Checklist, "- [ ] A\r- [x] B\r", "A; B done"},
+		{Sections, "### T038-001: A\n- [ ] a\n### T038-002: B\n- [ ] b\n", "T038-001 A {a}; T038-002 B {b}"},
+		{Sections, "### Task 1: A\n- [ ] a\n### Task 2: Move plan to completed\n- [ ] move this plan to `completed/`\n", "1 A {a}; 2 Move plan to completed out"},
+		{Numbered, "- [ ] 1.0 A\n  - [x] 1.1 B\n  - [ ] 1.2 C\n- [ ] 2.0 D\n- [ ] 2.1 E\n", "1.1 B done; 1.2 C; 2.0 D; 2.1 E"},
+		{Numbered, "- [x] 1. A\n  - [ ] 1.1 B\n- [!] 2. C\n  - [ ] 2.1 D\n- [x] 3. E\n  - [x] 3.1 F\n  - [ ]* 3.2 G\n", "1.1 B; 2.1 D out; 3.1 F done; 3.2 G out; !1; !3"},
+		{Numbered, "- [ ] 1.1* A\n- [ ] *1.2 B\n- [ ] * 1.3 C\n- [ ] *1.4 D*\n- [ ] **1.5** E\n", "1.1 A out; 1.2 B out; 1.3 C out; 1.4 D*; 1.5 E"},
+		{Checklist, "- [ ] A (Deferred: no file)\n- [ ] Count skipped tests\n## API DEFERRED\n### Read\n- [ ] B\n- [ ] C\n## On hold\n- [x] D\n", "A (Deferred: no file); Count skipped tests; B; C; D done; !1; !3"},
+		{SpecKit, "## Add optional flags\n- [ ] T001 A\n## Out of scope\n- [ ] T002 B\n", "T001 A; T002 B; !3"},
+		{Checklist, "- [ ] A\n  ```\nx\n  ```\n- [ ] B\n  ```\n- [ ] C\n  ```\n  y\n  ```\n", "A; C; !3"},
 	} {
 		plan, err := Read([]byte(c.source))
 		if got := outlined(plan); err != nil || got != c.want || plan.Kind != c.kind {

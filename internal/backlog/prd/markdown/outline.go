@@ -47,8 +47,10 @@ var (
 	blocks      = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 	frontMatter = regexp.MustCompile(`\A---[ \t]*\r?\n((?:[ \t]*\r?\n)*[\w-]+:(?s:.*?)\n)---[ \t]*\r?\n`)
 	// A letter or digit in brackets, such as spec-kit's [P], is no checkbox, and nor is a link.
-	checkbox    = regexp.MustCompile(`^\[([ \t]*(?:[xX]|[^\pL\pN\[\]\n]\x{FE0F}?)?[ \t]*)\](\\?\*(?:[ \t]|$))?([^(\[]|$)`)
-	likeOpenBox = regexp.MustCompile(`^[\s>\x{A0}]*(?:(?:[-*+•–]|\d+[.)])[\s\x{A0}]*)?(?:\*\*|\\)?(?:\[ \\?\]|☐)|\|\s*(?:- )?\[ \]`)
+	checkbox = regexp.MustCompile(`^\[([ \t]*(?:[xX]|[^\pL\pN\[\]\n]\x{FE0F}?)?[ \t]*)\](\\?\*(?:[ \t]|$))?([^(\[]|$)`)
+	// starredNumber is Kiro's asterisk in its other places: 2.3* and *2.3.
+	starredNumber = regexp.MustCompile(`^(\d[\d.]*\*\s|\* ?\d[\d.]* [^*]*$)`)
+	likeOpenBox   = regexp.MustCompile(`^[\s>\x{A0}]*(?:(?:[-*+•–]|\d+[.)])[\s\x{A0}]*)?(?:\*\*|\\)?(?:\[ \\?\]|☐)|\|\s*(?:- )?\[ \]`)
 )
 
 func outlineOf(data []byte) *outline {
@@ -112,15 +114,22 @@ func (o *outline) walk(parent ast.Node, end int, owner *entry, path []string) {
 			o.items = append(o.items, e)
 			o.walk(node, until, e, path)
 		case *ast.FencedCodeBlock:
-			if lines := node.Lines(); lines.Len() > 0 && lines.At(lines.Len()-1).Stop == len(o.source) {
-				o.remark(line, "this code block is never closed, so no task after it is read")
-			}
+			o.checkClosed(line, line+1+node.Lines().Len())
 			o.settle(line, until)
 		case *ast.HTMLBlock:
 			if node.HTMLBlockType == ast.HTMLBlockType2 { // a comment
 				o.settle(line, until)
 			}
 		}
+	}
+}
+
+// checkClosed tells of a code block whose fence does not follow its last line.
+func (o *outline) checkClosed(line, after int) {
+	if after >= len(o.lines) {
+		o.remark(line, "this code block is never closed, so no task after it is read")
+	} else if fence := strings.TrimSpace(o.lines[after]); !strings.HasPrefix(fence, "```") && !strings.HasPrefix(fence, "~~~") {
+		o.remark(after, "this line is indented less than the code block above, so it ends that block, and a later fence may hide tasks; indent it")
 	}
 }
 
@@ -157,6 +166,7 @@ func (o *outline) entry(block ast.Node, line int) *entry {
 		o.settled[n], start = true, start+found[6]
 	}
 	e.label = clip.Line(string(o.source[start:stop]))
+	e.optional = e.optional || starredNumber.MatchString(e.label)
 	return e
 }
 
@@ -197,7 +207,7 @@ var struckOut = regexp.MustCompile(`^[*_]*(?:\S+ )?~~.*~~`)
 func (e *entry) leftOut() string {
 	switch {
 	case e.optional:
-		return "it is optional; take the * after its checkbox away to have it built"
+		return "it is optional; take its * away to have it built"
 	case strings.HasPrefix(strings.TrimLeft(e.label, "*_"), "~~"), struckOut.MatchString(e.label) && strings.HasSuffix(e.label, "~~"):
 		return "it is struck out"
 	}

@@ -10,7 +10,7 @@ import (
 const noCheckbox = "this task has no checkbox, so ralph cannot tell whether it is finished; add `- [ ] what to do` under its heading"
 
 // taskHeading matches "Task 1:", "Iteration 2a:", "T001" and "US-001:", after any emphasis or emoji.
-var taskHeading = regexp.MustCompile(`^[^\pL\pN]*(?:(?i:Task|Iteration)[ #]+([A-Za-z]{0,8}-?\d\w*(?:[.-]\w+)*|[A-Z]\b)|(T\d{2,}[a-z]?|(?:US|T|TASK|STORY)-\d+[a-z]?(?:\.\d+)*)\b)[*\]]*[:.]?(.*)`)
+var taskHeading = regexp.MustCompile(`^[^\pL\pN]*(?:(?i:Task|Iteration)[ #]+([A-Za-z]{0,8}-?\d\w*(?:[.-]\w+)*|[A-Z]\b)|((?:T\d{2,}|(?:US|T|TASK|STORY)-\d+)[a-z]?(?:[.-]\d+[a-z]?)*)\b)[*\]]*[:.]?(.*)`)
 
 var (
 	// A number alone names a task only if it is like 1.2, or stands under a heading such as "Tasks" as in ralphex's older plans.
@@ -84,6 +84,9 @@ func (r *reading) readSections(sections []*section) {
 	r.passOver(slices.DeleteFunc(slices.Clone(r.items), func(e *entry) bool { return r.taken[e.line] }))
 }
 
+// filesAway matches the title of a task that is only ralphex's bookkeeping.
+var filesAway = regexp.MustCompile(`(?i)^move (this |the )?plan (file )?to \S*completed\W*$`)
+
 // aboutBoxes matches a checkbox whose words show one, which ralphex never waits for.
 var aboutBoxes = regexp.MustCompile(`\[\s*[xX]?\s*\]`)
 
@@ -109,6 +112,9 @@ func (r *reading) sectionTask(s *section) *Task {
 		t.LeftOut = "none of its checkboxes is plainly open"
 	default:
 		t.Done = !slices.ContainsFunc(s.boxes, waits) && slices.ContainsFunc(t.Boxes, func(b Box) bool { return b.Ticked })
+	}
+	if filesAway.MatchString(t.Title) {
+		t.LeftOut = "it only files the plan away, and ralph leaves that where it is"
 	}
 	return t
 }
