@@ -101,11 +101,16 @@ func (b *Backlog) label() string {
 
 // identity derives key and branch only from what stays the same while a PRD is worked on.
 func identity(name string, d *Document) (key, branch string) {
-	if d.subject != "" && d.BranchName == "" {
+	switch {
+	case d.BranchName != "":
+		branch = d.BranchName
+	case d.subject != "":
 		branch = branchFor(d.subject, name+"\n"+d.tag)
-		return keyOf(name, branch), branch
+	case d.released, d.shared: // its branch may exist already, under this name
+		branch = branchFor(cmp.Or(d.Project, d.Stories[0].Title), name+"\n"+d.Project+"\n"+d.Stories[0].Title)
+	default:
+		branch = branchFor(cmp.Or(d.Project, subjectOf(name)), name+"\n"+d.Project)
 	}
-	branch = cmp.Or(d.BranchName, branchFor(cmp.Or(d.Project, d.Stories[0].Title), name+"\n"+d.Project+"\n"+d.Stories[0].Title))
 	return keyOf(name, branch), branch
 }
 

@@ -2,12 +2,16 @@ package prd
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"ralph/internal/text/clip"
 )
 
 const (
@@ -43,6 +47,8 @@ type dialect struct {
 	taskMaster bool
 	// strict says that a story must have criteria or a description.
 	strict bool
+	// released says that it has all that the first release asked for. A field which that one ignored never gets it refused.
+	released bool
 	// hasIDs and hasTitles say that some story has one, so that all must.
 	hasIDs, hasTitles bool
 	// criteria, flag, done and open are the file's own words, for what ralph writes. flag is "" where a status does its job.
@@ -135,10 +141,31 @@ func (x *dialect) marksOf(r *reader) (marks []mark) {
 			m.off = r.values[statusField].Raw
 		}
 		marks = append(marks, m)
-	} else if len(marks) == 0 && r.values[statusField].String() != "" {
-		r.failIn(statusField, "status %.40s does not say whether it is finished; write pending, in-progress, review, done, deferred or cancelled", r.values[statusField].Raw)
 	}
 	return marks
+}
+
+// likeState matches the names of other fields in which a file may say that a story is not to be built.
+var likeState = regexp.MustCompile(`(?i)^(is_?)?(state|done|completed?|passed|passing|finished|implemented|skip|skipped|blocked|cancell?ed|deferred)$`)
+
+// doubtState tells of the fields of an open story that may mean to say otherwise.
+func (d *Document) doubtState(s *Story, r *reader) {
+	const advice = "write pending, in-progress, review, done, deferred or cancelled"
+	if status := r.values[statusField]; len(s.marks) == 0 && status.String() != "" {
+		doubt := fmt.Sprintf("status %.40s does not say whether it is finished", clip.Line(status.Raw))
+		if !d.released {
+			r.failIn(statusField, "%s; %s", doubt, advice)
+		}
+		d.remark(d.lineAt(status.Index), "story %s: %s, so it is built; %s", s.ID, doubt, advice)
+	}
+	for _, name := range r.names {
+		value := r.values[name]
+		says := statusState(wordDividers.Replace(strings.ToLower(value.Str)))
+		if likeState.MatchString(name) && (value.Bool() || says != "" && says != Open) {
+			d.remark(d.lineAt(value.Index), "story %s is built, since ralph does not read %s: %s; to say otherwise, give it a status and %s",
+				cmp.Or(s.ID, s.Title), name, value.Raw, advice)
+		}
+	}
 }
 
 // missingMark returns the place where a story with no mark gets one.

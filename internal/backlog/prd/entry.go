@@ -43,6 +43,11 @@ func (e *entry) hasRevision() bool {
 	return e.first(governingField, completedField, amendmentsField) != ""
 }
 
+// isReleased reports whether the entry has the fields that the first release asked for.
+func (e *entry) isReleased() bool {
+	return e.has("id") && e.has("title") && (e.has(criteriaField) || e.has(amendmentsField))
+}
+
 func (d *Document) readEntry(e *entry) error {
 	s := d.parseStory(e.reader, e)
 	if e.err != nil {
@@ -65,8 +70,8 @@ func (d *Document) readEntry(e *entry) error {
 		}
 		e.stories = append(e.stories, part.stories...)
 	}
-	if s.State == Open && len(s.marks) > 0 && !slices.ContainsFunc(e.stories, func(part *Story) bool { return part.State != Done }) {
-		d.remark(s.Line, "%s is open and all its parts are done, so nothing of it is built; add a part for what is missing", cmp.Or(s.ID, s.Title))
+	if s.State == Open && len(s.marks) > 0 && !slices.ContainsFunc(e.stories, func(part *Story) bool { return part.State == Open || part.State == Built || part.putOff }) {
+		d.remark(s.Line, "%s is open and all its parts are done or dropped, so nothing of it is built; add a part for what is missing", cmp.Or(s.ID, s.Title))
 	}
 	d.groups = append(d.groups, group{s.marks, e.stories})
 	return nil
@@ -134,7 +139,7 @@ func (d *Document) readState(s *Story, r *reader) {
 	saying := func(state State) int { return slices.IndexFunc(s.marks, func(m mark) bool { return m.says == state }) }
 	done, open := saying(Done), saying(Open)
 	if d.shared {
-		if s.readClaims(r); s.State != Open || r.has(completedField) || r.flag(passesField) {
+		if s.readClaims(r); !s.unbound && (r.has(completedField) || r.flag(passesField)) {
 			return
 		}
 	}
@@ -149,15 +154,22 @@ func (d *Document) readState(s *Story, r *reader) {
 		s.State = Done
 	case saying(Skipped) >= 0:
 		s.State, s.Why, s.putOff = Skipped, "its status is "+statusWord(r), slices.Contains(putOffWords, statusWord(r))
+	default:
+		d.doubtState(s, r)
 	}
 }
 
 var digits = regexp.MustCompile(`\d+`)
 
+// plainID takes 3.0 for 3, as Task Master does.
+func plainID(id string) string { return strings.TrimSuffix(id, ".0") }
+
+func partID(whole, part string) string { return plainID(whole) + "." + part }
+
 // inherit makes a story a part of a task or phase.
 func (d *Document) inherit(s, whole *Story) {
-	if whole.ID != "" && s.ID != "" && digits.FindString(s.ID) == s.ID && validID(whole.ID+"."+s.ID) {
-		s.ID = whole.ID + "." + s.ID
+	if id := partID(whole.ID, s.ID); whole.ID != "" && s.ID != "" && digits.FindString(s.ID) == s.ID && validID(id) {
+		s.ID = id
 	}
 	name := strings.TrimSpace(whole.ID + " " + whole.Title)
 	s.Description = strings.TrimSpace(s.Description + "\n\nIt is one part of a larger task, whose other parts are built on their own: " + name + "\n\n" + whole.Description + "\n\n" + whole.Notes)

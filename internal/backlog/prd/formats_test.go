@@ -59,7 +59,7 @@ func TestDialectsAreReadAndTickedInTheirOwnWay(t *testing.T) {
 			"1:done 2:open", "", []string{"not_started", "Completed"},
 		},
 		{
-			prdOf("", story("A", `,"status":"done"`), story("B", `,"status":"todo","dependencies":["react"]`), story("C", `,"status":"done","passes":false`)),
+			prdOf("", story("A", `,"status":"done"`), story("B", `,"status":"todo","dependencies":["react"]`), story("C", `,"status":"done","done":false`)),
 			"A:done B:open C:built", `dependencies names "react"`, []string{"todo", "done", "false", "true"},
 		},
 		{
@@ -270,4 +270,86 @@ func TestUnknownFieldsReachTheAgentAndLeaveTheTasksWordsAlone(t *testing.T) {
 	must(t, err)
 	equal(t, "the story's", s.Comments[0].Text, `techStack: {"db":"MariaDB"}`)
 	equal(t, "the task's", []string{s.Tasks[0].Description, s.Tasks[0].Comments[0].Text, s.Tasks[0].Comments[1].Text}, []string{"", `files: ["a.go"]`, "Mind it"})
+}
+
+func TestWhatTheFirstReleaseAcceptedIsNeverRefused(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ source, want, remark string }{
+		{prdOf("", story("A", `,"status":"ready_for_dev"`)), "A:open", `status "ready_for_dev" does not say`},
+		{prdOf("", story("US-2", `,"dependencies":["US-1"]`)), "US-2:open", `names "US-1", which is no story`},
+		{prdOf("", story("A", `,"dependencies":["B"]`), story("B", `,"blockedBy":["A"]`)), "A:open B:open", "A -> B -> A"},
+		{prdOf("", story("A", `,"dependsOn":["B"]`), story("B", `,"dependencies":["A"]`)), "B:open A:open", "A -> B -> A"},
+	} {
+		d := parsed(t, c.source)
+		equal(t, "the stories", summary(d), c.want)
+		wantAll(t, remarks(d), c.remark)
+		_, err := Parse("prd.json", []byte(strings.ReplaceAll(c.source, criteriaField, "acceptance")))
+		wantAll(t, fmt.Sprint(err), c.remark)
+	}
+}
+
+func TestMoreFieldsBesidePassesLeaveItTheSharedFormat(t *testing.T) {
+	t.Parallel()
+	d := parsed(t, prdOf("", story("A", `,"passes":false,"status":"todo","dependencies":["B"]`), story("B", `,"passes":true,"status":"todo"`), story("C", "")))
+	wantAll(t, remarks(d), "story B is finished by its field passes and open by status")
+	equal(t, "the stories", summary(d), "B:built A:open C:open")
+	finishAll(d)
+	wantAll(t, written(t, d), `"status":"done"`)
+	equal(t, "after a criterion has changed", summary(parsed(t, strings.Replace(written(t, d), "it works", "it flies", 1))), "B:done A:open C:done")
+}
+
+func TestDoubtsAboutOrderAndStateAreTold(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, source, want, remark string }{
+		{"prd.json", `[{"id":"A","title":"a","dependencies":"B, C"},{"id":"B","title":"b","dependencies":"none, so far"},{"id":"C","title":"c"}]`, "B:open C:open A:open", "[]"},
+		{"prd.json", `[{"id":1,"title":"a","done":"true"}]`, "1:open", `does not read done: "true"`},
+		{"prd.json", `[{"id":1,"title":"a","state":"Completed"}]`, "1:open", `does not read state: "Completed"`},
+		{"prd.json", `[{"id":1,"title":"a","passes":false,"skipped":true}]`, "1:open", "does not read skipped: true"},
+		{"prd.json", `[{"id":1,"title":"a","done":false,"blocked":false,"state":"open"}]`, "1:open", "[]"},
+		{"tasks.json", `{"master":{"tasks":[{"id":2,"title":"b","dependencies":[3,4.0]},{"id":4,"title":"d"},
+			{"id":3.0,"title":"c","subtasks":[{"id":1,"title":"e","dependencies":[2]},{"id":2,"title":"f"}]}]}}`, "4:open 3.2:open 3.1:open 2:open", "[]"},
+		{"tasks.json", `{"master":{"tasks":[{"id":1,"title":"a","status":"pending","subtasks":[{"id":1,"title":"b","status":"cancelled"}]}]}}`, "1.1:skipped", "nothing of it is built"},
+		{"tasks.md", "- [ ] T001 A (depends on T099)\n", "T001:open", "T099, which is no task"},
+	} {
+		d, err := Parse(c.name, []byte(c.source))
+		must(t, err)
+		equal(t, "the stories", summary(d), c.want)
+		wantAll(t, remarks(d), c.remark)
+	}
+}
+
+func TestATagThatIsEmptyOrMissingIsNamed(t *testing.T) {
+	t.Parallel()
+	const next = `"next":{"tasks":[{"id":1,"title":"a"}]}}`
+	_, err := parse("tasks.json", []byte(`{"master":{"tasks":[]},`+next), "")
+	wantAll(t, fmt.Sprint(err), "the tag master has no tasks; choose one of next")
+	d, err := parse("tasks.json", []byte("{"+next), "gone")
+	must(t, err)
+	wantAll(t, remarks(d), `names the tag "gone"`)
+}
+
+func TestATickAwaitsReviewAfterAPersonHasEditedThePlan(t *testing.T) {
+	t.Parallel()
+	for edited, want := range map[string]string{
+		"- [ ] 1. New\n- [x] 2. Add up\n- [ ] 3. Print\n":  "1:open 2:built 3:open",
+		"- [x] 1. Print\n- [x] 2. Add up\n":                "1:done 2:built",
+		"- [x] 1. Add it all up\n- [ ] 2. Print\n":         "1:built 2:open",
+		"- [ ] 2. Add up\n- [ ] 1. New\n- [x] 3. Add up\n": "2:open 1:open 3:built",
+	} {
+		repo := gittest.New(t, gittest.Files{"plan.md": "- [ ] 1. Add up\n- [ ] 2. Print\n"})
+		b := loaded(t, repo, "plan.md")
+		must(t, b.Write(t.Context(), work.Story{}, work.Entry{Task: "1", Verified: []string{"c"}}))
+		repo.Write(gittest.Files{"plan.md": edited})
+		equal(t, "the states of "+edited, states(t, b), want)
+		must(t, b.Write(t.Context(), work.Story{}, work.Entry{Approved: []string{"1", "2", "3"}}))
+		equal(t, "the states after the review", states(t, b), strings.ReplaceAll(want, "built", "done"))
+	}
+}
+
+func TestADialectKeepsItsBranchWhenItIsReordered(t *testing.T) {
+	t.Parallel()
+	const a, b = `{"id":1,"title":"a"}`, `{"id":2,"title":"b"}`
+	_, before := identity("prd.json", parsed(t, "["+a+","+b+"]"))
+	_, after := identity("prd.json", parsed(t, "["+b+","+a+"]"))
+	equal(t, "the branch", after, before)
 }

@@ -84,7 +84,10 @@ func (d *Document) readList(name string, list gjson.Result) error {
 	}
 	entries := d.entriesOf(items, nil, partNames)
 	d.strict, d.grows, d.listSpan = slices.Contains(listNames[:2], name), partNames == nil && d.hasIDs, spanOf(list)
-	d.shared = d.strict && (d.hasIDs && d.hasTitles && len(d.spelled) == 0 || slices.ContainsFunc(entries, (*entry).hasRevision))
+	d.released = d.strict && !slices.ContainsFunc(entries, func(e *entry) bool { return !e.isReleased() })
+	// Further fields, such as dependencies, make a dialect only of a file that does not go by passes.
+	plain := d.hasIDs && d.hasTitles && len(d.spelled) == 0 || d.released && d.plainMark().field == passesField
+	d.shared = d.strict && (plain || slices.ContainsFunc(entries, (*entry).hasRevision))
 	d.describe(name)
 	for _, e := range entries {
 		if err := d.readEntry(e); err != nil {
@@ -107,7 +110,9 @@ func (d *Document) describe(list string) {
 	if !d.strict {
 		words = slices.Concat([]string{cmp.Or(list, "a bare array")}, words)
 	}
-	if len(words) > 0 {
+	if d.shared && len(words) > 0 {
+		d.Format += " (with " + strings.Join(words, ", ") + ")"
+	} else if len(words) > 0 {
 		d.Format = "a dialect of prd.json (" + strings.Join(words, ", ") + ")"
 	}
 }

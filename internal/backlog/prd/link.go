@@ -1,10 +1,14 @@
 package prd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"ralph/internal/text/clip"
 )
 
 // linker turns what entries say they depend on into the ids of stories.
@@ -13,12 +17,22 @@ type linker struct {
 	entries map[string]*entry
 	// shapes are the ids without their digits, by which a mistyped id is told from the name of a library.
 	shapes map[string]bool
+	// fields are those that give the order.
+	fields []string
 }
 
 func (d *Document) link(entries []*entry) error {
-	l := linker{d, map[string]*entry{}, map[string]bool{}}
+	l := linker{d, map[string]*entry{}, map[string]bool{}, dependencyNames}
 	l.index(entries)
-	return l.link(entries, nil)
+	if err := l.link(entries, nil); err != nil || !d.released {
+		return err
+	}
+	if _, cycle := d.order(); cycle != nil {
+		d.remark(d.lineAt(d.listSpan.start), "only priority and dependsOn give the order, because of %v", cycle)
+		l.fields = dependencyNames[:1]
+		return l.link(entries, nil)
+	}
+	return nil
 }
 
 func shapeOf(id string) string { return digits.ReplaceAllString(id, "0") }
@@ -50,14 +64,14 @@ func (l linker) link(entries []*entry, inherited []string) error {
 }
 
 func (l linker) dependencies(e *entry) (ids []string, err error) {
-	for _, field := range dependencyNames {
+	for _, field := range l.fields {
 		value := e.values[field]
-		items := itemsOf(value)
-		if !value.IsArray() && value.String() != "" && (field == "dependsOn" || l.find(e, value.String()) != nil) {
-			items = []gjson.Result{value}
+		named := referencesIn(value)
+		if !value.IsArray() && field != "dependsOn" && !slices.ContainsFunc(named, func(r reference) bool { return l.find(e, r.id) != nil }) {
+			continue // it is prose, such as "none"
 		}
-		for _, item := range items {
-			target := l.find(e, idText([]byte(item.Raw)))
+		for _, item := range named {
+			target := l.find(e, item.id)
 			if target == nil {
 				if err := l.unknown(e, field, item); err != nil {
 					return nil, err
@@ -74,6 +88,25 @@ func (l linker) dependencies(e *entry) (ids []string, err error) {
 	return ids, nil
 }
 
+// reference is what a story says it depends on, and its offset in the file.
+type reference struct {
+	id string
+	at int
+}
+
+// referencesIn takes a list, or a text with commas.
+func referencesIn(value gjson.Result) (named []reference) {
+	for _, item := range itemsOf(value) {
+		named = append(named, reference{clip.Line(idText([]byte(item.Raw))), item.Index})
+	}
+	if !value.IsArray() && value.String() != "" {
+		for id := range strings.SplitSeq(idText([]byte(value.Raw)), ",") {
+			named = append(named, reference{clip.Line(id), value.Index})
+		}
+	}
+	return named
+}
+
 // within reports whether the entry is a part of another, which it then cannot wait for.
 func (e *entry) within(whole *entry) bool {
 	return e.parent != nil && (e.parent == whole || e.parent.within(whole))
@@ -82,18 +115,18 @@ func (e *entry) within(whole *entry) bool {
 // find takes a part's short id for that of its sibling, as Task Master does.
 func (l linker) find(from *entry, id string) *entry {
 	if from.parent != nil {
-		if sibling := l.entries[from.parent.story.ID+"."+id]; sibling != nil && sibling != from {
+		if sibling := l.entries[partID(from.parent.story.ID, plainID(id))]; sibling != nil && sibling != from {
 			return sibling
 		}
 	}
-	return l.entries[id]
+	return cmp.Or(l.entries[id], l.entries[plainID(id)], l.entries[id+".0"])
 }
 
 // unknown refuses what is meant as an id, if that could get the order wrong. Anything else is for the agent.
-func (l linker) unknown(e *entry, field string, item gjson.Result) error {
-	id, line := idText([]byte(item.Raw)), l.lineAt(item.Index)
+func (l linker) unknown(e *entry, field string, item reference) error {
+	id, line := item.id, l.lineAt(item.at)
 	open := slices.ContainsFunc(e.stories, func(s *Story) bool { return s.State == Open })
-	if l.shared && field == "dependsOn" || open && (field == "dependsOn" || l.taskMaster || l.shapes[shapeOf(id)]) {
+	if l.shared && field == "dependsOn" || open && (field == "dependsOn" || l.taskMaster || l.shapes[shapeOf(id)] && !l.released) {
 		return fmt.Errorf("line %d: story %s: %s names %.80q, which is no story", line, e.story.ID, field, id)
 	}
 	if open {

@@ -61,7 +61,12 @@ func (d *Document) readPlan(name string) error {
 		stories[t] = s
 	}
 	for _, s := range d.Stories {
-		s.DependsOn = slices.DeleteFunc(s.DependsOn, func(id string) bool { return id == s.ID || d.Story(id) == nil })
+		s.DependsOn = slices.DeleteFunc(s.DependsOn, func(id string) bool {
+			if d.Story(id) == nil && s.State == Open {
+				d.remark(s.Line, "%s depends on %s, which is no task of this file, so it does not wait for that", s.ID, id)
+			}
+			return id == s.ID || d.Story(id) == nil
+		})
 	}
 	for _, g := range plan.Groups {
 		sum := group{marks: []mark{markOf(g.Box)}}

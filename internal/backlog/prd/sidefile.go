@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"ralph/internal/work"
@@ -17,6 +18,8 @@ const sideSuffix = ".ralph.json"
 
 // sideRecord is what the side file says of one story.
 type sideRecord struct {
+	// Title finds the story again when a person has renumbered the plan.
+	Title string `json:"title,omitempty"`
 	// Unreviewed says that a tick means built, and not yet done.
 	Unreviewed bool `json:"unreviewed,omitempty"`
 	// Status is the value that ticking has replaced, for a review that reopens the story.
@@ -48,8 +51,8 @@ func (d *Document) readSide(data []byte, err error) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range d.Stories {
-		s.side = side.Records[s.ID]
+	for s, record := range d.owners(side.Records) {
+		s.side = record
 		if s.side.Unreviewed && s.State == Done {
 			s.State, s.asRead = Built, Built
 		}
@@ -67,6 +70,37 @@ func (d *Document) readSide(data []byte, err error) error {
 		}
 	}
 	return nil
+}
+
+// owners gives each record to the story with its id and title, else to one with its title, else to the one with its id.
+func (d *Document) owners(records map[string]sideRecord) map[*Story]sideRecord {
+	owners := map[*Story]sideRecord{}
+	claim := func(s *Story, id string) {
+		if _, taken := owners[s]; s != nil && !taken {
+			owners[s] = records[id]
+			delete(records, id)
+		}
+	}
+	for id, record := range records {
+		if s := d.Story(id); s != nil && s.Title == record.Title {
+			claim(s, id)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(records)) {
+		var namesakes []*Story
+		for _, s := range d.Stories {
+			if _, taken := owners[s]; !taken && s.Title == records[id].Title {
+				namesakes = append(namesakes, s)
+			}
+		}
+		if len(namesakes) > 0 {
+			claim(namesakes[max(0, slices.IndexFunc(namesakes, (*Story).finished))], id)
+		}
+	}
+	for id := range records {
+		claim(d.Story(id), id)
+	}
+	return owners
 }
 
 // sideBytes returns nil when there is nothing to keep.
@@ -90,6 +124,7 @@ func (d *Document) sideBytes() ([]byte, error) {
 // sideRecord keeps a reopened story unreviewed. The side file is written first, and its tick must not count as done meanwhile.
 func (s *Story) sideRecord() sideRecord {
 	record := s.side
+	record.Title = s.Title
 	switch {
 	case s.State == Done:
 		record.Unreviewed, record.Status = false, nil

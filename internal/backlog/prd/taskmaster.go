@@ -44,9 +44,15 @@ func (d *Document) chooseTag(file *reader, current string) *reader {
 		file.failf("has the tags %s, and .taskmaster/state.json names none of them; choose one with `task-master use-tag`", clip.List(tags, 10))
 		return file
 	}
-	if len(tags) > 1 {
-		others := slices.DeleteFunc(tags, func(tag string) bool { return tag == d.tag })
-		d.remark(d.lineAt(file.values[d.tag].Index), "the tag %s is read, and not %s; `task-master use-tag` chooses another", d.tag, clip.List(others, 10))
+	line, others := d.lineAt(file.values[d.tag].Index), slices.DeleteFunc(tags, func(tag string) bool { return tag == d.tag })
+	if current != "" && current != d.tag {
+		d.remark(line, ".taskmaster/state.json names the tag %.80q, which this file does not have, so %s is read", current, d.tag)
+	}
+	if len(others) > 0 {
+		if !file.values[d.tag].Get("tasks.0").Exists() {
+			file.failIn(d.tag, "the tag %s has no tasks; choose one of %s with `task-master use-tag`", d.tag, clip.List(others, 10))
+		}
+		d.remark(line, "the tag %s is read, and not %s; `task-master use-tag` chooses another", d.tag, clip.List(others, 10))
 	}
 	return readerOf(file.values[d.tag])
 }
