@@ -103,6 +103,9 @@ func (a *app) name(key string, afresh bool) error {
 
 // chooseBacklog turns to GitHub for a key that names an issue there and cannot be one of the project's own backlog.
 func (a *app) chooseBacklog(p *project, key string) error {
+	if issues.IsPullURL(key) {
+		return usagef("that URL is a pull request's; name its story instead, by its key or by its issue's number or URL")
+	}
 	ref, ok := issues.ParseReference(key)
 	if !ok {
 		return nil

@@ -3,39 +3,34 @@ package github
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"ralph/internal/backlog/tracker"
-)
-
-var (
-	// waiting finds a line such as "Depends on #12, #13", and the list under a heading of such words.
-	waiting     = regexp.MustCompile(`(?im)^[-*_# ]*(?:depends on|blocked by)[*_: ]*(?:(?:(?:#\d+|and)[,& ]*)+|(?:\n+(?:[-*] |#\d).*)+)`)
-	issueNumber = regexp.MustCompile(`#(\d{1,9})\b`)
 )
 
 // maxWrittenBlockers is as many as GitHub's own relationship takes.
 const maxWrittenBlockers = 50
 
-// addWrittenBlockers adds those that the approved text names.
+// addWrittenBlockers adds those that the approved text names. An issue with no sub-issues also waits for those that its task list tracks.
 func (b *Backlog) addWrittenBlockers(ctx context.Context, i *issue, text string) error {
-	var named []string
-	for _, lines := range waiting.FindAllString(text, -1) {
-		named = append(named, issueNumber.FindAllString(lines, -1)...)
+	named, tracked := waitsFor(text)
+	if len(i.subIssues) == 0 {
+		named = append(named, tracked...)
 	}
 	named = tracker.Unique(named)
 	for _, name := range named[:min(len(named), maxWrittenBlockers)] {
-		number, _ := strconv.Atoi(name[1:]) // it has at most nine digits
-		blocker, err := b.read(ctx, number)
+		var blocker issue
+		number, err := b.number(name)
 		if err == nil {
-			i.blockers = append(i.blockers, blocker.outline)
-		} else if unlessGone(err) != nil {
-			return err
-		} else {
-			b.warnf("%s says that it waits for %s, which is no issue; ralph does not wait for that", i.key(), name)
+			if blocker, err = b.read(ctx, number); unlessGone(err) != nil {
+				return err
+			}
 		}
+		if err != nil {
+			b.warnf("%s says that it waits for %s, which is no issue of this repository; ralph does not wait for that", i.key(), name)
+			continue
+		}
+		i.blockers = append(i.blockers, blocker.outline)
 	}
 	return nil
 }

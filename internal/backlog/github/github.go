@@ -129,11 +129,11 @@ func (b *Backlog) warnf(format string, args ...any) {
 }
 
 // explain says what to do about a token that may not work with issues.
-func (b *Backlog) explain(err error, doing string, number int) error {
+func (b *Backlog) explain(err error, doing string) error {
 	if gh.IsRefused(err) {
-		return work.Faultf(work.Credential, "%s %s: %w; give %s read and write access to issues", doing, keyOf(number), err, b.gh.Repo.TokenName())
+		return work.Faultf(work.Credential, "%s: %w; give %s read and write access to issues", doing, err, b.gh.Repo.TokenName())
 	} else if err != nil {
-		return fmt.Errorf("%s %s: %w", doing, keyOf(number), err)
+		return fmt.Errorf("%s: %w", doing, err)
 	}
 	return nil
 }

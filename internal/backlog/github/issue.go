@@ -30,8 +30,10 @@ const (
 			nodes { id body createdAt isMinimized viewerDidAuthor author ` + actorFields + ` editor ` + actorFields + ` }
 			` + pageFields + `
 		}
-		timelineItems(first: 100, after: $events, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT, SUB_ISSUE_ADDED_EVENT, PARENT_ISSUE_ADDED_EVENT]) {
+		timelineItems(first: 100, after: $events, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT, SUB_ISSUE_ADDED_EVENT, PARENT_ISSUE_ADDED_EVENT, REOPENED_EVENT]) {
 			nodes {
+				__typename
+				... on ReopenedEvent { createdAt }
 				... on LabeledEvent { createdAt actor ` + actorFields + ` label { name } }
 				... on RenamedTitleEvent { createdAt actor ` + actorFields + ` previousTitle }
 				... on SubIssueAddedEvent { createdAt actor ` + actorFields + ` subIssue { number repository { nameWithOwner } } }
@@ -107,6 +109,7 @@ func (o outline) takenBy(me string) string {
 
 // event has the fields of its own kind.
 type event struct {
+	Type             string `json:"__typename"`
 	CreatedAt        time.Time
 	Actor            actor
 	Label            struct{ Name string }
@@ -180,7 +183,7 @@ func (b *Backlog) read(ctx context.Context, number int) (i issue, err error) {
 	if gh.IsMissing(err) || err == nil && i.Number == 0 {
 		return issue{}, work.Faultf(work.Usage, "%s: %w in %s; it may be a pull request, or have been moved or deleted", keyOf(number), errNotFound, b.gh.Repo)
 	} else if err != nil {
-		return issue{}, b.explain(err, "read", number)
+		return issue{}, b.explain(err, "read "+keyOf(number))
 	}
 	return i, b.readMarks(ctx, &i)
 }
@@ -200,7 +203,7 @@ func (b *Backlog) change(ctx context.Context, key, doing string, write func(issu
 		return write(now)
 	})
 	if work.KindOf(err) == work.Broken {
-		return b.explain(err, doing, number)
+		return b.explain(err, doing+" "+keyOf(number))
 	}
 	return err
 }

@@ -16,6 +16,11 @@ var (
 	issueURL  = regexp.MustCompile(`^(?:https?://)?([^/@]+/[^/]+/[^/]+)/issues/([1-9]\d{0,8})/?(?:[?#].*)?$`)
 )
 
+var pullURL = regexp.MustCompile(`^https?://[^/]+/[^/]+/[^/]+/pull/\d`)
+
+// IsPullURL reports whether a pull request's URL stands where an issue's was meant.
+func IsPullURL(text string) bool { return pullURL.MatchString(text) }
+
 // Reference is an issue as a person names it.
 type Reference struct {
 	Number int

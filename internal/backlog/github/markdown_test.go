@@ -23,9 +23,61 @@ func TestTheChecklistGivesTheCriteria(t *testing.T) {
 		"- [ ] one\n\n## QA Plan\n- [ ] open /cart\n\n## Out of scope\n- [ ] tax":                               {"one"},
 		"- [ ] ~~struck~~\n- [ ] #12\n- [ ]\n- [ ] one":                                                         {"one"},
 		"```\n- [ ] code\n```\n\n> - [ ] quoted\n\n<!--\n- [ ] hint\n-->":                                       nil,
+		"1. Why\n\n## 2. Acceptance criteria\n- [x] one\n## 3. Release\n- [ ] tag it":                           {"one"},
+		"Some words.\nAcceptance criteria\n- [x] one":                                                           {"one"},
+		"## Acceptance criteria\n- one\n- two\n## Definition of done\n- [ ] Merged":                             {"one", "two"},
+		"### Acceptance criteria\n\n_No response_\n\n### Tasks\n- [ ] one":                                      {"one"},
+		"- [ ] one\n- [ ] depends on: #3\n\n## Blocked by\n- [ ] #4 the schema":                                 {"one"},
+		"- [ ] I can log in\n- [ ] I see my contributions\n- [ ] I am sent to the cart":                         {"I can log in", "I see my contributions", "I am sent to the cart"},
+		"## What is to be done?\n- [x] Schema\n- [ ] API\n- [ ] No errors\n- [ ] Other pages stay":              {"API", "No errors", "Other pages stay"},
 		"<details>\n\n- [ ] one <!-- hint -->\n\n</details>":                                                    {"one"},
 	} {
 		if got := checklist(visible(text)); !slices.Equal(got, want) {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestATemplatesBoxesAreNoCriteria(t *testing.T) {
+	t.Parallel()
+	for _, boxes := range []string{
+		"### Checks\n\n- [ ] I have searched the [issues](/issues)",
+		"### Before you send\n* [x] I’ve read the manual\n* [ ] I am using the newest release\n* [ ] It happens every time",
+		"### First\n- [ ] Did you clear the cache?",
+		"### Help\n- [ ] I can help with the tests\n- [ ] I'd like to work on this",
+		"### Operating system\n\n- [x] Linux\n- [ ] Windows",
+		"### Which browsers show it?\n\n- [ ] Firefox\n- [X] Safari",
+		"**Priority:**\n- [ ] Low\n- [ ] High",
+		"### Does it break anything?\n- [ ] Yes, the API\n- [x] No",
+		"### Installed with\n- [ ] apt\n- [ ] Other (say which)",
+	} {
+		if got := checklist(visible(boxes + "\n\n### Wish\n- [ ] one")); !slices.Equal(got, []string{"one"}) {
+			t.Errorf("%q gives %q", boxes, got)
+		}
+	}
+}
+
+func TestATextNamesItsBlockers(t *testing.T) {
+	t.Parallel()
+	const url = "https://github.com/acme/shop/issues/1"
+	for text, want := range map[string]string{
+		"Depends on #1 (the schema, after #9), #2 - the API, and GH-3":           "#1 #2 GH-3",
+		"**Blocked by:** " + url + "#issuecomment-5":                             url,
+		"Blocked by [the schema](" + url + ") and acme/shop#2":                   url + " acme/shop#2",
+		"Depends on the schema (#1)":                                             "#1",
+		"- [ ] depends on: #1\n- [x] depends on: #9":                             "#1",
+		"> ⛔ __Blocked by__ #1. It came up in #9":                                "#1",
+		"Blocked by: #1 | Blocks: #9":                                            "#1",
+		"Blocked by ~~#9~~ #1":                                                   "#1",
+		"Blocked by:\r\n#1\r\n#2\r\nThanks to #9":                                "#1 #2",
+		"## Blocked by\n\nThese:\n\n1. #1\n2. The API in #2\n\n## Related\n- #9": "#1 #2",
+		"## Dependencies\n- #1\n- The library from #9\n- Depends on #2":          "#1 #2",
+		"- Blocked by:\n  + #1\n- Came from #9":                                  "#1",
+		"- **Blocked by:**\n- **Blocks:** #9":                                    "",
+		"## Blocked by\n\n- None, now that #9 is in":                             "",
+		"```\nDepends on #9\n```\n\n`Depends on #9`\n\n#8 depends on #9":         "",
+	} {
+		if got, _ := waitsFor(visible(text)); strings.Join(got, " ") != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
@@ -50,7 +102,7 @@ func TestOnlyWhatGitHubShowsIsKept(t *testing.T) {
 
 func TestAnyTextIsReadAndStaysTextInAComment(t *testing.T) {
 	t.Parallel()
-	parts := []string{"\n", "\n\n", " ", "\t", "- [ ] ", "[x]", "# ", "> ", "```", "`", "<!--", "-->", "<b>", "![a](b)", "[a]: b", "@team", "|", "\\", "ü", "~~"}
+	parts := []string{"\n", "\n\n", " ", "\t", "- [ ] ", "[x]", "# ", "> ", "```", "`", "<!--", "-->", "<b>", "![a](b)", "[a]: b", "@team", "|", "\\", "ü", "~~", "Blocked by", "#1", "- "}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		text := ""
@@ -61,6 +113,10 @@ func TestAnyTextIsReadAndStaysTextInAComment(t *testing.T) {
 			if criterion == "" || strings.Contains(criterion, "\n") {
 				t.Errorf("%q gives the criterion %q", text, criterion)
 			}
+		}
+		blockers, tracked := waitsFor(visible(text))
+		if len(blockers)+len(tracked) > 0 && !strings.Contains(text, "#1") {
+			t.Errorf("%q waits for %q and %q", text, blockers, tracked)
 		}
 		safe := inert(text)
 		if strings.ReplaceAll(safe, gh.Joiner, "") != text {

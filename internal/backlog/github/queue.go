@@ -11,7 +11,7 @@ import (
 const listQuery = `query Issues($owner: String!, $name: String!, $label: String!, $after: String) {
 	repository(owner: $owner, name: $name) {
 		issues(labels: [$label], states: [OPEN], first: 100, after: $after, orderBy: {field: CREATED_AT, direction: ASC}) {
-			nodes { ` + outlineFields + ` stateReason parent { ` + outlineFields + ` } subIssues(first: 1) { nodes { number } } }
+			nodes { ` + outlineFields + ` parent { ` + outlineFields + ` } subIssues(first: 1) { nodes { number } } }
 			` + pageFields + `
 		}
 	}
@@ -19,8 +19,7 @@ const listQuery = `query Issues($owner: String!, $name: String!, $label: String!
 
 type listed struct {
 	outline
-	StateReason string
-	SubIssues   struct{ Nodes []identity }
+	SubIssues struct{ Nodes []identity }
 }
 
 // list returns the open issues that have a label, oldest first.
@@ -32,10 +31,7 @@ func (b *Backlog) list(ctx context.Context, label string) ([]listed, error) {
 		Repository struct{ Issues gh.Connection[listed] }
 	}
 	issues, err := gh.All(ctx, b.gh, listQuery, gh.Variables{Label: label}, func(r reply) gh.Connection[listed] { return r.Repository.Issues })
-	if err != nil {
-		return nil, fmt.Errorf("list the issues of %s that have the label %s: %w", b.gh.Repo, label, err)
-	}
-	return issues, nil
+	return issues, b.explain(err, fmt.Sprintf("list the issues of %s that have the label %s", b.gh.Repo, label))
 }
 
 // Queue returns the keys of the open issues that have the label, oldest first, without those that are delivered or are another's task.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"ralph/internal/forge/gh"
 	"ralph/internal/work"
@@ -95,14 +96,35 @@ func (b *Backlog) createLabel(ctx context.Context, name string) error {
 
 const mergedQuery = `query MergedPulls($owner: String!, $name: String!, $base: String!) {
 	repository(owner: $owner, name: $name) {
-		pullRequests(baseRefName: $base, states: [MERGED], first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { body isCrossRepository } }
+		merged: pullRequests(baseRefName: $base, states: [MERGED], first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { body isCrossRepository mergedAt } }
+		open: pullRequests(baseRefName: $base, states: [OPEN], first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { body isCrossRepository } }
 	}
 }`
 
 var closingLine = regexp.MustCompile(`(?m)^Closes #(\d+)\s*$`)
 
+type closingPull struct {
+	Body              string
+	IsCrossRepository bool
+	MergedAt          time.Time
+}
+
+// closedBy returns the issues that the pull requests close, each with the time of its last merge, if any.
+func closedBy(pulls []closingPull) map[int]time.Time {
+	issues := map[int]time.Time{}
+	for _, pull := range pulls {
+		for _, line := range closingLine.FindAllStringSubmatch(pull.Body, -1) {
+			// Anybody can edit what they sent from a fork.
+			if number, err := strconv.Atoi(line[1]); err == nil && !pull.IsCrossRepository && !pull.MergedAt.Before(issues[number]) {
+				issues[number] = pull.MergedAt
+			}
+		}
+	}
+	return issues
+}
+
 // CloseMerged closes the delivered issues whose pull request has been merged into the base, and returns their keys.
-// GitHub does that itself only on the default branch. An issue that a person has reopened stays open.
+// GitHub does that itself only on the default branch. An issue stays open if a person has reopened it since, or another pull request for it is open.
 func (b *Backlog) CloseMerged(ctx context.Context, base string) (closed []string, err error) {
 	if err := b.Check(ctx); err != nil || base == b.defaultBranch {
 		return nil, err
@@ -112,30 +134,28 @@ func (b *Backlog) CloseMerged(ctx context.Context, base string) (closed []string
 		return nil, err
 	}
 	var reply struct {
-		Repository struct {
-			PullRequests gh.Connection[struct {
-				Body              string
-				IsCrossRepository bool
-			}]
-		}
+		Repository struct{ Merged, Open gh.Connection[closingPull] }
 	}
 	if err := b.gh.Query(ctx, mergedQuery, gh.Variables{Base: base}, &reply); err != nil {
 		return nil, fmt.Errorf("list the pull requests that were merged into %s: %w", base, err)
 	}
-	merged := map[string]bool{}
-	for _, pull := range reply.Repository.PullRequests.Nodes {
-		for _, line := range closingLine.FindAllStringSubmatch(pull.Body, -1) {
-			merged[line[1]] = merged[line[1]] || !pull.IsCrossRepository // anybody can edit what they sent from a fork
-		}
-	}
+	merged, open := closedBy(reply.Repository.Merged.Nodes), closedBy(reply.Repository.Open.Nodes)
 	for _, i := range delivered {
-		if !merged[strconv.Itoa(i.Number)] || i.StateReason == "REOPENED" {
+		if _, waits := open[i.Number]; waits || merged[i.Number].IsZero() {
+			continue
+		}
+		now, err := b.read(ctx, i.Number)
+		if unlessGone(err) != nil {
+			return closed, err
+		}
+		reopened, _ := lastEvent(now.events, func(e event) bool { return e.Type == "ReopenedEvent" })
+		if err != nil || !reopened.CreatedAt.Before(merged[i.Number]) {
 			continue
 		}
 		if err := b.gh.Retry(ctx, func() error {
 			return b.gh.Write(ctx, http.MethodPatch, fmt.Sprintf("issues/%d", i.Number), map[string]string{"state": "closed", "state_reason": "completed"})
 		}); err != nil {
-			return closed, b.explain(err, "close", i.Number)
+			return closed, b.explain(err, "close "+i.key())
 		}
 		closed = append(closed, i.key())
 	}

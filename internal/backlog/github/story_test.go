@@ -91,15 +91,19 @@ func TestAnIssueWaitsForWhatItsTextOrAnotherRepositoryBlocksItWith(t *testing.T)
 
 	for text, waits := range map[string]bool{
 		"## Blocked by\n\n- #%d (the schema)\n": true, "## Blocked by\n\n- Blocked by #%d": true,
+		"Blocked by https://github.com/acme/shop/issues/%d": true, "Depends on Acme/Shop#%d": true, "Depends on other/shop#%d": false,
+		"Parts:\n- [ ] #%d": true, "Parts:\n- [x] #%d": false,
 		"## Blocked by\n\nNothing.\n\nSee #%d": false, "It is not blocked by #%d": false,
 	} {
 		story := w.story(w.AddIssue(ghsim.Issue{Labels: []string{ready}, Body: fmt.Sprintf(text, n)}))
 		w.equal(text, story.Skip != "", waits)
 	}
 
+	w.says(w.warnings, "other/shop#3, which is no issue of this repository")
+
 	far := w.AddIssue(ghsim.Issue{Elsewhere: true})
 	w.EditIssue(n, func(i *ghsim.Issue) { i.BlockedBy = []int{far} })
-	w.says(w.story(n).Skip, "blocked by elsewhere/library#8")
+	w.says(w.story(n).Skip, fmt.Sprint("blocked by elsewhere/library#", far))
 }
 
 func TestSomebodyElsesIssueIsTakenOnlyByName(t *testing.T) {
@@ -136,11 +140,21 @@ func TestWhatElseWithdrawsAStory(t *testing.T) {
 func TestAMergeIntoAnotherBranchThanTheDefaultClosesTheIssueLater(t *testing.T) {
 	w := newWorld(t)
 	w.SetQuirks(ghsim.Quirks{DefaultBranch: "main"})
-	for n, pull := range []ghsim.Pull{{State: ghsim.Merged}, {State: ghsim.Open}, {State: ghsim.Merged, Fork: true}, {State: ghsim.Merged}} {
-		number := w.AddIssue(ghsim.Issue{Labels: []string{deliveredLabel}, Reopened: n == 3})
-		pull.Base, pull.Body = "develop", fmt.Sprintf("Closes #%d\r\n\r\nText", number)
-		w.Add(pull)
+	merged, open := ghsim.Pull{State: ghsim.Merged}, ghsim.Pull{State: ghsim.Open}
+	delivered := func(pulls ...ghsim.Pull) int {
+		number := w.AddIssue(ghsim.Issue{Labels: []string{deliveredLabel}})
+		w.Reopen(number, writer) // which does not count before the merge
+		for _, pull := range pulls {
+			pull.Base, pull.Body = "develop", fmt.Sprintf("Closes #%d\r\n\r\nText", number)
+			w.Add(pull)
+		}
+		return number
 	}
+	delivered(merged)
+	delivered(open)
+	delivered(merged, open)
+	delivered(ghsim.Pull{State: ghsim.Merged, Fork: true})
+	w.Reopen(delivered(merged), writer)
 	for _, want := range [][]string{{"GH-1"}, nil} {
 		closed, err := w.open(Options{}).CloseMerged(t.Context(), "develop")
 		w.equal("the closed issues", []any{closed, err, w.Issue(1).Closed}, []any{want, nil, true})
@@ -156,6 +170,13 @@ func TestWhatARepositoryRefusesIsNamed(t *testing.T) {
 		w.SetQuirks(quirks)
 		_, err := w.open(Options{}).Claim(t.Context(), story, laptop)
 		w.says(err, word)
+	}
+	w.SetQuirks(ghsim.Quirks{IssuesHidden: true})
+	_, inQueue := w.open(Options{}).Queue(t.Context())
+	_, inStory := w.open(Options{}).Story(t.Context(), "1")
+	for _, err := range []error{inQueue, inStory} {
+		w.says(err, "give GH_TOKEN read and write access to issues")
+		w.equal("the kind of fault", work.KindOf(err), work.Credential)
 	}
 	w.SetQuirks(ghsim.Quirks{AsApp: true})
 	w.EditIssue(1, func(i *ghsim.Issue) { i.Locked = true })

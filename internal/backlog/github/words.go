@@ -75,7 +75,7 @@ func (b *Backlog) approvedBody(ctx context.Context, i issue, at time.Time) (body
 		return r.Repository.Issue.UserContentEdits
 	})
 	if err != nil {
-		return "", false, b.explain(err, "read the edits of", i.Number)
+		return "", false, b.explain(err, "read the edits of "+i.key())
 	}
 	approved, later := split(history, i, at)
 	if approved == nil {

@@ -45,6 +45,8 @@ type ghError struct {
 	limited bool
 	// missing says that what was asked for does not exist, or no longer.
 	missing bool
+	// forbidden is a 403, or GraphQL's error for one, which comes in a 200.
+	forbidden bool
 }
 
 func (e *ghError) Error() string { return e.text }
@@ -61,7 +63,7 @@ func IsMissing(err error) bool {
 // IsRefused reports whether GitHub said that the token may not do that.
 func IsRefused(err error) bool {
 	failed, ok := errors.AsType[*ghError](err)
-	return ok && failed.status == http.StatusForbidden && !failed.limited
+	return ok && failed.forbidden && !failed.limited
 }
 
 // StatusOf returns the HTTP status of a failed request, or 0.
@@ -150,6 +152,7 @@ func (c *Client) failure(exitCode int, stderr string, reply *response) error {
 	failed.transient = failed.status >= http.StatusInternalServerError || transientWords.MatchString(stderr)
 	kind := reply.errorType()
 	failed.missing = failed.status == http.StatusNotFound || failed.status == http.StatusGone || kind == "NOT_FOUND" || strings.Contains(stderr, "Could not resolve to")
+	failed.forbidden = failed.status == http.StatusForbidden || kind == "FORBIDDEN"
 	failed.limited = failed.status == http.StatusTooManyRequests || strings.HasPrefix(kind, "RATE_LIMIT") || limitWords.MatchString(stderr)
 	c.noteLimit(failed, reply.header())
 	return failed

@@ -114,6 +114,7 @@ func TestANumberThatMayBeMeantForJiraOrAPRDBuildsNoIssue(t *testing.T) {
 	w := New(t, Options{})
 	w.GitHub.AddIssue(ghsim.Issue{Title: "Cart"})
 	w.Ralph("story", "1").Want(2, "SHOP-12")
+	w.Ralph("revise", "https://github.com/example/shop/pull/1").Want(2, "a pull request's; name its story")
 	w.Ralph("story", "https://github.com/other/shop/issues/1").Want(2, "other/shop", "example/shop")
 	w.Push(gittest.Files{
 		"ralph.toml": "gate = ['true']\n[github]\nrepo = 'example/shop'\n",

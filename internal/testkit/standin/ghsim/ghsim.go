@@ -49,6 +49,8 @@ type Pull struct {
 	Labels, Reviewers []string
 	Threads           []Thread
 	Comments          []Comment
+
+	merged time.Time
 }
 
 // Thread is a review thread.
@@ -91,6 +93,8 @@ type Quirks struct {
 	AsApp, NoIssueRights bool
 	IssuesOff            bool
 	DefaultBranch        string // default: develop
+	// IssuesHidden lets the token read no issue, as a fine-grained one without that permission in a private repository.
+	IssuesHidden bool
 	// NoHistory leaves the text out of an issue's edits.
 	NoHistory bool
 }
@@ -155,6 +159,9 @@ func (s *Server) add(p Pull) *Pull {
 	p.Number, p.State, p.Author = s.numbers, cmp.Or(p.State, Open), cmp.Or(p.Author, Me)
 	p.URL = fmt.Sprintf("https://github.example/%s/pull/%d", s.repo, p.Number)
 	p.Head = cmp.Or(p.Head, s.tip(p.Branch))
+	if p.State == Merged {
+		p.merged = s.tick()
+	}
 	s.pulls = append(s.pulls, &p)
 	return &p
 }
@@ -185,7 +192,7 @@ func (s *Server) Merge(number int) (err error) {
 			return
 		}
 		if _, err = s.git("update-ref", base, commit); err == nil {
-			p.State = Merged
+			p.State, p.merged = Merged, s.tick()
 			s.closeNamedIn(p)
 		}
 	})

@@ -67,7 +67,11 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 
 // failed is a 200, as all of GraphQL's errors are.
 func failed(err error) simhttp.Reply {
-	return ok(object{"data": nil, "errors": []object{{"message": err.Error()}}})
+	fault := object{"message": err.Error()}
+	if errors.Is(err, errNoAccess) {
+		fault["type"] = "FORBIDDEN"
+	}
+	return ok(object{"data": nil, "errors": []object{fault}})
 }
 
 func inputOf(args object) object {

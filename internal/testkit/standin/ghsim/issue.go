@@ -20,9 +20,9 @@ type Issue struct {
 	By        string
 	BlockedBy []int
 	// Elsewhere puts the issue into another repository, from which it is only seen as a sub-issue or a blocker.
-	Elsewhere                bool
-	Closed, Reopened, Locked bool
-	Comments                 []Comment
+	Elsewhere      bool
+	Closed, Locked bool
+	Comments       []Comment
 	// Revisions are the states of Body, oldest first. An issue that was never edited has none.
 	Revisions []Revision
 
@@ -96,6 +96,14 @@ func (s *Server) Label(number int, who, label string) {
 // Unlabel takes a label off.
 func (s *Server) Unlabel(number int, label string) {
 	s.EditIssue(number, func(i *Issue) { i.unlabel(label) })
+}
+
+// Reopen opens a closed issue again, as somebody would.
+func (s *Server) Reopen(number int, who string) {
+	s.EditIssue(number, func(i *Issue) {
+		i.Closed = false
+		s.record(i, "ReopenedEvent", who, object{})
+	})
 }
 
 // Attach makes an issue a sub-issue, as somebody would.

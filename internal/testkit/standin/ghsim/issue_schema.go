@@ -16,7 +16,13 @@ func among(list any, value string) bool {
 	})
 }
 
+// errNoAccess is how GraphQL refuses a fine-grained token.
+const errNoAccess = apiError("Resource not accessible by personal access token")
+
 func (s *Server) findIssue(args object) any {
+	if s.quirks.IssuesHidden {
+		return errNoAccess
+	}
 	if i := s.issue(args.text("number")); i != nil && !i.Elsewhere {
 		return s.issueObject(i)
 	}
@@ -24,6 +30,9 @@ func (s *Server) findIssue(args object) any {
 }
 
 func (s *Server) listIssues(args object) any {
+	if s.quirks.IssuesHidden {
+		return errNoAccess
+	}
 	return s.issuesWhere(func(i *Issue) bool {
 		return !i.Elsewhere && among(args["states"], i.state()) && slices.ContainsFunc(i.Labels, func(l string) bool { return among(args["labels"], l) })
 	})(args)
@@ -67,7 +76,7 @@ func (s *Server) issueObject(i *Issue) object {
 		assignees = append(assignees, object{"login": login})
 	}
 	o := object{
-		"number": i.Number, "state": i.state(), "stateReason": nil, "repository": object{"nameWithOwner": s.repo},
+		"number": i.Number, "state": i.state(), "repository": object{"nameWithOwner": s.repo},
 		"url": fmt.Sprintf("https://github.example/%s/issues/%d", s.repo, i.Number), "title": i.Title, "body": i.Body, "locked": i.Locked,
 		"createdAt": i.created, "author": user(i.Author), "lastEditedAt": nil, "editor": nil,
 		"labels": object{"nodes": labels}, "assignees": object{"nodes": assignees}, "parent": s.issueField(i.Parent),
@@ -80,9 +89,6 @@ func (s *Server) issueObject(i *Issue) object {
 	}
 	if i.Elsewhere {
 		o["repository"] = object{"nameWithOwner": "elsewhere/library"}
-	}
-	if i.Reopened {
-		o["stateReason"] = "REOPENED"
 	}
 	if n := len(i.Revisions); n > 0 {
 		o["lastEditedAt"], o["editor"] = i.Revisions[n-1].at, user(i.Revisions[n-1].Editor)

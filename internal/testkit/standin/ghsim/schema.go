@@ -80,8 +80,8 @@ func (s *Server) pullObject(p *Pull) object {
 	return object{
 		"id": "PR_" + strconv.Itoa(p.Number), "number": p.Number, "url": p.URL, "title": p.Title, "body": p.Body,
 		"state": p.State, "isDraft": p.Draft, "baseRefName": p.Base, "headRefName": p.Branch,
-		"headRefOid":        resolver(func(object) any { return s.head(p) }),
-		"isCrossRepository": p.Fork, "viewerDidAuthor": p.Author == Me,
+		"headRefOid": resolver(func(object) any { return s.head(p) }),
+		"mergedAt":   p.merged, "isCrossRepository": p.Fork, "viewerDidAuthor": p.Author == Me,
 		"reviewThreads": s.connection(threads), "comments": s.connection(commentObjects(p, p.Comments)),
 	}
 }
