@@ -81,7 +81,7 @@ func TestCodexAndOpenCodeGetOneProvidersVariables(t *testing.T) {
 		},
 		{
 			agent: "opencode", variables: all, given: "OWN=own", withheld: "OWN",
-			files: files{"opencode.json": "\ufeff" + `{"model": "openai/x", /* ours */ "provider": {"other": {"env": ["OPENROUTER_API_KEY"]},` + "\r\n" +
+			files: files{"opencode.json": "\ufeff" + `{"$schema": "s", "model": "openai/x", /* ours */ "provider": {"other": {"env": ["OPENROUTER_API_KEY"]},` + "\r\n" +
 				`"openai": {"options": {"apiKey": "{env:OWN}", "headers": {"a": "{env:GH_TOKEN}"},},},},}`},
 		},
 	} {

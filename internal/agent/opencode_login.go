@@ -43,15 +43,22 @@ func readOpenCodeSettings(m Machine, env variables) openCodeSettings {
 		if !m.Isolated && !isFile(m.Base, name) {
 			file = fileIn(m.Repo.Dir, name)
 		}
-		if text := s.read(file); text != "" {
-			s.files = append(s.files, job.File{Name: name, Data: []byte(text)})
+		text, schema := s.read(file)
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		s.files = append(s.files, job.File{Name: name, Data: []byte(text)})
+		if schema == "" && isFile(m.Base, name) {
+			s.err = cmp.Or(s.err, fmt.Errorf(`OpenCode would change the protected file %s in every call, since it names no schema; `+
+				`add "$schema": "https://opencode.ai/config.json" to it on the base branch`, name))
 		}
 	}
 	return s
 }
 
-func (s *openCodeSettings) read(f settingsFile) string {
+func (s *openCodeSettings) read(f settingsFile) (text, schema string) {
 	var file struct {
+		Schema   string `json:"$schema"`
 		Model    string
 		Provider map[string]json.RawMessage
 	}
@@ -66,7 +73,7 @@ func (s *openCodeSettings) read(f settingsFile) string {
 	for id, entry := range file.Provider {
 		s.providers[id] = append(s.providers[id], entry)
 	}
-	return text
+	return text, file.Schema
 }
 
 // providerVariables has the better-known providers whose key is not in PROVIDER_API_KEY, or that need more than a key.

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -40,7 +41,10 @@ func (d Drivers) role(s config.Agent, call work.Call) (role, error) {
 		return r, work.Faultf(work.Usage, "the agent-command of %s, %s, is not a command; check its quotes", call.Phase, p.Command)
 	}
 	if r.model, err = r.driver.model(cmp.Or(graded, p.Model), call.Scrutiny); err != nil {
-		return r, work.Faultf(work.Usage, "%s: %w", call.Phase, err)
+		if own := s.Phase(call.Phase); own.Agent+own.Model != "" { // else the general settings are at fault
+			err = fmt.Errorf("%s: %w", call.Phase, err)
+		}
+		return r, work.Faultf(work.Usage, "%w", err)
 	}
 	return r, nil
 }

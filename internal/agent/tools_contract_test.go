@@ -24,6 +24,7 @@ import (
 var keys = map[string]string{config.AgentClaude: "key-of-claude", config.AgentCodex: "key-of-codex", config.AgentOpenCode: "key-of-opencode"}
 
 const openCodeProject = `{
+	"$schema": "https://opencode.ai/config.json",
 	// People keep comments here.
 	"provider": {"team": {"npm": "@ai-sdk/anthropic", "options": {"baseURL": "@URL/v1", "apiKey": "{env:TEAM_LOGIN}"},
 		"models": {"large": {"cost": {"input": 0, "output": 10}}, "unpriced": {}}}},
@@ -77,12 +78,16 @@ func TestToolsEveryDriverKeepsTheContract(t *testing.T) {
 func buildsWithItsOwnKeyAndLeavesNoProcess(t *testing.T, name string) {
 	opts, m := withRealAgent(t, name, sim.Rule{CostUSD: 0.3, Write: map[string]string{"src/new.txt": "new\n"}, Shell: []string{"sh gate.sh"}})
 	var progress []string
+	settings := m.read("opencode.jsonc")
 
 	got, err := ask(t, opts, work.Call{Phase: work.PhaseImplement, Activity: func(line string) { progress = append(progress, line) }})
 
 	outcome{}.check(t, got, err)
 	if m.read("src/new.txt") != "new\n" || fmt.Sprintf("%.2f", got.CostUSD) != "0.30" || got.Tokens != 0 {
 		t.Errorf("it wrote %q for $%v and %d tokens", m.read("src/new.txt"), got.CostUSD, got.Tokens)
+	}
+	if now := m.read("opencode.jsonc"); now != settings {
+		t.Errorf("it changed a protected file to:\n%s", now)
 	}
 	if said := strings.Join(progress, "\n"); !strings.Contains(said, "Bash sh gate.sh") || !strings.Contains(said, "src/new.txt") {
 		t.Errorf("the progress was:\n%s", said)
