@@ -249,3 +249,15 @@ func TestTheAnswerIsTheObjectThatEndsTheMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestMaxTurnsBoundsCodexOnlyWhereItIsThePhasesAgent(t *testing.T) {
+	t.Parallel()
+	const command = `{"type":"item.completed","item":{"type":"command_execution"}}`
+	for text, stops := range map[string]bool{`max-turns = 2`: false, `max-turns = 2; review.agent = "codex"`: true} {
+		call := requestFor(t, Options{Settings: settingsOf(t, text).Agent}, work.Call{Phase: work.PhaseReview, Critic: config.AgentCodex})
+		got, err := play(&codexReader{meter: meter{request: call}}, ending{}, `{"type":"thread.started"}`, command, command, command)
+		if err != nil || (got.Failure == outOfTurns) != stops {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+}

@@ -42,8 +42,9 @@ type Finding struct {
 }
 
 // Require refuses a run whose calls could only fail, or would spend without a bound. installed tells whether a job would find a command.
-func (a *Agent) Require(ctx context.Context, installed func(command string) bool) error {
-	return a.eachRole(func(r request) error {
+// If a phase is named, the run calls no other.
+func (a *Agent) Require(ctx context.Context, only work.Phase, installed func(command string) bool) error {
+	return a.eachRole(only, func(r request) error {
 		switch command := r.role.command[0]; {
 		case installed(command):
 		case r.role.wrapped:
@@ -68,7 +69,7 @@ func (a *Agent) Inspect(ctx context.Context) (findings []Finding) {
 		}
 	}
 	versions := map[string]Finding{}
-	add(Finding{Err: a.eachRole(func(r request) error {
+	add(Finding{Err: a.eachRole("", func(r request) error {
 		command := strings.Join(r.role.command, " ")
 		if _, asked := versions[command]; !asked {
 			versions[command] = r.version(ctx)
@@ -87,8 +88,11 @@ func (a *Agent) Inspect(ctx context.Context) (findings []Finding) {
 	return findings
 }
 
-func (a *Agent) eachRole(visit func(request) error) error {
+func (a *Agent) eachRole(only work.Phase, visit func(request) error) error {
 	for _, call := range everyKindOfCall(a.opts.Critic) {
+		if only != "" && call.Phase != only {
+			continue
+		}
 		r, err := a.request(call)
 		if err == nil {
 			err = visit(r)

@@ -29,7 +29,7 @@ func TestARunStopsForSettingsThatOpenCodeWouldRewrite(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"opencode.json", ".opencode/opencode.jsonc"} {
 		a := agentWith(t, `agent = "opencode"`, files{name: `{"model": "a/b"}`})
-		err := a.Require(t.Context(), func(string) bool { return true })
+		err := a.Require(t.Context(), "", func(string) bool { return true })
 		if want := "OpenCode would change the protected file " + name; !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -80,7 +80,7 @@ func (m *meter) nextTurn() {
 		m.limit, m.capped = overBudget(m.call), true
 	case m.call.BudgetTokens > 0 && m.cost.Tokens >= m.call.BudgetTokens:
 		m.limit, m.capped = "the agent reached the call's budget of "+work.Tokens(m.call.BudgetTokens), true
-	case m.opts.Settings.MaxTurns > 0 && m.turns >= m.opts.Settings.MaxTurns:
+	case m.role.maxTurns > 0 && m.turns >= m.role.maxTurns:
 		m.limit = outOfTurns
 	case m.cost.Tokens > 0:
 		m.fault = m.needsTokenLimit()

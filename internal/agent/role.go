@@ -21,6 +21,8 @@ type role struct {
 	command       []string
 	wrapped       bool
 	skills, flags []string
+	// maxTurns is 0 for no limit.
+	maxTurns int
 }
 
 // role settles who takes a call. The general model and wrapper are meant for the general agent, and reach no other.
@@ -28,13 +30,13 @@ func (d Drivers) role(s config.Agent, call work.Call) (role, error) {
 	p := s.Phase(call.Phase)
 	p.Agent = cmp.Or(p.Agent, s.Name)
 	if _, isAgent := d[call.Critic]; isAgent && call.Phase == work.PhaseReview && call.Critic != p.Agent {
-		p = config.Phase{Agent: call.Critic}
+		p, s.MaxTurns = config.Phase{Agent: call.Critic}, 0 // the settings were made for another agent, whose turns are not alike
 	}
 	if p.Agent == s.Name {
 		p.Model, p.Command = cmp.Or(p.Model, s.Model), cmp.Or(p.Command, s.Command)
 	}
 	graded := map[work.Severity]string{work.Low: s.ModelLow, work.Medium: s.ModelMedium, work.High: s.ModelHigh}[call.Grade]
-	r := role{program: d[p.Agent], name: p.Agent, wrapped: p.Command != "", skills: p.Skills, flags: p.Flags}
+	r := role{program: d[p.Agent], name: p.Agent, wrapped: p.Command != "", skills: p.Skills, flags: p.Flags, maxTurns: s.MaxTurns}
 
 	var err error
 	if r.command, err = shell.Fields(cmp.Or(p.Command, p.Agent), nil); err != nil || len(r.command) == 0 {

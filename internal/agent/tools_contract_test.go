@@ -159,7 +159,7 @@ func TestToolsOpenCodeSaysBeforeARunThatAModelHasNoPrice(t *testing.T) {
 	opts.Settings.Model = "team/unpriced"
 	a, err := New(opts)
 	must(t, err)
-	if err := a.Require(t.Context(), func(string) bool { return true }); !strings.Contains(fmt.Sprint(err), "--budget-tokens") {
+	if err := a.Require(t.Context(), "", func(string) bool { return true }); !strings.Contains(fmt.Sprint(err), "--budget-tokens") {
 		t.Errorf("got %v", err)
 	}
 }

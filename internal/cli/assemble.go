@@ -12,10 +12,15 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/loop"
 	"ralph/internal/site/ddev"
+	"ralph/internal/work"
 )
 
 // parts names what a command can do without, which spares it that part's set-up.
-type parts struct{ noForge, noBacklog bool }
+type parts struct {
+	noForge, noBacklog bool
+	// onlyPhase is set if the command needs no other phase's agent.
+	onlyPhase work.Phase
+}
 
 // assemble connects the loop to its adapters. It refuses bad settings and missing credentials, and calls no
 // server. The checkout's own index goes into gitDir. A PRD's flow is not known yet: see withFlow.

@@ -50,7 +50,7 @@ func (a *app) driveHere(ctx context.Context, p *project, use parts, do func(cont
 	if err != nil {
 		return err
 	}
-	if err := a.requireModel(ctx, p, project.Agent.(*agent.Agent), project.Isolated); err != nil {
+	if err := a.requireModel(ctx, p, project.Agent.(*agent.Agent), use.onlyPhase, project.Isolated); err != nil {
 		return err
 	}
 

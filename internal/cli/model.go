@@ -8,11 +8,12 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/sandbox/host"
+	"ralph/internal/work"
 )
 
 // requireModel refuses a run whose calls could only fail, since by the first it would have claimed a story.
-func (a *app) requireModel(ctx context.Context, p *project, agents *agent.Agent, isolated bool) error {
-	return agents.Require(ctx, func(command string) bool {
+func (a *app) requireModel(ctx context.Context, p *project, agents *agent.Agent, only work.Phase, isolated bool) error {
+	return agents.Require(ctx, only, func(command string) bool {
 		var err error
 		switch {
 		case isolated: // only a container could tell

@@ -55,7 +55,7 @@ func runPhase(ctx context.Context, a *app, o phaseOptions) error {
 			return err
 		}
 	}
-	use := parts{noForge: true, noBacklog: o.key == ""}
+	use := parts{noForge: true, noBacklog: o.key == "", onlyPhase: phase}
 	if o.dryRun {
 		return a.preview(ctx, use, func(ctx context.Context, project *loop.Project, flow loop.Flow) error {
 			return a.showPrompt(ctx, project, flow, phase, o.key)

@@ -39,3 +39,12 @@ func TestCodexBuildsThroughAWrapperAndClaudeChecks(t *testing.T) {
 		}
 	})
 }
+
+func TestOnePhaseNeedsNoOtherPhasesAgent(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{Settings: "implement.agent = 'codex'\nreview.agent-command = 'absent'"})
+	w.Story("SHOP-1", "SHOP-2")
+
+	w.Ralph("phase", "--name", "plan", "--key", "SHOP-2").Want(0)
+	w.Ralph("phase", "--name", "implement", "--key", "SHOP-2").Want(2, "--budget-tokens")
+}
