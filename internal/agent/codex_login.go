@@ -24,11 +24,14 @@ type codexLogin struct {
 	home string
 	// provider is the person's own, and gateway the address that stands in for OpenAI's. At most one is set.
 	provider, gateway string
+	// ownAddress stands in for OpenAI's by the person's own settings, unless one of those is set.
+	ownAddress string
 }
 
 func readCodexLogin(env variables, isolated bool) codexLogin {
 	var own struct {
 		Provider  string `toml:"model_provider"`
+		Address   string `toml:"openai_base_url"`
 		Providers map[string]struct {
 			Key     string            `toml:"env_key"`
 			Headers map[string]string `toml:"env_http_headers"`
@@ -38,7 +41,7 @@ func readCodexLogin(env variables, isolated bool) codexLogin {
 	if dir := cmp.Or(env["CODEX_HOME"], filepath.Join(env["HOME"], ".codex")); !isolated && filepath.IsAbs(dir) {
 		text, _ := textfile.Read(os.DirFS(dir), "config.toml", maxSettingsMiB)
 		_, _ = toml.Decode(text, &own) // Codex refuses a file that it cannot read, and says why
-		l.home = env["CODEX_HOME"]
+		l.home, l.ownAddress = env["CODEX_HOME"], own.Address
 	}
 	provider := own.Providers[own.Provider]
 	l.take(env, cmp.Or(provider.Key, config.CodexAPIKey), true)
@@ -59,7 +62,7 @@ func (l codexLogin) account(ctx context.Context, ask probe) (account, error) {
 	case l.provider != "":
 		return account{payer: "Codex will use the provider " + l.provider + ", as its config.toml says"}, nil
 	case l.credential != "":
-		return account{payer: billed(l.credential, l.gateway) + ", for Codex"}, nil
+		return account{payer: billed(l.credential, cmp.Or(l.gateway, l.ownAddress)) + ", for Codex"}, nil
 	case l.isolated:
 		return account{}, work.Faultf(work.Usage, "there is no credential for Codex, and its own login does not reach a container; set %s", config.CodexAPIKey)
 	}

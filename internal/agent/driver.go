@@ -58,8 +58,8 @@ type Machine struct {
 type program struct {
 	driver
 	title, npmPackage string
-	// tokensOnly says that it never reports dollars.
-	tokensOnly bool
+	// tokensOnly says that it never reports dollars, and dollarsOnly that the settings' prices do not count for it.
+	tokensOnly, dollarsOnly bool
 }
 
 // Drivers holds a driver for each agent.
@@ -68,7 +68,7 @@ type Drivers map[string]program
 // NewDrivers reads the agents' own settings. A fault in those shows only once that agent is used.
 func NewDrivers(m Machine) Drivers {
 	return Drivers{
-		config.AgentClaude:   {driver: newClaude(m), title: "Claude Code", npmPackage: "@anthropic-ai/claude-code"},
+		config.AgentClaude:   {driver: newClaude(m), title: "Claude Code", npmPackage: "@anthropic-ai/claude-code", dollarsOnly: true},
 		config.AgentCodex:    {driver: newCodex(m), title: "Codex", npmPackage: "@openai/codex", tokensOnly: true},
 		config.AgentOpenCode: {driver: newOpenCode(m), title: "OpenCode", npmPackage: "opencode-ai"},
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -68,8 +67,11 @@ func (a *Agent) Inspect(ctx context.Context) (findings []Finding) {
 			findings = append(findings, f)
 		}
 	}
-	versions := map[string]Finding{}
-	add(Finding{Err: a.eachRole("", func(r request) error {
+	versions, unused := map[string]Finding{}, a.opts.Budget.PricedNames()
+	err := a.eachRole("", func(r request) error {
+		if !r.role.dollarsOnly {
+			unused = slices.DeleteFunc(unused, func(name string) bool { return name == r.role.model || name == r.role.name })
+		}
 		command := strings.Join(r.role.command, " ")
 		if _, asked := versions[command]; !asked {
 			versions[command] = r.version(ctx)
@@ -84,7 +86,10 @@ func (a *Agent) Inspect(ctx context.Context) (findings []Finding) {
 			add(r.skill(skill))
 		}
 		return nil
-	})})
+	})
+	if add(Finding{Err: err}); err == nil && len(unused) > 0 {
+		add(Finding{Warning: true, Text: "prices has " + strings.Join(unused, ", ") + ", which no call will use; name Codex's or OpenCode's model as your settings do"})
+	}
 	return findings
 }
 
@@ -132,11 +137,9 @@ func (r request) account(ctx context.Context) (account, error) {
 }
 
 func (r request) probe(ctx context.Context, j job.Job) (said, error) {
-	command := slices.Clone(r.role.command)
-	for i, word := range command {
-		if r.role.wrapped && isFile(r.opts.Files, word) {
-			command[i] = filepath.Join(r.opts.Root, word)
-		}
+	command := r.role.command
+	if r.role.wrapped && !r.opts.Isolated { // it starts where a call would start it
+		command = throughShell(`cd "$1" && shift && exec "$@"`, append([]string{r.opts.Root}, command...))
 	}
 	// OpenCode may exit before a pipe has taken all of a long output.
 	const script = `cp -R "` + jobIn + `"/. . && "$@" >.output; status=$?; cat .output; exit $status`
@@ -187,7 +190,7 @@ func (r request) spending() Finding {
 	case r.call.Phase.Writes():
 		return Finding{Err: r.bounded()}
 	}
-	return Finding{Warning: true, Text: r.role.priceName() + " has no price, so only the limits on time and turns bound the phases that read; set prices or budget-tokens in " + config.FileName}
+	return Finding{Warning: true, Text: r.role.priceName() + " has no price, so no budget counts the phases that read; set prices or budget-tokens in " + config.FileName}
 }
 
 func (r request) skill(name string) Finding {

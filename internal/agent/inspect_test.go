@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"ralph/internal/sandbox/host"
 )
@@ -33,5 +34,27 @@ func TestARunStopsForSettingsThatOpenCodeWouldRewrite(t *testing.T) {
 		if want := "OpenCode would change the protected file " + name; !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+// These tests write a program and then start it, which a parallel test's fork could make busy.
+func TestWhatDoctorSaysOfPricesAndAddresses(t *testing.T) {
+	own := files{"~/.codex/config.toml": "openai_base_url = 'https://llm.example/v1'"}
+	for settings, want := range map[string]string{
+		`agent = "codex"; model = "big"; prices = ["codex input=1 output=1", "big input=1 output=1", "bgi input=1 output=1"]`: "prices has bgi, which",
+		`prices = ["sonnet input=1 output=1", "claude input=1 output=1"]`:                                                     "prices has sonnet, claude, which",
+		`critic = "codex"`: "CODEX_API_KEY will be billed, by the gateway at llm.example",
+	} {
+		if got := fmt.Sprint(agentWith(t, settings, own).Inspect(t.Context())); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestDoctorStartsAWrapperInTheCheckout(t *testing.T) {
+	a := agentWith(t, `agent-command = "./mine.sh"`, files{"mine.sh": "#!/bin/sh\n. tools/login.sh\nexec claude \"$@\"\n", "tools/login.sh": ":\n"})
+	a.opts.Files = fstest.MapFS{} // neither is committed
+	if got := a.Inspect(t.Context())[0]; got.Text != "./mine.sh 1.0" {
+		t.Errorf("got %+v", got)
 	}
 }

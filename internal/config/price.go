@@ -26,6 +26,16 @@ func (b Budget) PriceOf(names ...string) (Price, bool) {
 	return Price{}, false
 }
 
+// PricedNames returns the models and agents that have a price.
+func (b Budget) PricedNames() (names []string) {
+	for _, item := range b.Prices {
+		if model, _, ok := parsePrice(item); ok {
+			names = append(names, model)
+		}
+	}
+	return names
+}
+
 // parsePrice reads "MODEL input=1.25 cached=0.125 output=10". With no price of its own, cached input costs as much as any.
 func parsePrice(item string) (model string, price Price, ok bool) {
 	words := strings.Fields(item)
@@ -49,8 +59,11 @@ func parsePrice(item string) (model string, price Price, ok bool) {
 }
 
 func modelAndPrice(text string) error {
-	if _, _, ok := parsePrice(text); !ok {
+	switch _, price, ok := parsePrice(text); {
+	case !ok:
 		return fmt.Errorf(`has %q; write it as "MODEL %s", in dollars for a million tokens, such as "codex input=1.25 output=10"`, text, PriceForm)
+	case price == Price{}:
+		return fmt.Errorf("has %q, with which no budget would ever be used up; leave it out, and set budget-tokens", text)
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ func TestTheAgentsSettingsAreChecked(t *testing.T) {
 		`prices = ["m input=-1 output=2"]`:           "write it as",
 		`prices = ["m input=NaN output=2"]`:          "write it as",
 		`prices = ["m input=1 output=2 input=3"]`:    "write it as",
+		`prices = ["m input=0 output=0"]`:            "set budget-tokens",
 		`prices = ["m:7b  output=2 input=1.5"]`:      "{1.5 1.5 2}",
 		`prices = "m:7b input=1 cached=.1 output=2"`: "{1 0.1 2}",
 	} {
