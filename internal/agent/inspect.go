@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +48,7 @@ func (a *Agent) Require(ctx context.Context, only work.Phase, installed func(com
 		switch command := r.role.command[0]; {
 		case installed(command):
 		case r.role.wrapped:
-			return work.Faultf(work.Usage, "%s is not there, or cannot be run; mend agent-command", command)
+			return work.Faultf(work.Usage, "%s is not there, or cannot be run; commit it, or mend agent-command", command)
 		default:
 			return work.Faultf(work.Usage, "%s is not on the PATH; install %s, or pass --runtime dagger", command, r.role.title)
 		}
@@ -162,6 +163,8 @@ func (r request) version(ctx context.Context) Finding {
 	version, err := r.probe(ctx, job.Job{Argv: []string{"--version"}})
 	switch {
 	case err != nil:
+	case version.ok && r.role.wrapped && slices.ContainsFunc(r.role.command, r.uncommitted):
+		return Finding{Warning: true, Text: command + " works here, but is not on the base branch; commit it, or it is unprotected, and missing from a private worktree"}
 	case version.ok:
 		return Finding{Text: command + " " + brief(version.stdout)}
 	case r.role.wrapped:
@@ -172,6 +175,11 @@ func (r request) version(ctx context.Context) Finding {
 		err = fmt.Errorf("%s does not start; install it with `npm install --global %s`", command, r.role.npmPackage)
 	}
 	return Finding{Err: err}
+}
+
+// uncommitted reports whether a word of a command names a file that the checkout has, and the base branch has not.
+func (r request) uncommitted(word string) bool {
+	return isFile(os.DirFS(r.opts.Root), word) && !isFile(r.opts.Files, word)
 }
 
 // spending says what bounds a role's spending, unless the budgets in dollars do so as for any agent.

@@ -53,8 +53,11 @@ func TestWhatDoctorSaysOfPricesAndAddresses(t *testing.T) {
 
 func TestDoctorStartsAWrapperInTheCheckout(t *testing.T) {
 	a := agentWith(t, `agent-command = "./mine.sh"`, files{"mine.sh": "#!/bin/sh\n. tools/login.sh\nexec claude \"$@\"\n", "tools/login.sh": ":\n"})
-	a.opts.Files = fstest.MapFS{} // neither is committed
 	if got := a.Inspect(t.Context())[0]; got.Text != "./mine.sh 1.0" {
 		t.Errorf("got %+v", got)
+	}
+	a.opts.Files = fstest.MapFS{}
+	if got := a.Inspect(t.Context())[0]; !got.Warning || !strings.Contains(got.Text, "not on the base branch") {
+		t.Errorf("for one that is not committed, got %+v", got)
 	}
 }
