@@ -54,6 +54,12 @@ func (m realMachine) options(t *testing.T, containersLogin bool) Options {
 
 const storedLogin = `{"claudeAiOauth": {"accessToken": "personal-login", "refreshToken": "r", "expiresAt": 4102444800000, "scopes": ["user:inference"]}}`
 
+func needAWSCLI(t *testing.T) {
+	if version, _ := exec.CommandContext(t.Context(), "aws", "--version").Output(); !strings.HasPrefix(string(version), "aws-cli/2") {
+		t.Skip("the AWS CLI 2 is not installed")
+	}
+}
+
 func TestToolsEachProviderIsBilledInPlaceOfThePersonalLogin(t *testing.T) {
 	t.Parallel()
 	const bedrock = "CLAUDE_CODE_USE_BEDROCK=1 AWS_REGION=eu-central-1 ANTHROPIC_BEDROCK_BASE_URL=@URL AWS_ENDPOINT_URL=@URL "
@@ -103,9 +109,7 @@ func TestToolsEachProviderIsBilledInPlaceOfThePersonalLogin(t *testing.T) {
 			t.Run(fmt.Sprintf("%s, container %v", name, container), func(t *testing.T) {
 				t.Parallel()
 				if container && name == "Bedrock profile" {
-					if version, _ := exec.CommandContext(t.Context(), "aws", "--version").Output(); !strings.HasPrefix(string(version), "aws-cli/2") {
-						t.Skip("the AWS CLI 2 is not installed")
-					}
+					needAWSCLI(t)
 				}
 				written := files{"~/.claude/.credentials.json": storedLogin}
 				maps.Copy(written, c.files)
