@@ -25,8 +25,22 @@ type crashScenario struct {
 	arrange func(w *World) []claudesim.Rule
 }
 
-const crashPRD = `{"project": "Shop", "branchName": "feature/cart", "userStories": [
-  {"id": "US-1", "title": "Cart", "acceptanceCriteria": ["The cart shows"], "priority": 1, "passes": false}]}
+// crashPRD has the layout that the first release gave every PRD, so that both releases write the same bytes.
+const crashPRD = `{
+  "project": "Shop",
+  "branchName": "feature/cart",
+  "userStories": [
+    {
+      "id": "US-1",
+      "title": "Cart",
+      "acceptanceCriteria": [
+        "The cart shows"
+      ],
+      "priority": 1,
+      "passes": false
+    }
+  ]
+}
 `
 
 var crashScenarios = []crashScenario{

@@ -189,11 +189,7 @@ func (w *crashWorld) outcome() string {
 		fmt.Fprintln(&text, "pull request", pull.Branch, pull.Title, pull.Draft, len(pull.Comments))
 		for _, thread := range pull.Threads {
 			for _, comment := range thread.Comments {
-				body := comment.Body
-				if w.scenario.acrossReleases { // the evidence follows now
-					body, _, _ = strings.Cut(body, "<br>")
-				}
-				fmt.Fprintln(&text, "in a thread:", body)
+				fmt.Fprintln(&text, "in a thread:", comment.Body)
 			}
 		}
 	}
@@ -220,5 +216,6 @@ func (w *crashWorld) outcome() string {
 	return varying.ReplaceAllString(all+strings.Join(calls, ""), "…")
 }
 
-// addedSince finds what the first release did not write: three trailers, and the user's words in a drafted PRD, which shift its lines.
-var addedSince = regexp.MustCompile(`(?m)^(Change-Type: |Changed-Test: |Check-Only: |\W*"taskInWords": |@@ ).*\n`)
+// addedSince finds what the first release did not write: three trailers, the user's words in a drafted PRD, which shift
+// its lines, and the evidence in an answer to a thread.
+var addedSince = regexp.MustCompile(`(?m)^(Change-Type: |Changed-Test: |Check-Only: |\W*"taskInWords": |@@ ).*\n|<br>.*`)
