@@ -121,7 +121,7 @@ func (d *Document) describe(list string) {
 func (d *Document) add(task work.NewTask, more ...member) (*Story, error) {
 	switch {
 	case !d.grows:
-		return nil, errors.New("ralph only ticks a file of this kind")
+		return nil, errors.New("ralph adds no tasks to a file of this kind")
 	case len(task.Criteria) == 0:
 		return nil, errors.New(criteriaField + " is missing or empty")
 	case blank(task.Title):
