@@ -80,7 +80,7 @@ func (c *cleaner) run(ctx context.Context, p pass) (complete bool, out outcome, 
 	remarks := &c.story.review.Remarks
 	if refusal, ok := out.(*refused); ok && err == nil {
 		why := strings.Join(refusal.findings, "; ")
-		*remarks = append(*remarks, "The "+string(p.phase)+" pass was reverted: "+why)
+		*remarks = append(*remarks, "The "+string(p.phase)+" pass was reverted: "+work.Relabel(why))
 		c.calls.ready.resetSite()
 		return false, done, c.branch.revert(p.at, &journal.AttemptFailed{Phase: p.phase, Findings: []string{why}})
 	}

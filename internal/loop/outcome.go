@@ -122,7 +122,7 @@ func (b *blocked) account() string {
 	var text strings.Builder
 	var log string
 	for i, try := range b.tries {
-		fmt.Fprintf(&text, "\n\nAttempt %d:\n%s", i+1, fenced(shorten(bullets(try.findings), 4000)))
+		fmt.Fprintf(&text, "\n\nAttempt %d:\n%s", i+1, fenced(shorten(work.Relabel(bullets(try.findings)), 4000)))
 		log = cmp.Or(try.log, log)
 	}
 	if log != "" {

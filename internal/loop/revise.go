@@ -88,7 +88,7 @@ func (r *reviser) address(ctx context.Context, t *task) (answer string, met bool
 	} else if wait, ok := out.(*waiting); ok {
 		reason, lines = wait.question, append(lines, "Not done, since ralph has a question: "+wait.question)
 	} else if stuck, ok := out.(*blocked); ok {
-		reason, lines = stuck.reason, append(lines, "Not done: "+stuck.reason+". "+shorten(strings.Join(stuck.lastFindings(), "\n"), 3000))
+		reason, lines = stuck.reason, append(lines, "Not done: "+stuck.reason+". "+shorten(work.Relabel(strings.Join(stuck.lastFindings(), "\n")), 3000))
 	}
 	if err != nil || out == done {
 		return strings.Join(lines, "\n\n"), true, err

@@ -67,7 +67,7 @@ func describe(e journal.Event) (headline string, details []string) {
 	case *journal.SetAside:
 		return e.Task + " is set aside: " + whySetAside(body), nil
 	case *journal.AttemptFailed:
-		return at + ": not accepted", body.Findings
+		return at + ": not accepted", relabelled(body.Findings)
 	case *journal.Committed:
 		return join(": ", at, fmt.Sprintf("committed %s %s", short(body.Commit), body.Subject)), nil
 	case *journal.Reviewed:
@@ -93,6 +93,14 @@ func phaseOf(e journal.Event) work.Phase {
 	return ""
 }
 
+func relabelled(findings []string) []string {
+	texts := make([]string, len(findings))
+	for i, finding := range findings {
+		texts[i] = work.Relabel(finding)
+	}
+	return texts
+}
+
 func callResult(e *journal.CallEnded) string {
 	switch {
 	case e.Fault != "":
@@ -107,7 +115,7 @@ func describeProofs(at string, e *journal.Proved) (string, []string) {
 	var results, notes []string
 	for _, proof := range e.Proofs {
 		result, lines := describeProof(proof)
-		results, notes = append(results, string(proof.Name)+" "+result), append(notes, lines...)
+		results, notes = append(results, proof.Name.Label()+" "+result), append(notes, lines...)
 	}
 	return join(": ", at, fmt.Sprintf("proofs in %s", span(e.Duration)), join(", ", results...)), notes
 }

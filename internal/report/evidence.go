@@ -20,8 +20,8 @@ type changedTest struct {
 	Diff                 []diffLine
 }
 
-// proofLabels rename the two proofs whose names are colours, since a failed one is shown in red.
-var proofLabels = map[work.ProofName]string{work.ProofGreen: "gate", work.ProofRed: "red first"}
+// proofLabels keep a proof's name from being read as a colour, since the page shows a failed one in red.
+var proofLabels = map[work.ProofName]string{work.ProofRed: "red first"}
 
 func (s *step) proofs(proofs []work.Proof, plan work.Plan, files *pageFiles) {
 	s.Kind, s.Name, s.Diff = "proofs", "proofs", files.diff(s.Files, "diff.patch")
@@ -43,7 +43,7 @@ func (s *step) proofs(proofs []work.Proof, plan work.Plan, files *pageFiles) {
 }
 
 func (s *step) proof(proof work.Proof) {
-	label := cmp.Or(proofLabels[proof.Name], string(proof.Name))
+	label := cmp.Or(proofLabels[proof.Name], proof.Name.Label())
 	chip := remark{Tone: good, Label: label}
 	switch {
 	case proof.Standing() == work.Fails:
@@ -120,7 +120,7 @@ func describeProof(proof work.Proof) (result string, lines []string) {
 	case !proof.Holds:
 		return "FAILED", nil
 	}
-	name := string(proof.Name)
+	name := proof.Name.Label()
 	for _, d := range proof.Declared {
 		lines = append(lines, join(": ", "declared as changed", d.Test, d.Reason))
 	}

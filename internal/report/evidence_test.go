@@ -35,7 +35,7 @@ func TestProgressTellsOfExcusesDeclarationsAndRemarks(t *testing.T) {
 	t.Parallel()
 	p, out := follow(t, Options{})
 	twoRuns(t, "Cart").play(p, secondRun)
-	wantAll(t, out.String(), "green ok, kept-tests ok, red ok, mutants excused", "declared as changed: testSum: Cart",
+	wantAll(t, out.String(), "gate ok, kept-tests ok, red ok, mutants excused", "declared as changed: testSum: Cart",
 		"kept-tests: Cart is skipped now.", "mutants: no source line was added")
 
 	_, lines := describeProof(work.Proof{Name: work.ProofKeptTests, Holds: true, Shown: slices.Repeat([]work.Remark{{Text: "A test is gone."}}, 100)})

@@ -52,7 +52,7 @@ func TestProgressTellsOfEachStepWithTheTimeAndCostSoFar(t *testing.T) {
 [0:01:00  $0.25] SHOP-2 planned: Größe
 [0:01:00  $0.25]   - slice 1 (feat): Größe
 [0:02:00  $1.25] SHOP-2 slice 1 attempt 1: implement answered after 1m00s, $1.00
-[0:02:00  $1.25] SHOP-2 slice 1 attempt 1: proofs in 0.0s: green FAILED
+[0:02:00  $1.25] SHOP-2 slice 1 attempt 1: proofs in 0.0s: gate FAILED
 [0:02:00  $1.25] SHOP-2 slice 1 attempt 1: not accepted
 [0:02:00  $1.25]   - Größe
 

@@ -34,7 +34,7 @@ const maxNamed = 20
 var proofTitles = []struct {
 	name  work.ProofName
 	title string
-}{{work.ProofGreen, "Green"}, {work.ProofKeptTests, "Kept tests"}, {work.ProofRed, "Red"}, {work.ProofMutants, "Mutants"}, {work.ProofProtected, "Protected paths"}}
+}{{work.ProofGreen, "Gate"}, {work.ProofKeptTests, "Kept tests"}, {work.ProofRed, "Red"}, {work.ProofMutants, "Mutants"}, {work.ProofProtected, "Protected paths"}}
 
 func newProofsPage(r work.BranchProof) proofsPage {
 	subject := cmp.Or(r.Branch, short(r.Commit))

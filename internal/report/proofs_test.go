@@ -29,7 +29,7 @@ func TestTheProofsTableSaysWhatToDoNext(t *testing.T) {
 	})
 	for _, part := range []string{
 		"cart against main: 2 commits since 22222222\nGate (guessed for Go): go test ./...\n",
-		"Green            holds     3 tests pass\nKept tests       FAILS     1 old test fails\nRed              excused   only a look shows it\nMutants          not made\n",
+		"Gate             holds     3 tests pass\nKept tests       FAILS     1 old test fails\nRed              excused   only a look shows it\nMutants          not made\n",
 		"  - it's free\n  | want 5\n",
 		`--changed-test 'it'"'"'s free -- REASON'`, `--trailer 'Changed-Test: it'"'"'s free -- REASON'`,
 		"Declared: TestTax\n  - Reason: a new rate\n  - It excuses: TestTax\n  | -19\n  | +21\n", "  - TestOld is skipped now.\n",

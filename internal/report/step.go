@@ -76,7 +76,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		s.Kind, s.Name, s.Text = "doubt", "set aside", e.Task+": "+whySetAside(body)
 	case *journal.AttemptFailed:
 		s.Kind, s.Name, s.partTone = "bad", "refused", bad
-		for _, finding := range body.Findings {
+		for _, finding := range relabelled(body.Findings) {
 			s.Remarks = append(s.Remarks, remark{Tone: bad, Label: "finding", Text: finding})
 		}
 	case *journal.Committed:

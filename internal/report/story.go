@@ -94,7 +94,7 @@ func (s *storyView) add(e journal.Event, step *step) {
 	failed, _ := e.Body.(*journal.AttemptFailed)
 	if n := len(part.Steps); failed != nil && n > 0 && len(part.Steps[n-1].Remarks) > 0 {
 		// The step before has just given the reasons.
-		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(failed.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", failed.Findings...)), maxText)}}
+		step.Remarks, step.Logs = nil, []excerpt{{Name: count(len(failed.Findings), "finding", "findings"), Text: clip.Chars(visible(join("\n", relabelled(failed.Findings)...)), maxText)}}
 	}
 	part.Steps = append(part.Steps, step)
 	part.Tone = cmp.Or(step.partTone, part.Tone)

@@ -6,6 +6,19 @@ import (
 	"strings"
 )
 
+// Label is what people are told that a proof is called. The gate's proof is stored as "green".
+func (n ProofName) Label() string {
+	if n == ProofGreen {
+		return "gate"
+	}
+	return string(n)
+}
+
+// Relabel returns a finding as people read it. The finding itself names a proof as the journal and the prompts do.
+func Relabel(finding string) string {
+	return strings.ReplaceAll(finding, "the "+string(ProofGreen)+" proof", "the "+ProofGreen.Label()+" proof")
+}
+
 // Standing is how a proof came out.
 type Standing string
 
@@ -42,7 +55,7 @@ func (p Proof) Unreserved() bool {
 func (p Proof) Reservations() []string {
 	var texts []string
 	if p.Standing() != Holds || p.Note != "" {
-		text := fmt.Sprintf("The %s proof %s", p.Name, map[Standing]string{Holds: "holds, with a note", Excused: "was excused", Fails: string(Fails)}[p.Standing()])
+		text := fmt.Sprintf("The %s proof %s", p.Name.Label(), map[Standing]string{Holds: "holds, with a note", Excused: "was excused", Fails: string(Fails)}[p.Standing()])
 		if p.Reason() != "" {
 			text += ": " + p.Reason()
 		}

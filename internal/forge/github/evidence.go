@@ -72,7 +72,7 @@ func (v *pageBuilder) commit(b work.Built) commitRow {
 			held = append(held, string(proof.Name))
 		}
 		if proof.Name != work.ProofChange { // the row's other cells say that
-			found = append(found, string(proof.Name)+": "+v.found(proof))
+			found = append(found, proof.Name.Label()+": "+v.found(proof))
 		}
 	}
 	return commitRow{

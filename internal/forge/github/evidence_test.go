@@ -39,7 +39,7 @@ func TestASliceOfTheFirstReleaseClaimsNoMoreThanThatProved(t *testing.T) {
 func TestAGateThatFailedOnAPersonsCommitsIsNotCalledANote(t *testing.T) {
 	t.Parallel()
 	d := work.Delivery{Built: []work.Built{{ByHand: true, Proofs: []work.Proof{{Name: work.ProofGreen, Note: "exit 1"}}}}}
-	wantTexts(t, render(t, d).Body, map[string]bool{"green: **does not hold**": true, "The green proof does not hold: exit 1": true})
+	wantTexts(t, render(t, d).Body, map[string]bool{"gate: **does not hold**": true, "The gate proof does not hold: exit 1": true})
 }
 
 func TestEveryTemplateShowsTheChangedTestsOnce(t *testing.T) {

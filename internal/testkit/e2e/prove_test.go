@@ -175,10 +175,10 @@ func TestTheProveWorkflowPutsTheTableIntoTheSummary(t *testing.T) {
 		return job
 	}
 
-	wantJob(t, pullRequest("develop"), false, "<strong>Proven", "<td>Green</td><td>holds</td>")
+	wantJob(t, pullRequest("develop"), false, "<strong>Proven", "<td>Gate</td><td>holds</td>")
 	wantJob(t, pullRequest("$(exit 0)"), true, "Nothing was proven")
 	w.Repo.Commit("Break it", gittest.Files{"src/cart.txt": "basket\n"})
 	job := pullRequest("develop")
-	wantJob(t, job, true, "<td>Green</td><td>FAILS</td>", "FAIL tests/cart_test.sh")
+	wantJob(t, job, true, "<td>Gate</td><td>FAILS</td>", "FAIL tests/cart_test.sh")
 	Contains(t, "the job's log", job.log, "Not proven")
 }
