@@ -14,6 +14,7 @@ import (
 const Version = 1
 
 func (*RunStarted) kind() Kind    { return "run-started" }
+func (*Queued) kind() Kind        { return "queued" }
 func (*RunEnded) kind() Kind      { return "run-ended" }
 func (*Note) kind() Kind          { return "note" }
 func (*Warning) kind() Kind       { return "warning" }
@@ -47,7 +48,7 @@ var bodies = []Body{
 	&RunStarted{}, &RunEnded{}, &Note{}, &Warning{}, &Skipped{}, &Waiting{}, &Restored{}, &Rescued{}, &Claiming{},
 	&Claimed{}, &Branched{}, &Surveyed{}, &CallStarted{}, &CallEnded{}, &Proved{}, &Planned{}, &Contracted{}, &AttemptFailed{},
 	&Committed{}, &TaskDone{}, &Reviewed{}, &Intended{}, &Effected{}, &Finished{}, &Released{},
-	&Asked{}, &Stuck{}, &SetAside{},
+	&Asked{}, &Stuck{}, &SetAside{}, &Queued{},
 }
 
 // newBody returns an empty body of a kind, or nil.

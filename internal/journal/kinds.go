@@ -12,6 +12,12 @@ type (
 	// RunStarted opens a run.
 	RunStarted struct {
 		Command string `json:"text,omitempty"`
+		Budget  Budget `json:"budget,omitzero"`
+	}
+	// Queued lists the stories that a run has before it, in order. It takes at most Max of them.
+	Queued struct {
+		Stories []string `json:"stories,omitempty"`
+		Max     int      `json:"max,omitempty"`
 	}
 	// RunEnded closes a run. Fault and Error are set when an error ended it.
 	RunEnded struct {
@@ -187,6 +193,13 @@ func (f *Finished) PullURL() string {
 type unknown struct {
 	name Kind
 	line json.RawMessage
+}
+
+// Budget is the most that a run, and each of its stories, may spend. Earlier releases did not store it.
+type Budget struct {
+	USD      float64 `json:"usd,omitempty"`
+	StoryUSD float64 `json:"story_usd,omitempty"`
+	Tokens   int     `json:"tokens,omitempty"`
 }
 
 // Call says what a call is for and what it started from.

@@ -19,11 +19,24 @@ func (h Home) Events(offset int64, visit func(Event) error) error {
 // State returns what follows from the journal. A checkout with no journal has the zero State.
 func (h Home) State() (State, error) {
 	state := h.loadCheckpoint()
-	err := h.scan(state.Offset, math.MaxInt64, func(e Event, size int64) error {
+	err := h.Advance(&state)
+	return state, err
+}
+
+// Advance adds to a state the events that were stored since it was read.
+func (h Home) Advance(state *State) error {
+	return h.scan(state.Offset, math.MaxInt64, func(e Event, size int64) error {
 		state.apply(e, size)
 		return nil
 	})
-	return state, err
+}
+
+// Between calls visit with each event from one offset to another.
+func (h Home) Between(from, to int64, visit func(Event)) error {
+	return h.scan(from, to, func(e Event, _ int64) error {
+		visit(e)
+		return nil
+	})
 }
 
 // StoryEvents returns a story's events, oldest first, without reading the rest of the log.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/journal"
 	"ralph/internal/work"
 )
 
@@ -28,6 +29,9 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 		return err
 	}
 	settings := r.project.Settings.Loop
+	if err := r.journal.Add("", &journal.Queued{Stories: queue, Max: settings.Max}); err != nil {
+		return err
+	}
 	for taken := 0; len(queue) > 0 && taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
 		if r.tally.blockedInARow >= settings.MaxBlocked {
 			return work.Faultf(work.Broken, "%d stories in a row were blocked, which points at the set-up and not at them; "+

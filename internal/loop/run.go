@@ -59,7 +59,9 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 }
 
 func (r *Run) start() (err error) {
-	if err := r.journal.Add("", &journal.RunStarted{Command: r.journal.Command}); err != nil {
+	limits := r.project.Settings.Budget
+	budget := journal.Budget{USD: limits.RunUSD, StoryUSD: limits.StoryUSD, Tokens: limits.RunTokens}
+	if err := r.journal.Add("", &journal.RunStarted{Command: r.journal.Command, Budget: budget}); err != nil {
 		return err
 	}
 	if err := r.site.Arm(); err != nil {
