@@ -12,9 +12,9 @@ func artifactsCommand() command {
 	var run, out string
 	return command{
 		name:    "artifacts",
-		summary: "Find or copy a run's artifacts",
-		help: `Prints the folder with a run's prompts, transcripts, answers, diffs, logs and screenshots,
-after adding report.html, summary.md and events.jsonl. It works after a failure or a kill too.`,
+		summary: "Find or copy the files that a run kept: prompts, transcripts, diffs and logs",
+		help: `Prints the path of the folder with a run's prompts, transcripts, answers, diffs, logs and screenshots.
+It first adds report.html, summary.md and events.jsonl there. It also works for a run that failed or was killed.`,
 		examples: []string{"ralph artifacts", "ralph artifacts --out /tmp/ralph-run", "dagger call artifacts export --path ../out"},
 		flags: func(set *flag.FlagSet) {
 			set.StringVar(&out, "out", "", "copy them into this `folder`")

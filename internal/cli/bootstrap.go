@@ -15,13 +15,14 @@ func bootstrapCommand() command {
 	var again bool
 	return command{
 		name:    "bootstrap",
-		summary: "Start this checkout's DDEV site, restore the baseline and rebuild the caches",
-		help: "A database that it replaces is kept as a snapshot first. A linked worktree takes the snapshot from the primary checkout. " +
-			"The prepare commands run on this machine. A second call does nothing.",
+		summary: "Start this checkout's DDEV site with the database that stories start from",
+		help: `Starts the site, restores the baseline snapshot of the database, runs the prepare commands on this machine,
+and rebuilds the caches. The database that it replaces is saved as a snapshot first. In a linked git worktree,
+the baseline comes from the main checkout. Once the site is set up, it does nothing unless you give --again.`,
 		examples: []string{"ralph bootstrap", "ralph bootstrap --again --db-snapshot before-update"},
 		settings: []string{"db-snapshot"},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&again, "again", false, "restore the snapshot even if the site is set up")
+			set.BoolVar(&again, "again", false, "restore the snapshot even if the site is set up already")
 		},
 		inProject: func(ctx context.Context, a *app, p *project, _ []string) error { return a.bootstrap(ctx, p, again) },
 	}

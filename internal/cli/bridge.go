@@ -14,12 +14,12 @@ import (
 func bridgeCommand() command {
 	return command{
 		name:     "bridge",
-		summary:  "Connect `dagger call` to this checkout",
+		summary:  "Set this checkout up for `dagger call`",
 		examples: []string{"ralph bridge install"},
 		subcommands: []command{{
 			name:     "install",
-			summary:  "Give the checkout the Dagger module and its lines in .env",
-			help:     "`ralph init` does this too. Run it in each new clone and after an upgrade. It leaves nothing to commit.",
+			summary:  "Write ralph's Dagger module into the checkout, and add its three lines to .env",
+			help:     "`ralph init` does this too. Run it in each new clone and after you upgrade ralph. It leaves nothing to commit.",
 			examples: []string{"ralph bridge install"},
 			run:      installBridge,
 		}, tokenCommand(), {

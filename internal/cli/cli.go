@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"ralph/internal/config"
@@ -19,34 +20,23 @@ import (
 // Invocation is all that a command knows of its caller. Its Sandbox is set when the caller runs the jobs, in containers.
 type Invocation = bridge.Call
 
-// commands lists the commands in the order of the help.
+// commands lists the commands in the groups and the order of the help.
 func commands() []command {
-	return []command{
-		runCommand(),
-		proveCommand(),
-		storyCommand(),
-		reviseCommand(),
-		phaseCommand(),
-		tellCommand(),
-		stopCommand(),
-		initCommand(),
-		doctorCommand(),
-		statusCommand(),
-		logsCommand(),
-		reportCommand(),
-		artifactsCommand(),
-		prdCommand(),
-		hubCommand(),
-		lessonCommand(),
-		bootstrapCommand(),
-		siteCommand(),
-		worktreeCommand(),
-		promptsCommand(),
-		bridgeCommand(),
-		demoCommand(),
-		versionCommand(),
-		helpCommand(),
+	return slices.Concat(
+		group("Set up", demoCommand(), initCommand(), doctorCommand()),
+		group("Build and prove", runCommand(), storyCommand(), reviseCommand(), proveCommand()),
+		group("Watch and steer a run", statusCommand(), logsCommand(), reportCommand(), artifactsCommand(), tellCommand(), stopCommand()),
+		group("Plans and prompts", prdCommand(), hubCommand(), lessonCommand(), promptsCommand(), phaseCommand()),
+		group("DDEV and Dagger", siteCommand(), bootstrapCommand(), worktreeCommand(), bridgeCommand()),
+		group("About ralph", helpCommand(), versionCommand()),
+	)
+}
+
+func group(title string, members ...command) []command {
+	for i := range members {
+		members[i].group = title
 	}
+	return members
 }
 
 // Run runs one command and returns its exit code.

@@ -75,6 +75,18 @@ func TestHelpIsTheSameHoweverItIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestHelpListsEachCommandOnceUnderItsGroup(t *testing.T) {
+	t.Parallel()
+	help := invoke(t, t.TempDir(), nil, "help").stdout
+	for _, c := range commands() {
+		_, below, _ := strings.Cut(help, "\n"+c.group+":")
+		section, _, _ := strings.Cut(below, "\n\n")
+		if row := "\n  " + c.name + " "; c.group == "" || !strings.Contains(section, row) || strings.Count(help, row) != 1 {
+			t.Errorf("%s is not under %q alone:\n%s", c.name, c.group, help)
+		}
+	}
+}
+
 var shellWord = regexp.MustCompile(`("[^"]*"|'[^']*'|[^\s"'])+`)
 
 func TestEveryExampleParses(t *testing.T) {

@@ -18,6 +18,8 @@ import (
 // command is one verb of ralph's, or a group of them.
 type command struct {
 	name string
+	// group is the heading under which its parent's help lists it.
+	group string
 	// args names the arguments, and so fixes their number: "KEY", "[KEY]", "TEXT...".
 	args string
 	// instead says what somebody who gives one argument too many may have meant.
@@ -42,7 +44,10 @@ func rootCommand() command {
 	var version bool
 	return command{
 		name:    "ralph",
-		summary: "ralph works through a refined backlog unattended, and opens one proven pull request per story",
+		summary: "ralph has a coding agent work through your backlog unattended, tests the work itself, and opens the pull requests",
+		help: `A story is what one pull request delivers: a Jira story, a GitHub issue, or a whole PRD (a file that lists
+what to build). A task is one part of a story. The gate is your project's own test and lint commands.
+"ralph help COMMAND" explains a command.`,
 		examples: []string{
 			"ralph demo  # try it with no accounts",
 			"ralph run --max 5",

@@ -19,7 +19,7 @@ func demoCommand() command {
 	var o demoOptions
 	return command{
 		name:    "demo",
-		summary: "Run the real loop on a sample project, with no accounts",
+		summary: "Watch ralph work on a sample project; needs no accounts",
 		help:    "It works in a temporary folder, against scripted stand-ins for Jira, GitHub and the model, and needs only git.",
 		examples: []string{
 			"ralph demo",

@@ -14,7 +14,7 @@ import (
 	"ralph/internal/work"
 )
 
-const detachHelp = "go on in the background, also after the terminal has closed"
+const detachHelp = "run in the background, and keep running when the terminal closes"
 
 var detachFlag = regexp.MustCompile(`^--?detach(=.*)?$`)
 

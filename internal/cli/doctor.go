@@ -46,16 +46,17 @@ func doctorCommand() command {
 	var gate gateFlag
 	return command{
 		name:    "doctor",
-		summary: "Check all that a run needs, without spending",
-		help: `Checks git, the settings, Dagger, the agents and which credentials they would bill, Jira, GitHub, DDEV
-and mittwald, and says how to mend each failure. It calls no model and changes nothing.
-With --gate it also runs prepare and the gate, then puts your database and the files that git sees back.
+		summary: "Check that a run has all it needs; this costs nothing",
+		help: `Checks git, the settings, Dagger, the agents and the accounts that they would bill, Jira, GitHub, DDEV
+and mittwald, and says how to fix each problem. It calls no model and changes nothing.
+With --gate it also runs the prepare commands and the gate. Afterwards it restores your database, and
+any file that they changed, unless git ignores that file.
 Give it the flags that you will give the run. It exits 1 when a check fails.`,
 		examples: []string{"ralph doctor", "ralph doctor --gate", "ralph doctor --prd prd.json --no-pr", "dagger call doctor"},
 		settings: []string{"runtime", "workspace", "backlog", "agent", "prd", "no-pr"},
 		flags: func(set *flag.FlagSet) {
 			gate.set = set
-			set.Var(&gate, "gate", "also run prepare and the gate; followed by a command, it sets the gate instead")
+			set.Var(&gate, "gate", "also run the prepare commands and the gate; --gate COMMAND only sets the gate, as it does for a run")
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runDoctor(ctx, a, gate.run) },
 	}

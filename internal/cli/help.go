@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 func helpCommand() command {
 	return command{
 		name: "help", args: "[TOPIC...]",
-		summary:  "Explain a command, or list the settings, credentials or exit-codes",
+		summary:  "Explain a command, or one of the topics: settings, credentials, exit-codes",
 		examples: []string{"ralph help run", "ralph help settings", "ralph help credentials", "ralph help exit-codes"},
 		run:      runHelp,
 	}
@@ -61,23 +62,34 @@ func (n node) printHelp(out io.Writer) {
 			fmt.Fprintf(w, "\n%s:\n  %s\n", title, strings.Join(rows, "\n  "))
 		}
 	}
-	var subcommands, flags, examples []string
-	for _, sub := range n.subcommands {
-		if !sub.hidden {
-			subcommands = append(subcommands, strings.TrimSpace(sub.name+" "+sub.args)+"\t"+sub.summary)
-		}
-	}
+	n.printCommands(w)
+	var flags, examples []string
 	for _, f := range n.shownFlags() {
 		flags = append(flags, f.spelling+"\t"+f.help)
 	}
 	for _, example := range n.examples {
 		examples = append(examples, strings.Replace(example, "  # ", "\t# ", 1))
 	}
-	section("Commands", subcommands)
 	section("Flags", flags)
 	section("Examples", examples)
 	if len(n.settings) > 0 || n.path == "ralph" {
-		fmt.Fprintln(w, "\nEvery setting is a flag too: see \"ralph help settings\".")
+		fmt.Fprintln(w, "\nAny setting can be given as a flag; \"ralph help settings\" lists them.")
+	}
+}
+
+// printCommands pads the names itself, since a table would give each group a width of its own.
+func (c command) printCommands(w io.Writer) {
+	shown := slices.DeleteFunc(slices.Clone(c.subcommands), func(sub command) bool { return sub.hidden })
+	width, heading := 0, ""
+	for _, sub := range shown {
+		width = max(width, len(sub.name+" "+sub.args))
+	}
+	for _, sub := range shown {
+		if group := cmp.Or(sub.group, "Commands"); group != heading {
+			heading = group
+			fmt.Fprintf(w, "\n%s:\n", heading)
+		}
+		fmt.Fprintf(w, "  %-*s   %s\n", width, sub.name+" "+sub.args, sub.summary)
 	}
 }
 

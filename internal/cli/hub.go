@@ -15,22 +15,24 @@ import (
 func hubCommand() command {
 	var collect bool
 	return command{
-		name:     "hub",
-		summary:  "Check the story hubs, and read the refactoring pool",
+		name:    "hub",
+		summary: "Check the stories' QA plans, and list the refactorings that the agent has suggested",
+		help: `A hub is a story's HTML page in your repository, with its QA plan and ralph's notes.
+The refactoring pool collects what the agent found worth improving outside the story that it was building.`,
 		examples: []string{"ralph hub check SHOP-12", "ralph hub pool"},
 		subcommands: []command{{
 			name: "check", args: "[KEY|FILE...]", settings: []string{"hubs"},
 			summary: "Show the QA plan that ralph reads in each hub, or why it would skip the story",
-			help: `Reads the working tree, so that a hub can be checked before it is merged; a run reads the base.
-With no argument it checks every hub. It exits 1 when one is not fit to start from.`,
+			help: `It reads the hubs in your working tree, so you can check one before it is merged. A run reads those on the base branch.
+With no argument it checks every hub. It exits 1 when a run could not use one of them.`,
 			examples:  []string{"ralph hub check", "ralph hub check SHOP-12", "ralph hub check docs/stories/SHOP-12-cart.html"},
 			inProject: runHubCheck,
 		}, {
 			name: "pool", settings: []string{"refactoring-pool"},
-			summary:  "Print every story's finds, or copy them into the pool's page",
-			examples: []string{"ralph hub pool", "ralph hub pool --collect  # on the base; then commit the page"},
+			summary:  "Print the refactorings that the agent has suggested, or copy them into the pool's page",
+			examples: []string{"ralph hub pool", "ralph hub pool --collect  # on the base branch; then commit the page"},
 			flags: func(set *flag.FlagSet) {
-				set.BoolVar(&collect, "collect", false, "copy the finds that the page lacks into it")
+				set.BoolVar(&collect, "collect", false, "add the suggestions that are not on the pool's page yet")
 			},
 			inProject: func(_ context.Context, a *app, p *project, _ []string) error { return runHubPool(a, p, collect) },
 		}},

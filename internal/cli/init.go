@@ -17,8 +17,8 @@ func initCommand() command {
 		name:    "init",
 		summary: "Set this repository up for ralph",
 		help: `Writes a ralph.toml with a gate that fits the project (Drupal, PHP, Go, Rust, Maven, Gradle, Python,
-Node), with any settings that you give as flags. Where Dagger is installed, it wires the checkout
-so that a bare "dagger call run" works here.
+Node), and with any settings that you give as flags. If Dagger is installed, it also adds .ralph/dagger/,
+a dagger.json and three lines in .env, all hidden from git, so that "dagger call run" works here.
 It overwrites nothing, writes no secret, and is safe to run again.`,
 		examples: []string{
 			"ralph init",
@@ -28,10 +28,10 @@ It overwrites nothing, writes no secret, and is safe to run again.`,
 			"ralph init --workflow --skills",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&extras.Workflow, "workflow", false, "add the GitHub Actions workflow")
-			set.BoolVar(&extras.ProveWorkflow, "prove-workflow", false, "add a workflow that makes the proofs on each pull request")
-			set.BoolVar(&extras.HubTemplate, "hub-template", false, "add a story hub to copy, with a QA plan")
-			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: operate the loop, build one story")
+			set.BoolVar(&extras.Workflow, "workflow", false, "add a GitHub Actions workflow that runs ralph")
+			set.BoolVar(&extras.ProveWorkflow, "prove-workflow", false, "add a GitHub Actions workflow that runs \"ralph prove\" on each pull request")
+			set.BoolVar(&extras.HubTemplate, "hub-template", false, "add a template for hubs, the pages that hold each Jira story's QA plan")
+			set.BoolVar(&extras.Skills, "skills", false, "add two Claude Code skills: one starts and watches runs, the other builds one story")
 		},
 		settings: []string{"base", "gate", "runtime", "workspace", "backlog", "jira-url", "jira-project"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return a.initialise(ctx, extras) },

@@ -10,8 +10,8 @@ import (
 func lessonCommand() command {
 	return command{
 		name: "lesson", args: "TEXT...", settings: []string{"calibration"},
-		summary:   "Teach check and review something that they misjudged",
-		help:      "Adds the lesson to the calibration page in the working tree. Runs read it once it is on the base.",
+		summary:   "Add a rule for the agent to follow when it checks and reviews work",
+		help:      "Use it when the check or review phase has judged something wrongly. It adds TEXT to the calibration page,\nwhich both phases read. Commit that page on the base branch: runs read it from there.",
 		examples:  []string{`ralph lesson "A config change with no exported YAML is a fail, even when the page works"`},
 		inProject: runLesson,
 	}

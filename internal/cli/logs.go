@@ -9,15 +9,15 @@ import (
 	"ralph/internal/report"
 )
 
-const runFlagHelp = "the run's `ID` (default: the newest that did anything)"
+const runFlagHelp = "the run's `ID` (default: the latest run that did any work)"
 
 func logsCommand() command {
 	var run string
 	var follow bool
 	return command{
 		name:     "logs",
-		summary:  "Print a run's progress",
-		help:     "Prints what the run printed, wherever it was started. Ctrl-C ends --follow and leaves the run alone.",
+		summary:  "Print a run's output again, or follow it",
+		help:     "It also works for a run in the background or in another terminal. Ctrl-C ends --follow, and the run goes on.",
 		examples: []string{"ralph logs", "ralph logs --follow  # until the run is over"},
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&follow, "follow", false, "keep printing until the run is over")

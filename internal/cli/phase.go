@@ -24,9 +24,10 @@ func phaseCommand() command {
 	var o phaseOptions
 	return command{
 		name:    "phase",
-		summary: "Run one phase alone, for debugging",
-		help: `It works on the task that --key names, else on the interrupted one, else on the working tree's diff.
-It commits nothing and leaves the tracker alone. When a judging phase refuses the work, the exit code is 3.`,
+		summary: "Run one of the agent's phases, such as plan or review, by itself, for debugging",
+		help: `It works on the task that --key names. Without --key it takes the task of an interrupted run or,
+if there is none, the changes in your working tree. It commits nothing and changes nothing in Jira or on GitHub.
+When a phase that judges, such as check or review, rejects the work, the exit code is 3.`,
 		examples: []string{
 			"ralph phase --name check",
 			"ralph phase --name plan --key SHOP-13",
@@ -34,7 +35,7 @@ It commits nothing and leaves the tracker alone. When a judging phase refuses th
 		},
 		flags: func(set *flag.FlagSet) {
 			set.StringVar(&o.name, "name", "", "the `PHASE`: "+phaseNames())
-			set.StringVar(&o.key, "key", "", "the `KEY` of a story or sub-task")
+			set.StringVar(&o.key, "key", "", "the `KEY` of a story or a task")
 			set.BoolVar(&o.dryRun, "dry-run", false, "print the prompt, and call no model")
 		},
 		settings: []string{"runtime", "workspace", "agent", "model", "call-budget-usd"},

@@ -12,8 +12,10 @@ var prdSettings = []string{"prd", "session"}
 
 func prdCommand() command {
 	return command{
-		name:     "prd",
-		summary:  "Check a PRD, see where it stands, and amend its criteria",
+		name:    "prd",
+		summary: "Check a PRD, see which of its tasks are done, and correct their criteria",
+		help: `A PRD is a file that lists what to build: a prd.json, or a plan or checklist in Markdown.
+The whole file is one story, delivered by one pull request. Each entry is a task, even where the file calls it a user story.`,
 		examples: []string{"ralph prd status", "ralph prd validate plans/export.json"},
 		subcommands: []command{
 			prdValidateCommand(), prdStatusCommand(), prdAmendCommand(work.Replaced), prdAmendCommand(work.Superseded), prdReconcileCommand(),
@@ -38,7 +40,7 @@ func withPRD(run func(*app, *project, *prd.Backlog) error) func(context.Context,
 func prdValidateCommand() command {
 	return command{
 		name: "validate", args: "[FILE]", settings: prdSettings,
-		summary:  "Say whether a PRD or plan is valid, or name the line and the cause",
+		summary:  "Check that ralph can read a PRD, and name the line of any error",
 		examples: []string{"ralph prd validate", "ralph prd validate plans/export.json"},
 		inProject: withPRD(func(a *app, _ *project, backlog *prd.Backlog) error {
 			d, err := backlog.Document()
@@ -56,7 +58,7 @@ func prdCounts(d *prd.Document) string {
 	if n := d.Count(prd.Skipped); n > 0 {
 		skipped = fmt.Sprintf(", %d skipped", n)
 	}
-	return fmt.Sprintf("Stories: %d (%d done, %d built and awaiting review, %d open%s).",
+	return fmt.Sprintf("Tasks: %d (%d done, %d built and awaiting review, %d open%s).",
 		len(d.Stories), d.Count(prd.Done), d.Count(prd.Built), d.Count(prd.Open), skipped)
 }
 
@@ -64,7 +66,7 @@ func prdCounts(d *prd.Document) string {
 func (a *app) warnOfRemarks(backlog *prd.Backlog, d *prd.Document, shown int) {
 	for i, remark := range d.Remarks {
 		if i == shown {
-			a.warn(fmt.Sprintf("`ralph prd status` has %d more remarks on %s", len(d.Remarks)-shown, backlog.Path()))
+			a.warn(fmt.Sprintf("`ralph prd status` shows %d more warnings about %s", len(d.Remarks)-shown, backlog.Path()))
 			return
 		}
 		a.warn(fmt.Sprintf("%s: line %d: %s", backlog.Path(), remark.Line, remark.Text))

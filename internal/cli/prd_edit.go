@@ -18,17 +18,17 @@ import (
 func prdAmendCommand(kind work.AmendmentKind) command {
 	amendment := work.Amendment{Kind: kind}
 	c := command{
-		name: "supersede", args: "STORY", settings: prdSettings,
-		summary:  "Retire a criterion that measurement has refuted",
-		help:     "The original stays in the story's ledger with your grounds. The story must pass and be reviewed again.",
+		name: "supersede", args: "TASK", settings: prdSettings,
+		summary:  "Remove an acceptance criterion that turned out to be wrong",
+		help:     "ralph keeps the old criterion on record, with your reason and evidence.\nThe task is open again, so the next run builds and reviews it.",
 		examples: []string{`ralph prd supersede US-002 --original 3 --reason "No such export" --evidence "git grep export_v1 finds nothing"`},
 		flags: func(set *flag.FlagSet) {
-			set.StringVar(&amendment.Original, "original", "", "the criterion, word for word or by its number")
+			set.StringVar(&amendment.Original, "original", "", "the wrong criterion: its exact text, or its number in the task")
 			if kind == work.Replaced {
 				set.StringVar(&amendment.Replacement, "replacement", "", "the criterion that takes its place")
 			}
 			set.StringVar(&amendment.Reason, "reason", "", "why the criterion is wrong")
-			set.StringVar(&amendment.Evidence, "evidence", "", "the measurement that shows it")
+			set.StringVar(&amendment.Evidence, "evidence", "", "what shows that it is wrong, such as a command and its output")
 			set.StringVar(&amendment.Authority, "authority", "", "who decided (default: git's user.name)")
 		},
 		inProject: func(_ context.Context, a *app, p *project, args []string) error {
@@ -36,7 +36,7 @@ func prdAmendCommand(kind work.AmendmentKind) command {
 		},
 	}
 	if kind == work.Replaced {
-		c.name, c.summary = "amend", "Replace a criterion that measurement has refuted"
+		c.name, c.summary = "amend", "Replace an acceptance criterion that turned out to be wrong"
 		c.examples = []string{`ralph prd amend US-002 --original "All 16 forms validate" --replacement "All 12 forms validate" --reason "Miscounted" --evidence "ls src/Form lists 12"`}
 	}
 	return c
@@ -58,14 +58,14 @@ func (a *app) amendPRD(p *project, id string, amendment work.Amendment) error {
 	err = backlog.Edit(func(d *prd.Document) error {
 		s := d.Story(id)
 		if s == nil {
-			return usagef("there is no story %q; `ralph prd status` lists them", id)
+			return usagef("the PRD has no task %q; `ralph prd status` lists them", id)
 		}
 		if n, err := strconv.Atoi(amendment.Original); err == nil && n >= 1 && n <= len(s.Criteria) && !slices.Contains(s.Criteria, amendment.Original) {
 			amendment.Original = s.Criteria[n-1]
 		}
 		err := s.Amend(amendment)
 		if err == nil && len(s.Criteria) == 0 {
-			err = errors.New("story " + id + " would have no criterion left; replace this one, or delete the story")
+			err = errors.New("task " + id + " would have no criterion left; replace this one with `ralph prd amend`, or delete the task")
 		}
 		if err != nil {
 			return usagef("%w", err)
@@ -75,9 +75,9 @@ func (a *app) amendPRD(p *project, id string, amendment work.Amendment) error {
 	if err == nil {
 		where := ""
 		if backlog.SidePath() != "" {
-			where = fmt.Sprintf(" %s keeps its words, and %s has the amendment.", backlog.Path(), backlog.SidePath())
+			where = fmt.Sprintf(" %s is unchanged; the correction is stored in %s.", backlog.Path(), backlog.SidePath())
 		}
-		a.println(fmt.Sprintf("%s: %q is %s, and the story is open.%s%s", id, amendment.Original, amendment.Kind, where, commitHint(backlog)))
+		a.println(fmt.Sprintf("%s: %q is %s, and the task is open for the next run.%s%s", id, amendment.Original, amendment.Kind, where, commitHint(backlog)))
 	}
 	return err
 }
@@ -87,7 +87,7 @@ func (a *app) mayEdit(p *project, backlog *prd.Backlog) error {
 	if holder, running, err := p.Home.Running(); err != nil {
 		return err
 	} else if running {
-		return work.Faultf(work.Broken, "%q is at work on this checkout; wait for it, or end it with `ralph stop`", holder.Command)
+		return work.Faultf(work.Broken, "%q is running in this checkout; wait for it, or end it with `ralph stop`", holder.Command)
 	}
 	_, branch, err := backlog.Latest()
 	if err != nil {
@@ -112,8 +112,11 @@ func commitHint(backlog *prd.Backlog) string {
 func prdReconcileCommand() command {
 	return command{
 		name: "reconcile", args: "[FILE]", settings: prdSettings,
-		summary:   "Let the stories of a stale PRD pass whose observable checks all do",
-		help:      "They are still reviewed. Every decision is appended to prd-reconciliation.jsonl, beside the PRD.",
+		summary: "Mark tasks as built when the PRD's own checks show that their work exists already",
+		help: `A PRD can fall behind the code. ralph calls it stale when its last run was killed or failed, its branch is merged
+or gone, or it has not changed for two hours (staleAfterMs). For a stale PRD, this command runs the checks listed
+under reconciliation.observableChecks, such as "this file exists". An open task whose checks all pass is marked as built.
+The next run still reviews it. Each result is added to prd-reconciliation.jsonl, beside the PRD.`,
 		examples:  []string{"ralph prd reconcile"},
 		inProject: withPRD(reconcilePRD),
 	}
@@ -128,7 +131,7 @@ func reconcilePRD(a *app, p *project, backlog *prd.Backlog) error {
 		return err
 	}
 	if !stale.Stale() {
-		a.println(backlog.Path() + " is not stale, so there is nothing to reconcile.")
+		a.println(backlog.Path() + " is not stale, so there is nothing to reconcile. `ralph help prd reconcile` says when a PRD is.")
 		return nil
 	}
 	decisions, err := backlog.Reconcile(stale)
@@ -142,9 +145,9 @@ func reconcilePRD(a *app, p *project, backlog *prd.Backlog) error {
 		}
 	}
 	if len(decisions) == 0 {
-		a.println("Every story passes already; `ralph story " + backlog.Key + "` has them reviewed.")
+		a.println("Every task is built already. To have them reviewed, run `ralph story " + backlog.Key + "`.")
 	} else {
-		a.println("The decisions are in " + backlog.AuditPath() + "." + commitHint(backlog))
+		a.println("These results are recorded in " + backlog.AuditPath() + "." + commitHint(backlog))
 	}
 	return nil
 }

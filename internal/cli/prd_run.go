@@ -79,9 +79,9 @@ func (a *app) sayWhereRecordsAre(backlog *prd.Backlog) {
 	switch {
 	case !backlog.NoRecords:
 	case backlog.Loose():
-		a.println("The PRD and its progress stay out of the branch, in " + backlog.Path())
+		a.println("The PRD and its progress file are not committed. The PRD is " + backlog.Path())
 	default:
-		a.warn(backlog.Path() + " is in git already, so no-records does not apply: it is committed with the work, as is its progress")
+		a.warn(backlog.Path() + " is tracked by git, so --no-records does not apply: it and its progress file are committed with the work")
 	}
 }
 

@@ -49,11 +49,11 @@ func fieldNames(fields []prd.Field) (names []string) {
 	return names
 }
 
-// text has more to say of a story that is still to be built.
+// text has more to say of a task that is still to be built.
 func (s prdStoryStatus) text(d *prd.Document) string {
 	text := fmt.Sprintf("  %-5s  %s  %s", s.State, s.ID, clip.Line(s.Title))
 	if len(s.Amendments) > 0 {
-		text += fmt.Sprintf(" (amendments: %d)", len(s.Amendments))
+		text += fmt.Sprintf(" (corrected criteria: %d)", len(s.Amendments))
 	}
 	facts := []string{fmt.Sprint("line ", s.Line)}
 	switch {
@@ -62,7 +62,7 @@ func (s prdStoryStatus) text(d *prd.Document) string {
 	case s.State != prd.Open:
 		return text
 	case len(s.Criteria) == 0:
-		facts = append(facts, "criteria from its plan")
+		facts = append(facts, "no criteria yet; planning adds them")
 	default:
 		facts = append(facts, fmt.Sprint("criteria: ", len(s.Criteria)))
 	}
@@ -71,7 +71,7 @@ func (s prdStoryStatus) text(d *prd.Document) string {
 		facts = append(facts, "after "+clip.List(after, 6))
 	}
 	if len(s.OtherFields) > 0 && s.State == prd.Open {
-		facts = append(facts, "also for the agent: "+clip.List(s.OtherFields, 6))
+		facts = append(facts, "the agent also gets: "+clip.List(s.OtherFields, 6))
 	}
 	return text + "\n         " + clip.Line(strings.Join(facts, "; "))
 }
@@ -80,11 +80,11 @@ func prdStatusCommand() command {
 	var asJSON bool
 	return command{
 		name: "status", args: "[FILE]", settings: prdSettings,
-		summary:  "Show how a PRD or plan was read: its stories in the order of work, and how far each has come",
-		help:     "Once work on a tracked PRD has begun, it is read from its branch.",
+		summary:  "List a PRD's tasks in the order in which they are built, with the state of each",
+		help:     "If the PRD is committed and work on it has begun, this shows the version on the story's branch.",
 		examples: []string{"ralph prd status", "ralph prd status specs/001-cart/tasks.md", "ralph prd status --json"},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&asJSON, "json", false, "print JSON, with criteria and revisions")
+			set.BoolVar(&asJSON, "json", false, "print JSON, with each task's criteria; the tasks are under the key \"stories\"")
 		},
 		inProject: withPRD(func(a *app, p *project, backlog *prd.Backlog) error {
 			return a.showPRD(p, backlog, asJSON)
@@ -131,7 +131,7 @@ func (a *app) showPRD(p *project, backlog *prd.Backlog, asJSON bool) error {
 	}
 	a.println("Read as: " + clip.Line(status.Format))
 	if given := append(status.Documents, status.OtherFields...); len(given) > 0 {
-		a.println("Also for the agent: " + clip.Line(clip.List(given, 12)))
+		a.println("The agent also gets: " + clip.Line(clip.List(given, 12)))
 	}
 	for _, s := range status.Stories {
 		a.println(s.text(d))

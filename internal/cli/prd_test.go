@@ -16,10 +16,10 @@ func TestThePRDCommandsWorkOnAPlan(t *testing.T) {
 		code int
 		want []string
 	}{
-		{"validate tasks.md", 0, []string{"is valid. Stories: 3 (1 done", "tasks.md: line 5: the id T002 is used in line 3 too"}},
+		{"validate tasks.md", 0, []string{"is valid. Tasks: 3 (1 done", "tasks.md: line 5: the id T002 is used in line 3 too"}},
 		{"validate notes.md", 2, []string{"notes.md: line 3: this is not read as a checkbox"}},
-		{"status tasks.md", 0, []string{"Read as: spec-kit", "Also for the agent: spec.md", "open   T002  Add up\n         line 3; criteria: 1", "line 5; criteria from its plan"}},
-		{"amend T002 --prd tasks.md --original 1 --replacement Twelve --reason r --evidence e", 0, []string{"tasks.md.ralph.json has the amendment"}},
+		{"status tasks.md", 0, []string{"Read as: spec-kit", "The agent also gets: spec.md", "open   T002  Add up\n         line 3; criteria: 1", "line 5; no criteria yet"}},
+		{"amend T002 --prd tasks.md --original 1 --replacement Twelve --reason r --evidence e", 0, []string{"stored in tasks.md.ralph.json"}},
 		{"supersede T002-2 --prd tasks.md --original 1 --reason r --evidence e", 2, []string{"line 5: story T002-2 has no criteria in the file"}},
 		{"status tasks.md --json", 0, []string{`"Twelve"`, `"original": "It has 16 rows"`, `"line": 5`}},
 		{"reconcile tasks.md", 0, []string{"is not stale"}},

@@ -17,8 +17,8 @@ func promptsCommand() command {
 	return command{
 		name: "prompts", summary: "List, print or copy the agent's prompts", examples: []string{"ralph prompts list"},
 		subcommands: []command{
-			{name: "list", summary: "List the prompts and say which are overridden", examples: []string{"ralph prompts list"}, inProject: listPrompts},
-			{name: "print", args: "NAME", summary: "Print the prompt that is in force", examples: []string{"ralph prompts print check"}, inProject: printPrompt},
+			{name: "list", summary: "List the prompts and say which ones this project overrides", examples: []string{"ralph prompts list"}, inProject: listPrompts},
+			{name: "print", args: "NAME", summary: "Print a prompt: the project's own version, or else the built-in one", examples: []string{"ralph prompts print check"}, inProject: printPrompt},
 			{name: "eject", args: "NAME", summary: "Copy a built-in prompt into the project, to edit it", examples: []string{"ralph prompts eject check"}, inProject: ejectPrompt},
 		},
 	}

@@ -28,11 +28,13 @@ func proveCommand() command {
 	var o proveOptions
 	return command{
 		name:    "prove",
-		summary: "Make ralph's proofs on the present branch, whoever wrote it",
+		summary: "Check that the current branch passes the gate and that its tests really test the change",
 		instead: "name the base with --base",
-		help: `It proves the branch's commits against their merge base, calls no model, and leaves your checkout as it was.
-The settings are the base's ralph.toml, or else what init would guess. When a proof fails, the exit code is 3.
-A commit can declare what the flags do, in the trailers Change-Type, Changed-Test and Check-Only.`,
+		help: `Makes the same proofs as a run, on any branch, whoever wrote it: the gate passes, the old tests still pass,
+a new test fails without the change, the tests notice small faults put into the new lines, and no protected
+file has changed. It calls no model and leaves your checkout as it was. When a proof fails, the exit code is 3.
+The settings come from the base branch's ralph.toml; without one, ralph guesses the gate as "ralph init" does.
+The commit trailers Change-Type, Changed-Test and Check-Only can stand in for --type, --changed-test and --check-only.`,
 		examples: []string{
 			"ralph prove",
 			"ralph prove --base HEAD~1 --type fix",
@@ -40,21 +42,21 @@ A commit can declare what the flags do, in the trailers Change-Type, Changed-Tes
 			`ralph prove --gate "make test" --json`,
 		},
 		flags: func(set *flag.FlagSet) {
-			set.StringVar(&o.base, "base", "", "the branch, tag or commit `REF` to prove against (default: the base branch)")
-			set.Func("type", "the change's `TYPE`: "+changeTypes+". A feat or a fix must bring a test", o.setType)
+			set.StringVar(&o.base, "base", "", "the branch, tag or commit `REF` to compare with (default: the base branch)")
+			set.Func("type", "the change's `TYPE`: "+changeTypes+". A feat or a fix must add or change a test", o.setType)
 			set.Func("changed-test", "declare that an old test has to change, as `'TEST -- reason'`; repeat it for each", func(text string) error {
 				change, err := work.ParseDeclaration(text)
 				o.subject.Declared = append(o.subject.Declared, change)
 				return err
 			})
-			set.Func("check-only", "declare the `REASON` why no test can show the change", func(text string) error {
+			set.Func("check-only", "declare that no test can show this change, and give the `REASON`", func(text string) error {
 				if o.subject.CheckOnly = strings.TrimSpace(text); o.subject.CheckOnly == "" {
 					return errors.New("give a reason")
 				}
 				return nil
 			})
 			set.BoolVar(&o.json, "json", false, "print JSON")
-			set.BoolVar(&o.markdown, "markdown", false, "print Markdown, as for a job summary")
+			set.BoolVar(&o.markdown, "markdown", false, "print Markdown, for example for a GitHub Actions job summary")
 		},
 		settings: []string{"gate", "prepare", "mutants", "runtime"},
 		run:      func(ctx context.Context, a *app, _ []string) error { return a.prove(ctx, o) },

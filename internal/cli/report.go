@@ -21,7 +21,7 @@ and the cost by phase, and prints its path. The page needs no network. It works 
 		examples: []string{"ralph report", "ralph report --all --out /tmp/shop.html", "ralph report | xargs open  # on macOS"},
 		flags: func(set *flag.FlagSet) {
 			set.BoolVar(&which.All, "all", false, "cover all runs of this checkout")
-			set.StringVar(&out, "out", "", "the `file` to write (default: one beside the journal)")
+			set.StringVar(&out, "out", "", "the `file` to write (default: report.html in ralph's state folder)")
 			set.StringVar(&which.Run, "run", "", runFlagHelp)
 		},
 		run: func(_ context.Context, a *app, _ []string) error {

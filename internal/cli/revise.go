@@ -11,9 +11,10 @@ func reviseCommand() command {
 	var detach bool
 	return command{
 		name: "revise", args: "KEY",
-		summary: "Work through the review threads and failed checks of a story's pull request",
-		help: `Each unresolved thread from a person with write access, and each failed check, becomes a slice with the usual proofs.
-ralph merges the base first, pushes, and answers each thread with what was done or why not.`,
+		summary: "Act on the review comments and failed checks of a story's pull request",
+		help: `ralph merges the base branch, then has the agent deal with each failed check and each open review comment
+from a person with write access. Every change must pass the usual proofs. ralph then pushes, and answers
+each comment with what was done, or why nothing was.`,
 		examples: []string{"ralph revise SHOP-12"},
 		flags:    func(set *flag.FlagSet) { set.BoolVar(&detach, "detach", false, detachHelp) },
 		settings: []string{"runtime", "workspace", "story-budget-usd", "agent", "model"},

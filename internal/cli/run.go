@@ -17,12 +17,13 @@ func runCommand() command {
 		name:    "run",
 		instead: `use "ralph story KEY" for one story, --prd FILE for a PRD, or --task "..." for a task in words, in quotes`,
 		summary: "Work through the backlog, one story at a time",
-		help: `Takes the stories that are ready in Jira or on GitHub, or those of a PRD, and opens a pull request for each.
-A run that was stopped or killed is carried on first. The working tree must be clean,
-unless --workspace private has the run work in a worktree of its own.`,
+		help: `Builds each story that is labelled as ready in Jira or on GitHub, and opens a pull request for it.
+With --prd it builds the tasks in that file as one story. With --task it first drafts such a file from your words.
+If the last run was stopped or killed, its story is finished first. Your checkout must have no uncommitted
+changes, unless --workspace private gives the run a git worktree of its own.`,
 		examples: []string{
 			"ralph run --max 5",
-			"ralph run --dry-run  # what would be taken, and what skipped",
+			"ralph run --dry-run  # see which stories would be built",
 			"ralph run --detach --budget-usd 30",
 			"ralph run --backlog github",
 			"ralph run --prd prd.json",
@@ -30,7 +31,7 @@ unless --workspace private has the run work in a worktree of its own.`,
 			`ralph run --task "Add a --json flag" --gate "go test ./..." --no-pr`,
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&o.dryRun, "dry-run", false, "show the queue and the skips, and change nothing")
+			set.BoolVar(&o.dryRun, "dry-run", false, "show which stories would be built, and why others would be skipped; change nothing")
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
 		settings: []string{

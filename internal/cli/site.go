@@ -11,18 +11,18 @@ import (
 func siteCommand() command {
 	return command{
 		name:     "site",
-		summary:  "Settle what an interrupted run left: a guarded file that changed, or a database not given back",
+		summary:  "After an interrupted run: get your database back, or accept changes in .ddev/ and .git/",
 		examples: []string{"ralph site restore"},
 		subcommands: []command{{
 			name:      "trust",
 			summary:   "Accept the changes in .ddev/ and .git/ that stopped a run",
-			help:      "Those files can make this machine run code. Read each one that the run named first.",
+			help:      "Files there can run code on this machine, so a run stops when they change.\nRead each file that the run named before you accept it.",
 			examples:  []string{"ralph site trust"},
 			inProject: onSite("trust", trustSite),
 		}, {
 			name:     "restore",
-			summary:  "Bring your database back after a run that did not",
-			help:     "The next run does this too. A database that has changed since is kept as a snapshot first.",
+			summary:  "Bring back your own database, which an interrupted run had replaced",
+			help:     "The next run does this too. If the database has changed since the interruption, it is saved as a snapshot first.",
 			examples: []string{"ralph site restore"},
 			inProject: func(ctx context.Context, a *app, p *project, args []string) error {
 				if err := a.giveCheckoutBack(ctx, p.Repo, p.Home); err != nil {
@@ -32,7 +32,7 @@ func siteCommand() command {
 			},
 		}, {
 			name:      "keep",
-			summary:   "Go on with the present database as your own, in place of the one that a run saved",
+			summary:   "Keep the database as it is now, instead of bringing back the one from before the run",
 			examples:  []string{"ralph site keep"},
 			inProject: onSite("keep", keepSite),
 		}},

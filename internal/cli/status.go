@@ -15,11 +15,10 @@ func statusCommand() command {
 	var asJSON bool
 	return command{
 		name:    "status",
-		summary: "Show where things stand",
-		help: `Shows whether a run is at work, waiting, paused or was killed, each story's outcome
-and cost, its open questions and findings, and
-the git command for each piece of work that ralph has saved.
-It asks no server and is safe during a run.`,
+		summary: "Show the state of the latest run, its stories, and what waits for you",
+		help: `Shows whether the latest run is running, waiting, paused, finished or was killed. For each story it shows
+the outcome, the cost, the agent's questions and the review's open findings. It also lists saved work.
+It reads only local files, and is safe to use during a run.`,
 		examples: []string{"ralph status", "ralph status --json | jq -r .state"},
 		flags:    func(set *flag.FlagSet) { set.BoolVar(&asJSON, "json", false, "print JSON, for scripts") },
 		run: func(_ context.Context, a *app, _ []string) error {

@@ -27,14 +27,14 @@ func stopCommand() command {
 	var now bool
 	return command{
 		name:    "stop",
-		summary: "Stop this checkout's run after the present slice",
-		help:    "Nothing is lost: the run ends with exit code 4, and the next one carries on from there.",
+		summary: "Stop the run once it has finished the commit that it is working on",
+		help:    "Nothing is lost: the run ends with exit code 4, and the next run continues from there.",
 		examples: []string{
 			"ralph stop",
 			"ralph stop --now  # as Ctrl-C does",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&now, "now", false, "end the present call, keep its edits, and wait until the run has ended")
+			set.BoolVar(&now, "now", false, "interrupt the agent at once, keep its edits, and wait until the run has ended")
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runStop(ctx, a, now) },
 	}

@@ -11,16 +11,17 @@ func storyCommand() command {
 	var restart, detach bool
 	return command{
 		name: "story", args: "KEY",
-		summary: "Take one story through the loop",
-		help: `KEY names the story or one of its sub-tasks. Work that is on the story's branch already is kept and continued.
-An issue on GitHub is named by its number or URL, and needs neither the label nor any set-up. Read it first: naming approves its words.`,
+		summary: "Build one story, and open its pull request",
+		help: `KEY names the story or one of its tasks. If the story's branch has work on it already, ralph continues from there.
+For a GitHub issue, give its number or URL; it needs no label and no "ralph init". Read the issue first:
+by naming it you approve its text as the agent's instructions, whoever wrote it.`,
 		examples: []string{
 			"ralph story SHOP-12",
 			"ralph story 123  # an issue on GitHub",
-			"ralph story SHOP-12 --restart  # plan and build it afresh",
+			"ralph story SHOP-12 --restart  # plan and build it from the start",
 		},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&restart, "restart", false, "start over from the base; the earlier work is saved under refs/ralph/")
+			set.BoolVar(&restart, "restart", false, "start again from the base branch; \"ralph saved\" then lists the earlier work")
 			set.BoolVar(&detach, "detach", false, detachHelp)
 		},
 		settings: []string{"runtime", "workspace", "story-budget-usd", "agent", "model", "lean", "plan-only", "no-pr", "no-deslop", "no-records", "allow"},

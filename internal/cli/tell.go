@@ -22,11 +22,12 @@ const maxDecision = 8000
 func tellCommand() command {
 	return command{
 		name: "tell", args: "KEY TEXT...", settings: []string{"prd"},
-		summary: "Answer a question, or decide something for a story or a task",
-		help: fmt.Sprintf(`The next call on KEY gets the text as a person's decision. It works before, during and after a run.
-A task that is built already is opened again, unless its story is in a tracker and has a delivered pull request.
-KEY names a story, a task, or a draft that has a question. STORY/TASK names a task of one story.
-The text has at most %d bytes, and - reads it from standard input.`, maxDecision),
+		summary: "Answer the agent's question, or give it a decision on a story or a task",
+		help: fmt.Sprintf(`The agent gets your text the next time it works on KEY. You can use this before, during and after a run.
+A task that is built already is built again with your decision. Once a story from Jira or GitHub has its
+pull request, write a review comment there instead, and run "ralph revise".
+KEY is the key of a story or a task, as "ralph status" prints it. If two PRDs have a task of that name, write STORY/TASK.
+TEXT may have up to %d bytes. Give - to read it from standard input.`, maxDecision),
 		examples: []string{
 			`ralph tell SHOP-13 "Round half up, as the invoices do"`,
 			`ralph tell US-002 - < answer.md`,

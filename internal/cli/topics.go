@@ -10,12 +10,13 @@ import (
 	"ralph/internal/work"
 )
 
-const settingsIntro = `Each setting is a flag (--jira-url), a variable (RALPH_JIRA_URL) and a key in ralph.toml
-(url under [jira]), in that order of precedence. Repeat a TEXT... flag for each item.
+const settingsIntro = `A setting can be given as a flag (--jira-url), an environment variable (RALPH_JIRA_URL) or a key in
+ralph.toml (url under [jira]). A flag overrides a variable, and a variable overrides the file.
+A flag that is shown with TEXT... takes a list: repeat the flag for each item.
 ralph.toml is read from the base branch, so a change counts once it is committed there.
 
-  --config FILE	read this file in its place
-  --set KEY=VALUE	any setting, such as jira.project=SHOP
+  --config FILE	read this file instead of the base branch's ralph.toml
+  --set KEY=VALUE	give any setting by its key, such as jira.project=SHOP
 `
 
 func printSettings(w io.Writer) {
@@ -58,23 +59,23 @@ func phaseNames() string {
 }
 
 var credentialUses = []struct{ name, use string }{
-	{config.AnthropicAPIKey, "pays for Claude Code"},
-	{config.ClaudeOAuthToken, "the same from a Claude subscription; on the host runtime Claude Code's own login serves too"},
-	{config.GatewayToken, "the same through the gateway at ANTHROPIC_BASE_URL"},
-	{config.BedrockToken, "the same with CLAUDE_CODE_USE_BEDROCK; AWS access keys and profiles serve too"},
-	{config.FoundryAPIKey, "the same with CLAUDE_CODE_USE_FOUNDRY"},
-	{config.CodexAPIKey, "pays for Codex; on the host runtime its own login serves too"},
-	{"PROVIDER_API_KEY", "pays for OpenCode with a model PROVIDER/MODEL, as OPENAI_API_KEY does for openai"},
-	{config.JiraEmail, "the Jira account that claims the stories"},
+	{config.AnthropicAPIKey, "an API key for Claude Code"},
+	{config.ClaudeOAuthToken, "a Claude subscription's token for Claude Code; with --runtime host, being logged in to Claude Code is enough"},
+	{config.GatewayToken, "Claude Code's token for the gateway at ANTHROPIC_BASE_URL"},
+	{config.BedrockToken, "Claude Code's key for Amazon Bedrock, with CLAUDE_CODE_USE_BEDROCK; AWS access keys and profiles also work"},
+	{config.FoundryAPIKey, "Claude Code's key for Microsoft Foundry, with CLAUDE_CODE_USE_FOUNDRY"},
+	{config.CodexAPIKey, "an API key for Codex; with --runtime host, being logged in to Codex is enough"},
+	{"PROVIDER_API_KEY", "OpenCode's key for the model's provider, such as OPENAI_API_KEY for a model openai/MODEL"},
+	{config.JiraEmail, "the email address of the Jira account that ralph works as"},
 	{config.JiraAPIToken, "that account's API token, classic or scoped"},
-	{config.GHToken, "opens pull requests and works with issues; on the host runtime gh's own login serves too"},
-	{config.GHEnterpriseToken, "the same for GitHub Enterprise Server"},
-	{config.MittwaldAPIToken, "finds the production database, for db.source mittwald"},
-	{config.MittwaldSSHKey, "the text of the private key that dumps it"},
+	{config.GHToken, "a GitHub token for pull requests and issues; with --runtime host, being logged in to gh is enough"},
+	{config.GHEnterpriseToken, "used instead of GH_TOKEN for GitHub Enterprise Server"},
+	{config.MittwaldAPIToken, "a mittwald API token, to find the production database when db.source is mittwald"},
+	{config.MittwaldSSHKey, "the private SSH key with which that database is dumped: its text, not its path"},
 }
 
 func printCredentials(w io.Writer) {
-	fmt.Fprint(w, "Credentials come only from the environment. Each job gets only those that it needs.\n\n")
+	fmt.Fprint(w, "ralph reads credentials from environment variables, never from ralph.toml.\nEach program that it starts gets only those that it needs.\n\n")
 	for _, credential := range credentialUses {
 		fmt.Fprintf(w, "  %s\t%s\n", credential.name, credential.use)
 	}
@@ -86,9 +87,9 @@ var exitMeanings = []struct {
 }{
 	{work.ExitOK, "finished, or nothing to do"},
 	{work.ExitError, "stopped by an error"},
-	{work.ExitUsage, "wrong usage or settings, or a credential that is not set"},
-	{work.ExitAttention, "finished, with a story blocked, in draft or waiting for an answer, or a proof that fails"},
-	{work.ExitPaused, "paused by a budget, a limit or a person; the summary says how to go on"},
+	{work.ExitUsage, "the command line or a setting is wrong, or a credential is missing"},
+	{work.ExitAttention, "finished, but a person is needed: a story is blocked or has a question, a pull request is a draft, or a proof failed"},
+	{work.ExitPaused, "paused by a budget, the model's usage limit or a person; the run's summary says how to continue"},
 }
 
 func printExitCodes(w io.Writer) {

@@ -17,7 +17,7 @@ import (
 func worktreeCommand() command {
 	return command{
 		name:        "worktree",
-		summary:     "Run one story or prompt beside this checkout, with a DDEV site of its own",
+		summary:     "Build a story in a separate git worktree, with a DDEV site of its own",
 		examples:    []string{"ralph worktree spawn SHOP-12", "ralph worktree list", "ralph worktree cleanup SHOP-12"},
 		subcommands: []command{spawnCommand(), worktreeListCommand(), cleanupCommand()},
 	}
@@ -28,14 +28,14 @@ func spawnCommand() command {
 	return command{
 		name:    "spawn",
 		args:    "KEY",
-		summary: "Make ../<repo>-worktrees/KEY, bootstrap its site, and start a detached run there",
-		help:    "Settings given here go to that run. On a worktree that is there already, it starts the run again, which carries on.",
+		summary: "Create ../<repo>-worktrees/KEY, set up its site, and start a run there in the background",
+		help:    "Settings that you give as flags apply to that run. If the worktree exists already, its run continues where it stopped.",
 		examples: []string{
 			"ralph worktree spawn SHOP-12",
 			`ralph worktree spawn footer --prompt "Show the year in the footer" --no-pr`,
 		},
 		flags: func(set *flag.FlagSet) {
-			set.StringVar(&prompt, "prompt", "", "build this `TEXT` instead of a story; KEY is then only a name")
+			set.StringVar(&prompt, "prompt", "", "build what this `TEXT` asks for instead of a story from the backlog; KEY then only names the worktree")
 		},
 		inProject: func(ctx context.Context, a *app, p *project, args []string) error {
 			return runSpawn(ctx, a, p, args[0], prompt)

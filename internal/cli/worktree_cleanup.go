@@ -16,11 +16,11 @@ func cleanupCommand() command {
 	return command{
 		name:     "cleanup",
 		args:     "KEY",
-		summary:  "End a worktree's run, rescue its edits, delete its site, remove it and archive its log",
-		help:     "Its branch stays. Files that git ignores go with the worktree.",
+		summary:  "Stop a worktree's run, and delete the worktree and its site",
+		help:     "Its branch and its log are kept, and uncommitted edits are saved: see \"ralph saved\". Files that git ignores are deleted.",
 		examples: []string{"ralph worktree cleanup SHOP-12"},
 		flags: func(set *flag.FlagSet) {
-			set.BoolVar(&keepSite, "keep-site", false, "leave the DDEV project alone, as when DDEV is down")
+			set.BoolVar(&keepSite, "keep-site", false, "do not delete the DDEV project, for example when DDEV is not running")
 		},
 		inProject: func(ctx context.Context, a *app, p *project, args []string) error {
 			return runCleanup(ctx, a, p, args[0], keepSite)
