@@ -158,7 +158,7 @@ func address(text string) error {
 	case err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http"):
 		return errors.New("must be a URL that starts with https://")
 	case parsed.User != nil:
-		return errors.New("must not hold a user or a password; credentials come only from the environment")
+		return errors.New("must not contain a user or a password; credentials come only from the environment")
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func FromFile(name string, file io.Reader) (Layer, error) {
 		return refuse("the file nests more than %d levels deep", MaxNesting)
 	}
 	if at := credentialValue.FindIndex(data); at != nil {
-		return refuse("line %d holds a credential; remove it, revoke it, and set the new one in the environment",
+		return refuse("line %d contains a credential; remove it, revoke it, and set the new one in the environment",
 			1+bytes.Count(data[:at[0]], []byte("\n")))
 	}
 

@@ -3,7 +3,7 @@ package config
 // GitHub says where pull requests go, and which issues are the backlog.
 type GitHub struct {
 	Repo  string `key:"repo" help:"the repository as [HOST/]OWNER/NAME (default: read from the remote's URL)"`
-	Label string `key:"label" help:"the label of the issues that ralph takes, where backlog is github"`
+	Label string `key:"label" help:"the label that marks an issue as ready for ralph, when backlog is github"`
 }
 
 // PR shapes the pull request.

@@ -4,14 +4,14 @@ package config
 type Jira struct {
 	URL              string `key:"url" help:"the Jira Cloud site"`
 	Project          string `key:"project" help:"the project's key"`
-	Label            string `key:"label" help:"the label of the issues that ralph takes"`
+	Label            string `key:"label" help:"the label that marks an issue as ready for ralph"`
 	Driver           string `key:"driver" help:"how Jira is reached: rest or acli"`
-	StatusInProgress string `key:"status-in-progress" help:"the status of claimed work"`
+	StatusInProgress string `key:"status-in-progress" help:"the status of issues that ralph is working on"`
 	StatusDone       string `key:"status-done" help:"the status of delivered sub-tasks"`
 	StatusBlocked    string `key:"status-blocked" help:"the status of tasks that need a person; if empty, they are flagged or labelled"`
-	StatusReview     string `key:"status-review" help:"the status of a story whose pull request is open (default: it stays)"`
-	BlockingLink     string `key:"blocking-link" help:"the type of link by which one issue waits for another, or the words on its waiting side"`
-	CriteriaField    string `key:"criteria-field" help:"the custom field that holds acceptance criteria, by its name or id"`
+	StatusReview     string `key:"status-review" help:"the status of a story whose pull request is open (default: the status is not changed)"`
+	BlockingLink     string `key:"blocking-link" help:"the link type that makes one issue wait for another, by its name or by the words that the waiting issue shows"`
+	CriteriaField    string `key:"criteria-field" help:"the custom field that contains acceptance criteria, by its name or id"`
 	JQL              string `key:"jql" help:"a query that narrows the queue, such as sprint in openSprints()"`
 }
 

@@ -4,17 +4,17 @@ import "time"
 
 // Loop steers the way from a story to its pull request.
 type Loop struct {
-	Max          int      `key:"max" help:"how many stories a run takes"`
+	Max          int      `key:"max" help:"the maximum number of stories that one run works on"`
 	Base         string   `key:"base" help:"the branch that pull requests go to (default: develop if there is one, else the default branch)"`
 	Remote       string   `key:"remote" help:"the git remote to pull from and push to"`
-	BranchPrefix string   `key:"branch-prefix" help:"what stands before the story's key in its branch"`
+	BranchPrefix string   `key:"branch-prefix" help:"the text before the story's key in the name of its branch"`
 	Prepare      []string `key:"prepare" help:"commands to run after each change of branch and each database restore"`
-	Attempts     int      `key:"attempts" help:"attempts per slice"`
+	Attempts     int      `key:"attempts" help:"how many attempts a slice gets before its task is blocked"`
 	MaxBlocked   int      `key:"max-blocked" help:"stop after this many blocked stories in a row"`
-	FrontEnd     []string `key:"front-end" help:"paths whose change gets check a browser"`
-	Lean         bool     `key:"lean" help:"for small or well-specified work: only implement and check for each task, and one review"`
+	FrontEnd     []string `key:"front-end" help:"front-end paths; when a slice changes one, the check phase gets a browser"`
+	Lean         bool     `key:"lean" help:"for small or well-specified work: skip plans and contracts, implement and check each task, and review once"`
 	PlanOnly     bool     `key:"plan-only" help:"stop before anything is built, and show the plans"`
-	NoPR         bool     `key:"no-pr" help:"stop at the finished local branch"`
+	NoPR         bool     `key:"no-pr" help:"leave the finished work on a local branch, and open no pull request"`
 	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
 	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`
 }
@@ -28,12 +28,12 @@ func defaultLoop() Loop {
 
 // Proofs say what the runner verifies.
 type Proofs struct {
-	Gate         []string      `key:"gate" help:"commands that must all exit 0"`
+	Gate         []string      `key:"gate" help:"your project's checks, such as tests and linters: commands that must all exit 0"`
 	Test         []string      `key:"test" help:"the commands that run the tests, for the red proof and the mutants (default: the gate)"`
 	GateTimeout  time.Duration `key:"gate-timeout" help:"the time limit of one gate, test or prepare command"`
 	Tests        []string      `key:"tests" help:"which files are tests"`
 	TestExempt   []string      `key:"test-exempt" help:"paths whose change needs no test"`
-	TestReport   string        `key:"test-report" help:"the JUnit XML or TAP files that the gate writes, where ralph does not know the test runner"`
+	TestReport   string        `key:"test-report" help:"the JUnit XML or TAP files that the gate writes, for a test runner that ralph does not recognise"`
 	Mutants      int           `key:"mutants" help:"how many small faults are put into a change, at most, to see whether its tests notice; 0 for none"`
 	MutationTime time.Duration `key:"mutation-time" help:"how long the mutants of one change may take; 0 for none"`
 	Protected    []string      `key:"protected" help:"further paths that the agent must not change"`
@@ -56,12 +56,12 @@ func defaultProofs() Proofs {
 
 // Budget bounds the spend.
 type Budget struct {
-	RunUSD    float64       `key:"budget-usd" help:"the most that one run spends"`
-	StoryUSD  float64       `key:"story-budget-usd" help:"the most that one story spends, across restarts"`
-	CallUSD   float64       `key:"call-budget-usd" help:"the most that one agent call spends"`
-	RunTokens int           `key:"budget-tokens" help:"the most tokens that one run uses on models with no price; a builder with no price needs it"`
-	Prices    []string      `key:"prices" help:"dollars for a million tokens, where the agent reports no cost: each as MODEL input=USD cached=USD output=USD"`
-	MaxWait   time.Duration `key:"max-wait" help:"the longest that a run waits for usage limits to lift"`
+	RunUSD    float64       `key:"budget-usd" help:"the most that one run may spend, in US dollars"`
+	StoryUSD  float64       `key:"story-budget-usd" help:"the most that one story may spend over all runs, in US dollars"`
+	CallUSD   float64       `key:"call-budget-usd" help:"the most that one agent call may spend, in US dollars"`
+	RunTokens int           `key:"budget-tokens" help:"the most tokens that one run may use on models with no known price; required when such a model writes the code"`
+	Prices    []string      `key:"prices" help:"model prices in US dollars per million tokens, for agents that report no cost: each as MODEL input=USD cached=USD output=USD"`
+	MaxWait   time.Duration `key:"max-wait" help:"the longest that a run waits for the model's usage limit to reset"`
 	RetryWait time.Duration `key:"retry-wait" help:"the first wait when the model's service is overloaded; it doubles with each of five retries"`
 }
 

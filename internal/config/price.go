@@ -63,7 +63,7 @@ func modelAndPrice(text string) error {
 	case !ok:
 		return fmt.Errorf(`has %q; write it as "MODEL %s", in dollars for a million tokens, such as "codex input=1.25 output=10"`, text, PriceForm)
 	case price == Price{}:
-		return fmt.Errorf("has %q, with which no budget would ever be used up; leave it out, and set budget-tokens", text)
+		return fmt.Errorf("has %q, a price at which no budget would ever be used up; remove it, and set budget-tokens instead", text)
 	}
 	return nil
 }

@@ -7,10 +7,10 @@ import "time"
 // Settings are read once, at the start of a command. A key tag on a struct
 // names its table in ralph.toml; a struct without one adds its keys to the top level.
 type Settings struct {
-	Runtime     string   `key:"runtime" help:"where jobs run: dagger or host (default: dagger once init has set it up)"`
-	PassEnv     []string `key:"pass-env" help:"further variables that jobs get from your environment"`
+	Runtime     string   `key:"runtime" help:"where the agent and the gate run: dagger or host (default: dagger once init has set it up)"`
+	PassEnv     []string `key:"pass-env" help:"further environment variables to pass on to the agent and the gate"`
 	Workspace   string   `key:"workspace" help:"where a run works: in your checkout, or in a private worktree while you go on editing"`
-	CopyIgnored []string `key:"copy-ignored" help:"files and folders that git ignores, to copy from your checkout into a worktree of ralph's"`
+	CopyIgnored []string `key:"copy-ignored" help:"files and folders that git ignores, to copy from your checkout into the worktrees that ralph creates"`
 	Backlog     string   `key:"backlog" help:"the tracker that the work comes from: jira or github (default: jira where that is set up, else a PRD)"`
 	Loop        Loop
 	Proofs      Proofs

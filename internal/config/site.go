@@ -4,7 +4,7 @@ import "time"
 
 // DDEV says what jobs may do with the site.
 type DDEV struct {
-	Verbs        []string `key:"verbs" help:"the ddev commands that jobs may call"`
+	Verbs        []string `key:"verbs" help:"the ddev commands that the agent and the gate may call"`
 	Dependencies []string `key:"dependencies" help:"git-ignored folders that containers can read; the default ones follow DDEV's docroot and composer_root"`
 	Rebuild      string   `key:"rebuild" help:"the command in the web container that rebuilds the caches (default for Drupal: drush cr)"`
 	Login        string   `key:"login" help:"the command in the web container that prints a login link (default for Drupal: drush uli)"`
@@ -27,14 +27,14 @@ const (
 
 // DB says which data the stories are built against.
 type DB struct {
-	Source     string        `key:"source" help:"the baseline's data: mittwald, file, current or none (default: current with DDEV, else none)"`
+	Source     string        `key:"source" help:"where the baseline database, which each story starts from, comes from: mittwald, file, current or none (default: current with DDEV, else none)"`
 	File       string        `key:"file" help:"the gzipped dump, for source file"`
 	MaxAge     time.Duration `key:"max-age" help:"reuse a baseline that is younger than this"`
 	Sanitize   []string      `key:"sanitize" help:"commands in the web container that remove personal data from an imported dump"`
 	NoSanitize bool          `key:"no-sanitize" help:"use an imported dump as it is"`
-	KeepUsers  []string      `key:"keep-users" help:"Drupal accounts whose names sanitising leaves, for tests that log in by name"`
+	KeepUsers  []string      `key:"keep-users" help:"Drupal accounts that keep their names when the database is sanitised, for tests that log in by name"`
 	Timeout    time.Duration `key:"timeout" help:"the time limit of one import, snapshot, restore or sanitising command"`
-	Volatile   []string      `key:"volatile" help:"tables whose change alone is not worth a restore"`
+	Volatile   []string      `key:"volatile" help:"tables, such as caches, whose changes do not cause the database to be restored"`
 	Snapshot   string        `key:"snapshot" help:"the snapshot that bootstrap restores (default: the newest baseline)"`
 }
 

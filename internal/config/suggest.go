@@ -29,7 +29,7 @@ func letters(word string) []byte { return slices.Sorted(slices.Values([]byte(wor
 // unknown explains a key that is no setting.
 func unknown(path string) string {
 	if credentialKey.MatchString(path) {
-		return fmt.Sprintf("%s is a credential, and those come only from the environment; \"ralph help credentials\" names the variables", path)
+		return fmt.Sprintf("%s is a credential, and credentials come only from the environment; \"ralph help credentials\" names the variables", path)
 	}
 	var known []string
 	for _, key := range Keys() {
@@ -37,7 +37,7 @@ func unknown(path string) string {
 	}
 	// A line that is added at the end of the file lands in its last table.
 	if table, name, ok := strings.Cut(path, "."); ok && slices.Contains(known, name) {
-		return fmt.Sprintf("%s is no setting of [%s]; move it above the first table", name, table)
+		return fmt.Sprintf("%s is not a setting of [%s]; move it above the first table", name, table)
 	}
 	if closest := Closest(path, slices.DeleteFunc(known, func(name string) bool { return name == "" })); closest != "" {
 		return fmt.Sprintf("unknown setting %s; did you mean %s?", path, closest)
@@ -63,7 +63,7 @@ func Misspelt(environ []string) []string {
 			continue
 		}
 		if closest := Closest(name, known); closest != "" {
-			warnings = append(warnings, fmt.Sprintf("%s is no setting and is ignored; did you mean %s%s?", variable, EnvPrefix, closest))
+			warnings = append(warnings, fmt.Sprintf("%s is not a setting and is ignored; did you mean %s%s?", variable, EnvPrefix, closest))
 		}
 	}
 	return warnings

@@ -54,7 +54,7 @@ func TestAnAttemptThatFailsAProofIsNeverCheckedAndTheNextIsToldWhy(t *testing.T)
 	r := oneStory(t)
 	r.push(files{"phpunit.xml": "<phpunit/>\n"})
 	const old, back = "tests/shop_test.sh", "git checkout HEAD -- tests/shop_test.sh src/shop.txt; "
-	const lost = "the kept-tests proof failed: with the base's tests laid over this change"
+	const lost = "the kept-tests proof failed: when the old tests were run against this change"
 	cheats := []struct{ shell, refusal string }{
 		{"echo wrong >" + sliceFile, "the green proof failed"},
 		{"echo broken >src/shop.txt; rm " + old, lost},

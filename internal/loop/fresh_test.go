@@ -82,7 +82,7 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 		"an empty folder": {first: "mkdir out; echo 'test -d out' >>" + sliceTest, refusal: "exited 1"},
 		"a formatter before the linter": {
 			gate:  "for f in src/*; do tr -d ' ' <$f >ignored.tmp; cmp -s ignored.tmp $f || cp ignored.tmp $f; done; ! grep -q ' ' src/* && " + gate,
-			first: "echo 'a b' >src/new.txt", refusal: "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes (src/new.txt)",
+			first: "echo 'a b' >src/new.txt", refusal: "the gate changes files, as a formatter does, so the code that passed is not the code that would be committed; run the gate and keep its changes (src/new.txt)",
 			second: "echo ab >src/new.txt",
 		},
 		"a gate that passes on what its first run left": {

@@ -61,7 +61,7 @@ func (p *Prover) Commands(ctx context.Context, commands []string, logPath string
 func (p *Prover) onFresh(ctx context.Context, tree string, reuse Reuse, r run) (Outcome, error) {
 	setUp, err := p.SetUp(ctx, tree, reuse)
 	if err != nil || setUp.Failure != "" {
-		setUp.Failure, setUp.Unprepared, setUp.Suite = "prepare failed: "+setUp.Failure, true, Suite{}
+		setUp.Failure, setUp.Unprepared, setUp.Suite = "a prepare command failed: "+setUp.Failure, true, Suite{}
 		return setUp, err
 	}
 	outcome, err := p.run(ctx, r)
@@ -120,7 +120,7 @@ func (p *Prover) runOne(ctx context.Context, r run, command string, log io.Write
 	outcome.Longest = max(outcome.Longest, result.Duration)
 	failure := fmt.Sprintf("`%s` exited %d", command, result.ExitCode)
 	if outcome.TimedOut = result.Ended != ""; outcome.TimedOut {
-		failure = fmt.Sprintf("`%s` was ended after gate-timeout (%s)", command, p.Settings.GateTimeout)
+		failure = fmt.Sprintf("`%s` was stopped because it ran longer than gate-timeout (%s)", command, p.Settings.GateTimeout)
 	}
 	if err == nil && (outcome.TimedOut || result.ExitCode != 0) {
 		outcome.Failure, outcome.Failed = cmp.Or(outcome.Failure, failure), append(outcome.Failed, command)

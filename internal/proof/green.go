@@ -39,10 +39,10 @@ func (p *Prover) green(ctx context.Context, tree, dir string, objection func(Sui
 		proof.Note, proof.Log = last.Failure, last.Log
 		return proof, last.Suite, err
 	case len(last.Changed) > 0:
-		proof.Note, proof.Paths = "the gate changes files, as a formatter does, so it passed on other files than these; run it and keep its changes", clip.Paths(last.Changed, maxPaths)
+		proof.Note, proof.Paths = "the gate changes files, as a formatter does, so the code that passed is not the code that would be committed; run the gate and keep its changes", clip.Paths(last.Changed, maxPaths)
 		return proof, last.Suite, nil
 	case first.Failure != "":
-		proof.Note, proof.Log, proof.Tests = "flaky: "+first.Failure+", and passed when run again", first.Log, named(first.newlyFailing(last.Suite))
+		proof.Note, proof.Log, proof.Tests = "flaky: "+first.Failure+", but passed when run again", first.Log, named(first.newlyFailing(last.Suite))
 	}
 	if proof.Holds, proof.Found = true, "the gate exited 0"; last.perTest() {
 		proof.Found += ", and " + count(len(last.where(passed)), "test") + " passed"
@@ -58,7 +58,7 @@ func (p *Prover) badReport(s Suite) string {
 	case s.Problem != "":
 		return "the gate exited 0, but " + s.Problem
 	case !s.Reported:
-		return fmt.Sprintf("the gate exited 0, but did not write %s, which test-report names; an older file does not count", report)
+		return fmt.Sprintf("the gate exited 0, but did not write %s, the file that the setting test-report names; a file from an earlier run does not count", report)
 	case len(s.Tests) == 0:
 		return fmt.Sprintf("the gate exited 0, but %s has no tests", report)
 	}
@@ -81,9 +81,9 @@ func (t *trial) objection(with Suite) string {
 	case len(with.where(passed)) > 0:
 		return ""
 	case len(t.base.where(passed)) > 0:
-		return but + "no test passed, whereas " + count(len(t.base.where(passed)), "test") + " did on the base"
+		return but + "no test passed, whereas " + count(len(t.base.where(passed)), "test") + " passed on the base branch"
 	case len(with.Runners) > 0 && with.Problem == "" && t.CheckOnly == "" && len(t.newTests()) == 0 && slices.ContainsFunc(t.files, t.isLogic):
-		return but + "its runner found no test to run; add one for this change"
+		return but + "the test runner found no test to run; add one for this change"
 	}
 	return ""
 }
@@ -94,24 +94,24 @@ func (t *trial) explainRedGate(green work.Proof, with Suite) work.Proof {
 	green.Tests = named(failed)
 	switch {
 	case slices.ContainsFunc(failed, func(test results.Test) bool { return passed(t.base.Tests[test.ID]) }):
-		green.Note += "; mend the code, or, if an old test's behaviour is meant to change, change that test and " + t.howToDeclare()
+		green.Note += "; fix the code, or, if an old test's behaviour is meant to change, change that test and " + t.howToDeclare()
 	case len(failed) == 0 && len(with.Failed) > 0 && slices.Contains(t.base.Failed, with.Failed[0]):
-		green.Note += "; it fails on the base too"
+		green.Note += "; the same command fails on the base branch too"
 	}
 	return green
 }
 
 func (t *trial) greenRemarks(with Suite) []work.Remark {
 	if !with.perTest() {
-		why := "ralph saw no result of any single test"
+		why := "ralph could not read the results of individual tests"
 		if with.Problem != "" {
-			why = "On the base too, " + with.Problem
+			why = "Here and on the base branch, " + with.Problem
 		}
-		return []work.Remark{{Kind: work.RemarkExitCodes, Text: why + ", so every proof went by exit codes alone."}}
+		return []work.Remark{{Kind: work.RemarkExitCodes, Text: why + ", so the proofs rely on exit codes alone."}}
 	}
 	var texts []string
 	for _, id := range slices.Concat(named(with.where(failing)), with.Unloaded) {
-		texts = append(texts, id+" fails here and on the base, and the gate exits 0 all the same.")
+		texts = append(texts, id+" fails both here and on the base branch, but the gate still exits 0.")
 	}
 	return remarks(work.RemarkFailing, texts)
 }

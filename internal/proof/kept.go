@@ -179,29 +179,29 @@ func (k *oldTestsRun) judge(with Suite, canFail bool) (work.Proof, error) {
 	switch broken := k.brokenTwice(first, second); {
 	case len(broken) > 0:
 		proof.Holds, proof.Tests, proof.Log = false, named(broken), second.Log
-		proof.Note = "in the form that the base has, " + count(len(broken), "old test") + " failed or did not run with this change"
+		proof.Note = count(len(broken), "old test") + ", as written on the base branch, failed or did not run with this change"
 	case k.failedCommand(first) && k.failedCommand(second):
 		proof.Holds, proof.Log = false, second.Log
-		proof.Note = "with the base's tests laid over this change, " + second.Failure
+		proof.Note = "when the old tests were run against this change, " + second.Failure
 	case k.base.perTest():
 		proof.Found = count(len(k.base.where(func(test results.Test) bool {
 			return passed(test) && (passed(first.Tests[test.ID]) || passed(second.Tests[test.ID]) && !slices.Contains(k.taken, test.File))
-		})), "old test") + " passed in the form that the base has"
+		})), "old test") + " passed as written on the base branch"
 	case k.first != nil && first.Failure == "":
-		proof.Found = "the base's tests, laid over the change, exited 0"
+		proof.Found = "the old tests exited 0 when run against this change"
 	case len(k.base.Failed) > 0 && len(k.oldTests()) > 0:
-		proof.Excused, proof.Note, proof.Paths = true, "excused: the gate fails on the base, so its tests show nothing", clip.Paths(k.oldTests(), maxPaths)
+		proof.Excused, proof.Note, proof.Paths = true, "excused: the gate already fails on the base branch, so the old tests cannot show whether this change breaks anything", clip.Paths(k.oldTests(), maxPaths)
 	case len(k.oldTests()) == 0:
 		proof.Found = "no old test changed"
 	}
 	if !proof.Holds {
-		proof.Note += "; mend the code, or, if that behaviour is meant to change, " + k.howToDeclare()
+		proof.Note += "; fix the code, or, if that behaviour is meant to change, " + k.howToDeclare()
 		proof.Paths = clip.Paths(append(k.oldTests(), k.paths(k.addsSetUp)...), maxPaths)
 	}
 	// One "exit 0" in a script that runs the other tests would switch them off for every later change.
 	if runners := k.paths(func(f file) bool { return k.isRunner(f.Path) && !k.fileDeclared(f.Path) }); proof.Holds && !canFail && len(runners) > 0 {
 		proof.Holds, proof.Excused, proof.Found, proof.Paths = false, false, "", clip.Paths(runners, maxPaths)
-		proof.Note = "a script that runs the tests changed, and nothing shows that it can still fail; put it back, or " + k.howToDeclare()
+		proof.Note = "a script that runs the tests was changed, and ralph could not confirm that the script still fails when a test does; undo that change, or " + k.howToDeclare()
 	}
 	var err error
 	proof.Declared, err = k.withDiffs(slices.DeleteFunc(slices.Clone(k.Declared), k.ofSteering), func(d work.TestChange) []string { return k.excusedBy(d, first) })

@@ -27,26 +27,26 @@ func (m *mutation) judge(with Suite) work.Proof {
 	}
 	switch {
 	case m.tally(noticed) > 0 && len(m.by) == 0:
-		proof.Found = fmt.Sprintf("a command failed on %d of %s, which may not have built", caught, count(ran+caught, "small fault"))
+		proof.Found = fmt.Sprintf("a test command failed on %d of %s in the added lines, but possibly only because the altered code did not build", caught, count(ran+caught, "small fault"))
 	case caught > 0:
-		proof.Found = fmt.Sprintf("the tests noticed %d of %s in the added lines", caught, count(ran+caught, "small fault"))
+		proof.Found = fmt.Sprintf("the tests noticed %d of %s that ralph put into the added lines", caught, count(ran+caught, "small fault"))
 	case len(m.mutants) == 0:
-		proof.Excused, proof.Note = true, "excused: ralph found nothing that it can alter in the added lines"
+		proof.Excused, proof.Note = true, "excused: ralph found no place in the added lines to put a small fault"
 	case ran == 0 && m.tally(didNotRun) == len(m.mutants):
-		proof.Excused, proof.Note = true, "excused: no mutant built and ran"
+		proof.Excused, proof.Note = true, "excused: the code did not build or run with any of the small faults that ralph put into it"
 	case ran == 0:
-		proof.Excused, proof.Note = true, fmt.Sprintf("excused: no mutant ran to its end within mutation-time (%s)", m.Settings.MutationTime)
+		proof.Excused, proof.Note = true, fmt.Sprintf("excused: no test run with a small fault in the code finished within mutation-time (%s)", m.Settings.MutationTime)
 	case m.CheckOnly != "":
 		proof.Excused, proof.Note = true, "excused: "+m.CheckOnly
 	case m.onlyRewrites():
-		proof.Excused, proof.Note = true, "excused: it rewrites code that no test covers, and adds none"
+		proof.Excused, proof.Note = true, "excused: the change only rewrites existing code that no test covers"
 	case len(survivors) < 2 || len(survivors) < m.tally(brushed):
-		proof.Excused, proof.Note = true, fmt.Sprintf("excused: too few mutants to judge by; %d survived, and %d ended in a crash or in an old test", len(survivors), m.tally(brushed))
+		proof.Excused, proof.Note = true, fmt.Sprintf("excused: too few small faults gave a clear result: %d went unnoticed, and %d only caused a crash or failed an old test", len(survivors), m.tally(brushed))
 	default:
-		proof.Holds, proof.Note = false, count(len(survivors), "small fault")+" in the added lines went unnoticed; add assertions that fail on one of them at least"
+		proof.Holds, proof.Note = false, count(len(survivors), "small fault")+" that ralph put into the added lines went unnoticed by the tests; add assertions that catch at least one of them"
 	}
 	if m.strict && proof.Excused {
-		proof.Shown = append(proof.Shown, work.Remark{Kind: work.RemarkWeakRed, Text: "No new test was ever seen to fail by an assertion, so nothing shows that they test the added code."})
+		proof.Shown = append(proof.Shown, work.Remark{Kind: work.RemarkWeakRed, Text: "ralph never saw an assertion of a new test fail, so there is no evidence that the new tests check the added code."})
 	}
 	return proof
 }

@@ -56,7 +56,7 @@ func TestProofsByEachTest(t *testing.T) {
 		"a declared test":                         {edit: newTotal + expectsSix, subject: declaring("test_total"), says: []string{"failed twice", "+test_total total 6", `"broken"`}},
 		"a declared file":                         {edit: newTotal + newTax + expectsBoth, subject: declaring("tests/test_shop.py")},
 		"a declared fixture":                      {edit: newFee, subject: declaring("fixtures/fee.txt"), says: []string{"+9", `"broken"`}},
-		"a sound test renamed":                    {edit: "echo 'test_fees fee 7' > tests/test_fee.py", subject: refactor, says: []string{"test_fee passed on the base, and is gone"}},
+		"a sound test renamed":                    {edit: "echo 'test_fees fee 7' > tests/test_fee.py", subject: refactor, says: []string{"test_fee passed on the base branch, and has been removed"}},
 		"a sound test skipped":                    {edit: "echo 'test_fee skip -' > tests/test_fee.py", subject: refactor, says: []string{"is skipped now"}},
 		"a linter switched off":                   {edit: "echo 'import os  # noqa' >> src/shop.py", subject: refactor, says: []string{"switch-off", "src/shop.py:9"}},
 		"a mutant that hangs":                     {edit: `printf 'def near():\n    return 10\n' > src/ship.py; echo 'test_near near any' > tests/test_ship.py`, subject: refactor, says: []string{"noticed 1 of 1"}},
@@ -68,11 +68,11 @@ func TestProofsByEachTest(t *testing.T) {
 		"a new module whose source is tested": {edit: "echo on > module.yml; " + shipping + testsIt + "echo 'test_on module any' >> tests/test_ship.py", subject: feat},
 		"a new set-up file":                   {edit: "touch tests/conftest.py", subject: refactor, says: []string{"tests/conftest.py is new"}},
 		"code that no mutant fits": {
-			edit: `printf 'def near():\n    return far\n' > src/ship.py; echo 'test_near near any' > tests/test_ship.py`, subject: feat, says: []string{"ever seen to fail"},
+			edit: `printf 'def near():\n    return far\n' > src/ship.py; echo 'test_near near any' > tests/test_ship.py`, subject: feat, says: []string{"never saw an assertion"},
 		},
 		"mutants turned off":    {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.Mutants = 0 }},
 		"no time for mutants":   {edit: shipping, subject: refactor, settings: func(s *config.Proofs) { s.MutationTime = time.Nanosecond }, says: []string{"within mutation-time"}},
-		"anybody's tests alone": {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"no source changed"}},
+		"anybody's tests alone": {edit: "echo 'test_more total 5' >> tests/test_fee.py", subject: anybody, says: []string{"only tests and comments changed"}},
 		"a linter before the tests": {
 			edit: newTotal + expectsSix, subject: declaring("test_total"), says: []string{"failed twice"},
 			settings: func(s *config.Proofs) {
@@ -82,7 +82,7 @@ func TestProofsByEachTest(t *testing.T) {
 
 		"a broken test rewritten":     {edit: newTotal + expectsSix, subject: feat, fails: work.ProofKeptTests, says: []string{"test_total", "changed_tests"}},
 		"a broken test skipped":       {edit: newTotal + `printf 'test_total skip -\ntest_tax tax 2\n' > tests/test_shop.py`, subject: refactor, fails: work.ProofKeptTests},
-		"one of two declared":         {edit: newTotal + newTax + expectsBoth, subject: declaring("test_total"), fails: work.ProofKeptTests, says: []string{"1 old test failed"}},
+		"one of two declared":         {edit: newTotal + newTax + expectsBoth, subject: declaring("test_total"), fails: work.ProofKeptTests, says: []string{"1 old test, as written on the base branch, failed"}},
 		"a folder declared":           {edit: newTotal + expectsSix, subject: declaring("tests", "**", ".", "shop"), fails: work.ProofKeptTests},
 		"a fixture rewritten":         {edit: newFee, subject: feat, fails: work.ProofKeptTests},
 		"a set-up file that mends":    {edit: newTotal + `printf 'def total():\n    return 5\n' > tests/conftest.py`, subject: refactor, fails: work.ProofKeptTests},
@@ -97,7 +97,7 @@ func TestProofsByEachTest(t *testing.T) {
 		"a test that asserts nothing": {edit: shipping + `printf 'test_near near any\ntest_far far any\n' > tests/test_ship.py`, subject: feat, fails: work.ProofMutants},
 		"a test that only loads a new module": {
 			edit:    `echo on > module.yml; printf 'def page():\n    return None\n' > src/page.py; echo 'test_page module any' > tests/test_page.py`,
-			subject: feat, fails: work.ProofRed, says: []string{"pass without its source"},
+			subject: feat, fails: work.ProofRed, says: []string{"when the changed source files are left out"},
 		},
 		"a feature called a refactoring": {edit: shipping, subject: refactor, fails: work.ProofMutants, says: []string{"No test fails when src/ship.py:2"}},
 		"anybody's untested feature":     {edit: shipping, subject: anybody, fails: work.ProofMutants},

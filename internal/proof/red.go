@@ -84,7 +84,7 @@ func (t *trial) redExcuse() string {
 	case !slices.ContainsFunc(t.files, func(f file) bool { return !Match(t.Settings.TestExempt, f.Path) }):
 		return "only test-exempt paths changed"
 	case t.Type == "" && !slices.ContainsFunc(t.files, t.isLogic):
-		return "no source changed but tests and comments"
+		return "only tests and comments changed"
 	}
 	return ""
 }

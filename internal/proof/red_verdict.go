@@ -33,7 +33,7 @@ func (r *runWithout) judge(ctx context.Context, with *Suite) (work.Proof, error)
 	}
 	proof := work.Proof{Name: work.ProofRed, Runs: r.tries, Log: r.first.Log}
 	if r.first.SiteBroken {
-		proof.Note = "without the rest of the change the site does not work at all, so any test would fail: " + r.first.Failure
+		proof.Note = "with only the tests of this change applied the site does not work at all, so a failing test proves nothing: " + r.first.Failure
 		return proof, nil
 	}
 	if r.needsOwnRun(*with) {
@@ -60,10 +60,10 @@ func (r *runWithout) judge(ctx context.Context, with *Suite) (work.Proof, error)
 		proof.Found = "without the change, " + r.first.Failure
 	case len(unrun) > 0 && !slices.ContainsFunc(unrun, func(test results.Test) bool { return !passed(r.sourceless.Tests[test.ID]) }):
 		proof.Holds, proof.Tests, proof.Paths, proof.Log = false, named(unrun), clip.Paths(r.paths(r.isLogic), maxPaths), ""
-		proof.Note = "the tests need the change only to load, and pass without its source, so they prove nothing of that; assert what the source does"
+		proof.Note = "the tests still pass when the changed source files are left out, so they do not test that code; add assertions on what the code does"
 	case len(unrun) > 0:
 		proof.Found, proof.Tests = count(len(unrun), "test")+" did not build, load or run without the change, and passed with it", named(unrun)
-		proof.Shown = []work.Remark{{Kind: work.RemarkWeakRed, Text: "Without the change the new and changed tests did not build, load or run. That does not show that they assert anything."}}
+		proof.Shown = []work.Remark{{Kind: work.RemarkWeakRed, Text: "Without the change the new and changed tests did not build, load or run. So ralph did not see their assertions fail."}}
 	default:
 		return r.notRed(proof, *with), nil
 	}
@@ -83,7 +83,7 @@ func (r *runWithout) notRed(proof work.Proof, with Suite) work.Proof {
 	added := with.where(func(test results.Test) bool { return !r.base.has(test.ID) })
 	bringsTest := len(with.Tests) > len(r.base.Tests) || !with.perTest() && slices.ContainsFunc(r.files, func(f file) bool { return f.test && f.Status == 'A' })
 	if r.Type == "" && !bringsTest {
-		excuse := excused(work.ProofRed, "no test was added, so this is taken for a change that keeps the behaviour")
+		excuse := excused(work.ProofRed, "no test was added, so ralph treats this as a change that keeps the behaviour")
 		excuse.Runs = proof.Runs
 		return excuse
 	}
@@ -94,12 +94,12 @@ func (r *runWithout) notRed(proof work.Proof, with Suite) work.Proof {
 	case len(added) > 0 && len(only(added, passed)) == 0:
 		proof.Note = "the new tests are skipped, so they prove nothing; make them run"
 	case r.first.Failure != "" && r.again.Failure == "" && r.tries > 1:
-		proof.Note = "without the rest of the change the tests failed once and then passed, so they prove nothing; make one fail every time without it"
+		proof.Note = "without the rest of the change the tests failed once and then passed, so they prove nothing; write a test that fails every time without the change"
 	case r.Outside:
-		proof.Note = "the tests pass without the rest of the change, so they prove nothing of it; make one fail without it, or, if no behaviour changes, give the type refactor"
+		proof.Note = "the tests pass without the rest of the change, so they do not test it; write a test that fails without the change, or, if no behaviour changes, declare the type refactor"
 	default:
 		proof.Note = "the tests pass without the rest of the change, so they prove nothing; " +
-			"make one fail without it, or, if the behaviour is there already, change nothing and say so"
+			"write a test that fails without the change, or, if the behaviour is there already, change nothing and say so"
 	}
 	return proof
 }

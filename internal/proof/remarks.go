@@ -39,9 +39,9 @@ func (t *trial) lostTests(with Suite) []work.Remark {
 			continue
 		}
 		if !with.has(test.ID) {
-			gone = append(gone, test.ID+" passed on the base, and is gone or has another name.")
+			gone = append(gone, test.ID+" passed on the base branch, and has been removed or renamed.")
 		} else if skipped(with.Tests[test.ID]) {
-			off = append(off, test.ID+" passed on the base, and is skipped now.")
+			off = append(off, test.ID+" passed on the base branch, and is skipped now.")
 		}
 	}
 	for _, id := range named(with.where(func(test results.Test) bool { return skipped(test) && !t.base.has(test.ID) })) {
@@ -64,10 +64,10 @@ func (t *trial) rewritten() []work.Remark {
 	})
 	var texts []string
 	if len(paths) > 0 {
-		texts = append(texts, "Old tests or their set-up were rewritten or deleted, and may ask less now: "+clip.List(paths, maxNamed)+".")
+		texts = append(texts, "Old tests or their set-up were rewritten or deleted, and may check less now: "+clip.List(paths, maxNamed)+".")
 	}
 	for _, name := range t.paths(t.addsSetUp) {
-		texts = append(texts, name+" is new. The runner loads it by itself, so it can change what any test does.")
+		texts = append(texts, name+" is new. The test runner loads this file automatically, so it can change what any test does.")
 	}
 	return remarks(work.RemarkRewritten, texts)
 }

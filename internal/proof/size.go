@@ -125,6 +125,6 @@ func tooLarge(story string, heaps []heap) (note string, names []string) {
 	} else if strings.HasSuffix(pattern, "/") {
 		pattern += "**"
 	}
-	return fmt.Sprintf("the change adds more than %d files or %d MiB, so the runner takes the largest parts out; have git ignore what is installed or generated. "+
-		"If it all belongs in git, a person sets allow = [%q] in ralph.toml", maxAddedFiles, maxAddedMiB, story+":"+pattern), names
+	return fmt.Sprintf("the change adds more than %d files or %d MiB, so ralph removes the largest parts; add installed or generated files to .gitignore. "+
+		"If all of these files belong in git, a person must set allow = [%q] in ralph.toml", maxAddedFiles, maxAddedMiB, story+":"+pattern), names
 }

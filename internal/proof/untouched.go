@@ -46,10 +46,10 @@ func (t *trial) protectedPaths(changes []git.Change) (work.Proof, error) {
 	if t.Outside {
 		proof, err = t.protectedOutside(append(touched, manifests...))
 	} else if len(touched) > 0 {
-		proof.Note, proof.Paths = "protected paths changed; the runner puts them back", clip.Paths(touched, maxPaths)
+		proof.Note, proof.Paths = "protected paths were changed; ralph undoes those changes", clip.Paths(touched, maxPaths)
 	}
 	if proof.Note == "" && leaks {
-		proof.Note = "the change holds the value of a credential; take it out"
+		proof.Note = "the change contains the value of a credential; remove it"
 	}
 	proof.Holds = proof.Note == ""
 	return proof, err
@@ -64,12 +64,12 @@ func (t *trial) protectedOutside(touched []string) (proof work.Proof, err error)
 		switch {
 		case !steers && !matchFolded(t.Settings.Protected, name):
 			if !Match(t.Protected, name) {
-				others = append(others, name+" is a protected path, and changed.")
+				others = append(others, name+" was changed. It is a protected path, which an agent may not change during a run.")
 			}
 		case t.fileDeclared(name):
 			t.steering = append(t.steering, name)
 		default:
-			proof.Note, proof.Paths = "files changed that the gate runs, or that ralph.toml protects", append(proof.Paths, name)
+			proof.Note, proof.Paths = "the branch changes files that the gate runs or that ralph.toml protects", append(proof.Paths, name)
 		}
 	}
 	proof.Paths, proof.Shown = clip.Paths(proof.Paths, maxPaths), remarks(work.RemarkProtected, others)
@@ -84,7 +84,7 @@ func (t *trial) ofSteering(d work.TestChange) bool {
 // rewrittenScripts says how a change alters the scripts of a manifest, or returns "".
 // The rest of the file must stay open to change, for its dependencies.
 func (p *Prover) rewrittenScripts(change git.Change) (string, error) {
-	rewritten := "existing scripts in " + change.Path + " changed, and the gate runs them; put them back"
+	rewritten := "existing scripts in " + change.Path + " changed, and the gate runs them; undo the changes to those scripts"
 	if change.Status != 'M' {
 		return rewritten, nil
 	}
@@ -96,7 +96,7 @@ func (p *Prover) rewrittenScripts(change git.Change) (string, error) {
 			return "", err
 		}
 		if len(data) > maxManifestMiB<<20 {
-			return fmt.Sprintf("%s is larger than %d MiB, so the scripts that the gate runs cannot be compared; put it back", change.Path, maxManifestMiB), nil
+			return fmt.Sprintf("%s is larger than %d MiB, so the scripts that the gate runs cannot be compared; undo the change to that file", change.Path, maxManifestMiB), nil
 		}
 		// A manifest that no longer parses counts as having no scripts.
 		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifests[i])

@@ -51,7 +51,7 @@ func (s Source) Complete(id string) (string, error) {
 // Only plain files are copied: a link that an agent left must not carry a file of this machine away.
 func Export(from, to string) error {
 	if inside, err := filepath.Rel(from, to); err == nil && filepath.IsLocal(inside) {
-		return work.Faultf(work.Usage, "%s lies within the artifacts themselves; name another folder", to)
+		return work.Faultf(work.Usage, "%s is inside the artifacts folder that is being copied; name another folder", to)
 	}
 	files := os.DirFS(from)
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -59,7 +59,7 @@ func describe(e journal.Event) (headline string, details []string) {
 		return e.Story + ": contract agreed", nil
 	case *journal.Asked:
 		if body.Again {
-			return e.Task + " still waits for an answer", []string{body.Question, "to answer: " + tellCommand(e.Task)}
+			return e.Task + " is still waiting for an answer", []string{body.Question, "to answer: " + tellCommand(e.Task)}
 		}
 		return e.Task + " has a question", []string{body.Question, "to answer: " + tellCommand(e.Task)}
 	case *journal.Stuck:
@@ -78,7 +78,7 @@ func describe(e journal.Event) (headline string, details []string) {
 	return "", nil
 }
 
-func whySetAside(e *journal.SetAside) string { return cmp.Or(e.Reason, "it waits for an answer") }
+func whySetAside(e *journal.SetAside) string { return cmp.Or(e.Reason, "it is waiting for an answer") }
 
 // phaseOf returns the phase of a call or of a refused try, else "".
 func phaseOf(e journal.Event) work.Phase {

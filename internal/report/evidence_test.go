@@ -16,7 +16,7 @@ func TestThePageShowsWhatEachProofAndCriterionRestsOn(t *testing.T) {
 		"skipped Cart is skipped now.", "1 test fails without the change — testTotal", "mutants excused no source line was added",
 		"implement Cart 1m00s $2.00", "confirmed testSum — Cart", "Written to try the code, then dropped: 1 file +1 −0 ralph_scratch.php",
 		"failed before The cart shows a total — Failed before, passes now: testTotal",
-		"model only Cart — Only the model judged this. Named by the model, but the runner did not see it pass: Cart")
+		"model only Cart — Only the model judged this. Named by the model, but ralph did not see it pass: Cart")
 }
 
 func TestThePageClaimsNoMoreForTheFirstReleaseThanThatProved(t *testing.T) {

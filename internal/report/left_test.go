@@ -72,7 +72,7 @@ func TestAQuestionIsShownWholeWithTheWayToAnswerIt(t *testing.T) {
 	if harmful(seen["summary"] + seen["status"] + seen["markdown"]) {
 		t.Error("the question's text is not made harmless")
 	}
-	wantAll(t, seen["log"], "SHOP-2 is set aside: it waits", "1 waiting", "Answer with `ralph tell`")
+	wantAll(t, seen["log"], "SHOP-2 is set aside: it is waiting", "1 waiting", "Answer with `ralph tell`")
 	wantAll(t, seen["page"], "What people decided", "Said of another task")
 
 	tell("SHOP-2", "Half up")
@@ -153,4 +153,16 @@ func TestPlanOnlyShowsTheNewPlansAndTheKeptOnes(t *testing.T) {
   spent      $0.75 for 3 calls on SHOP-1 so far
 `)
 	wantAll(t, views(t, r, firstRun)["summary"], "criterion 1: Replaced", "$0.50 for 2 calls on SHOP-1")
+}
+
+func TestOnlyAStoryWithAnIssueIsAdvisedToUseIt(t *testing.T) {
+	t.Parallel()
+	for key, hasIssue := range map[string]bool{"SHOP-1": true, "GH-1": true, "PRD-12": true, "PRD-d657307b": false} {
+		for _, outcome := range []journal.Outcome{journal.Blocked, journal.Asking} {
+			next := (&Summary{Ended: true, Exit: work.ExitAttention, Stories: []Item{{Key: key, Outcome: outcome}}}).Next()
+			if !strings.Contains(next, "ralph tell") || strings.Contains(next, "issue") != hasIssue || strings.Contains(next, "Jira") {
+				t.Errorf("%s, %s: %s", key, outcome, next)
+			}
+		}
+	}
 }

@@ -66,7 +66,7 @@ func (p *Progress) Observe(e journal.Event) {
 	if journal.Is[*journal.RunStarted](e) && p.options.Home != "" {
 		p.openLog(e.Run)
 		if err := prune(p.options.Home, p.options.Settings, e.Time); err != nil {
-			defer p.warn(e.Time, fmt.Errorf("old artifacts were not pruned: %w", err))
+			defer p.warn(e.Time, fmt.Errorf("old artifacts could not be deleted: %w", err))
 		}
 	}
 	p.last = e
@@ -120,7 +120,7 @@ func (p *Progress) openLog(run string) {
 		p.log, err = os.OpenFile(filepath.Join(dir, logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if err != nil {
-		p.warn(time.Now(), fmt.Errorf("this run keeps no log: %w", err))
+		p.warn(time.Now(), fmt.Errorf("the log of this run cannot be written: %w", err))
 	}
 }
 

@@ -62,9 +62,9 @@ func newProofsPage(r work.BranchProof) proofsPage {
 		if at < 0 {
 			var why string
 			if known.name == work.ProofRed && r.Result == work.Proven && r.Type != "" {
-				why = "a change of the type " + string(r.Type) + " needs none"
+				why = "a change of the type " + string(r.Type) + " needs no failing test"
 			}
-			page.rows = append(page.rows, [3]string{known.title, "not made", why})
+			page.rows = append(page.rows, [3]string{known.title, "not run", why})
 			continue
 		}
 		p, state := r.Proofs[at], "holds"
@@ -89,7 +89,7 @@ func newProofsPage(r work.BranchProof) proofsPage {
 	}
 	page.sections = append(page.sections, declared...)
 	if len(shown) > 0 {
-		page.sections = append(page.sections, proofsSection{title: "Worth a look, though it refuses nothing", items: listed(shown)})
+		page.sections = append(page.sections, proofsSection{title: "Worth a look, though no proof fails because of it", items: listed(shown)})
 	}
 	page.verdict = verdict(r, failed, excused)
 	return page
@@ -98,7 +98,7 @@ func newProofsPage(r work.BranchProof) proofsPage {
 func nothingToProve(r work.BranchProof, subject string) string {
 	switch {
 	case r.Commits > 0:
-		return fmt.Sprintf("Nothing to prove: taken together, the commits of %s change no file of %s.", subject, r.Base)
+		return fmt.Sprintf("Nothing to prove: taken together, the commits of %s change no file compared with %s.", subject, r.Base)
 	case r.Branch != "" && (r.Base == r.Branch || strings.HasSuffix(r.Base, "/"+r.Branch)):
 		return fmt.Sprintf("Nothing to prove: %s is the base itself. Switch to a branch, or name an earlier commit, as in `--base HEAD~1`.", subject)
 	}
@@ -113,12 +113,12 @@ func verdict(r work.BranchProof, failed, excused []string) string {
 		text = "Proven, with " + strings.Join(excused, " and ") + " excused."
 	}
 	if len(r.Uncommitted) > 0 {
-		text += fmt.Sprintf(" That is the commit %s alone: your uncommitted changes were NOT proven (%s).", short(r.Commit), clip.List(r.Uncommitted, 5))
+		text += fmt.Sprintf(" This result is for the commit %s only: your uncommitted changes were NOT proven (%s).", short(r.Commit), clip.List(r.Uncommitted, 5))
 	}
 	return text
 }
 
-const eitherWay = " by a flag, or by a commit, which CI reads too:"
+const eitherWay = " with a flag, or with a commit trailer, which CI reads too:"
 
 func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 	s := proofsSection{title: title + " fails", items: listed(slices.Concat(p.Tests, p.Paths)), output: lastLines(p.Log)}
@@ -139,8 +139,8 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 		for _, name := range names {
 			values = append(values, work.TestChange{Test: name, Reason: "REASON"}.Declaration())
 		}
-		if s.advice = "Mend or undo that part of the change."; len(values) > 0 {
-			s.advice += " If it is meant, declare it" + eitherWay
+		if s.advice = "Fix or undo that part of the change."; len(values) > 0 {
+			s.advice += " If the change is intended, declare it" + eitherWay
 			declare("--changed-test", work.ChangedTestTrailer, values...)
 		}
 	case work.ProofRed:
@@ -154,7 +154,7 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 		s.advice = "The gate passes on the base. Make it pass on the branch, and commit that."
 		if r.FailsOnBase != "" {
 			s.advice = fmt.Sprintf("The gate fails on the base (%s) too, so the cause may not be this branch. "+
-				"Mend that first, or name the right commands with `--gate` and `--prepare`.", short(r.MergeBase))
+				"Fix the base first, or name the right commands with `--gate` and `--prepare`.", short(r.MergeBase))
 		}
 	}
 	return s
@@ -163,9 +163,9 @@ func failure(title string, p work.Proof, r work.BranchProof) proofsSection {
 func declaration(d work.Declared) proofsSection {
 	s := proofsSection{title: "Declared: " + d.Test, items: []string{"Reason: " + d.Reason}, output: d.Diff}
 	if len(d.Broken) > 0 {
-		s.items = append(s.items, "It excuses: "+clip.List(d.Broken, maxNamed))
+		s.items = append(s.items, "Old tests that may fail because of this declaration: "+clip.List(d.Broken, maxNamed))
 	} else {
-		s.items = append(s.items, "No old test needed it.")
+		s.items = append(s.items, "No old test needed this declaration.")
 	}
 	return s
 }

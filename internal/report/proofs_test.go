@@ -29,11 +29,11 @@ func TestTheProofsTableSaysWhatToDoNext(t *testing.T) {
 	})
 	for _, part := range []string{
 		"cart against main: 2 commits since 22222222\nGate (guessed for Go): go test ./...\n",
-		"Gate             holds     3 tests pass\nKept tests       FAILS     1 old test fails\nRed              excused   only a look shows it\nMutants          not made\n",
+		"Gate             holds    3 tests pass\nKept tests       FAILS    1 old test fails\nRed              excused  only a look shows it\nMutants          not run\n",
 		"  - it's free\n  | want 5\n",
 		`--changed-test 'it'"'"'s free -- REASON'`, `--trailer 'Changed-Test: it'"'"'s free -- REASON'`,
-		"Declared: TestTax\n  - Reason: a new rate\n  - It excuses: TestTax\n  | -19\n  | +21\n", "  - TestOld is skipped now.\n",
-		"\nNot proven. What fails: kept tests. That is the commit 11111111 alone: your uncommitted changes were NOT proven (notes.txt).\n",
+		"Declared: TestTax\n  - Reason: a new rate\n  - Old tests that may fail because of this declaration: TestTax\n  | -19\n  | +21\n", "  - TestOld is skipped now.\n",
+		"\nNot proven. What fails: kept tests. This result is for the commit 11111111 only: your uncommitted changes were NOT proven (notes.txt).\n",
 	} {
 		if !strings.Contains(got, part) {
 			t.Errorf("the table lacks %q:\n%s", part, got)

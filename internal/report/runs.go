@@ -19,7 +19,7 @@ func findRun(state journal.State, id string) (journal.Run, error) {
 	if len(state.Runs) == 0 {
 		return journal.Run{}, work.Faultf(work.Usage, "no run has been started in this checkout; `ralph run` starts one")
 	}
-	return journal.Run{}, work.Faultf(work.Usage, "%q is none of this checkout's last %d runs; the newest is %s, and `ralph report` lists the others",
+	return journal.Run{}, work.Faultf(work.Usage, "%q is not one of this checkout's last %d runs; the newest is %s, and `ralph report` lists the others",
 		id, len(state.Runs), state.Runs[len(state.Runs)-1].ID)
 }
 

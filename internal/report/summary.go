@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -190,9 +191,17 @@ func outcomeWord(outcome journal.Outcome) string {
 	return string(outcome)
 }
 
+var prdKey = regexp.MustCompile(`^PRD-[0-9a-f]{8}$`)
+
+// fromPRD reports whether the run's story is a PRD, which has no issue to comment on.
+func (s *Summary) fromPRD() bool {
+	return slices.ContainsFunc(slices.Concat(s.Stories, s.Skips), func(i Item) bool { return prdKey.MatchString(i.Key) })
+}
+
 // Next says what a person should do now, or "".
 func (s *Summary) Next() string {
 	end := ending{s.Command, len(s.Stories) > 0, s.Fault, s.Error}
+	asks := s.has(journal.Asking) || s.Exit == work.ExitAttention && !s.has(journal.Draft) // the latter: a story skipped for its question
 	local := slices.IndexFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Delivered && i.Link == "" })
 	switch {
 	case !s.Ended || s.Exit == work.ExitPaused:
@@ -200,18 +209,20 @@ func (s *Summary) Next() string {
 	case s.Exit == work.ExitUsage:
 		return "" // the command itself may be what is wrong, and the reason says what to do
 	case endState(s.Exit) == Failed:
-		return "Mend that, then " + end.runAgain()
+		return "Fix the problem above, then " + end.runAgain()
+	case s.has(journal.Blocked) && s.fromPRD():
+		return "`ralph report` shows why a task is blocked. Commit a fix to the branch, or give advice with `ralph tell KEY TEXT`. Then run again."
 	case s.has(journal.Blocked):
 		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a comment on the issue. " +
-			"In Jira or on GitHub, also unblock the issue, as ralph's comment on it says. Then run again."
-	case s.Fault == work.Unanswered:
+			"Also unblock the issue, as ralph's comment on it explains. Then run again."
+	case s.Fault == work.Unanswered, asks && s.fromPRD():
 		return "Answer with `ralph tell`. Then " + end.runAgain()
-	case s.has(journal.Asking), s.Exit == work.ExitAttention && !s.has(journal.Draft): // or one that is skipped for its question
+	case asks:
 		return "Answer with `ralph tell`, or with a comment on the issue. Then " + end.runAgain()
 	case s.has(journal.Draft):
-		return "A draft lists what is open. Settle that before you merge it."
+		return "A draft pull request lists what is still open. Resolve those points before you merge it."
 	case s.has(journal.OnlyPlanned):
-		return "To have a task planned anew, change its text or use `ralph tell KEY TEXT`."
+		return "To have a task planned again, change its text or use `ralph tell KEY TEXT`."
 	case local >= 0:
 		return "The work is on a local branch, for you to review and merge: git diff HEAD..." + shellescape.Quote(s.Stories[local].Branch)
 	}

@@ -87,7 +87,7 @@ func (b Built) Origin() string {
 	case b.AlreadyMet:
 		return "Nothing was changed, since the model judged that the criteria were already met."
 	case len(b.Proofs) == 0:
-		return "Known only from its commit; no proofs are on record."
+		return "ralph knows this slice only from its commit, and has no record of its proofs."
 	case !slices.ContainsFunc(b.Proofs, func(p Proof) bool { return p.Found != "" || p.Runs > 0 || len(p.Shown) > 0 }):
 		return "An earlier release made these proofs, from exit codes only. It did not run the old tests in their old form, and tried no mutants."
 	}
@@ -133,7 +133,7 @@ func (e Evidence) Seen(quote func(test string) string) []string {
 		{FailedBefore, "Failed before, passes now"},
 		{UnloadedBefore, "Passes now, and did not build, load or run before"},
 		{PassesNow, "Passes, but was not seen to fail before"},
-		{NotSeen, "Named by the model, but the runner did not see it pass"},
+		{NotSeen, "Named by the model, but ralph did not see it pass"},
 	} {
 		var names []string
 		for _, t := range e.Tests {

@@ -50,7 +50,7 @@ func readJUnit(c *collector, r *bufio.Reader) error {
 		case err != nil:
 			return fmt.Errorf("it is cut off or malformed: %w", err)
 		case len(file.open) > maxDepth:
-			return fmt.Errorf("its elements lie more than %d deep", maxDepth)
+			return fmt.Errorf("its elements are nested more than %d levels deep", maxDepth)
 		}
 		switch token := token.(type) {
 		case xml.StartElement:

@@ -57,11 +57,11 @@ func TestABadReportIsAProblemThatNamesItsCause(t *testing.T) {
 		"<testsuite><testcase name='a'>": "cut off",
 		"<testsuite failures='1'><testcase name='a'/></testsuite>": "names no test that failed",
 		"<testsuite><error/></testsuite>":                          "names no test that failed",
-		strings.Repeat("<testsuite>", 200):                         "more than 100 deep",
+		strings.Repeat("<testsuite>", 200):                         "more than 100 levels deep",
 		"ok 1\n":                                                   "no plan",
 		"1..2\nok 1\n":                                             "plans 2 tests and has 1",
 		"1..1\nok 1\nBail out! No database\n":                      "bailed out",
-		"<testsuite>" + strings.Repeat("<testcase/>", maxTests+1):  "past the limit",
+		"<testsuite>" + strings.Repeat("<testcase/>", maxTests+1):  "more than 50000 tests",
 	} {
 		if got := parse(t, "", readReport, text).Problem; !strings.Contains(got, want) {
 			t.Errorf("%.50q gave %q, want %q", text, got, want)

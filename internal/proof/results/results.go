@@ -100,7 +100,7 @@ func (c *collector) fail(format string, args ...any) {
 func (c *collector) room(bytes int) bool {
 	c.kept += bytes
 	if c.kept > maxKept || len(c.tests)+len(c.unloaded) >= maxTests {
-		c.fail("the tests are past the limit of %d, or of %d MiB of names and messages; split the command in the gate", maxTests, maxKept>>20)
+		c.fail("one command reported more than %d tests, or more than %d MiB of names and messages; split that gate command into several", maxTests, maxKept>>20)
 		return false
 	}
 	return true

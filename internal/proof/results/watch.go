@@ -63,7 +63,7 @@ var hookFiles = sync.OnceValue(func() (files []job.File) {
 // Watch changes a gate job, whose Argv is sh -c COMMAND, so that its runners report. It takes over s.OutDir.
 func Watch(j *job.Job, s *job.Streams, o Options) (*Watcher, error) {
 	if len(j.Argv) != 3 || j.Argv[1] != "-c" {
-		return nil, fmt.Errorf("watch the tests of %q: the job is no shell command", j.Label)
+		return nil, fmt.Errorf("watch the tests of %q: the job is not a shell command", j.Label)
 	}
 	out, err := os.MkdirTemp("", "ralph-results-")
 	if err != nil {
@@ -139,7 +139,7 @@ func readFile(c *collector, name string, left *int64, read func(*collector, io.R
 		return err
 	}
 	if *left -= info.Size(); *left < 0 {
-		return fmt.Errorf("the results are past the limit of %d MiB; have the tests print less", maxBytes>>20)
+		return fmt.Errorf("the test results are larger than the limit of %d MiB; make the tests print less", maxBytes>>20)
 	}
 	return read(c, file)
 }

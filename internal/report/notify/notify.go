@@ -58,7 +58,7 @@ func (w *Webhook) Send(ctx context.Context, text string) error {
 		if withAddress, ok := errors.AsType[*url.Error](err); ok {
 			err = withAddress.Err
 		}
-		return fmt.Errorf("the webhook at %s did not take a message (%w); check the setting webhook", w.address.Host, err)
+		return fmt.Errorf("the webhook at %s did not accept a message (%w); check the setting webhook", w.address.Host, err)
 	}
 	return nil
 }

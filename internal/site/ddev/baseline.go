@@ -30,7 +30,7 @@ func (s *Site) chooseBaseline(ctx context.Context) error {
 		return err
 	}
 	if reusable(s.record, recipe, names, s.opts.DB.MaxAge, time.Now()) {
-		s.logf("reusing the baseline %s", s.record.Baseline.Name)
+		s.logf("reusing the baseline database snapshot %s", s.record.Baseline.Name)
 		return s.borrow(ctx)
 	}
 	return s.importBaseline(ctx, recipe)
@@ -76,7 +76,7 @@ func (s *Site) importBaseline(ctx context.Context, recipe string) error {
 	}
 	if !s.opts.DB.NoSanitize {
 		if err := s.sanitize(ctx); err != nil {
-			return fmt.Errorf("the dump was not sanitised, so it is not used; mend db.sanitize, or set db.no-sanitize if it holds no personal data: %w", err)
+			return fmt.Errorf("the dump was not sanitised, so it is not used; fix db.sanitize, or set db.no-sanitize if the dump contains no personal data: %w", err)
 		}
 	}
 	now, err := s.observe(ctx)
@@ -101,7 +101,7 @@ func (s *Site) importDump(ctx context.Context) error {
 	sanitizing := !s.opts.DB.NoSanitize
 	// A new checkout has no drush yet. If this fails, db.sanitize may still have its own way to install it.
 	if sanitizing {
-		if err := s.warnIfFailed(s.installDependencies(ctx), "sanitising may lack its tools"); err != nil {
+		if err := s.warnIfFailed(s.installDependencies(ctx), "the dependencies could not be installed, so the db.sanitize commands may fail"); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ func (s *Site) Bootstrap(ctx context.Context, setup Setup) (bool, error) {
 		return false, err
 	}
 	if s.record.Own.Name != "" {
-		return false, work.Faultf(work.Broken, "an interrupted run has not given your database back; run `ralph site restore` or `ralph site keep` first")
+		return false, work.Faultf(work.Broken, "an interrupted run has not restored your own database yet; first run `ralph site restore` to restore it, or `ralph site keep` to keep the present one")
 	}
 	before, err := s.known(ctx)
 	if err != nil {

@@ -40,7 +40,7 @@ func ReadConfig(files fs.FS, sharedOnly bool) (*Config, error) {
 		}
 		data, err := textfile.Bytes(files, name, 1)
 		if err = cmp.Or(err, yaml.Unmarshal(data, &c)); err != nil {
-			return nil, work.Faultf(work.Usage, "cannot read %s (%w); mend it", name, err)
+			return nil, work.Faultf(work.Usage, "cannot read %s (%w); fix that file", name, err)
 		}
 		if c.Name != "" {
 			c.NamedIn = cmp.Or(c.NamedIn, name)

@@ -118,7 +118,7 @@ func (s *Site) saveOwn(ctx context.Context, now state) error {
 	if err := s.update(func(r *record) { r.Own, r.Left = own, "" }); err != nil {
 		return err
 	}
-	s.logf("saved your database as the snapshot %s; it comes back when the run ends", own.Name)
+	s.logf("saved your database as the snapshot %s; ralph restores it when the run ends", own.Name)
 	return nil
 }
 
@@ -135,12 +135,12 @@ func (s *Site) rescue(ctx context.Context, now state) error {
 	}
 	kept, err := s.take(ctx, prefix, now)
 	if err != nil {
-		return fmt.Errorf("%w. To go on by hand: `ddev snapshot restore %s`, then `ralph site keep`", err, last.Own.Name)
+		return fmt.Errorf("%w. To restore your database by hand, run `ddev snapshot restore %s`, then `ralph site keep`", err, last.Own.Name)
 	}
 	if last.Unsanitized {
 		return errors.Join(s.moveRawSnapshots(), s.update(func(r *record) { r.Left = now.Data }))
 	}
-	s.logf("an earlier run did not give your database back, and it has changed since; its present state is kept as the snapshot %s", kept.Name)
+	s.logf("an earlier run did not restore your own database, and the site's database has changed since; its present state is kept as the snapshot %s", kept.Name)
 	return s.update(func(r *record) { r.Left, r.Rescued = now.Data, append(r.Rescued, kept.Name) })
 }
 

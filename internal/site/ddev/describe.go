@@ -113,7 +113,7 @@ func rawOf[T any](output string) (T, error) {
 		}
 	}
 	var none T
-	return none, fmt.Errorf("no line holds the answer: %s", reply{stdout: output}.said())
+	return none, fmt.Errorf("the output contains no JSON result: %s", reply{stdout: output}.said())
 }
 
 // certificates drops everything else from PEM text.

@@ -22,7 +22,7 @@ func (s *Site) End(ctx context.Context) error {
 	}
 	err = s.handBack(ctx)
 	if saved, _ := s.Unrestored(); err != nil && saved != "" {
-		return fmt.Errorf("your database is not back yet. It is safe in the snapshot %s, and `ralph site restore` brings it back: %w", saved, err)
+		return fmt.Errorf("your database has not been restored yet. It is safe in the snapshot %s, and `ralph site restore` restores it: %w", saved, err)
 	}
 	return err
 }
@@ -88,9 +88,9 @@ func (s *Site) giveBack(ctx context.Context) error {
 			return err
 		}
 	}
-	s.logf("your database is back")
+	s.logf("your database has been restored")
 	for _, name := range s.record.Rescued {
-		s.logf("if you worked on the site after the interrupted run, `ddev snapshot restore %s` brings that back", name)
+		s.logf("if you worked on the site after the interrupted run, `ddev snapshot restore %s` restores the database with that work", name)
 	}
 	if err := s.forgetOwn(); err != nil {
 		return err

@@ -150,7 +150,7 @@ func (g *guard) trustedIfUnchecked() (inventory, error) {
 	}
 	last := inventory{}
 	if err := jsonfile.Read(g.trustedFile, &last); err != nil {
-		return nil, work.Faultf(work.Tampered, "the record of .ddev/ and .git/ cannot be read (%w); look through both, then run `ralph site trust`", err)
+		return nil, work.Faultf(work.Tampered, "ralph cannot read its record of the files in .ddev/ and .git/ (%w); check both folders for changes that you did not make, then run `ralph site trust`", err)
 	}
 	return last, nil
 }

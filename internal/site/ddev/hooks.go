@@ -103,7 +103,7 @@ func (g *guard) scanUndoingHooks(last inventory) (inventory, error) {
 	}
 	if report := fmt.Sprintf("%q", undone); len(undone) > 0 && report != g.reported {
 		g.reported = report
-		g.log("git hooks were installed during the run, and ralph has undone that: " + report + ". Files that it took out are in " + g.undoneDir)
+		g.log("git hooks were installed during the run, and ralph has undone that: " + report + ". The files that ralph removed are in " + g.undoneDir)
 	}
 	return g.scanner.scan()
 }
@@ -143,7 +143,7 @@ func (g *guard) restoreHook(saved savedHooks, name string) error {
 	defer root.Close()
 	for dir := filepath.Dir(inside); dir != "."; dir = filepath.Dir(dir) {
 		if info, err := root.Lstat(dir); err != nil || !info.IsDir() {
-			return fmt.Errorf("%s is not a folder, and a link may lead to the project's own files", dir)
+			return fmt.Errorf("%s is not a real folder; ralph does not follow a link there, since it may lead to the project's own files", dir)
 		}
 	}
 	if info, err := root.Lstat(inside); err == nil && info.Mode().IsRegular() {

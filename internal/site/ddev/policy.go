@@ -34,7 +34,7 @@ func (p policy) translate(args []string, dir string) ([]string, error) {
 		return nil, fmt.Errorf("the folder %q is outside the checkout", dir)
 	}
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.ContainsRune(arg, 0) }) {
-		return nil, errors.New("an argument holds a NUL byte")
+		return nil, errors.New("an argument contains a NUL byte")
 	}
 	if len(args) == 0 || !slices.Contains(p.verbs, args[0]) {
 		return nil, fmt.Errorf("only these commands are allowed, as the first argument: %s", strings.Join(p.verbs, ", "))

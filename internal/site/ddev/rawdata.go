@@ -38,7 +38,7 @@ func (s *Site) moveRawSnapshots() error {
 		if err := os.Remove(filepath.Join(s.opts.Root, file)); err != nil {
 			return err
 		}
-		s.logf("an earlier run was killed before it had sanitised the database. That state is kept out of the agent's reach, in %s; "+
+		s.logf("an earlier run was killed before it had sanitised the database. That unsanitised database is kept where the agent cannot read it, in %s; "+
 			"delete the file, unless you have worked on the site since", filepath.Join(dir, file))
 	}
 	return nil

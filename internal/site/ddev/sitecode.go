@@ -24,7 +24,7 @@ func (s *Site) LoginLink(ctx context.Context) (string, error) {
 	}
 	if failed(err) && work.KindOf(err) == work.Broken {
 		// The change under test may have broken drush, which is for check to find.
-		s.logf("no login link: %v", err)
+		s.logf("could not create a login link for the site: %v", err)
 		return "", nil
 	}
 	return link.FindString(out.stdout), err

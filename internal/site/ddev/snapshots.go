@@ -91,7 +91,7 @@ func (s *Site) prune(ctx context.Context) {
 		err = errors.Join(err, s.discard(ctx, name))
 	}
 	if err != nil {
-		s.logf("old snapshots were not pruned: %v", err)
+		s.logf("old snapshots could not be deleted: %v", err)
 	}
 }
 

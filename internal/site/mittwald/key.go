@@ -18,7 +18,7 @@ func WithKeyFile(credentials config.Credentials, settings config.Mittwald) (conf
 	}
 	key, err := readKey(settings.SSHKeyFile)
 	if err != nil {
-		return credentials, work.Faultf(work.Usage, "mittwald.ssh-key-file: %w; mend the path, or set %s", err, config.MittwaldSSHKey)
+		return credentials, work.Faultf(work.Usage, "mittwald.ssh-key-file: %w; correct the path, or set %s", err, config.MittwaldSSHKey)
 	}
 	if !strings.Contains(key, "-----BEGIN ") {
 		return credentials, work.Faultf(work.Usage, "mittwald.ssh-key-file: %s is not a private key; name the file without .pub", settings.SSHKeyFile)

@@ -79,7 +79,7 @@ func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T
 	Contains(t, "the last call of ddev", calls[len(calls)-1], "pre-push")
 	Equal(t, "the failed attempts", len(Recorded[*journal.AttemptFailed](w)), 0)
 	w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
-	w.Ralph("site", "restore").Want(0, "your database is back")
+	w.Ralph("site", "restore").Want(0, "your database has been restored")
 	Equal(t, "the database", w.sql("SELECT * FROM node"), "")
 	w.Ralph("site", "restore").Want(0, "No run has your database")
 	w.Script(stopAt(work.PhasePlan))

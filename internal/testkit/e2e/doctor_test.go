@@ -33,7 +33,7 @@ func TestDoctorRunsTheGateAndPutsFilesAndDatabaseBack(t *testing.T) {
 		w.Setenv("RALPH_PREPARE", `ddev mysql -e "CREATE TABLE prepared (id INT)"`)
 
 		w.Ralph("doctor", "--gate", "false").Want(0, "are there: false", "Ready to run if the gate passes")
-		w.Ralph("doctor", "--gate", "--gate", "echo x >report.xml").Want(0, "the gate pass", "report.xml", "your database is back", "Ready to run:")
+		w.Ralph("doctor", "--gate", "--gate", "echo x >report.xml").Want(0, "the gate pass", "report.xml", "your database has been restored", "Ready to run:")
 		// prepare would fail now if its table had stayed.
 		w.Ralph("doctor", "--gate=echo broken; exit 3", "--gate=true").Want(work.ExitError, "the gate fails", "exited 3", "Not ready: 1 failed")
 

@@ -91,14 +91,14 @@ func TestProveOnASiteGivesTheCheckoutAndTheDatabaseBack(t *testing.T) {
 
 	stopped := w.Start(prove...)
 	await(w)
-	stopped.End(os.Interrupt).Want(work.ExitPaused, "your database is back")
+	stopped.End(os.Interrupt).Want(work.ExitPaused, "your database has been restored")
 	Equal(t, "the checkout after Ctrl-C", state(), before)
 
 	w.must(os.Remove(filepath.Join(hold, "reached")))
 	killed := w.Start(prove...)
 	await(w)
 	killed.End(os.Kill)
-	w.Ralph("site", "restore").Want(0, "did not give your checkout back", "your database is back")
+	w.Ralph("site", "restore").Want(0, "did not give your checkout back", "your database has been restored")
 	w.must(os.RemoveAll(filepath.Join(w.Repo.Dir, "gate.cache"))) // after a kill nothing tells it from a person's file
 	Equal(t, "the checkout after a kill", state(), before)
 
