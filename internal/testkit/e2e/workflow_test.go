@@ -63,6 +63,9 @@ func TestTheWorkflowsShellStepsDriveRalph(t *testing.T) {
 	w.must(err)
 	Equal(t, "the files in the workspace that other workflows share", len(shared), 0)
 	Contains(t, "ralph's own checkout", job.context["steps.checkout.outputs.dir"], "/ralph-checkouts/")
+	gitConfig, err := os.ReadFile(filepath.Join(job.context["steps.checkout.outputs.dir"], ".git/config"))
+	w.must(err)
+	lacks(t, "that checkout's .git/config", string(gitConfig), ghsim.Token)
 
 	w.Script(Red("SHOP-6", 0))
 	job = w.dispatch(t, workspace, map[string]string{"inputs.story": "SHOP-5"})
