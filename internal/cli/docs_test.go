@@ -18,6 +18,8 @@ var (
 	quotedCommand = regexp.MustCompile("`(ralph [a-z-][^`\n]*)`")
 	settingsBlock = regexp.MustCompile("(?s)```toml\n(.*?)```")
 	localLink     = regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	quotedTest    = regexp.MustCompile("`(Test[A-Z]\\w*)`")
+	declaredTest  = regexp.MustCompile(`(?m)^func (Test\w+)\(`)
 	heading       = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInAnchor   = regexp.MustCompile(`[^\w -]`)
 )
@@ -84,6 +86,31 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(path.Join("../..", target)); err != nil || anchor != "" && !hasAnchor(pages[target], anchor) {
 				t.Errorf("%s links to %s#%s, which is not there", name, target, anchor)
+			}
+		}
+	}
+}
+
+func TestTheTestsThatTheManualNamesExist(t *testing.T) {
+	t.Parallel()
+	root, exists := os.DirFS("../../internal"), map[string]bool{"TestTotal": true} // the sample shop's, in examples
+	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		source, err := fs.ReadFile(root, name)
+		for _, declared := range declaredTest.FindAllSubmatch(source, -1) {
+			exists[string(declared[1])] = true
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range manual(t) {
+		for _, quoted := range quotedTest.FindAllStringSubmatch(text, -1) {
+			if !exists[quoted[1]] {
+				t.Errorf("%s names the test %s, which is not there", name, quoted[1])
 			}
 		}
 	}
