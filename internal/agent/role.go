@@ -76,11 +76,7 @@ func isFile(files fs.FS, word string) bool {
 func Wrappers(s config.Agent, files fs.FS) (paths []string) {
 	for _, phase := range work.Phases() {
 		words, _ := shell.Fields(s.Command+" "+s.Phase(phase).Command, nil) // a run stops for that, and says why
-		for _, word := range words {
-			if isFile(files, word) && !slices.Contains(paths, word) {
-				paths = append(paths, word)
-			}
-		}
+		paths = work.Unique(paths, words)
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(word string) bool { return !isFile(files, word) })
 }

@@ -24,14 +24,8 @@ func (a *Agent) commands(phase work.Phase) []string {
 	if all = append(all, a.gate...); phase.Writes() {
 		all = append(all, a.toolchain...)
 	}
-	var commands []string
-	for _, command := range all {
-		// A bracket would end the rule early, and the rest would be read as further rules.
-		if !strings.ContainsAny(command, "()") && !slices.Contains(commands, command) {
-			commands = append(commands, command)
-		}
-	}
-	return commands
+	// A bracket would end the rule early, and the rest would be read as further rules.
+	return slices.DeleteFunc(work.Unique(all), func(command string) bool { return strings.ContainsAny(command, "()") })
 }
 
 func bashRule(command string) string { return "Bash(" + command + " *)" }
@@ -104,9 +98,7 @@ func (a *Agent) denied(call work.Call, denials []denial) string {
 	var uses []string
 	have, rules := a.hostRules(call), slices.Clone(a.opts.Settings.AllowedTools)
 	for _, d := range denials {
-		if use := "`" + brief(cmp.Or(d.Input.Command, d.Tool+" "+d.Input.Path+d.Input.URL)) + "`"; !slices.Contains(uses, use) {
-			uses = append(uses, use)
-		}
+		uses = append(uses, "`"+brief(cmp.Or(d.Input.Command, d.Tool+" "+d.Input.Path+d.Input.URL))+"`")
 		for _, rule := range d.wants(have) {
 			have, rules = append(have, rule), append(rules, rule)
 		}
@@ -114,7 +106,7 @@ func (a *Agent) denied(call work.Call, denials []denial) string {
 	if len(uses) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s was not allowed %s", call.Phase, clip.List(uses, 3))
+	text := fmt.Sprintf("%s was not allowed %s", call.Phase, clip.List(work.Unique(uses), 3))
 	if a.opts.Isolated || len(rules) == len(a.opts.Settings.AllowedTools) {
 		return text
 	}

@@ -72,11 +72,7 @@ func (e Evidence) Seen(given []string) []work.SeenTest {
 			seen = []work.SeenTest{{Test: name, Seen: work.NotSeen}}
 		}
 		slices.SortStableFunc(seen, func(a, b work.SeenTest) int { return slices.Index(order, a.Seen) - slices.Index(order, b.Seen) })
-		for _, test := range seen[:min(len(seen), maxEvidence)] {
-			if !slices.Contains(all, test) {
-				all = append(all, test)
-			}
-		}
+		all = work.Unique(all, seen[:min(len(seen), maxEvidence)])
 	}
 	return all
 }

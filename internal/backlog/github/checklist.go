@@ -8,8 +8,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 
-	"ralph/internal/backlog/tracker"
 	"ralph/internal/text/clip"
+	"ralph/internal/work"
 )
 
 var (
@@ -74,10 +74,10 @@ func checklist(source string) []string {
 	}
 	for _, found := range [][]string{named, listed} {
 		if len(found) > 0 {
-			return tracker.Unique(found)
+			return work.Unique(found)
 		}
 	}
-	return tracker.Unique(unticked)
+	return work.Unique(unticked)
 }
 
 // itemsOf returns those of a list and of the lists in it that could be criteria.

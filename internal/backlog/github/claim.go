@@ -127,7 +127,7 @@ func (b *Backlog) enter(ctx context.Context, now issue, story work.Story) error 
 	old := now.holder()
 	_, named := b.namedAt[now.Number]
 	c := claim{
-		Checkout: b.checkout, Tasks: tracker.Unique(slices.Concat(old.Tasks, tracker.Keys(story)[1:])), Approved: approved.at, Named: named || old.Named && old.trusted,
+		Checkout: b.checkout, Tasks: work.Unique(old.Tasks, tracker.Keys(story)[1:]), Approved: approved.at, Named: named || old.Named && old.trusted,
 		WasTaken: now.takenBy(b.me) != "" && (named || old.WasTaken), comments: old.comments,
 	}
 	for _, key := range tracker.Keys(story) {

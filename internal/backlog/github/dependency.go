@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ralph/internal/backlog/tracker"
+	"ralph/internal/work"
 )
 
 // maxWrittenBlockers is as many as GitHub's own relationship takes.
@@ -17,7 +17,7 @@ func (b *Backlog) addWrittenBlockers(ctx context.Context, i *issue, text string)
 	if len(i.subIssues) == 0 {
 		named = append(named, tracked...)
 	}
-	named = tracker.Unique(named)
+	named = work.Unique(named)
 	for _, name := range named[:min(len(named), maxWrittenBlockers)] {
 		var blocker issue
 		number, err := b.number(name)
@@ -56,5 +56,5 @@ func (f family) dependencies() (after []string, waits string) {
 			}
 		}
 	}
-	return tracker.Unique(after), ""
+	return work.Unique(after), ""
 }

@@ -102,7 +102,7 @@ func (b *Backlog) familyOf(ctx context.Context, story issue) (f family, err erro
 }
 
 // ready returns the members that are still to be built, in the order to build them.
-func (f family) ready() (ready []member) {
+func (f family) ready() []member {
 	var keys []string
 	byKey := map[string]member{}
 	for _, m := range f.members {
@@ -110,15 +110,12 @@ func (f family) ready() (ready []member) {
 			keys, byKey[m.key()] = append(keys, m.key()), m
 		}
 	}
-	for _, key := range tracker.InOrder(keys, func(key string) (blockers []string) {
-		for _, blocker := range byKey[key].blockers {
+	return tracker.InOrder(keys, byKey, func(m member) (blockers []string) {
+		for _, blocker := range m.blockers {
 			blockers = append(blockers, f.nameOf(blocker.identity))
 		}
 		return blockers
-	}) {
-		ready = append(ready, byKey[key])
-	}
-	return ready
+	})
 }
 
 // closes returns the issues that the pull request closes. The story is among them unless a part of it stays with people.

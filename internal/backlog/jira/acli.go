@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"ralph/internal/backlog/jira/adf"
-	"ralph/internal/backlog/tracker"
 	"ralph/internal/config"
 	"ralph/internal/work"
 )
@@ -80,7 +79,7 @@ func (a *acli) search(ctx context.Context, jql string) ([]string, error) {
 	for _, i := range found {
 		keys = append(keys, i.Key)
 	}
-	return tracker.Unique(keys), err
+	return work.Unique(keys), err
 }
 
 func (a *acli) first(ctx context.Context, jql string) (string, error) {
@@ -117,7 +116,7 @@ func (a *acli) parents(ctx context.Context, jql string) ([]string, error) {
 			placed[sibling.Key] = true
 		}
 	}
-	return tracker.Unique(parents), nil
+	return work.Unique(parents), nil
 }
 
 func (a *acli) issue(ctx context.Context, key string, more []string) (issue, error) {

@@ -175,9 +175,9 @@ func (b *Backlog) start(ctx context.Context, story work.Story, c claim) error {
 		}
 	}
 	return cmp.Or(b.record(ctx, story.Key, c.Checkout, func(c *claim) {
-		c.Started, c.Assigned = tracker.Unique(append(c.Started, started...)), tracker.Unique(append(c.Assigned, assigned...))
+		c.Started, c.Assigned = work.Unique(c.Started, started), work.Unique(c.Assigned, assigned)
 		c.Settled = slices.DeleteFunc(c.Settled, func(key string) bool { return slices.Contains(started, key) })
-		c.Settled = tracker.Unique(append(c.Settled, stuck...)) // a walk that was cut off may have left it on the way
+		c.Settled = work.Unique(c.Settled, stuck) // a walk that was cut off may have left it on the way
 	}), refusal)
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/url"
 
 	"ralph/internal/backlog/jira/adf"
-	"ralph/internal/backlog/tracker"
 	"ralph/internal/work"
 )
 
@@ -93,7 +92,7 @@ func (r *rest) pages(ctx context.Context, jql, fields string, pick func(issue) s
 			keys = append(keys, pick(found))
 		}
 		if page.Next == "" || page.IsLast {
-			return tracker.Unique(keys), nil
+			return work.Unique(keys), nil
 		}
 		if seen[page.Next] {
 			return nil, errors.New("the search gave the same page token twice, so its results are incomplete: run again later")

@@ -98,16 +98,12 @@ func (b *Backlog) readyTasks(ctx context.Context, parent issue, open []issue) ([
 	if err != nil {
 		return nil, fmt.Errorf("rank the sub-tasks of %s: %w", parent.Key, err)
 	}
-	var tasks []issue
-	for _, key := range tracker.InOrder(keys, func(key string) (blockers []string) {
-		for _, blocker := range byKey[key].blockers(b.cfg.BlockingLink) {
+	return tracker.InOrder(keys, byKey, func(task issue) (blockers []string) {
+		for _, blocker := range task.blockers(b.cfg.BlockingLink) {
 			blockers = append(blockers, blocker.Key)
 		}
 		return blockers
-	}) {
-		tasks = append(tasks, byKey[key])
-	}
-	return tasks, nil
+	}), nil
 }
 
 // holdReason says how the story or a sub-task is marked as not to be worked on, or "".
@@ -184,5 +180,5 @@ func (b *Backlog) after(ctx context.Context, parent issue, tasks []issue) ([]str
 			}
 		}
 	}
-	return tracker.Unique(stories), nil
+	return work.Unique(stories), nil
 }

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,14 +49,9 @@ func (set statusSet) has(s Status) bool {
 func (set statusSet) String() string {
 	var names []string
 	for _, s := range set {
-		if !slices.Contains(names, s.String()) {
-			names = append(names, s.String())
-		}
+		names = append(names, s.String())
 	}
-	if len(names) == 0 {
-		return "none"
-	}
-	return strings.Join(names, ", ")
+	return cmp.Or(strings.Join(work.Unique(names), ", "), "none")
 }
 
 func (set statusSet) where(keep func(Status) bool) statusSet {

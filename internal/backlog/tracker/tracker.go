@@ -5,6 +5,7 @@ package tracker
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	"ralph/internal/work"
@@ -32,7 +33,7 @@ func Keys(story work.Story) []string {
 	for _, task := range story.Tasks {
 		keys = append(keys, task.Key)
 	}
-	return Unique(keys)
+	return work.Unique(keys)
 }
 
 // IsTask reports whether the key is that of one of the story's tasks.
@@ -40,30 +41,17 @@ func IsTask(story work.Story, key string) bool {
 	return slices.ContainsFunc(story.Tasks, func(t work.Task) bool { return t.Key == key })
 }
 
-// Unique drops repeats and keeps the order.
-func Unique(keys []string) []string {
-	seen := make(map[string]bool, len(keys))
-	return slices.DeleteFunc(keys, func(key string) bool {
-		repeat := seen[key]
-		seen[key] = true
-		return repeat
-	})
-}
-
-// InOrder keeps the keys' order, except that each comes after those of them that block it. In a cycle, one link is ignored.
-func InOrder(keys []string, blockers func(key string) []string) []string {
-	waiting := make(map[string]bool, len(keys))
-	for _, key := range keys {
-		waiting[key] = true
-	}
-	var ordered []string
+// InOrder returns the tasks of the keys in that order, except that each comes after those of them that block it. In a cycle, one link is ignored.
+func InOrder[Task any](keys []string, tasks map[string]Task, blockers func(Task) []string) []Task {
+	waiting := maps.Clone(tasks)
+	var ordered []Task
 	var add func(keys []string)
 	add = func(keys []string) {
 		for _, key := range keys {
-			if waiting[key] {
-				waiting[key] = false
-				add(blockers(key))
-				ordered = append(ordered, key)
+			if task, waits := waiting[key]; waits {
+				delete(waiting, key)
+				add(blockers(task))
+				ordered = append(ordered, task)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"ralph/internal/proof"
+	"ralph/internal/work"
 )
 
 func isDrupal(f folder, c composer) bool {
@@ -144,9 +145,9 @@ func needsBrowser(test string) bool { return strings.Contains(test, "/Functional
 func (d drupalSite) testedFolders() []string {
 	dirs := []string{"modules/custom"}
 	for _, name := range slices.DeleteFunc(d.ownTests(), needsBrowser) {
-		dirs = union(dirs, []string{path.Join(strings.Split(name, "/")[:2]...)})
+		dirs = append(dirs, path.Join(strings.Split(name, "/")[:2]...))
 	}
-	return dirs
+	return work.Unique(dirs)
 }
 
 // withoutBrowser leaves out the tests that need WebDriver, which DDEV lacks. It adds no filter where

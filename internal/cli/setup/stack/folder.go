@@ -76,7 +76,7 @@ func (f folder) projects(manifests []string) []folder {
 	var dirs []string
 	for _, name := range f.paths {
 		if strings.Count(name, "/") <= maxDepth && proof.Match(manifests, path.Base(name)) && !proof.Match([]string{notProjects}, name) {
-			dirs = union(dirs, []string{path.Dir(name)})
+			dirs = work.Unique(dirs, []string{path.Dir(name)})
 		}
 	}
 	if f.site != nil && f.at(f.site.ComposerRoot).has(manifests...) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ralph/internal/site/ddev"
+	"ralph/internal/work"
 )
 
 // Stack is what a repository is made with, as settings. A list that is empty leaves its setting at the default.
@@ -125,12 +126,12 @@ func combine(parts []part) Stack {
 	var names, packages []string
 	for _, p := range parts {
 		names = append(names, p.Name)
-		all.Gate, all.Test, all.Prepare = union(all.Gate, p.Gate), union(all.Test, p.Test), union(all.Prepare, p.Prepare)
-		all.Tests, all.Protected = union(all.Tests, p.Tests), union(all.Protected, p.Protected)
-		all.Notes = union(all.Notes, p.Notes)
-		all.ImageBase, all.ImageSetup = cmp.Or(all.ImageBase, p.base, p.ImageBase), union(all.ImageSetup, p.ImageSetup)
+		all.Gate, all.Test, all.Prepare = work.Unique(all.Gate, p.Gate), work.Unique(all.Test, p.Test), work.Unique(all.Prepare, p.Prepare)
+		all.Tests, all.Protected = work.Unique(all.Tests, p.Tests), work.Unique(all.Protected, p.Protected)
+		all.Notes = work.Unique(all.Notes, p.Notes)
+		all.ImageBase, all.ImageSetup = cmp.Or(all.ImageBase, p.base, p.ImageBase), work.Unique(all.ImageSetup, p.ImageSetup)
 		if p.base == "" || language(p.base) != language(all.ImageBase) {
-			packages = union(packages, p.packages)
+			packages = work.Unique(packages, p.packages)
 		}
 	}
 	if len(packages) > 0 {
@@ -145,13 +146,4 @@ func combine(parts []part) Stack {
 func language(image string) string {
 	name, _, _ := strings.Cut(image, ":")
 	return name
-}
-
-func union(list, more []string) []string {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
