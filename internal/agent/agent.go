@@ -3,7 +3,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -212,7 +211,7 @@ func (a *Agent) retryOneFilteredReply(reply work.Reply, err error) (work.Reply, 
 
 func (a *Agent) save(dir, name string, data []byte) error {
 	return a.write(dir, name, func(w io.Writer) error {
-		_, err := io.Copy(w, bytes.NewReader(data))
+		_, err := w.Write(data)
 		return err
 	})
 }

@@ -46,9 +46,8 @@ func (v variables) pairs() []string {
 }
 
 func variablesOf(environ []string) variables {
-	all := variables{}
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
+	all := config.Variables(environ)
+	for name, value := range all {
 		all[name] = strings.TrimSpace(value)
 	}
 	return all

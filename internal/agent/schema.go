@@ -22,13 +22,13 @@ var answerTypes = map[work.Phase]reflect.Type{
 }
 
 // choices holds the values that a text field of each name can have, which its Go type does not say.
-var choices = map[string][]string{
-	"verdict":  texts(work.Pass, work.Fail),
-	"result":   texts(work.Pass, work.Fail, work.Inconclusive),
-	"type":     texts(work.Feat, work.Fix, work.Refactor, work.Docs, work.Test, work.Chore),
-	"grade":    texts(work.Low, work.Medium, work.High),
-	"severity": texts(work.Low, work.Medium, work.High),
-	"kind":     texts(work.Replaced, work.Superseded),
+var choices = map[string][]any{
+	"verdict":  {work.Pass, work.Fail},
+	"result":   {work.Pass, work.Fail, work.Inconclusive},
+	"type":     {work.Feat, work.Fix, work.Refactor, work.Docs, work.Test, work.Chore},
+	"grade":    {work.Low, work.Medium, work.High},
+	"severity": {work.Low, work.Medium, work.High},
+	"kind":     {work.Replaced, work.Superseded},
 }
 
 // filledByRunner are the fields of an amendment that the agent is not asked for.
@@ -36,14 +36,6 @@ var filledByRunner = []string{"authority", "timestamp"}
 
 // onlyForImplement are the fields of a change that need a task and its criteria.
 var onlyForImplement = []string{"changed_tests", "type", "stuck", "question"}
-
-func texts[T ~string](values ...T) []string {
-	var list []string
-	for _, value := range values {
-		list = append(list, string(value))
-	}
-	return list
-}
 
 // schemaOf describes a phase's answer. A field is required unless it is omitempty. In the
 // strict form, which Codex demands, every field is required and no other is allowed.
@@ -66,9 +58,7 @@ func refine(s *jsonschema.Schema, strict bool) {
 	}
 	maps.DeleteFunc(s.Properties, func(name string, _ *jsonschema.Schema) bool { return slices.Contains(filledByRunner, name) })
 	for name, field := range s.Properties {
-		for _, choice := range choices[name] {
-			field.Enum = append(field.Enum, choice)
-		}
+		field.Enum = choices[name]
 		refine(field, strict)
 	}
 	s.PropertyOrder = nil

@@ -116,7 +116,7 @@ func (f *Flags) Layer() (Layer, error) {
 
 // FromEnviron returns what the RALPH_* variables set. An empty one sets nothing.
 func FromEnviron(environ []string) (Layer, error) {
-	variables := variablesOf(environ)
+	variables := Variables(environ)
 	var layer Layer
 	for _, key := range Keys() {
 		if text := variables[key.Env()]; text != "" {
@@ -138,7 +138,7 @@ func ReadCredentials(ctx context.Context, environ []string) (Credentials, error)
 	})
 	var credentials Credentials
 	err := envconfig.ProcessWith(ctx, &envconfig.Config{
-		Target: &credentials, Lookuper: envconfig.MapLookuper(variablesOf(environ)), Mutators: []envconfig.Mutator{trim},
+		Target: &credentials, Lookuper: envconfig.MapLookuper(Variables(environ)), Mutators: []envconfig.Mutator{trim},
 	})
 	return credentials, err
 }
@@ -153,7 +153,8 @@ func Getenv(environ []string, name string) string {
 	return ""
 }
 
-func variablesOf(environ []string) map[string]string {
+// Variables returns environ by name. Of two values for one name the later counts.
+func Variables(environ []string) map[string]string {
 	variables := make(map[string]string, len(environ))
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")

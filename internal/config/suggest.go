@@ -57,7 +57,7 @@ func Misspelt(environ []string) []string {
 	for _, key := range Keys() {
 		known = append(known, strings.TrimPrefix(key.Env(), EnvPrefix))
 	}
-	for _, variable := range slices.Sorted(maps.Keys(variablesOf(environ))) {
+	for _, variable := range slices.Sorted(maps.Keys(Variables(environ))) {
 		name, ours := strings.CutPrefix(variable, EnvPrefix)
 		if !ours || slices.Contains(known, name) {
 			continue

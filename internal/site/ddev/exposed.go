@@ -22,12 +22,7 @@ func (s *Site) ExposedSecrets(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables := map[string]string{}
-	for pair := range strings.SplitSeq(out.stdout, "\x00") {
-		name, value, _ := strings.Cut(pair, "=")
-		variables[name] = value
-	}
-	found := secretsIn(variables, "the web container's environment")
+	found := secretsIn(config.Variables(strings.Split(out.stdout, "\x00")), "the web container's environment")
 	dir := s.composerRoot()
 	files := []string{".env", ".env.local", ".ddev/.env", ".ddev/.env.web"}
 	if dir != "." {
