@@ -1,17 +1,18 @@
 package hub
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"html"
 	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/backlog/tracker"
 )
 
 // A note stands between two comments, which HTML and Markdown both hide.
 const (
-	noteStart = "<!-- ralph:note %x -->"
+	noteStart = "<!-- ralph:note %s -->"
 	noteEnd   = "<!-- /ralph:note -->"
 	// maxNoteLine keeps one long answer from filling a page.
 	maxNoteLine = 4000
@@ -31,10 +32,7 @@ type list struct {
 	items []string
 }
 
-func (n note) marker() string {
-	sum := sha256.Sum256([]byte(n.id))
-	return fmt.Sprintf(noteStart, sum[:8])
-}
+func (n note) marker() string { return fmt.Sprintf(noteStart, tracker.Digest(n.id)) }
 
 func (n note) empty() bool {
 	return oneLine(n.text) == "" && !slices.ContainsFunc(n.lists, func(l list) bool { return len(l.filled()) > 0 })

@@ -94,23 +94,17 @@ func (r *rest) fetch(ctx context.Context, address string, into any) error {
 
 // write sends a change to a path of the API. The body may be nil.
 func (r *rest) write(ctx context.Context, method, path string, body any) error {
-	var data []byte
-	if body != nil {
-		var err error
-		if data, err = json.Marshal(body); err != nil {
-			return err
-		}
-	}
-	_, err := r.send(ctx, r.writes, method, r.base+"/rest/api/3/"+path, data)
+	_, err := r.send(ctx, r.writes, method, r.base+"/rest/api/3/"+path, body)
 	return err
 }
 
-func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, address string, body []byte) ([]byte, error) {
+func (r *rest) send(ctx context.Context, client *retryablehttp.Client, method, address string, body any) ([]byte, error) {
 	req, err := retryablehttp.NewRequestWithContext(ctx, method, address, nil)
 	// Over HTTP/2 even an empty body is sent as one, and Jira Cloud's front end refuses a GET that has one.
-	if err == nil && len(body) > 0 {
+	if err == nil && body != nil {
+		data, unfit := json.Marshal(body)
 		req.Header.Set("Content-Type", "application/json")
-		err = req.SetBody(body)
+		err = cmp.Or(unfit, req.SetBody(data))
 	}
 	if err != nil {
 		return nil, err

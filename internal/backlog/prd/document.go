@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"ralph/internal/backlog/prd/markdown"
 	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
@@ -61,10 +62,7 @@ type Document struct {
 type Field struct{ Name, Value string }
 
 // Remark is a doubt about one line of a file.
-type Remark struct {
-	Line int    `json:"line"`
-	Text string `json:"text"`
-}
+type Remark = markdown.Remark
 
 // Parse reads a PRD, without its side file. Its error names the file, the line and the cause.
 func Parse(name string, data []byte) (*Document, error) {
@@ -123,7 +121,7 @@ func (d *Document) lineAt(offset int) int {
 }
 
 func (d *Document) remark(line int, format string, args ...any) {
-	d.Remarks = append(d.Remarks, Remark{line, fmt.Sprintf(format, args...)})
+	d.Remarks = append(d.Remarks, Remark{Line: line, Text: fmt.Sprintf(format, args...)})
 }
 
 // enter appends a story. One with no id is named for its title, so that it keeps its name when others come and go.

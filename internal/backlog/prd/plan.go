@@ -39,9 +39,7 @@ func (d *Document) readPlan(name string) error {
 	if plan.Kind == markdown.SpecKit {
 		d.advice = "The gate must pass after each task. So a task that asks for a test that fails at first includes the least code that makes it pass."
 	}
-	for _, remark := range plan.Remarks {
-		d.remark(remark.Line, "%s", remark.Text)
-	}
+	d.Remarks = plan.Remarks
 	markOf := func(box markdown.Box) mark {
 		m := mark{span: span{d.start + box.Start, d.start + box.End}, says: Open, on: plan.Tick, off: " "}
 		if box.Ticked {

@@ -22,10 +22,7 @@ const (
 )
 
 // Digest stands for a text in a marker.
-func Digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:8])
-}
+func Digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 // Keys returns the story's key and then its tasks', each once.
 func Keys(story work.Story) []string {

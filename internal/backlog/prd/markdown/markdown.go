@@ -61,8 +61,8 @@ type Box struct {
 
 // Remark tells of something that can be read in more than one way.
 type Remark struct {
-	Line int
-	Text string
+	Line int    `json:"line"`
+	Text string `json:"text"`
 }
 
 // reading is a plan in the making.

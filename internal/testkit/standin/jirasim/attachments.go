@@ -3,6 +3,7 @@ package jirasim
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"ralph/internal/testkit/standin/simhttp"
@@ -21,13 +22,9 @@ type Attachment struct {
 func attachmentID(issue, n int) string { return strconv.Itoa(10000 + 100*issue + n) }
 
 func (s *Server) attachmentsJSON(issue *Issue) []object {
-	all := []object{}
-	for at, have := range s.issues {
-		for n, a := range have.Attachments {
-			if have == issue {
-				all = append(all, object{"id": attachmentID(at, n), "filename": a.Name, "mimeType": cmp.Or(a.Type, "binary/octet-stream"), "size": len(a.Data)})
-			}
-		}
+	all, at := []object{}, slices.Index(s.issues, issue)
+	for n, a := range issue.Attachments {
+		all = append(all, object{"id": attachmentID(at, n), "filename": a.Name, "mimeType": cmp.Or(a.Type, "binary/octet-stream"), "size": len(a.Data)})
 	}
 	return all
 }
