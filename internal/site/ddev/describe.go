@@ -40,25 +40,16 @@ func (s *Site) Describe(ctx context.Context) (Description, error) {
 		return d, err
 	}
 	d.CA, d.complete = certificates([]byte(out.stdout)), err == nil
-	s.remember(d)
+	s.described.Store(&d)
 	return d, nil
 }
 
 // known returns the last description, and asks DDEV only if there is none.
 func (s *Site) known(ctx context.Context) (Description, error) {
-	s.mu.Lock()
-	last := s.described
-	s.mu.Unlock()
-	if last != nil {
+	if last := s.described.Load(); last != nil {
 		return *last, nil
 	}
 	return s.describe(ctx)
-}
-
-func (s *Site) remember(d Description) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.described = &d
 }
 
 func (s *Site) describe(ctx context.Context) (Description, error) {
@@ -80,7 +71,7 @@ func (s *Site) describe(ctx context.Context) (Description, error) {
 	if err != nil {
 		return d, work.Faultf(work.SiteDown, "reading `ddev describe -j`: %w", err)
 	}
-	s.remember(d)
+	s.described.Store(&d)
 	return d, nil
 }
 

@@ -1,7 +1,6 @@
 package ddev
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -41,9 +40,7 @@ func (s *Site) Forward(ctx context.Context, r Request) (int, error) {
 		return err
 	})
 	if kind := work.KindOf(err); kind == work.Tampered || kind == work.SiteDown {
-		s.mu.Lock()
-		s.jobFault = err
-		s.mu.Unlock()
+		s.jobFault.Store(&err)
 	}
 	return code, err
 }
@@ -79,14 +76,6 @@ func (s *Site) forward(ctx context.Context, c call) (int, error) {
 	return code, s.flush(ctx)
 }
 
-func (s *Site) takeJobFault() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := s.jobFault
-	s.jobFault = nil
-	return last
-}
-
 // Watch returns a sandbox whose agent and gate jobs run under the guard. A job's error is
 // also the fault that one of its ddev calls met, whatever the job made of that.
 func (s *Site) Watch(sandbox job.Sandbox) job.Sandbox { return watched{s, sandbox} }
@@ -105,7 +94,10 @@ func (w watched) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 	var result job.Result
 	err := w.site.guard.during(func() (err error) {
 		result, err = w.sandbox.Run(ctx, j, streams)
-		return cmp.Or(w.site.takeJobFault(), err)
+		if fault := w.site.jobFault.Swap(nil); fault != nil {
+			return *fault
+		}
+		return err
 	})
 	return result, err
 }

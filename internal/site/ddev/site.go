@@ -47,11 +47,9 @@ type Site struct {
 	exists bool
 	guard  *guard
 
-	version atomic.Pointer[string]
-
-	mu        sync.Mutex
-	described *Description
-	jobFault  error // what Forward met during the present job
+	version   atomic.Pointer[string]
+	described atomic.Pointer[Description]
+	jobFault  atomic.Pointer[error] // what Forward met during the present job
 
 	lock     *flock.Flock
 	record   record
