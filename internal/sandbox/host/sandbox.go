@@ -26,11 +26,8 @@ type Sandbox struct {
 	Environ     []string
 	PassEnv     []string
 	Credentials config.Credentials
-}
 
-// Extra is what a wrapper adds to one job, such as the way to the ddev shim.
-type Extra struct {
-	// PathDir goes to the front of the job's PATH.
+	// PathDir, if set, goes to the front of the job's PATH, as the ddev shim's folder does.
 	PathDir string
 	// Active is the job's Process.Active.
 	Active func() time.Time
@@ -38,11 +35,6 @@ type Extra struct {
 
 // Run implements job.Sandbox.
 func (s Sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Result, error) {
-	return s.RunWith(ctx, j, streams, Extra{})
-}
-
-// RunWith is Run with additions.
-func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, extra Extra) (job.Result, error) {
 	// Under the state folder, Reap can remove the secret or the dump that a killed runner left.
 	parent := os.TempDir()
 	if s.StateDir != "" {
@@ -60,12 +52,12 @@ func (s Sandbox) RunWith(ctx context.Context, j job.Job, streams job.Streams, ex
 
 	env := slices.Concat(LocalEnv(s.Credentials.Withhold(s.Environ), j.Kind, s.PassEnv), j.Login, j.Env,
 		folders.Environ(dir), s.Credentials.Environ(j.Secrets))
-	if extra.PathDir != "" {
-		env = append(env, "PATH="+extra.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))
+	if s.PathDir != "" {
+		env = append(env, "PATH="+s.PathDir+string(filepath.ListSeparator)+config.Getenv(env, "PATH"))
 	}
 
 	result, err := Supervise(ctx, Process{
-		Argv: j.Argv, Dir: dir, Env: env, Stdin: j.Stdin, Limits: j.Limits, Active: extra.Active, StateDir: s.StateDir,
+		Argv: j.Argv, Dir: dir, Env: env, Stdin: j.Stdin, Limits: j.Limits, Active: s.Active, StateDir: s.StateDir,
 	}, streams)
 	if streams.OutDir != "" {
 		if failed := copyOutput(streams.OutDir, folders.Out); failed != nil {

@@ -54,7 +54,9 @@ func (l local) Run(ctx context.Context, j job.Job, streams job.Streams) (job.Res
 	defer jobs.register(token, g.serve)()
 	go protocol.Accept(listener, jobs.serve)
 
-	result, err := l.sandbox.RunWith(running.ctx, j, streams, host.Extra{PathDir: dir, Active: g.active})
+	withShim := l.sandbox
+	withShim.PathDir, withShim.Active = dir, g.active
+	result, err := withShim.Run(running.ctx, j, streams)
 	running.cancel()
 	g.close()
 	return result, running.explain(err)

@@ -19,6 +19,7 @@ import (
 	"ralph/internal/sandbox/dagger/treesync"
 	"ralph/internal/sandbox/host"
 	"ralph/internal/sandbox/job"
+	"ralph/internal/work"
 )
 
 // sandbox runs jobs in containers that a session's module starts.
@@ -55,10 +56,7 @@ func (s *sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.
 		if _, taken := errors.AsType[protocol.PortTaken](err); !taken || pause > time.Minute {
 			return result, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = work.Wait(ctx, pause) // runOnce reports the end of ctx
 	}
 }
 

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"errors"
@@ -81,10 +82,7 @@ func writeModule(dir string) error {
 
 // Cached returns a folder with the module that lies outside every project, where no site can change it.
 func Cached(environ []string) (string, error) {
-	cache := config.Getenv(environ, "XDG_CACHE_HOME")
-	if cache == "" {
-		cache = filepath.Join(config.Getenv(environ, "HOME"), ".cache")
-	}
+	cache := cmp.Or(config.Getenv(environ, "XDG_CACHE_HOME"), filepath.Join(config.Getenv(environ, "HOME"), ".cache"))
 	if !filepath.IsAbs(cache) {
 		return "", errors.New("set HOME or XDG_CACHE_HOME to an absolute path")
 	}

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -53,15 +54,10 @@ func newReplica(dir string, list func(string) ([]string, error)) *replica {
 
 // scan brings the records up to date, and returns the paths that were added, changed or removed.
 func (r *replica) scan() ([]string, error) {
-	type listing struct {
-		paths []string
-		err   error
-	}
-	listed := make(chan listing, 1)
-	go func() {
-		paths, err := r.list(".")
-		listed <- listing{paths, err}
-	}()
+	var paths []string
+	var listErr error
+	var listing sync.WaitGroup
+	listing.Go(func() { paths, listErr = r.list(".") })
 	view, err := r.view()
 	if err != nil {
 		return nil, err
@@ -84,11 +80,10 @@ func (r *replica) scan() ([]string, error) {
 			r.note(name, now)
 		}
 	}
-	all := <-listed
-	if all.err != nil {
-		return nil, all.err
+	if listing.Wait(); listErr != nil {
+		return nil, listErr
 	}
-	added, err := r.addNew(view, all.paths)
+	added, err := r.addNew(view, paths)
 	changed = append(changed, r.dropAliases(added)...)
 	slices.Sort(changed)
 	return changed, err

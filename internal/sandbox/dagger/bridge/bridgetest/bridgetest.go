@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -40,15 +41,10 @@ func RunWith(ctx context.Context, launcher func(socket string) worker.Launcher, 
 		return 0, err
 	}
 	serveCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		bridge.NewServer(command, listeners).Serve(serveCtx)
-	}()
-	defer func() {
-		stop()
-		<-stopped
-	}()
+	var serving sync.WaitGroup
+	serving.Go(func() { bridge.NewServer(command, listeners).Serve(serveCtx) })
+	defer serving.Wait()
+	defer stop()
 
 	ticket, err := bridge.AskTicket(ctx, address, protocol.Caller{Dir: call.Dir, Environ: call.Environ})
 	if err != nil {
