@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"ralph/internal/text/jsonfile"
 )
 
 // suiteFile holds a Suite, in the folder of the proofs that made it.
@@ -50,15 +52,7 @@ func (p *Prover) store(name string, suite Suite) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(name, []byte(p.Redactor.String(string(data))), 0o600)
-}
-
-func load(name string) (suite Suite, err error) {
-	data, err := os.ReadFile(name)
-	if err == nil {
-		err = json.Unmarshal(data, &suite)
-	}
-	return suite, err
+	return os.WriteFile(name, p.Redactor.Bytes(data), 0o600)
 }
 
 // onBase returns what the gate shows on the base. It runs the gate only if no earlier proof has.
@@ -69,7 +63,8 @@ func (t *trial) onBase(ctx context.Context) (Suite, error) {
 	}
 	if t.Known != nil {
 		key, err := t.knownAs(tree)
-		if suite, unknown := load(t.Known.files[key]); err != nil || unknown == nil {
+		var suite Suite
+		if err != nil || jsonfile.Read(t.Known.files[key], &suite) == nil {
 			return suite, err
 		}
 	}
@@ -85,6 +80,7 @@ func (t *trial) onBase(ctx context.Context) (Suite, error) {
 
 // FailedOnBase returns the gate's commands that failed on the base, if the proofs in dir ran them there.
 func FailedOnBase(dir string) []string {
-	suite, _ := load(filepath.Join(dir, "base-"+suiteFile)) // with no file they did not
+	var suite Suite
+	_ = jsonfile.Read(filepath.Join(dir, "base-"+suiteFile), &suite) // with no file they did not
 	return suite.Failed
 }

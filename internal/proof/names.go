@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"ralph/internal/proof/results"
+	"ralph/internal/text/jsonfile"
 	"ralph/internal/work"
 )
 
@@ -48,9 +49,9 @@ type Evidence struct{ suite Suite }
 
 // EvidenceIn reads it from the folder of a change's proofs. Where there is none, no test counts as seen.
 func EvidenceIn(dir string) Evidence {
-	suite, err := load(filepath.Join(dir, evidenceFile))
-	if err != nil {
-		suite, _ = load(filepath.Join(dir, suiteFile)) // of a gate that ran alone
+	var suite Suite
+	if jsonfile.Read(filepath.Join(dir, evidenceFile), &suite) != nil {
+		_ = jsonfile.Read(filepath.Join(dir, suiteFile), &suite) // of a gate that ran alone
 	}
 	return Evidence{suite}
 }

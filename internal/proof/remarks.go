@@ -82,9 +82,11 @@ func redefinesTest(text []byte) bool {
 
 var commentLine = regexp.MustCompile(`^\s*(//|/?\*|#\s|$)`)
 
+// squeezed returns a text without its white space.
+func squeezed(text []byte) string { return string(bytes.Join(bytes.Fields(text), nil)) }
+
 // losesLine disregards comments, white space and the order of the lines.
 func losesLine(before, after []byte) bool {
-	squeezed := func(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }
 	left := map[string]int{}
 	for line := range bytes.Lines(after) {
 		left[squeezed(line)]++

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -33,9 +34,8 @@ func (s *Suite) add(command string, report results.Report) {
 		s.Runners = append(s.Runners, command)
 	}
 	s.Reported = s.Reported || slices.Contains(report.Runners, "report")
-	if s.Unloaded = append(s.Unloaded, report.Unloaded...); s.Problem == "" {
-		s.Problem = report.Problem
-	}
+	s.Unloaded = append(s.Unloaded, report.Unloaded...)
+	s.Problem = cmp.Or(s.Problem, report.Problem)
 	s.addTests(report.Tests)
 }
 

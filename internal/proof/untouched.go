@@ -101,9 +101,8 @@ func (p *Prover) rewrittenScripts(change git.Change) (string, error) {
 		// A manifest that no longer parses counts as having no scripts.
 		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifests[i])
 	}
-	squeezed := func(text []byte) []byte { return bytes.Join(bytes.Fields(text), nil) }
 	for name, before := range manifests[0].Scripts {
-		if !bytes.Equal(squeezed(before), squeezed(manifests[1].Scripts[name])) {
+		if squeezed(before) != squeezed(manifests[1].Scripts[name]) {
 			return rewritten, nil
 		}
 	}

@@ -4,7 +4,9 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -120,10 +122,7 @@ func (c *collector) add(t Test) {
 
 // merge records a test. Of two results for one ID, a failure wins.
 func (c *collector) merge(t Test) bool {
-	t.Name, t.Group, t.File = tidy(t.Name, maxName), tidy(t.Group, maxName), tidy(t.File, maxName)
-	if t.Group == "" {
-		t.Group = t.ID
-	}
+	t.Name, t.Group, t.File = tidy(t.Name, maxName), cmp.Or(tidy(t.Group, maxName), t.ID), tidy(t.File, maxName)
 	if t.Message = firstLines(t.Message); t.Status == Passed || t.Status == Skipped {
 		t.Message = ""
 	}
@@ -149,12 +148,7 @@ func (c *collector) unload(name string) {
 func (c *collector) report() Report {
 	slices.Sort(c.runners)
 	slices.SortFunc(c.tests, func(a, b Test) int { return strings.Compare(a.ID, b.ID) })
-	r := Report{Runners: slices.Compact(c.runners), Tests: c.tests, Problem: c.problem}
-	for name := range c.unloaded {
-		r.Unloaded = append(r.Unloaded, name)
-	}
-	slices.Sort(r.Unloaded)
-	return r
+	return Report{Runners: slices.Compact(c.runners), Tests: c.tests, Unloaded: slices.Sorted(maps.Keys(c.unloaded)), Problem: c.problem}
 }
 
 // tidy returns a bounded copy of text on one line, which keeps no larger string alive.
