@@ -74,9 +74,11 @@ type Forge interface {
 	Find(ctx context.Context, branch string) (work.PullRequest, error)
 	// Deliver opens the pull request for a pushed branch, or updates the open one.
 	Deliver(ctx context.Context, delivery work.Delivery) (work.PullRequest, error)
-	// Feedback returns the threads and failed checks that ralph has not answered.
+	// Open returns ralph's open pull requests, oldest first, with what each needs. It uses no journal.
+	Open(ctx context.Context) ([]work.OpenPull, error)
+	// Feedback returns the threads, reviews, comments and failed checks that ralph has not answered.
 	Feedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error)
-	// Answer replies to a thread, or comments on the pull request for a check, once for each Feedback.ID.
+	// Answer replies to a thread, or comments on the pull request for any other kind, once for each Feedback.ID.
 	Answer(ctx context.Context, pull work.PullRequest, to work.Feedback, text string) error
 }
 

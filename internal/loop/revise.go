@@ -43,6 +43,7 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		}
 	}
 	for i, feedback := range c.Feedback {
+		feedback.Round = digest(c.Feedback)
 		answer := func() error { return r.to.forge.Answer(ctx, c.Pull, feedback, answers[i]) }
 		if err := c.log.Effect(fmt.Sprintf("answer-%d", i+1), "answer "+feedback.Title, answer); err != nil {
 			return done, err
@@ -52,9 +53,16 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 }
 
 func requestTask(story work.Story, feedback work.Feedback, n int) *task {
-	title := "Answer the review thread on " + feedback.Title
-	if feedback.Thread == "" {
+	var title string
+	switch feedback.Is() {
+	case work.ThreadFeedback:
+		title = "Answer the review thread on " + feedback.Title
+	case work.CheckFeedback:
 		title = "Make the CI check " + feedback.Title + " pass"
+	case work.ReviewFeedback, work.CommentFeedback:
+		title = "Answer " + feedback.Title
+	case work.ConflictFeedback:
+		title = "Resolve " + feedback.Title
 	}
 	return &task{name: fmt.Sprintf("feedback-%d", n), request: true, Task: work.Task{Key: story.Key, URL: story.URL, Title: title, Description: feedback.Text}}
 }

@@ -165,6 +165,7 @@ type pull struct {
 	says     work.Delivery
 	feedback []work.Feedback
 	answers  map[string][]string
+	rounds   []string
 }
 
 // thread adds a reviewer's request, whose text is its id too.
@@ -219,7 +220,25 @@ func (f *forge) Feedback(_ context.Context, to work.PullRequest) ([]work.Feedbac
 func (f *forge) Answer(_ context.Context, to work.PullRequest, item work.Feedback, text string) error {
 	p := f.pulls[to.Number-1]
 	p.answers[item.ID] = append(p.answers[item.ID], text)
+	if !slices.Contains(p.rounds, item.Round) {
+		p.rounds = append(p.rounds, item.Round)
+	}
 	return nil
+}
+
+// Open never knows of a conflict, as GitHub does not at first.
+func (f *forge) Open(ctx context.Context) (open []work.OpenPull, err error) {
+	for _, p := range f.pulls {
+		if f.newest(p.says.Branch); p.State != work.PullOpen {
+			continue
+		}
+		o := work.OpenPull{PullRequest: p.PullRequest, Key: p.says.Story.Key, Branch: p.says.Branch, Base: p.says.Base, Merge: work.MergeUnknown, Rounds: len(p.rounds)}
+		o.ConflictAnswered = p.answers[work.Conflict(p.PullRequest, o.Base, "").ID] != nil
+		feedback, _ := f.Feedback(ctx, p.PullRequest)
+		o.Count(feedback)
+		open = append(open, o)
+	}
+	return open, f.down
 }
 
 // merge merges a pull request into develop, and fails the test on a conflict.

@@ -106,15 +106,3 @@ const (
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed"
 )
-
-// Feedback is an unresolved review thread of a person with write access, or a failed CI check.
-type Feedback struct {
-	// ID changes when a person adds to the thread, or the check fails on another commit.
-	ID string `json:"id"`
-	// Thread is the forge's handle for replies. It is empty for a check.
-	Thread string `json:"thread,omitempty"`
-	Title  string `json:"title"` // such as "src/cart.php:12" or the check's name
-	Path   string `json:"path,omitempty"`
-	Text   string `json:"text"` // the thread's comments, or the end of the check's log
-	URL    string `json:"url,omitempty"`
-}

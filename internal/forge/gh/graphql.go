@@ -22,7 +22,8 @@ type Variables struct {
 	Title string `json:"title,omitempty"`
 	Draft bool   `json:"draft,omitempty"`
 	Label string `json:"label,omitempty"`
-	// These are the cursors of the lists that are read with an issue.
+	// These are the cursors of the lists that are read with an issue or a pull request.
+	Reviews   string `json:"reviews,omitempty"`
 	Comments  string `json:"comments,omitempty"`
 	Events    string `json:"events,omitempty"`
 	SubIssues string `json:"subIssues,omitempty"`

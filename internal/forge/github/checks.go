@@ -4,26 +4,28 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/forge/gh"
-	"ralph/internal/work"
 )
 
-// logEnd is how much of a failed check's log the agent gets, in bytes.
-const logEnd = 12000
-
+// checkRun is a check, or a job of Actions, which has its check's id and name.
 type checkRun struct {
-	ID         int64  `json:"id"`
-	Name       string `json:"name"`
-	Conclusion string `json:"conclusion"`
-	URL        string `json:"html_url"`
+	ID         int64              `json:"id"`
+	Name       string             `json:"name"`
+	Conclusion string             `json:"conclusion"`
+	URL        string             `json:"html_url"`
+	Suite      struct{ ID int64 } `json:"check_suite"`
 	App        struct{ Slug string }
 	Output     struct{ Title, Summary, Text string }
 }
+
+const actionsApp = "github-actions"
+
+func (c checkRun) ofActions() bool { return c.App.Slug == actionsApp }
+
+func (c checkRun) notFailed() bool { return c.Conclusion != "failure" && c.Conclusion != "timed_out" }
 
 // commitStatus is how CI services that predate checks report.
 type commitStatus struct {
@@ -31,109 +33,98 @@ type commitStatus struct {
 	URL                         string `json:"target_url"`
 }
 
-func (f *Forge) checkFeedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
-	failed, err := f.failedChecks(ctx, pull.Head)
-	if err != nil || len(failed) == 0 {
-		return nil, err
+type workflowRun struct {
+	ID                int64
+	Workflow          int64  `json:"workflow_id"`
+	Suite             int64  `json:"check_suite_id"`
+	Branch            string `json:"head_branch"`
+	Event, Conclusion string
+}
+
+// results is any of the lists. They are read through REST, since GraphQL fails a whole query over one check that the token may not see.
+type results struct {
+	Checks   []checkRun     `json:"check_runs"`
+	Statuses []commitStatus `json:"statuses"`
+	Runs     []workflowRun  `json:"workflow_runs"`
+	Jobs     []checkRun     `json:"jobs"`
+}
+
+// resultList is a list that takes a permission of its own. Its value is the warning for a token without that.
+type resultList string
+
+const (
+	checkList resultList = "the token cannot read checks, as no fine-grained token can in a private repository. " +
+		"ralph looks at GitHub Actions and commit statuses, and misses the failed checks of other apps"
+	statusList resultList = `the token cannot read commit statuses, so ralph misses those that failed; give it the permission "Commit statuses: read"`
+	runList    resultList = `the token cannot read the runs and logs of GitHub Actions, so ralph may miss why or that they failed; give it the permission "Actions: read"`
+)
+
+// list reads all pages of a path that ends in ? or &. A list that the token may not read is empty, and is not asked for again.
+func (f *Forge) list(ctx context.Context, which resultList, path string) (all results, err error) {
+	const perPage = 100
+	for n := 1; n <= gh.MaxPages && !f.refused[which]; n++ {
+		var page results
+		if err := f.gh.Get(ctx, fmt.Sprintf("%sper_page=%d&page=%d", path, perPage, n), &page); gh.IsRefused(err) {
+			f.refused[which] = true
+			f.gh.Warn(string(which))
+		} else if err != nil {
+			return all, err
+		}
+		all = results{append(all.Checks, page.Checks...), append(all.Statuses, page.Statuses...), append(all.Runs, page.Runs...), append(all.Jobs, page.Jobs...)}
+		if len(page.Checks)+len(page.Statuses)+len(page.Runs)+len(page.Jobs) < perPage {
+			break
+		}
 	}
-	comments, err := f.comments(ctx, pull.Number)
+	return all, nil
+}
+
+// failedChecks returns a commit's failures by name. A workflow that runs for both the push and the pull request fails twice under one.
+func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, error) {
+	found, err := f.list(ctx, checkList, "commits/"+commit+"/check-runs?")
+	failed := slices.DeleteFunc(found.Checks, checkRun.notFailed)
+	if err == nil && (f.refused[checkList] || slices.ContainsFunc(failed, checkRun.ofActions)) {
+		failed, err = f.withActions(ctx, commit, failed)
+	}
 	if err != nil {
 		return nil, err
 	}
-	comments = slices.DeleteFunc(comments, func(c commentNode) bool { return !markerPattern.MatchString(c.Body) })
-	if comments, err = f.trusted(ctx, comments); err != nil {
-		return nil, err
-	}
-	var found []work.Feedback
-	for _, check := range failed {
-		// A workflow that runs for both the push and the pull request fails twice under one name.
-		id := "check-" + pull.Head + "-" + check.Name
-		if answered(comments, id) || slices.ContainsFunc(found, func(have work.Feedback) bool { return have.ID == id }) {
-			continue
+	found, err = f.list(ctx, statusList, "commits/"+commit+"/status?")
+	for _, status := range found.Statuses {
+		if status.State == "failure" || status.State == "error" {
+			check := checkRun{Name: status.Context, URL: status.URL}
+			check.Output.Summary = status.Description
+			failed = append(failed, check)
 		}
-		log, err := f.log(ctx, check)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, work.Feedback{ID: id, Title: check.Name, URL: check.URL, Text: f.renderer.redact(log)})
 	}
-	return found, ctx.Err()
+	slices.SortFunc(failed, func(a, b checkRun) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
+	return slices.CompactFunc(failed, func(a, b checkRun) bool { return a.Name == b.Name }), err
 }
 
-func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, error) {
-	const perPage = 100
-	var failed []checkRun
-	for _, list := range []string{"check-runs", "status"} {
-		for page := 1; page <= gh.MaxPages; page++ {
-			var reply struct {
-				Runs     []checkRun     `json:"check_runs"`
-				Statuses []commitStatus `json:"statuses"`
-			}
-			err := f.gh.Get(ctx, fmt.Sprintf("commits/%s/%s?per_page=%d&page=%d", commit, list, perPage, page), &reply)
-			if gh.StatusOf(err) == http.StatusForbidden {
-				f.gh.Warn(fmt.Sprintf("failed checks may be missed, since the token cannot read the commit's %s: %v", list, err))
-			} else if err != nil {
+// withActions takes out the checks of workflow runs that do not count. For a token that cannot read checks it adds the failed jobs of those that do.
+func (f *Forge) withActions(ctx context.Context, commit string, failed []checkRun) ([]checkRun, error) {
+	found, err := f.list(ctx, runList, "actions/runs?head_sha="+commit+"&")
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range found.Runs {
+		if run.Conclusion == "success" || run.Conclusion == "skipped" || slices.ContainsFunc(found.Runs, run.replacedBy) {
+			failed = slices.DeleteFunc(failed, func(check checkRun) bool { return check.ofActions() && check.Suite.ID == run.Suite })
+		} else if f.refused[checkList] {
+			latest, err := f.list(ctx, runList, fmt.Sprintf("actions/runs/%d/jobs?filter=latest&", run.ID))
+			if err != nil {
 				return nil, err
 			}
-			failed = append(failed, failuresAmong(reply.Runs, reply.Statuses)...)
-			if len(reply.Runs)+len(reply.Statuses) < perPage {
-				break
+			for _, job := range slices.DeleteFunc(latest.Jobs, checkRun.notFailed) {
+				job.App.Slug = actionsApp
+				failed = append(failed, job)
 			}
 		}
 	}
 	return failed, nil
 }
 
-// log returns the end of an Actions job's log. Other checks, and expired logs, have only their summary.
-func (f *Forge) log(ctx context.Context, check checkRun) (string, error) {
-	text := strings.TrimSpace(check.Output.Title + "\n" + check.Output.Summary + "\n" + check.Output.Text)
-	if check.App.Slug == "github-actions" {
-		err := f.gh.Retry(ctx, func() error {
-			path := f.gh.Path(fmt.Sprintf("actions/jobs/%d/logs", check.ID))
-			// Newer versions of gh withhold a coloured log without this flag, and older ones do not know it.
-			out, err := f.gh.Send(ctx, http.MethodGet, path, nil, "--allow-escape-sequences")
-			if err != nil && strings.Contains(err.Error(), "unknown flag") {
-				out, err = f.gh.Send(ctx, http.MethodGet, path, nil)
-			}
-			text = cmp.Or(string(out), text)
-			return err
-		})
-		if work.KindOf(err) == work.Limit { // the log is there, and worth a later run
-			return "", err
-		} else if err != nil {
-			text += "\nThe log could not be read: " + err.Error()
-		}
-	}
-	return cmp.Or(failureEnd(text), "The check failed and left no log."), nil
-}
-
-var logNoise = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z]|\r`)
-
-// failureEnd returns the lines up to the last error. What follows it is the job's cleaning up.
-func failureEnd(log string) string {
-	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
-		line, _, _ := strings.Cut(log[at:], "\n")
-		log = log[:at+len(line)]
-	}
-	log = logNoise.ReplaceAllString(log[max(0, len(log)-8*logEnd):], "")
-	if len(log) > logEnd {
-		end := log[len(log)-logEnd:]
-		if _, whole, ok := strings.Cut(end, "\n"); ok {
-			end = whole
-		}
-		log = "[earlier lines left out]\n" + end
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(log, ""))
-}
-
-func failuresAmong(runs []checkRun, statuses []commitStatus) []checkRun {
-	failed := slices.DeleteFunc(slices.Clone(runs), func(run checkRun) bool { return run.Conclusion != "failure" && run.Conclusion != "timed_out" })
-	for _, status := range statuses {
-		if status.State == "failure" || status.State == "error" {
-			run := checkRun{Name: status.Context, URL: status.URL}
-			run.Output.Summary = status.Description
-			failed = append(failed, run)
-		}
-	}
-	return failed
+// replacedBy reports whether the same event has started the workflow again on the commit, as reopening a pull request does.
+func (r workflowRun) replacedBy(later workflowRun) bool {
+	return later.ID > r.ID && later.Workflow == r.Workflow && later.Event == r.Event && later.Branch == r.Branch &&
+		later.Conclusion != "skipped" && later.Conclusion != "cancelled"
 }

@@ -26,6 +26,10 @@ func contract(t *testing.T, connect func(*world)) {
 		"names what is wrong with the access":       explainsAccess,
 		"hears only people with write access":       hearsWriters,
 		"reports a failed check once":               reportsChecks,
+		"reads reviews and comments":                readsReviewsAndComments,
+		"finds failed runs with any token":          findsFailedRunsWithAnyToken,
+		"knows its own pull requests":               knowsItsOwn,
+		"tells what each pull request needs":        tellsWhatIsNeeded,
 		"waits out a limit on any request":          waitsAtEveryRequest,
 		"waits as asked, within bounds":             waitsAsAsked,
 		"serves an enterprise host":                 servesEnterprise,
@@ -165,11 +169,11 @@ func reportsChecks(t *testing.T, w *world) {
 	w.AddCheck(n, ghsim.Check{Name: "expired"})
 	w.AddCheck(n, ghsim.Check{Name: "deploy", External: true, Log: "no space"})
 	got := w.feedback(3)
-	if text := got[0].Text; len(text) > 13000 || !strings.HasSuffix(text, "passing\nCartTest failed REDACTED\n##[error]exit code 1") {
+	if text := got[2].Text; len(text) > 13000 || !strings.HasSuffix(text, "passing\nCartTest failed REDACTED\n##[error]exit code 1") {
 		t.Errorf("the log has %d bytes and ends %q", len(text), text[max(0, len(text)-200):])
 	}
-	if !strings.Contains(got[1].Text, "could not be read") || got[2].Text != "no space" {
-		t.Errorf("got %+v", got[1:])
+	if !strings.Contains(got[1].Text, "could not be read") || got[0].Text != "no space" {
+		t.Errorf("got %+v", got[:2])
 	}
 	w.Fail(simhttp.Failure{Kind: "comment", Applied: true, Status: http.StatusBadGateway})
 	w.ok(w.forge().Answer(t.Context(), work.PullRequest{Number: n}, got[0], "Mended."))

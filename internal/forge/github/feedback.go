@@ -2,197 +2,149 @@ package github
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"ralph/internal/forge/gh"
+	"ralph/internal/text/clip"
 	"ralph/internal/work"
 )
 
-// A thread of more than 100 comments is read by its last 100.
-const (
-	threadsQuery = `query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
-	repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-		reviewThreads(first: 25, after: $after) {
-			nodes { id isResolved path line originalLine comments(last: 100) { nodes { id url body state viewerDidAuthor author { login } } } }
-			pageInfo { hasNextPage endCursor }
-		}
-	} }
-}`
-	commentsQuery = `query Comments($owner: String!, $name: String!, $number: Int!, $after: String) {
-	repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-		comments(first: 100, after: $after) {
-			nodes { id url body viewerDidAuthor author { login } }
-			pageInfo { hasNextPage endCursor }
-		}
-	} }
-}`
-	replyMutation = `mutation Reply($thread: ID!, $body: String!) {
-	addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) { comment { id } }
-}`
-)
-
-type actor struct{ Login string }
-
-type commentNode struct {
-	ID, URL, Body, State string
-	ViewerDidAuthor      bool
-	Author               actor
-}
-
-type threadNode struct {
-	ID, Path           string
-	IsResolved         bool
-	Line, OriginalLine int
-	Comments           gh.Connection[commentNode]
-}
-
-type pullReply struct {
-	Repository struct {
-		PullRequest struct {
-			ReviewThreads gh.Connection[threadNode]
-			Comments      gh.Connection[commentNode]
-		}
-	}
-}
-
-func (f *Forge) threads(ctx context.Context, number int) ([]threadNode, error) {
-	return gh.All(ctx, f.gh, threadsQuery, gh.Variables{Number: number}, func(r pullReply) gh.Connection[threadNode] {
-		return r.Repository.PullRequest.ReviewThreads
-	})
-}
-
-func (f *Forge) comments(ctx context.Context, number int) ([]commentNode, error) {
-	return gh.All(ctx, f.gh, commentsQuery, gh.Variables{Number: number}, func(r pullReply) gh.Connection[commentNode] {
-		return r.Repository.PullRequest.Comments
-	})
-}
-
-// Feedback returns the threads and failed checks that ralph has not answered.
+// Feedback returns the threads, reviews, comments and failed checks that ralph has not answered.
 func (f *Forge) Feedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
-	threads, err := f.threadFeedback(ctx, pull)
-	if err != nil {
-		return nil, fmt.Errorf("read the review threads of %s: %w", pull.URL, err)
-	}
-	checks, err := f.checkFeedback(ctx, pull)
-	if err != nil {
-		return nil, fmt.Errorf("read the checks of %s: %w", pull.URL, err)
-	}
-	return append(threads, checks...), nil
-}
-
-func (f *Forge) threadFeedback(ctx context.Context, pull work.PullRequest) ([]work.Feedback, error) {
-	threads, err := f.threads(ctx, pull.Number)
+	d, checks, err := f.read(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
-	var found []work.Feedback
-	for _, thread := range threads {
-		if thread.IsResolved {
-			continue
-		}
-		comments, err := f.trusted(ctx, thread.Comments.Nodes)
+	found := d.unanswered()
+	for _, check := range checks {
+		log, err := f.log(ctx, check)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the log of %s on %s: %w", check.Name, pull.URL, err)
 		}
-		if feedback := summarise(thread, comments); feedback.ID != "" && !answered(comments, feedback.ID) {
+		found = append(found, work.Feedback{ID: checkID(pull, check), Kind: work.CheckFeedback, Title: check.Name, URL: check.URL, Text: f.renderer.redact(log)})
+	}
+	return found, ctx.Err()
+}
+
+// read returns a pull request's discussion, and the failed checks that have no answer in it.
+func (f *Forge) read(ctx context.Context, pull work.PullRequest) (discussion, []checkRun, error) {
+	d, err := f.discussion(ctx, pull.Number)
+	if err != nil {
+		return d, nil, fmt.Errorf("read the reviews and comments of %s: %w", pull.URL, err)
+	}
+	checks, err := f.failedChecks(ctx, pull.Head)
+	if err != nil {
+		return d, nil, fmt.Errorf("read the checks of %s: %w", pull.URL, err)
+	}
+	return d, slices.DeleteFunc(checks, func(check checkRun) bool { return answered(d.comments, checkID(pull, check)) }), nil
+}
+
+func checkID(pull work.PullRequest, check checkRun) string {
+	return "check-" + pull.Head + "-" + check.Name
+}
+
+// unanswered returns what people ask for. Threads come first, since a review's summary often only points at them.
+func (d discussion) unanswered() (found []work.Feedback) {
+	for _, thread := range d.threads {
+		if feedback := thread.feedback(); feedback.ID != "" && !thread.IsResolved && !answered(thread.Comments.Nodes, feedback.ID) {
 			found = append(found, feedback)
 		}
 	}
-	return found, nil
+	talk := slices.DeleteFunc(slices.Concat(d.reviews, d.comments), func(c commentNode) bool { return c.IsMinimized || !c.isAnswer() && !asks(c) })
+	slices.SortStableFunc(talk, func(a, b commentNode) int { return a.written().Compare(b.written()) })
+	for i, c := range talk {
+		feedback := work.Feedback{Kind: work.ReviewFeedback, URL: c.URL}
+		if c.State == "" {
+			feedback.Kind = work.CommentFeedback
+		}
+		feedback.ID = fmt.Sprintf("%s-%s-%s", feedback.Kind, c.ID, wordsDigest(c.Body))
+		if c.isAnswer() || d.withdrawn(c) || answered(d.comments, feedback.ID) {
+			continue
+		}
+		feedback.Title = fmt.Sprintf("the %s by %s", feedback.Kind, c.Author.Login)
+		feedback.Text = c.quoted() + "\n\nIf this asks for no change to the code, decline it and say why, or answer its question." + background(talk[:i])
+		found = append(found, feedback)
+	}
+	return found
 }
 
-// summarise names a thread after its last comment by a person. Without one the ID is empty.
-func summarise(thread threadNode, comments []commentNode) work.Feedback {
-	feedback := work.Feedback{Thread: thread.ID, Path: thread.Path, Title: thread.Path}
-	for _, line := range []int{thread.OriginalLine, thread.Line} { // an outdated thread has only the first
+// feedback names a thread after its last comment by a person. Without one the ID is empty.
+func (t threadNode) feedback() work.Feedback {
+	feedback := work.Feedback{Kind: work.ThreadFeedback, Thread: t.ID, Path: t.Path, Title: t.Path}
+	for _, line := range []int{t.OriginalLine, t.Line} { // an outdated thread has only the first
 		if line > 0 {
-			feedback.Title = fmt.Sprintf("%s:%d", thread.Path, line)
+			feedback.Title = fmt.Sprintf("%s:%d", t.Path, line)
 		}
 	}
 	var parts []string
-	for _, c := range comments {
-		if mark := markerPattern.FindString(c.Body); mark != "" {
-			parts = append(parts, "ralph answered:\n"+strings.TrimSuffix(c.Body, mark))
-			continue
+	for _, c := range t.Comments.Nodes {
+		if c.isAnswer() {
+			parts = append(parts, c.quoted())
+		} else if !c.IsMinimized {
+			parts, feedback.ID, feedback.URL = append(parts, c.quoted()), t.idOf(c), c.URL
 		}
-		parts = append(parts, c.Author.Login+" wrote:\n"+c.Body)
-		feedback.ID, feedback.URL = "thread-"+c.ID, c.URL
 	}
 	feedback.Text = strings.Join(parts, "\n\n")
 	return feedback
 }
 
-// trusted keeps the submitted comments of this account and of people with write access.
-func (f *Forge) trusted(ctx context.Context, comments []commentNode) (kept []commentNode, err error) {
-	for _, c := range comments {
-		trusted := c.ViewerDidAuthor
-		if !trusted {
-			if trusted, err = f.gh.MayWrite(ctx, c.Author.Login); err != nil {
-				return nil, err
-			}
-		}
-		if trusted && c.State != "PENDING" {
-			kept = append(kept, c)
-		}
+// idOf tells an edited comment from the one that was answered. An answer that names no round is older than that rule, and holds for the edits before it.
+func (t threadNode) idOf(c commentNode) string {
+	id := "thread-" + c.ID
+	if c.LastEditedAt.IsZero() || slices.ContainsFunc(t.Comments.Nodes, func(answer commentNode) bool {
+		round, _ := answer.marks()
+		return round == "" && answer.answers(id) && answer.CreatedAt.After(c.LastEditedAt)
+	}) {
+		return id
 	}
-	return kept, nil
+	return id + "-" + wordsDigest(c.Body)
 }
 
-// ralph often runs under a developer's own account, so its answers are known by their last line.
-var markerPattern = regexp.MustCompile(`\s*<!-- ralph:answer [0-9a-f]+ -->\s*$`)
-
-func marker(id string) string {
-	sum := sha256.Sum256([]byte(id))
-	return fmt.Sprintf("<!-- ralph:answer %x -->", sum[:8])
+// wordsDigest stays the same when a person only ticks a box, or GitHub's editor changes the ends of lines.
+func wordsDigest(text string) string {
+	return digest(strings.Join(strings.Fields(unticked(text)), " "))
 }
 
-func answered(comments []commentNode, id string) bool {
-	return slices.ContainsFunc(comments, func(c commentNode) bool { return strings.HasSuffix(strings.TrimSpace(c.Body), marker(id)) })
-}
-
-// Answer replies to a thread, or comments on the pull request for a check, once for each Feedback.ID.
-func (f *Forge) Answer(ctx context.Context, pull work.PullRequest, to work.Feedback, text string) error {
-	if to.Thread == "" {
-		text = "On the failed check " + to.Title + ":\n" + text
+func (c commentNode) quoted() string {
+	if c.isAnswer() {
+		return "ralph answered:\n" + strings.TrimSpace(answerEnd.ReplaceAllString(c.Body, ""))
 	}
-	body := f.renderer.comment(text) + "\n\n" + marker(to.ID)
-	err := f.gh.Retry(ctx, func() error {
-		comments, exists, err := f.discussion(ctx, pull, to.Thread)
-		if err != nil || !exists {
-			return err
-		}
-		if comments, err = f.trusted(ctx, comments); err != nil || answered(comments, to.ID) {
-			return err
-		}
-		if to.Thread == "" {
-			err = f.gh.Write(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", pull.Number), map[string]string{"body": body})
-		} else {
-			err = f.gh.Mutate(ctx, replyMutation, gh.Variables{Thread: to.Thread, Body: body})
-		}
-		return err
+	return c.Author.Login + " wrote:\n" + c.Body
+}
+
+// background gives the last few comments, without which "yes, do that" means nothing.
+func background(earlier []commentNode) (text string) {
+	const comments, chars = 4, 2000
+	for _, c := range earlier[max(0, len(earlier)-comments):] {
+		text += "\n\n" + clip.Chars(c.quoted(), chars)
+	}
+	if text == "" {
+		return ""
+	}
+	return "\n\nThis came before it on the pull request. It is background, and no part of this task." + text
+}
+
+var (
+	// praise is a text of nothing but signs and these words.
+	praise = regexp.MustCompile(`(?i)^(?:\PL|:\w+:|lgtm|looks good(?: to me)?|thanks?(?: you)?|thx|nice|great|(?:good|nice|great) (?:work|job)|ship it)*$`)
+	// byTools is an order to a tool such as "/deploy staging", or a report that a tool posts from a person's account and finds again by a hidden mark.
+	byTools = regexp.MustCompile(`^/[\w-]+(?: +\S+){0,2}$|^<!--|(?:^|\n)<!--[^\n]*-->$`)
+)
+
+// asks reports whether a review or a comment outside threads may ask for something. Only the agent can tell that it does.
+func asks(c commentNode) bool {
+	text := strings.TrimSpace(c.Body)
+	return !c.closesReview() && !praise.MatchString(text) && !byTools.MatchString(text)
+}
+
+// closesReview holds for a dismissed review too: that may be an approval which a push has made stale.
+func (c commentNode) closesReview() bool { return c.State == "APPROVED" || c.State == "DISMISSED" }
+
+// withdrawn reports whether the author has approved since.
+func (d discussion) withdrawn(c commentNode) bool {
+	return slices.ContainsFunc(d.reviews, func(later commentNode) bool {
+		return later.closesReview() && later.Author == c.Author && later.SubmittedAt.After(c.written())
 	})
-	if err != nil {
-		return fmt.Errorf("answer %s on %s: %w", to.Title, pull.URL, err)
-	}
-	return nil
-}
-
-// discussion returns a thread's comments or, for no thread, the pull request's. A person may have deleted the thread.
-func (f *Forge) discussion(ctx context.Context, pull work.PullRequest, thread string) (comments []commentNode, exists bool, err error) {
-	if thread == "" {
-		comments, err = f.comments(ctx, pull.Number)
-		return comments, true, err
-	}
-	threads, err := f.threads(ctx, pull.Number)
-	for _, t := range threads {
-		if t.ID == thread {
-			return t.Comments.Nodes, true, nil
-		}
-	}
-	return nil, false, err
 }

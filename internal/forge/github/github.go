@@ -15,6 +15,8 @@ type Forge struct {
 	gh       *gh.Client
 	pr       config.PR
 	renderer *Renderer
+	// refused holds the lists of results that the token has turned out not to read.
+	refused map[resultList]bool
 }
 
 // New validates the template, which is read from files, the base's tree. It makes no request.
@@ -23,7 +25,7 @@ func New(client *gh.Client, pr config.PR, files fs.FS) (*Forge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Forge{gh: client, pr: pr, renderer: renderer}, nil
+	return &Forge{gh: client, pr: pr, renderer: renderer, refused: map[resultList]bool{}}, nil
 }
 
 // Rights is what doctor shows of GitHub.

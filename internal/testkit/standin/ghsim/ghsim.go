@@ -48,9 +48,11 @@ type Pull struct {
 	Head              string
 	Labels, Reviewers []string
 	Threads           []Thread
-	Comments          []Comment
+	Comments, Reviews []Comment
 
 	merged time.Time
+	// tried is the pair of commits whose merge was last asked about.
+	tried string
 }
 
 // Thread is a review thread.
@@ -62,25 +64,16 @@ type Thread struct {
 	Comments []Comment
 }
 
-// Comment is a comment in a thread or on a pull request.
+// Comment is a comment in a thread or on a pull request, or a review.
 type Comment struct {
 	ID, Author, Body string
 	// Pending marks a comment in a review that is not submitted yet.
 	Pending bool
-	// Editor and Hidden are for a comment on an issue.
-	Editor  string
-	Hidden  bool
-	created time.Time
-}
-
-// Check is a check on one commit.
-type Check struct {
-	Name       string
-	Conclusion string // default: failure
-	Log        string
-	// External makes it a commit status of another service, with Log as its description.
-	External bool
-	commit   string
+	// State is a review's, such as CHANGES_REQUESTED.
+	State           string
+	Editor          string
+	Hidden          bool
+	created, edited time.Time
 }
 
 // Quirks vary the repository. Lost replies and error statuses are planned with Fail.
@@ -95,6 +88,8 @@ type Quirks struct {
 	DefaultBranch        string // default: develop
 	// IssuesHidden lets the token read no issue, as a fine-grained one without that permission in a private repository.
 	IssuesHidden bool
+	// ChecksHidden and ActionsHidden refuse those lists. A fine-grained token cannot be given the first.
+	ChecksHidden, ActionsHidden bool
 	// NoHistory leaves the text out of an issue's edits.
 	NoHistory bool
 }
@@ -216,11 +211,37 @@ func (s *Server) Reply(thread, author, text string) {
 	t.Comments = append(t.Comments, s.comment(author, text))
 }
 
-// AddCheck reports a check on the pull request's present head.
-func (s *Server) AddCheck(number int, check Check) {
+// AddComment comments on a pull request outside its threads, and returns the comment's id.
+func (s *Server) AddComment(number int, author, text string) (id string) {
 	s.Edit(number, func(p *Pull) {
-		check.commit, check.Conclusion = p.Head, cmp.Or(check.Conclusion, "failure")
-		s.checks = append(s.checks, check)
+		c := s.comment(author, text)
+		id, p.Comments = c.ID, append(p.Comments, c)
+	})
+	return id
+}
+
+// AddReview adds a review with a summary, and returns its id.
+func (s *Server) AddReview(number int, author, state, text string) (id string) {
+	s.Edit(number, func(p *Pull) {
+		c := s.comment(author, text)
+		c.State = state
+		id, p.Reviews = c.ID, append(p.Reviews, c)
+	})
+	return id
+}
+
+// Reword edits a comment or a review on a pull request.
+func (s *Server) Reword(number int, id, text string) {
+	s.Edit(number, func(p *Pull) {
+		lists := [][]Comment{p.Comments, p.Reviews}
+		for _, t := range p.Threads {
+			lists = append(lists, t.Comments)
+		}
+		for _, list := range lists {
+			if at := slices.IndexFunc(list, func(c Comment) bool { return c.ID == id }); at >= 0 {
+				list[at].Body, list[at].edited = text, s.tick()
+			}
+		}
 	})
 }
 
@@ -247,7 +268,7 @@ func (s *Server) id(prefix string) string {
 }
 
 func (s *Server) comment(author, text string) Comment {
-	return Comment{ID: s.id("C_"), Author: author, Body: text}
+	return Comment{ID: s.id("C_"), Author: author, Body: text, created: s.tick()}
 }
 
 func (s *Server) head(p *Pull) string {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -54,7 +53,9 @@ func (s *Server) route() {
 		{"GET", "labels/{label}", "get", s.label},
 		{"GET", "collaborators/{login}/permission", "get", permission},
 		{"GET", "commits/{commit}/check-runs", "get", s.listChecks},
-		{"GET", "commits/{commit}/status", "get", s.listChecks},
+		{"GET", "commits/{commit}/status", "get", s.listStatuses},
+		{"GET", "actions/runs", "get", s.listRuns},
+		{"GET", "actions/runs/{run}/jobs", "get", s.listJobs},
 		{"GET", "actions/jobs/{job}/logs", "get", s.log},
 		{"PATCH", "pulls/{number}", "edit-pull", editPull},
 		{"POST", "issues/{number}/labels", "label", s.addLabels},
@@ -124,43 +125,6 @@ func permission(c call) simhttp.Reply {
 	return notFound // an app is no user
 }
 
-func (s *Server) listChecks(c call) simhttp.Reply {
-	external, list := strings.HasSuffix(c.URL.Path, "/status"), []object{}
-	for i, check := range s.checks {
-		switch {
-		case check.commit != c.PathValue("commit") || check.External != external:
-		case external:
-			list = append(list, object{"context": check.Name, "state": check.Conclusion, "description": check.Log, "target_url": nil})
-		default:
-			list = append(list, object{
-				"id": i + 1, "name": check.Name, "conclusion": check.Conclusion, "app": object{"slug": "github-actions"},
-				"html_url": "https://github.example/" + s.repo + "/runs/" + strconv.Itoa(i+1), "output": object{"title": nil, "summary": nil},
-			})
-		}
-	}
-	size, _ := strconv.Atoi(c.FormValue("per_page"))
-	page, _ := strconv.Atoi(c.FormValue("page"))
-	size = min(max(size, 30), 100)
-	list = list[min(len(list), max(page-1, 0)*size):]
-	if list = list[:min(len(list), size)]; external {
-		return ok(object{"statuses": list})
-	}
-	return ok(object{"check_runs": list})
-}
-
-// log puts a time before each line, as Actions does. A check with no log counts as expired.
-func (s *Server) log(c call) simhttp.Reply {
-	job, _ := strconv.Atoi(c.PathValue("job"))
-	if job < 1 || job > len(s.checks) || s.checks[job-1].Log == "" {
-		return refuse(http.StatusGone, "Gone")
-	}
-	log := []byte("\ufeff")
-	for line := range strings.Lines(s.checks[job-1].Log) {
-		log = append(log, "2026-01-05T09:30:00.1234567Z "+line...)
-	}
-	return ok(log)
-}
-
 func editPull(c call) simhttp.Reply {
 	if c.body.Title != nil {
 		c.pull.Title = *c.body.Title
@@ -218,7 +182,7 @@ func (s *Server) addComment(c call) simhttp.Reply {
 	if c.issue != nil {
 		s.say(c.issue, s.viewer(), *c.body.Body)
 	} else {
-		c.pull.Comments = append(c.pull.Comments, s.comment(Me, *c.body.Body))
+		c.pull.Comments = append(c.pull.Comments, s.comment(s.viewer(), *c.body.Body))
 	}
 	return simhttp.Reply{Status: http.StatusCreated, Body: object{}}
 }

@@ -59,7 +59,7 @@ func (s *Server) repository() object {
 		"pullRequests": resolver(func(args object) any {
 			var found []object
 			for _, p := range slices.Backward(s.pulls) {
-				if p.Branch == args["headRefName"] || p.Base == args.text("baseRefName") && among(args["states"], p.State) {
+				if p.Branch == args["headRefName"] || p.Base == cmp.Or(args.text("baseRefName"), p.Base) && among(args["states"], p.State) {
 					found = append(found, s.pullObject(p))
 				}
 			}
@@ -69,35 +69,63 @@ func (s *Server) repository() object {
 }
 
 func (s *Server) pullObject(p *Pull) object {
-
 	var threads []object
 	for _, t := range p.Threads {
 		threads = append(threads, object{
 			"id": t.ID, "isResolved": t.Resolved, "path": t.Path, "line": t.Line, "originalLine": t.Line,
-			"comments": s.connection(commentObjects(p, t.Comments)),
+			"comments": s.connection(s.commentObjects(p, t.Comments)),
 		})
 	}
 	return object{
 		"id": "PR_" + strconv.Itoa(p.Number), "number": p.Number, "url": p.URL, "title": p.Title, "body": p.Body,
 		"state": p.State, "isDraft": p.Draft, "baseRefName": p.Base, "headRefName": p.Branch,
 		"headRefOid": resolver(func(object) any { return s.head(p) }),
-		"mergedAt":   p.merged, "isCrossRepository": p.Fork, "viewerDidAuthor": p.Author == Me,
-		"reviewThreads": s.connection(threads), "comments": s.connection(commentObjects(p, p.Comments)),
+		"mergedAt":   p.merged, "isCrossRepository": p.Fork, "viewerDidAuthor": p.Author == s.viewer(), "author": user(p.Author),
+		"mergeable": resolver(func(object) any { return s.mergeable(p) }), "commits": s.commits(p), "reviews": s.connection(s.commentObjects(p, p.Reviews)),
+		"reviewThreads": s.connection(threads), "comments": s.connection(s.commentObjects(p, p.Comments)),
 	}
 }
 
-func commentObjects(p *Pull, comments []Comment) []object {
+func (s *Server) commentObjects(p *Pull, comments []Comment) []object {
 	var list []object
 	for _, c := range comments {
-		state := "SUBMITTED"
+		state := cmp.Or(c.State, "SUBMITTED")
 		if c.Pending {
 			state = "PENDING"
 		}
 		list = append(list, object{
-			"id": c.ID, "url": p.URL + "#" + c.ID, "body": c.Body, "state": state, "author": user(c.Author), "viewerDidAuthor": c.Author == Me,
+			"id": c.ID, "url": p.URL + "#" + c.ID, "body": c.Body, "state": state, "author": user(c.Author), "viewerDidAuthor": c.Author == s.viewer(),
+			"createdAt": c.created, "submittedAt": c.created, "lastEditedAt": nil, "isMinimized": c.Hidden,
 		})
+		if !c.edited.IsZero() {
+			list[len(list)-1]["lastEditedAt"] = c.edited
+		}
 	}
 	return list
+}
+
+// mergeable is unknown when it is first asked for after a push, since only that makes GitHub try the merge.
+func (s *Server) mergeable(p *Pull) string {
+	base, head := s.tip(p.Base), s.head(p)
+	if p.tried != base+head {
+		p.tried = base + head
+		return "UNKNOWN"
+	}
+	if _, err := s.git("merge-tree", "--write-tree", base, head); err != nil {
+		return "CONFLICTING"
+	}
+	return "MERGEABLE"
+}
+
+func (s *Server) commits(p *Pull) resolver {
+	return func(args object) any {
+		log, _ := s.git("log", "--reverse", "-z", "--format=%B", "refs/heads/"+p.Base+".."+s.head(p)) // a branch that was not pushed has none
+		var list []object
+		for message := range strings.SplitSeq(strings.TrimSuffix(log, "\x00"), "\x00") {
+			list = append(list, object{"commit": object{"message": message}})
+		}
+		return s.connection(list)(args)
+	}
 }
 
 func (s *Server) connection(nodes []object) resolver {
@@ -142,7 +170,7 @@ func (s *Server) mutationRoot() object {
 
 func (s *Server) createPull(args object) any {
 	in := inputOf(args)
-	p := Pull{Base: in.text("baseRefName"), Branch: in.text("headRefName"), Title: in.text("title"), Body: in.text("body"), Draft: in["draft"] == true}
+	p := Pull{Base: in.text("baseRefName"), Branch: in.text("headRefName"), Title: in.text("title"), Body: in.text("body"), Draft: in["draft"] == true, Author: s.viewer()}
 	ahead, err := s.git("rev-list", "--count", fmt.Sprintf("refs/heads/%s..refs/heads/%s", p.Base, p.Branch))
 	switch {
 	case in.text("repositoryId") != repositoryID:
@@ -170,7 +198,7 @@ func (s *Server) replyToThread(args object) any {
 	case tooLong(&body, bodyLimit):
 		return apiError("Body is too long (maximum is 65536 characters)")
 	}
-	added := s.comment(Me, body)
+	added := s.comment(s.viewer(), body)
 	thread.Comments = append(thread.Comments, added)
-	return object{"comment": commentObjects(p, []Comment{added})[0]}
+	return object{"comment": s.commentObjects(p, []Comment{added})[0]}
 }
