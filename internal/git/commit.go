@@ -21,7 +21,7 @@ func (r *Repo) Log(base, tip string) ([]Commit, error) {
 	if base == tip {
 		return nil, nil
 	}
-	out, err := r.Run("log", "-z", "--reverse", "--first-parent", "--no-show-signature",
+	out, err := r.remembered(objects(base, tip), "log", "-z", "--reverse", "--first-parent", "--no-show-signature",
 		"--format=%H%n%P%n%s%n%cI%n%(trailers:only,unfold)", tip, "^"+base, "--")
 	var commits []Commit
 	for _, record := range fields(out) {

@@ -21,14 +21,30 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	if changes, known := r.diffs.find(from, to); known {
-		return changes, nil
+	// Asked in one order, git's answer serves for the way there and the way back.
+	out, err := r.withoutIndex().remembered(objects(from, to), "diff-tree", "-z", "--no-renames", "-r", min(from, to), max(from, to), "--")
+	if err != nil {
+		return nil, err
 	}
-	changes, err := r.withoutIndex().rawDiff("diff-tree", "-r", from, to, "--")
-	if err == nil {
-		r.diffs.add(from, to, changes)
+	changes := parseChanges(out)
+	if from > to {
+		for i, change := range changes {
+			changes[i] = change.undone()
+		}
 	}
-	return changes, err
+	return changes, nil
+}
+
+// undone is the change that takes this one back.
+func (c Change) undone() Change {
+	switch c.Status {
+	case 'A':
+		c.Status = 'D'
+	case 'D':
+		c.Status = 'A'
+	}
+	c.Mode, c.Object, c.OldMode, c.OldObject = c.OldMode, c.OldObject, c.Mode, c.Object
+	return c
 }
 
 // withoutIndex is for comparing two trees, before which git would read the whole index for nothing.
@@ -42,13 +58,17 @@ func (r *Repo) rawDiff(command string, args ...string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseChanges(out), nil
+}
+
+func parseChanges(out string) []Change {
 	items := fields(out)
 	changes := make([]Change, 0, len(items)/2)
 	for i := 0; i+1 < len(items); i += 2 {
 		meta := strings.Fields(items[i]) // :oldmode mode oldobject object status
 		changes = append(changes, Change{Path: items[i+1], Status: meta[4][0], OldMode: meta[0][1:], Mode: meta[1], OldObject: meta[2], Object: meta[3]})
 	}
-	return changes, nil
+	return changes
 }
 
 // Paths returns the changes' paths.

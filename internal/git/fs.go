@@ -105,7 +105,7 @@ func (t *treeFS) list(folder string) ([]treeEntry, error) {
 	if entries, ok := t.folders[folder]; ok {
 		return entries, nil
 	}
-	out, err := t.repo.Run("ls-tree", "-z", "--long", t.rev, "--", folder+"/")
+	out, err := t.repo.remembered(objects(t.rev), "ls-tree", "-z", "--long", t.rev, "--", folder+"/")
 	if err != nil {
 		return nil, err
 	}

@@ -175,9 +175,12 @@ func TestChangesAreTheSameWhateverWasAskedBefore(t *testing.T) {
 	}
 	for range 40 {
 		from, to := trees[random.IntN(len(trees))], trees[random.IntN(len(trees))]
-		unasked := must[*git.Repo](t)(git.Open(repo.Dir, []string{"HOME=" + outside}))
-		if got, want := changes(checkout.Changes(from, to)), changes(unasked.Changes(from, to)); !slices.Equal(got, want) {
-			t.Fatalf("from %s to %s:\n got %v\nwant %v", from, to, got, want)
+		got := ""
+		for _, c := range changes(checkout.Changes(from, to)) {
+			got += fmt.Sprintf(":%s %s %s %s %c\x00%s\x00", c.OldMode, c.Mode, c.OldObject, c.Object, c.Status, c.Path)
+		}
+		if want := repo.Git("diff-tree", "-z", "-r", from, to); got != want {
+			t.Fatalf("from %s to %s:\n got %q\nwant %q", from, to, got, want)
 		}
 	}
 }

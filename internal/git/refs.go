@@ -1,6 +1,7 @@
 package git
 
 import (
+	"path/filepath"
 	"strings"
 
 	"ralph/internal/work"
@@ -13,7 +14,7 @@ type Head struct {
 
 // Head reads HEAD. On a branch with no commit only Branch is set.
 func (r *Repo) Head() (Head, error) {
-	out, err := r.Run("rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--")
+	out, err := r.remembered(r.localRefs, "rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--")
 	if err != nil {
 		branch, unborn := r.Run("symbolic-ref", "--short", "HEAD")
 		if unborn != nil {
@@ -39,7 +40,9 @@ func (r *Repo) Resolve(rev string) (string, error) {
 func (r *Repo) Tip(branch string) (string, error) { return r.Resolve("refs/heads/" + branch) }
 
 // TreeOf returns a commit's tree.
-func (r *Repo) TreeOf(commit string) (string, error) { return r.Run("rev-parse", commit+"^{tree}") }
+func (r *Repo) TreeOf(commit string) (string, error) {
+	return r.remembered(objects(commit), "rev-parse", commit+"^{tree}")
+}
 
 // Refs maps the full names of the refs that match the for-each-ref patterns to their objects.
 func (r *Repo) Refs(patterns ...string) (map[string]string, error) {
@@ -64,7 +67,7 @@ type Ref struct {
 
 // Branches returns the local branches and the stash by their full names, and the name of the one checked out, if any.
 func (r *Repo) Branches() (refs map[string]Ref, current string, err error) {
-	out, err := r.Run("for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(committername)", "refs/heads", "refs/stash")
+	out, err := r.remembered(r.localRefs, "for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(committername)", "refs/heads", "refs/stash")
 	refs = map[string]Ref{}
 	for line := range strings.Lines(out) {
 		parts := strings.SplitN(strings.TrimSuffix(line[1:], "\n"), " ", 3)
@@ -151,6 +154,9 @@ func (r *Repo) Worktrees() (trees []Worktree, err error) {
 func (r *Repo) CheckedOutElsewhere(branch string) (string, error) {
 	if r.Private != nil && branch == r.Private.Base {
 		return r.Private.Owner.Dir, nil
+	}
+	if stampOf(filepath.Join(r.CommonDir, "worktrees")) == (stamp{}) { // git has no other
+		return "", nil
 	}
 	trees, err := r.Worktrees()
 	for _, tree := range trees {

@@ -29,7 +29,7 @@ type Repo struct {
 	program string
 	env     []string
 	before  func()
-	diffs   *knownDiffs
+	answers *answers
 }
 
 // Open finds the repository that holds dir. Git runs with environ.
@@ -43,7 +43,7 @@ func Open(dir string, environ []string) (*Repo, error) {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	env = append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
-	r := &Repo{Dir: dir, program: program, env: env, diffs: &knownDiffs{}}
+	r := &Repo{Dir: dir, program: program, env: env, answers: &answers{}}
 	out, err := r.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
 	paths := strings.Split(out, "\n")
 	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") {
