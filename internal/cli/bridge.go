@@ -6,6 +6,7 @@ import (
 	"flag"
 	"strings"
 
+	"ralph/internal/cli/setup"
 	"ralph/internal/sandbox/dagger/bridge"
 	"ralph/internal/sandbox/dagger/install"
 	"ralph/internal/sandbox/dagger/protocol"
@@ -41,7 +42,7 @@ func installBridge(_ context.Context, a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	changed, err := plan.Install()
+	changed, err := setup.Wire(repo, plan)
 	if len(changed) > 0 {
 		a.println("Wrote " + strings.Join(changed, ", ") + ".")
 	}

@@ -23,9 +23,9 @@ type Invocation = bridge.Call
 // commands lists the commands in the groups and the order of the help.
 func commands() []command {
 	return slices.Concat(
-		group("Set up", demoCommand(), initCommand(), doctorCommand()),
+		group("Set up and remove", demoCommand(), initCommand(), doctorCommand(), uninitCommand()),
 		group("Build and prove", runCommand(), storyCommand(), reviseCommand(), proveCommand()),
-		group("Watch and steer a run", statusCommand(), logsCommand(), reportCommand(), artifactsCommand(), tellCommand(), stopCommand()),
+		group("Watch and steer a run", statusCommand(), logsCommand(), reportCommand(), artifactsCommand(), tellCommand(), stopCommand(), savedCommand()),
 		group("Plans and prompts", prdCommand(), hubCommand(), lessonCommand(), promptsCommand(), phaseCommand()),
 		group("DDEV and Dagger", siteCommand(), bootstrapCommand(), worktreeCommand(), bridgeCommand()),
 		group("About ralph", helpCommand(), versionCommand()),

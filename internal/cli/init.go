@@ -19,7 +19,7 @@ func initCommand() command {
 		help: `Writes a ralph.toml with a gate that fits the project (Drupal, PHP, Go, Rust, Maven, Gradle, Python,
 Node), and with any settings that you give as flags. If Dagger is installed, it also adds .ralph/dagger/,
 a dagger.json and three lines in .env, all hidden from git, so that "dagger call run" works here.
-It overwrites nothing, writes no secret, and is safe to run again.`,
+It overwrites nothing, writes no secret, and is safe to run again. "ralph uninit" undoes it.`,
 		examples: []string{
 			"ralph init",
 			"ralph init --jira-url https://example.atlassian.net --jira-project SHOP --hub-template",
@@ -59,7 +59,7 @@ func (a *app) initialise(ctx context.Context, extras setup.Extras) error {
 	if outcome.WantsDagger(repo.Dir, a.Environ) {
 		var plan install.Wiring
 		if plan, err = install.Plan(repo, a.Environ); err == nil {
-			outcome.Wired, err = plan.Install()
+			outcome.Wired, err = setup.Wire(repo, plan)
 		}
 		if err == nil {
 			outcome.Call, outcome.Warnings = plan.Command(), plan.Warnings(a.Environ)

@@ -49,6 +49,6 @@ func (a *app) reportSource() (report.Source, error) {
 	if err != nil {
 		return report.Source{}, err
 	}
-	refs, err := repo.Refs("refs/ralph/")
+	refs, err := repo.Refs(report.SavedRefs)
 	return report.Source{Home: home, Project: filepath.Base(repo.Dir), Refs: refs}, err
 }

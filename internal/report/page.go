@@ -112,7 +112,7 @@ func (s Source) page(which Selection) (*page, error) {
 	}
 	p := &page{
 		Project: s.Project, Scope: "Run " + run.ID, Style: template.CSS(pageStyle), Made: time.Now(),
-		State: runState(run, holder), Error: run.Error, Saved: savedWork(state, s.Refs),
+		State: runState(run, holder), Error: run.Error, Saved: SavedWork(state.Rescues, s.Refs),
 	}
 	for _, listed := range slices.Backward(state.Runs) {
 		p.Runs = append(p.Runs, runView{Run: listed, State: runState(listed, holder)})

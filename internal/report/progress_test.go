@@ -97,7 +97,7 @@ func TestOnlyTheRunnerPrintsMarkers(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	wantAll(t, out.String(), "[redacted]", "1 delivered, 1 blocked, 1 skipped. $2.75 for 3 calls", "https://example.com/pull/7",
-		"git switch -c saved/rescue/SHOP-1 refs/ralph/rescue/SHOP-1")
+		"ralph saved restore refs/ralph/rescue/SHOP-1")
 }
 
 func TestNoMixOfPiecesSurvivesAsAMarkerOrACommand(t *testing.T) {

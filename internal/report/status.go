@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"ralph/internal/journal"
@@ -83,16 +82,6 @@ type StoryStatus struct {
 	Left
 }
 
-// Saved is work that lies under refs/ralph/.
-type Saved struct {
-	Ref     string    `json:"ref"`
-	Commit  string    `json:"commit"`
-	Story   string    `json:"story,omitempty"`
-	What    string    `json:"what"`
-	Time    time.Time `json:"time,omitzero"`
-	Restore string    `json:"restore"`
-}
-
 // Status reads only the journal's checkpoint, the events after it, and those of a few stories.
 func (s Source) Status() (Status, error) {
 	state, holder, err := readState(s.Home)
@@ -144,7 +133,7 @@ func runState(run journal.Run, holder journal.Holder) State {
 }
 
 func statusOf(home journal.Home, state journal.State, holder journal.Holder, refs map[string]string) Status {
-	status := Status{Version: 1, State: Idle, Cost: state.Cost, Stories: storyStatuses(state), Saved: savedWork(state, refs)}
+	status := Status{Version: 1, State: Idle, Cost: state.Cost, Stories: storyStatuses(state), Saved: SavedWork(state.Rescues, refs)}
 	if len(state.Runs) == 0 {
 		return status
 	}
@@ -183,25 +172,4 @@ func storyStatuses(state journal.State) []StoryStatus {
 		}
 	}
 	return append(append(live, asking...), rest...)
-}
-
-// savedWork goes by the refs, so that it names what a lost journal saved and leaves out what a person deleted.
-func savedWork(state journal.State, refs map[string]string) []Saved {
-	known := map[string]journal.Rescue{}
-	for _, rescue := range state.Rescues {
-		known[rescue.Ref] = rescue
-	}
-	saved := []Saved{}
-	for ref, commit := range refs {
-		rescue := known[ref]
-		if story, pinned := strings.CutPrefix(ref, "refs/ralph/work/"); pinned {
-			rescue = journal.Rescue{Story: story, What: "the attempt in progress, which a run takes up by itself"}
-		}
-		saved = append(saved, Saved{
-			Ref: ref, Commit: commit, Story: rescue.Story, Time: rescue.Time,
-			What: cmp.Or(rescue.What, ref), Restore: restoreCommand(ref),
-		})
-	}
-	slices.SortFunc(saved, func(a, b Saved) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Ref, b.Ref)) })
-	return saved
 }

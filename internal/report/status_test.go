@@ -75,7 +75,7 @@ func TestTheStatusJSONKeepsItsDocumentedShape(t *testing.T) {
 		`{"key":"SHOP-1","title":"Cart","outcome":"delivered","claimed":false,"branch":"feature/SHOP-1","pull_url":"https://example.com/pull/7","cost_usd":4,"calls":5,"updated":` + at + `},` +
 		`{"key":"SHOP-8","title":"Cart","outcome":"blocked","claimed":false,"branch":"feature/SHOP-8","reason":"Cart","cost_usd":0,"calls":0,"updated":` + at + `}],` +
 		`"saved":[{"ref":"refs/ralph/rescue/SHOP-1","commit":"abc","story":"SHOP-1","what":"Cart","time":"2026-03-01T09:02:00Z",` +
-		`"restore":"git switch -c saved/rescue/SHOP-1 refs/ralph/rescue/SHOP-1"}]}`
+		`"restore":"git branch saved/rescue/SHOP-1 refs/ralph/rescue/SHOP-1 2\u003e/dev/null; git switch --no-overwrite-ignore saved/rescue/SHOP-1"}]}`
 	if string(data) != want {
 		t.Errorf("got  %s\nwant %s", data, want)
 	}
@@ -89,15 +89,19 @@ func TestStatusQuotesNothingHarmful(t *testing.T) {
 	}
 }
 
-func TestTheRestoreCommandBringsSavedWorkBack(t *testing.T) {
+func TestTheRestoreCommandWorksTwiceAndKeepsLaterCommits(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, gittest.Files{"cart.php": "old"})
 	const ref = "refs/ralph/rescue/it's-$(id);ü"
 	repo.Git("update-ref", ref, repo.Commit("edit", gittest.Files{"cart.php": "saved"}))
 	repo.Git("reset", "--hard", "HEAD~")
-	repo.Git("-c", "alias.restore-it=!"+restoreCommand(ref), "restore-it")
-	if got := repo.Read("cart.php"); got != "saved" {
-		t.Errorf("cart.php is %q", got)
+	for _, want := range []string{"saved", "carried on"} {
+		repo.Git("-c", "alias.restore-it=!"+gitRestoreCommand(ref, ""), "restore-it")
+		if got := repo.Read("cart.php"); got != want {
+			t.Errorf("cart.php is %q, want %q", got, want)
+		}
+		repo.Commit("more", gittest.Files{"cart.php": "carried on", want: ""})
+		repo.Git("switch", "-")
 	}
 }
 

@@ -53,7 +53,7 @@ func (s Status) Text(now time.Time) string {
 	}
 	for _, saved := range s.Saved[:min(len(s.Saved), maxShown)] {
 		say(2, join(": ", saved.Story, saved.What))
-		say(4, saved.Restore)
+		say(4, restoreCommand(saved.Ref))
 	}
 	if len(s.Stories) > maxShown || len(s.Saved) > maxShown {
 		b.WriteString("\nThese are the newest; `ralph status --json` lists all.\n")

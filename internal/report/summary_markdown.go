@@ -62,7 +62,7 @@ func (s *Summary) Markdown() string {
 		fmt.Fprintf(&b, "- Skipped %d more, which the log names\n", more)
 	}
 	for _, rescue := range s.Rescues {
-		fmt.Fprintf(&b, "- Saved %s\n", markdown(rescue.What+": "+restoreCommand(rescue.Ref)))
+		fmt.Fprintf(&b, "- Saved %s\n", markdown(rescue.What+": "+gitRestoreCommand(rescue.Ref, "")))
 	}
 	if next := s.Next(); next != "" {
 		fmt.Fprintf(&b, "\n%s\n", escaped(wholeLine(next)))

@@ -11,8 +11,6 @@ import (
 	"time"
 	"unicode"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"ralph/internal/text/clip"
 )
 
@@ -104,9 +102,4 @@ func short(commit string) string { return commit[:min(len(commit), 8)] }
 // join leaves out the empty parts.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
-}
-
-// restoreCommand brings saved work back as a branch of its own, which overwrites nothing.
-func restoreCommand(ref string) string {
-	return shellescape.QuoteCommand([]string{"git", "switch", "-c", "saved/" + strings.TrimPrefix(ref, "refs/ralph/"), ref})
 }

@@ -1,5 +1,6 @@
 // Package setup owns the way to a first run: `ralph init` fits ralph to a
 // repository, and `ralph doctor` checks all that a run needs without spending.
+// `ralph uninit` is the way back.
 package setup
 
 import (
@@ -47,14 +48,19 @@ func Init(repo *git.Repo, given config.Layer, extras Extras) (Outcome, error) {
 			return outcome, err
 		}
 	}
+	done := readReceipt(repo)
 	for _, f := range append(files, extras.files(outcome.Settings)...) {
+		done.noteEmpty(repo.Dir, path.Dir(f.name))
 		switch err := create(root, f); {
 		case errors.Is(err, fs.ErrExist):
 			outcome.Kept = append(outcome.Kept, f.name)
 		case err != nil:
 			return outcome, fmt.Errorf("cannot write %s: %w", f.name, err)
 		default:
-			outcome.Wrote = append(outcome.Wrote, f.name)
+			outcome.Wrote, done.Wrote[f.name] = append(outcome.Wrote, f.name), digest(f.text)
+			if err := done.store(repo); err != nil {
+				return outcome, err
+			}
 		}
 	}
 	dirty, err := repo.Dirty()

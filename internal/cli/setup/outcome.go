@@ -61,6 +61,9 @@ func (o Outcome) Text(environ []string) string {
 
 func (o Outcome) steps(environ []string) []string {
 	var steps []string
+	if _, err := host.LookPath(environ, "ralph"); err != nil {
+		steps = append(steps, "Put ralph on your PATH. The commands that it suggests start with `ralph`, however a run was started.")
+	}
 	if o.Unwritten {
 		steps = append(steps, "Put the settings that you gave into ralph.toml yourself: init does not change that file.")
 	}

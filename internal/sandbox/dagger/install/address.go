@@ -51,16 +51,25 @@ var (
 	envPort = regexp.MustCompile(`(?m)^(?:RALPH_)?BRIDGE=tcp://[^:]+:(\d{1,5})\r?$`)
 )
 
+func isOwnEnvLine(line string) bool {
+	return envLine.MatchString(line) || strings.HasPrefix(line, envComment)
+}
+
+// LineBreak returns the one that ralph's lines get in a .env with this text.
+func LineBreak(text string) string {
+	if strings.Contains(text, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
 // withEnvLines returns the text of a .env with lines in place of ralph's earlier ones, and all else as it was.
 func withEnvLines(text string, lines []string) string {
-	newline := "\n"
-	if strings.Contains(text, "\r\n") {
-		newline = "\r\n"
-	}
+	newline := LineBreak(text)
 	block := envComment + newline + strings.Join(lines, newline) + newline
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		if envLine.MatchString(line) || strings.HasPrefix(line, envComment) {
+		if isOwnEnvLine(line) {
 			line, block = block, ""
 		}
 		out.WriteString(line)

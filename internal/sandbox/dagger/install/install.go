@@ -162,7 +162,7 @@ func (w Wiring) hide() error {
 	if rules = slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(have, rule) }); len(rules) == 0 {
 		return nil
 	}
-	text = fmt.Appendf(text, "\n# ralph's wiring for Dagger\n%s\n", strings.Join(rules, "\n"))
+	text = fmt.Appendf(text, "\n%s\n%s\n", rulesComment, strings.Join(rules, "\n"))
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, text, 0o644))
 }
 

@@ -80,17 +80,26 @@ func writeModule(dir string) error {
 	return errors.Join(os.RemoveAll(dir), os.Rename(fresh, dir))
 }
 
-// Cached returns a folder with the module that lies outside every project, where no site can change it.
-func Cached(environ []string) (string, error) {
+// CacheDir is the folder that holds what Cached has written.
+func CacheDir(environ []string) (string, error) {
 	cache := cmp.Or(config.Getenv(environ, "XDG_CACHE_HOME"), filepath.Join(config.Getenv(environ, "HOME"), ".cache"))
 	if !filepath.IsAbs(cache) {
 		return "", errors.New("set HOME or XDG_CACHE_HOME to an absolute path")
+	}
+	return filepath.Join(cache, "ralph"), nil
+}
+
+// Cached returns a folder with the module that lies outside every project, where no site can change it.
+func Cached(environ []string) (string, error) {
+	cache, err := CacheDir(environ)
+	if err != nil {
+		return "", err
 	}
 	files, sum := moduleFiles(), sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		sum.Write(files[name])
 	}
-	dir := filepath.Join(cache, "ralph", fmt.Sprintf("module-%.6x", sum.Sum(nil)))
+	dir := filepath.Join(cache, fmt.Sprintf("module-%.6x", sum.Sum(nil)))
 	if !moduleIsCurrent(dir) {
 		if err := writeModule(dir); err != nil {
 			return "", err
