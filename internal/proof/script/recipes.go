@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -154,7 +155,8 @@ func (b *book) cook(operands []string) {
 }
 
 func (b *book) follow(goal string) {
-	for name, r := range b.recipes {
+	for _, name := range slices.Sorted(maps.Keys(b.recipes)) {
+		r := b.recipes[name]
 		if matches, _ := path.Match(strings.ReplaceAll(name, "%", "*"), goal); !matches || r.done {
 			continue
 		}
