@@ -73,9 +73,12 @@ func (r *Ralph) Run(
 	// The most tokens that this run uses on models with no price
 	// +optional
 	budgetTokens *int,
+	// First work through ralph's open pull requests that have a failed check, an unanswered review or a conflict
+	// +optional
+	followUp *bool,
 ) (string, error) {
 	line := worker.CommandLine{"run"}.Int("max", max).Switch("dry-run", dryRun).Text("backlog", backlog).Text("prd", prd).Text("task", task).
-		Text("critic", critic).Bool("lean", lean).Bool("plan-only", planOnly).
+		Text("critic", critic).Bool("follow-up", followUp).Bool("lean", lean).Bool("plan-only", planOnly).
 		Bool("no-records", noRecords).Bool("no-pr", noPr).Bool("no-deslop", noDeslop).Bool("push-blocked", pushBlocked).
 		Text("budget-usd", budgetUsd).Text("story-budget-usd", storyBudgetUsd).
 		Agent(agent, model, budgetTokens).Common(image, config, set)

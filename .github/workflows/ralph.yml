@@ -29,6 +29,10 @@ on:
       budget-tokens:
         description: The most tokens to use on models with no price (default from ralph.toml)
         type: string
+      follow-up:
+        description: First work through ralph's open pull requests that need it (if not ticked, ralph.toml decides)
+        type: boolean
+        default: false
       dry-run:
         description: Only show the queue
         type: boolean
@@ -165,6 +169,7 @@ jobs:
           AGENT: ${{ inputs.agent }}
           MODEL: ${{ inputs.model }}
           TOKENS: ${{ inputs.budget-tokens }}
+          FOLLOW_UP: ${{ inputs.follow-up }}
           DRY_RUN: ${{ inputs.dry-run }}
           RALPH_RUNTIME: ${{ vars.RALPH_RUNTIME || 'dagger' }}
           # Nobody else works in this checkout.
@@ -208,6 +213,7 @@ jobs:
           unset GOOGLE_CREDENTIALS_JSON
           flags=(--push-blocked ${MAX:+"--max=$MAX"} ${BUDGET:+"--budget-usd=$BUDGET"})
           flags+=(${AGENT:+"--agent=$AGENT"} ${MODEL:+"--model=$MODEL"} ${TOKENS:+"--budget-tokens=$TOKENS"})
+          if [ "$FOLLOW_UP" = true ]; then flags+=(--follow-up); fi
           # With exec, cancelling the job reaches ralph itself, which then keeps the edits.
           if [ "$DRY_RUN" = true ]; then exec ralph run --dry-run "${flags[@]}"; fi
           if [ -n "$STORY" ]; then exec ralph story "${flags[@]}" -- "$STORY"; fi

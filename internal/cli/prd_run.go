@@ -57,6 +57,9 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 	if d, _, err := backlog.Latest(); err == nil {
 		a.sayHowItWasRead(backlog, d)
 	}
+	if backlog.Loose() {
+		a.loaded.loosePRD = backlog.Key
+	}
 	err = do(loop.FileFlow(backlog, backlog, p.Settings))
 	if !dryRun && backlog.PlanOnly && work.ExitCode(err) != work.ExitUsage {
 		a.println(whereToEdit(backlog))
@@ -104,6 +107,8 @@ func (a *app) prdFor(ctx context.Context, p *project, run *loop.Run, request prd
 	}
 	_, missing := os.Stat(name)
 	switch {
+	case request.Task == "" && p.namedPRD != "":
+		return a.namedPRD(ctx, p, run)
 	case request.Task == "":
 		return a.openPRD(p)
 	case missing == nil:

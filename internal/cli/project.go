@@ -39,6 +39,8 @@ type project struct {
 	// namedIssue is the issue on GitHub that the command names, and namedAfresh says that work on it starts over.
 	namedIssue  string
 	namedAfresh bool
+	// namedPRD is the key of the PRD that revise names, and loosePRD that of the run's own, if git does not have it.
+	namedPRD, loosePRD string
 	// beforeRun, if assemble has set it, brings the backlog up to date.
 	beforeRun func(context.Context) error
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 
 	"ralph/internal/loop"
+	"ralph/internal/work"
 )
 
 func reviseCommand() command {
@@ -24,6 +25,9 @@ each comment with what was done, or why nothing was.`,
 			}
 			if err := a.name(args[0], false); err != nil {
 				return err
+			}
+			if work.BacklogOf(args[0], "") == work.PRDBacklog(args[0]) {
+				a.loaded.namedPRD = args[0]
 			}
 			return a.drive(ctx, parts{}, func(ctx context.Context, run *loop.Run, flow loop.Flow) error {
 				return run.Revise(ctx, flow, args[0])

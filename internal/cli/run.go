@@ -24,6 +24,7 @@ changes, unless --workspace private gives the run a git worktree of its own.`,
 		examples: []string{
 			"ralph run --max 5",
 			"ralph run --dry-run  # see which stories would be built",
+			"ralph run --follow-up  # first mend the open pull requests that need it",
 			"ralph run --detach --budget-usd 30",
 			"ralph run --backlog github",
 			"ralph run --prd prd.json",
@@ -35,7 +36,7 @@ changes, unless --workspace private gives the run a git worktree of its own.`,
 			set.BoolVar(&o.detach, "detach", false, detachHelp)
 		},
 		settings: []string{
-			"runtime", "workspace", "backlog", "max", "gate", "budget-usd", "budget-tokens", "agent", "model",
+			"runtime", "workspace", "backlog", "max", "follow-up", "gate", "budget-usd", "budget-tokens", "agent", "model",
 			"lean", "plan-only", "no-pr", "no-deslop", "push-blocked", "prd", "task", "no-records",
 		},
 		run: func(ctx context.Context, a *app, _ []string) error { return runRun(ctx, a, o) },
@@ -76,7 +77,7 @@ func (a *app) showQueue(ctx context.Context, project *loop.Project, flow loop.Fl
 	if err != nil {
 		return err
 	}
-	taken := 0
+	taken := a.showPending(ctx, project, flow)
 	for _, c := range queue {
 		heading := strings.TrimSpace(c.Story.Key + " " + c.Story.Title)
 		if c.Skip != "" {

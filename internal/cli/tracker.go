@@ -21,7 +21,7 @@ import (
 // trackerName names the backlog where that is a tracker. The work comes from a file where the settings name one, or no tracker.
 func (p *project) trackerName() string {
 	switch prd, jira := p.Settings.PRD, p.Settings.Jira; {
-	case prd.Path != "" || prd.Task != "" || prd.Session != "" || prd.Goal != "":
+	case prd.Path != "" || prd.Task != "" || prd.Session != "" || prd.Goal != "" || p.namedPRD != "":
 		return ""
 	case jira.URL != "" || jira.Project != "":
 		return cmp.Or(p.Settings.Backlog, work.JiraBacklog)

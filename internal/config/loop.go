@@ -17,11 +17,14 @@ type Loop struct {
 	NoPR         bool     `key:"no-pr" help:"leave the finished work on a local branch, and open no pull request"`
 	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
 	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`
+
+	FollowUp       bool `key:"follow-up" help:"before new stories, work through ralph's open pull requests that have a failed check, an unanswered review or a conflict"`
+	FollowUpRounds int  `key:"follow-up-rounds" help:"follow-up leaves a pull request to a person once it has been revised this often"`
 }
 
 func defaultLoop() Loop {
 	return Loop{
-		Max: 5, Remote: "origin", BranchPrefix: "feature/", Attempts: 3, MaxBlocked: 3,
+		Max: 5, Remote: "origin", BranchPrefix: "feature/", Attempts: 3, MaxBlocked: 3, FollowUpRounds: 3,
 		FrontEnd: []string{"**/*.{css,scss,sass,less,js,jsx,tsx,vue,twig,theme}", "**/*.libraries.yml", "**/{themes,templates}/**"},
 	}
 }

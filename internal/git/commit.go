@@ -1,7 +1,6 @@
 package git
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -66,8 +65,8 @@ func (c Committer) Commit(tree, message string, parents ...string) (string, erro
 }
 
 // CommitUnsigned makes a commit that is not meant to be delivered. It moves no ref.
-func (r *Repo) CommitUnsigned(tree, message, parent string) (string, error) {
-	return Committer{repo: r}.Commit(tree, message, parent)
+func (r *Repo) CommitUnsigned(tree, message string, parents ...string) (string, error) {
+	return Committer{repo: r}.Commit(tree, message, parents...)
 }
 
 // Save keeps a tree under a ref, as an unsigned commit on top of parent.
@@ -77,22 +76,4 @@ func (r *Repo) Save(ref, tree, parent, message string) (string, error) {
 		return "", err
 	}
 	return commit, r.SetRef(ref, commit)
-}
-
-// MergeTree merges two commits without touching the checkout. It returns the tree, or the files in conflict.
-func (r *Repo) MergeTree(ours, theirs string) (tree string, conflicts []string, err error) {
-	out, clean, err := r.ask("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
-	if err != nil {
-		return "", nil, fmt.Errorf("%w; merging needs git 2.38 or later", err)
-	}
-	items := fields(out)
-	switch {
-	case len(items) == 0:
-		return "", nil, fmt.Errorf("git cannot merge %s into %s", theirs, ours)
-	case clean:
-		return items[0], nil, nil
-	case len(items) == 1:
-		return "", []string{"a renamed folder"}, nil
-	}
-	return "", items[1:], nil
 }

@@ -141,17 +141,6 @@ func TestFSReadsATree(t *testing.T) {
 	}
 }
 
-func TestMergeTreeNamesConflicts(t *testing.T) {
-	t.Parallel()
-	repo := gittest.New(t, gittest.Files{"a": "1\n"})
-	ours := repo.Commit("Ours", gittest.Files{"a": "2\n"})
-	repo.Git("switch", "--detach", "HEAD~")
-	_, conflicts, err := repo.MergeTree(ours, repo.Commit("Theirs", gittest.Files{"a": "3\n"}))
-	if err != nil || !slices.Equal(conflicts, []string{"a"}) {
-		t.Errorf("conflicts = %q, %v", conflicts, err)
-	}
-}
-
 func TestDefaultBasePrefersDevelop(t *testing.T) {
 	t.Parallel()
 	text := must[string](t)

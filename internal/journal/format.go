@@ -15,6 +15,7 @@ const Version = 1
 
 func (*RunStarted) kind() Kind    { return "run-started" }
 func (*Queued) kind() Kind        { return "queued" }
+func (*Pending) kind() Kind       { return "pending" }
 func (*RunEnded) kind() Kind      { return "run-ended" }
 func (*Note) kind() Kind          { return "note" }
 func (*Warning) kind() Kind       { return "warning" }
@@ -48,7 +49,7 @@ var bodies = []Body{
 	&RunStarted{}, &RunEnded{}, &Note{}, &Warning{}, &Skipped{}, &Waiting{}, &Restored{}, &Rescued{}, &Claiming{},
 	&Claimed{}, &Branched{}, &Surveyed{}, &CallStarted{}, &CallEnded{}, &Proved{}, &Planned{}, &Contracted{}, &AttemptFailed{},
 	&Committed{}, &TaskDone{}, &Reviewed{}, &Intended{}, &Effected{}, &Finished{}, &Released{},
-	&Asked{}, &Stuck{}, &SetAside{}, &Queued{},
+	&Asked{}, &Stuck{}, &SetAside{}, &Queued{}, &Pending{},
 }
 
 // newBody returns an empty body of a kind, or nil.

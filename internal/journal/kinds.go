@@ -19,6 +19,10 @@ type (
 		Stories []string `json:"stories,omitempty"`
 		Max     int      `json:"max,omitempty"`
 	}
+	// Pending lists the open pull requests that need work when a run ends.
+	Pending struct {
+		Pulls []work.PendingPull `json:"pulls"`
+	}
 	// RunEnded closes a run. Fault and Error are set when an error ended it.
 	RunEnded struct {
 		Exit  int            `json:"exit,omitempty"`
@@ -69,6 +73,7 @@ type (
 	// Claimed says that the story is this checkout's.
 	Claimed struct{}
 	// Branched says that the story's branch is checked out at the commit that the round starts from.
+	// One with a step is stored before the branch moves to a merge with conflicts, or back from it.
 	Branched struct {
 		Branch string `json:"branch,omitempty"`
 		Commit string `json:"commit,omitempty"`

@@ -25,6 +25,8 @@ type branch struct {
 	head, headTree, tree string
 	// found is what no commit could carry when the branch was entered, and so is none of the story's doing.
 	found []string
+	// merging is set while head is a stand-in that holds a merge with its conflicts. The next commit takes its place.
+	merging *git.Merge
 }
 
 // moveTo stands on a commit, with no edits.
@@ -176,7 +178,11 @@ func (b *branch) commit(at journal.Step, run func() (*message, error)) (*journal
 		if err := b.lay(); err != nil {
 			return nil, err
 		}
-		commit, err := b.committer.Commit(b.tree, b.redact(m.String()), b.head)
+		parents := []string{b.head}
+		if b.merging != nil {
+			parents = []string{b.merging.Ours, b.merging.Theirs}
+		}
+		commit, err := b.committer.Commit(b.tree, b.redact(m.String()), parents...)
 		if isNew = true; m.built != nil {
 			m.built.Commit, m.built.Subject = commit, m.firstLine()
 		}
@@ -185,26 +191,27 @@ func (b *branch) commit(at journal.Step, run func() (*message, error)) (*journal
 	if made == nil {
 		return nil, err
 	}
+	b.merging = nil
 	if b.moveTo(made.Commit, made.Tree); isNew {
 		err = b.ws.Advance(b.name, made.Commit)
 	}
 	return made, err
 }
 
-// merge brings the base in, if the branch lacks it. The picker has seen that there is no conflict.
+// merge brings the base in, if the branch lacks it. A merge with conflicts is left to the resolver.
 func (b *branch) merge(subject string) error {
 	var isNew bool
 	made, err := journal.Do(b.log, journal.Step{Name: "merge"}, "", func() (*journal.Committed, error) {
 		if current, err := b.repo.Contains(b.head, b.base); err != nil || current {
 			return nil, err
 		}
-		tree, _, err := b.repo.MergeTree(b.head, b.base)
-		if err != nil {
+		merge, err := b.repo.Merge(b.head, b.base)
+		if err != nil || len(merge.Conflicts) > 0 {
 			return nil, err
 		}
-		commit, err := b.committer.Commit(tree, subject+"\n", b.head, b.base)
+		commit, err := b.committer.Commit(merge.Tree, subject+"\n", b.head, b.base)
 		isNew = true
-		return &journal.Committed{Commit: commit, Tree: tree, Subject: subject}, err
+		return &journal.Committed{Commit: commit, Tree: merge.Tree, Subject: subject}, err
 	})
 	if made == nil {
 		return err

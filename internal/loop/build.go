@@ -145,7 +145,7 @@ func (b *builder) try(ctx context.Context, a *attempt, findings []string) (out o
 	if out, err = b.implement(ctx, a, findings); stops(out, err) {
 		return out, err
 	}
-	subject := proof.Subject{Listed: a.slice.Files, Type: a.slice.Type, Declared: a.change.ChangedTests}
+	subject := proof.Subject{Listed: a.slice.Files, Type: a.slice.Type, Declared: a.change.ChangedTests, Merge: b.branch.merging}
 	if checkOnly(b.story.contract, a.task, a.slice) {
 		subject.CheckOnly = "the contract marks this slice check-only"
 	}
@@ -209,7 +209,7 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	t := a.task
 	built := work.Built{
 		Task: t.Key, Title: t.Title, TaskURL: t.URL, Slice: at.Slice, Summary: a.change.Summary, Attempts: a.at.Attempt,
-		AlreadyMet: len(changes) == 0 && !a.byHand, ByHand: a.byHand, Proofs: a.proofs, Evidence: b.evidence(a), Amendments: a.change.Amendments,
+		AlreadyMet: len(changes) == 0 && !a.byHand && b.branch.merging == nil, ByHand: a.byHand, Proofs: a.proofs, Evidence: b.evidence(a), Amendments: a.change.Amendments,
 		Told: b.calls.told,
 	}
 	entry := work.Entry{
@@ -227,7 +227,9 @@ func (b *builder) record(ctx context.Context, at journal.Step, a *attempt) (*mes
 	}
 	m, err := b.records.message(cmp.Or(a.slice.Type, work.Feat), a.slice.Title, a.change.Summary)
 	m.task, m.built, m.mark = t.Task, &built, sliceMark{task: t.Key, n: at.Slice, of: len(t.plan.Slices), digest: taskDigest(t.Task)}
-	if len(changes) == 0 {
+	if b.branch.merging != nil { // a merge is no type of change, so it has no say in what `ralph prove` asks of the branch
+		m.declared = a.change.ChangedTests
+	} else if len(changes) == 0 {
 		m.kind, m.subject = work.Chore, "confirm "+a.slice.Title
 	} else if m.provenAs, m.declared = a.slice.Type, a.change.ChangedTests; checkOnly(b.story.contract, t, a.slice) {
 		m.checkOnly = fmt.Sprintf("the contract marks slice %d of %s check-only", at.Slice, t.Key)

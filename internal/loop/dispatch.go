@@ -12,6 +12,8 @@ type dispatcher struct {
 	run    *Run
 	flow   Flow
 	picker *picker
+	// taken counts the stories towards max.
+	taken int
 }
 
 // take works on a story, and reports whether it counts towards max.
@@ -30,7 +32,11 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 		if resumable, err := d.resumable(ctx, past); err != nil {
 			return false, err
 		} else if resumable {
-			return d.resume(ctx, past)
+			worked, err := d.resume(ctx, past)
+			if isRevision(past.Claim()) && d.picker.settings.FollowUp {
+				return false, d.getPast(ctx, key, err)
+			}
+			return worked, err
 		}
 	}
 	choice, err := d.picker.pick(ctx, past, restart)
@@ -59,7 +65,8 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 	return d.begin(ctx, past, claim)
 }
 
-func (d *dispatcher) revise(ctx context.Context, story work.Story) error {
+// revise begins or resumes a revision. conflicts says that the forge sees one.
+func (d *dispatcher) revise(ctx context.Context, story work.Story, conflicts bool) error {
 	past, err := d.run.history(story.Key)
 	if err != nil {
 		return err
@@ -80,6 +87,9 @@ func (d *dispatcher) revise(ctx context.Context, story work.Story) error {
 		return err
 	}
 	if claim.Feedback, err = d.run.project.Forge.Feedback(ctx, claim.Pull); err != nil {
+		return err
+	}
+	if claim.Feedback, err = d.withConflict(ctx, claim, conflicts); err != nil {
 		return err
 	}
 	if len(claim.Feedback) == 0 {

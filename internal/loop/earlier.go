@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"slices"
 
 	"ralph/internal/git"
@@ -114,4 +115,24 @@ func (e earlierWork) blockedAlike() (count int) {
 		}
 	}
 	return count
+}
+
+// lastEnd returns how the last round ended. A revision that was blocked or made no commit leaves the story as the round before it did.
+func (e earlierWork) lastEnd() (end *journal.Finished) {
+	revision := false
+	for _, event := range e.events {
+		switch body := event.Body.(type) {
+		case *journal.Claiming:
+			revision = isRevision(*body.Claim)
+		case *journal.Finished:
+			if !revision || end == nil || body.Outcome != journal.Blocked && body.Commit != end.Commit {
+				end = body
+			} else {
+				moved := *end
+				moved.Commit = cmp.Or(body.Commit, end.Commit)
+				end = &moved
+			}
+		}
+	}
+	return end
 }

@@ -151,7 +151,7 @@ func (r *Run) leave(log *journal.Replay, past *journal.History) error {
 				err = repo.SetRef("refs/heads/"+claim.Branch, "")
 			}
 		}
-		if err := errors.Join(err, repo.SetRef(r.ws.PinRef(), "")); err != nil {
+		if err := errors.Join(err, dropProvisional(repo, past), repo.SetRef(r.ws.PinRef(), "")); err != nil {
 			return err
 		}
 	}

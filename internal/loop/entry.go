@@ -9,7 +9,8 @@ import (
 	"ralph/internal/work"
 )
 
-// Backlog finishes an interrupted story, and then works through a flow's backlog, up to the settings' max.
+// Backlog finishes an interrupted story, follows pull requests up if the settings say so, and then works through
+// a flow's backlog, up to the settings' max. Last it lists the pull requests that still need work.
 func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 	d, claimed, err := dispatch(ctx, r, flow)
 	if err != nil {
@@ -22,17 +23,33 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 		return err
 	}
 	queue, err := r.project.queue(ctx, flow, r.journal.State())
-	if queue = slices.Concat(claimed, without(queue, claimed)); err != nil || len(queue) == 0 {
+	if err != nil {
 		return err
 	}
-	if err := r.to.check(ctx); err != nil {
+	if queue = without(queue, claimed); len(claimed)+len(queue) > 0 {
+		if err := r.to.check(ctx); err != nil {
+			return err
+		}
+		if err := r.journal.Add("", &journal.Queued{Stories: slices.Concat(claimed, queue), Max: r.project.Settings.Loop.Max}); err != nil {
+			return err
+		}
+	}
+	if err := d.takeEach(ctx, claimed); err != nil {
 		return err
 	}
-	settings := r.project.Settings.Loop
-	if err := r.journal.Add("", &journal.Queued{Stories: queue, Max: settings.Max}); err != nil {
+	if err := d.followUp(ctx); err != nil {
 		return err
 	}
-	for taken := 0; len(queue) > 0 && taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
+	if err := d.takeEach(ctx, queue); err != nil {
+		return err
+	}
+	return r.listPending(ctx, flow)
+}
+
+// takeEach takes stories until the run has had as many as it may.
+func (d *dispatcher) takeEach(ctx context.Context, queue []string) error {
+	r, settings := d.run, d.run.project.Settings.Loop
+	for ; len(queue) > 0 && d.taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
 		if r.tally.blockedInARow >= settings.MaxBlocked {
 			return work.Faultf(work.Broken, "%d stories in a row were blocked, which points at the set-up and not at them; "+
 				"read their comments, or `ralph report`, before more is spent", r.tally.blockedInARow)
@@ -40,7 +57,7 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 		if worked, err := d.take(ctx, queue[0], false); err != nil {
 			return err
 		} else if worked {
-			taken++
+			d.taken++
 		}
 	}
 	return nil
@@ -58,10 +75,12 @@ func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) er
 	return err
 }
 
-// Revise works through the review threads and failed checks of a story's open pull request.
+var errNoPull = work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
+
+// Revise works through the conflicts, reviews and failed checks of a story's open pull request.
 func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
 	if r.project.Forge == nil {
-		return work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
+		return errNoPull
 	}
 	if r.project.Settings.Loop.PlanOnly {
 		return work.Faultf(work.Usage, "revise builds what the feedback asks for, so it cannot go with --plan-only")
@@ -70,7 +89,7 @@ func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
 	if err != nil {
 		return err
 	}
-	return d.revise(ctx, story)
+	return d.revise(ctx, story, false)
 }
 
 // dispatch does what comes before any work. It also returns the stories on which this checkout has a claim.

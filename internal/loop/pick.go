@@ -86,6 +86,9 @@ func (p *picker) pick(ctx context.Context, past *journal.History, restart bool) 
 	if choice.Skip == "" {
 		choice.Skip, err = p.obstacle(claim)
 	}
+	if choice.Skip == "" && err == nil {
+		choice.Skip, err = p.conflict(claim)
+	}
 	// A story that this checkout has claimed before is left to the claim, which puts back what it has moved.
 	if choice.Skip == "" && err == nil && story.Holder == "" {
 		choice.Skip, err = p.flow.claims.Startable(ctx, story)
@@ -168,7 +171,7 @@ func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.E
 
 // waits keeps a story that waits for a person from being paid for run after run.
 func (p *picker) waits(earlier earlierWork, facts branchFacts) string {
-	end, _ := journal.Last[*journal.Finished](earlier.events, nil)
+	end := earlier.lastEnd()
 	// What was built with no-pr can be delivered now.
 	if end != nil && (!earlier.sameAs(end) && !p.sameOnBranch(earlier, end) || end.Pull == nil && !facts.staysLocal) {
 		end = nil
@@ -184,7 +187,7 @@ func (p *picker) inUse(branch string) (string, error) {
 	return fmt.Sprintf("its branch %s is checked out in %s; switch to another branch there", branch, other), err
 }
 
-// obstacle says what keeps the claim's branch from being checked out and brought up to date.
+// obstacle says what keeps the claim's branch from being checked out and worked on.
 func (p *picker) obstacle(claim journal.Claim) (string, error) {
 	if why, err := p.inUse(claim.Branch); err != nil || why != "" {
 		return why, err
@@ -199,13 +202,28 @@ func (p *picker) obstacle(claim journal.Claim) (string, error) {
 				files[0].Path, p.settings.Base)
 		}
 	}
-	if current, err := p.repo.Contains(claim.Start, claim.Base); err != nil || current {
+	commits, err := p.repo.Log(claim.Base, claim.Start)
+	return unfinishedMerge(claim.Branch, commits), err
+}
+
+// conflict says why the base cannot be merged into the claim's branch before a story goes on.
+func (p *picker) conflict(claim journal.Claim) (string, error) {
+	paths, err := p.conflicts(claim)
+	if len(paths) == 0 {
 		return "", err
 	}
-	_, conflicts, err := p.repo.MergeTree(claim.Start, claim.Base)
-	if len(conflicts) > 0 {
-		return fmt.Sprintf("its branch %s conflicts with %s in %s; merge that by hand, and ralph goes on from there",
-			claim.Branch, p.settings.Base, workspace.List(conflicts)), nil
+	advice := "merge that by hand"
+	if claim.Pull.Number > 0 {
+		advice += " or with `ralph revise " + claim.Story.Key + "`"
 	}
-	return "", err
+	return fmt.Sprintf("its branch %s conflicts with %s in %s; %s, and ralph goes on from there", claim.Branch, p.settings.Base, workspace.List(paths), advice), nil
+}
+
+// conflicts returns the paths in which the claim's branch conflicts with the base.
+func (p *picker) conflicts(claim journal.Claim) ([]string, error) {
+	if current, err := p.repo.Contains(claim.Start, claim.Base); err != nil || current {
+		return nil, err
+	}
+	merge, err := p.repo.Merge(claim.Start, claim.Base)
+	return merge.Paths(), err
 }

@@ -121,8 +121,10 @@ func (s *site) rebuild(ctx context.Context, ran []string) (proof.Outcome, error)
 	return proof.Outcome{Failure: err.Error(), SiteBroken: true}, nil
 }
 
+var errUnprepared = errors.New("prepare failed")
+
 func prepareFailed(branch string, failed proof.Outcome) error {
-	return work.Faultf(work.Broken, "prepare failed on %s: %s\n%s", branch, failed.Failure, failed.Log)
+	return work.Faultf(work.Broken, "%w on %s: %s\n%s", errUnprepared, branch, failed.Failure, failed.Log)
 }
 
 // leave makes the dependencies match what is checked out, and hands the site back.

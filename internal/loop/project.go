@@ -30,6 +30,8 @@ type Project struct {
 	// Isolated says that jobs run in containers.
 	Isolated bool
 	Redactor *redact.Redactor
+	// ReviseCommand, if set, says what a person types to have a pull request revised.
+	ReviseCommand func(work.OpenPull) string
 }
 
 func (p *Project) requireGate() error {

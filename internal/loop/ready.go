@@ -93,6 +93,8 @@ func (p *preparer) forJob(ctx context.Context) error {
 	switch {
 	case err != nil || failed.Failure == "":
 		return err
+	case p.branch.merging != nil:
+		return nil // as it will with conflict markers in its files. The proofs run it again
 	case !p.branch.edited():
 		return prepareFailed(p.branch.name, failed)
 	}

@@ -76,8 +76,8 @@ func (r *Run) Recover() error {
 	if err != nil {
 		return err
 	}
-	// A commit is recorded before the branch moves to it.
-	if n := len(heads); n > 1 && tip == heads[n-2] && journal.Is[*journal.Committed](events[len(events)-1]) {
+	// A commit is recorded before the branch moves to it, and so is each end of a merge with conflicts.
+	if n, last := len(heads), events[len(events)-1]; n > 1 && tip == heads[n-2] && (journal.Is[*journal.Committed](last) || journal.Is[*journal.Branched](last)) {
 		tip = heads[n-1]
 	}
 	known := slices.Concat(heads, []string{tip, claim.Start, claim.Base, "refs/heads/" + r.project.Settings.Loop.Base})

@@ -18,7 +18,8 @@ type reviser struct {
 	prover *prover
 	ready  *preparer
 	// rework plans and builds a task.
-	rework func(context.Context, ...*task) (outcome, error)
+	rework   func(context.Context, ...*task) (outcome, error)
+	resolver *resolver
 }
 
 // revise works through the claim's feedback, pushes, and answers each piece with what was done or why not.
@@ -32,7 +33,12 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 	answers := make([]string, len(c.Feedback))
 	for i, feedback := range c.Feedback {
 		var met bool
-		if answers[i], met, err = r.address(ctx, requestTask(c.Story, feedback, i+1)); err != nil {
+		if feedback.Is() == work.ConflictFeedback {
+			answers[i], met, err = r.resolver.resolve(ctx, c.Feedback)
+		} else {
+			answers[i], met, err = r.address(ctx, requestTask(c.Story, feedback, i+1))
+		}
+		if err != nil {
 			return done, err
 		}
 		end.unmet = end.unmet || !met
@@ -44,7 +50,7 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 	}
 	for i, feedback := range c.Feedback {
 		feedback.Round = digest(c.Feedback)
-		answer := func() error { return r.to.forge.Answer(ctx, c.Pull, feedback, answers[i]) }
+		answer := func() error { return r.to.forge.Answer(ctx, c.Pull, r.resolver.asAnswered(feedback), answers[i]) }
 		if err := c.log.Effect(fmt.Sprintf("answer-%d", i+1), "answer "+feedback.Title, answer); err != nil {
 			return done, err
 		}

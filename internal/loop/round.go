@@ -45,6 +45,7 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 	rework := func(ctx context.Context, tasks ...*task) (outcome, error) {
 		return inOrder(ctx, planner.plan(tasks...), builder.build(tasks...))
 	}
+	resolver := &resolver{log: log, branch: branch, builder: builder, records: records, ready: ready, rules: r.site.rules, story: story, baseName: settings.Base}
 	finisher := &finisher{claim: c, branch: branch, rules: r.site.rules}
 	pulls, _ := r.to.(*pullRequests)
 	if settings.PushBlocked {
@@ -67,7 +68,7 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 		deliverer: &deliverer{
 			to: r.to, claim: c, branch: branch, records: records, site: r.site, story: story, policy: flow.review, history: past, baseName: settings.Base,
 		},
-		reviser:  &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, rework: rework},
+		reviser:  &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, rework: rework, resolver: resolver},
 		finisher: finisher,
 	}, err
 }
@@ -110,7 +111,7 @@ func (r *Run) play(ctx context.Context, flow Flow, past *journal.History) (bool,
 			r.tally.attention = true
 		}
 	}
-	r.tally.add(end.Outcome)
+	r.tally.add(end.Outcome, past.Claim())
 	if err := flow.claims.release(ctx, newClaim(flow, log, past)); err != nil {
 		return false, err
 	}

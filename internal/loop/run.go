@@ -113,9 +113,12 @@ type tally struct {
 	attention     bool // a story is blocked, in draft or waits for an answer
 }
 
-func (t *tally) add(outcome journal.Outcome) {
+// add takes in a round's outcome. That of a revision says nothing of the set-up: a reviewer may ask for anything.
+func (t *tally) add(outcome journal.Outcome, claim journal.Claim) {
 	t.attention = t.attention || outcome == journal.Blocked || outcome == journal.Draft || outcome == journal.Asking
-	if outcome == journal.Blocked {
+	if isRevision(claim) {
+		return
+	} else if outcome == journal.Blocked {
 		t.blockedInARow++
 	} else if outcome != journal.Withdrawn {
 		t.blockedInARow = 0

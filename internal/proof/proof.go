@@ -63,6 +63,8 @@ type Subject struct {
 	// Outside says that the change was not made in a run. Of the protected paths only those that steer
 	// the gate refuse it then, and they can be declared like tests.
 	Outside bool
+	// Merge is set when the change resolves conflicts. Base then holds the merge as git left it.
+	Merge *git.Merge `json:",omitempty"`
 	// Dir is an existing folder that receives the diff, the logs and the tests' results.
 	Dir string
 }
@@ -78,16 +80,24 @@ type trial struct {
 	runs int
 }
 
-// Prove returns the proofs. When the change touches what it may not, no command runs; when the gate is red, no other result counts.
-// An empty change still has its gate run.
-func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
+func (p *Prover) newTrial(s Subject) (*trial, []git.Change, error) {
 	changes, err := p.Repo.Changes(s.Base, s.Tree)
-	if err != nil {
-		return nil, err
-	}
 	onBase := p.Repo.FS(s.Base)
 	t := &trial{Prover: p, Subject: s, change: change{started: p.scripts(onBase), bootstraps: bootstrapsIn(onBase)}}
 	t.sort(changes)
+	return t, changes, err
+}
+
+// Prove returns the proofs. When the change touches what it may not, no command runs; when the gate is red, no other result counts.
+// An empty change still has its gate run.
+func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
+	if s.Merge != nil {
+		return p.proveMerge(ctx, s)
+	}
+	t, changes, err := p.newTrial(s)
+	if err != nil {
+		return nil, err
+	}
 	changed := work.Proof{Name: work.ProofChange, Holds: len(changes) > 0}
 	if !changed.Holds {
 		changed.Note = "nothing changed"

@@ -34,6 +34,8 @@ type Summary struct {
 	Stories []Item
 	Skips   []Item
 	Rescues []journal.Rescue
+	// Pending are the open pull requests that still need work.
+	Pending []work.PendingPull
 }
 
 // Item is one story of a Summary. Link is its pull request.
@@ -64,6 +66,8 @@ func (s *Summary) Add(e journal.Event) {
 		s.Ended, s.Exit, s.Fault, s.Error = true, body.Exit, body.Fault, body.Error
 	case *journal.Skipped:
 		s.Skips = append(s.Skips, Item{Key: e.Story, Title: body.Title, Reason: body.Reason})
+	case *journal.Pending:
+		s.Pending = body.Pulls
 	case *journal.Rescued:
 		s.Rescues = journal.WithRescue(s.Rescues, e.Header, body)
 	case *journal.Note:
@@ -250,6 +254,12 @@ func (s *Summary) Text() string {
 	}
 	if more := len(s.Skips) - maxListed; more > 0 {
 		add("skipped", fmt.Sprintf("%d more; `ralph logs` names them", more))
+	}
+	for _, pull := range s.Pending {
+		label := "open"
+		for _, line := range pull.Lines() {
+			lines, label = append(lines, fmt.Sprintf("  %-10s %s", label, wholeLine(line))), ""
+		}
 	}
 	for _, rescue := range s.Rescues {
 		add("saved", rescue.What)

@@ -52,6 +52,16 @@ func (s *Summary) Markdown() string {
 			}
 		}
 	}
+	if len(s.Pending) > 0 {
+		b.WriteString("\n### Open pull requests that need work\n\n")
+	}
+	for _, pull := range s.Pending {
+		mark := "-"
+		for _, line := range pull.Lines() {
+			fmt.Fprintf(&b, "%s %s\n", mark, escaped(wholeLine(line)))
+			mark = "  -"
+		}
+	}
 	if len(s.Skips)+len(s.Rescues) > 0 {
 		b.WriteString("\n### Also\n\n")
 	}

@@ -1,6 +1,10 @@
 package work
 
-import "cmp"
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
 
 // The names by which claims and the backlog setting know the trackers.
 const (
@@ -29,3 +33,16 @@ func (s Story) TrackerName() string {
 
 // InJira reports whether the story is an issue in Jira.
 func (s Story) InJira() bool { return s.TrackerName() == TrackerOf(JiraBacklog) }
+
+var prdKey = regexp.MustCompile(`^PRD-[0-9a-f]{8}$`)
+
+// BacklogOf names the backlog that a story's key looks to be from. jiraProject is the key of the project in Jira, if any.
+func BacklogOf(key, jiraProject string) string {
+	switch {
+	case prdKey.MatchString(key):
+		return PRDBacklog(key)
+	case strings.HasPrefix(key, GitHubKeyPrefix) && !strings.EqualFold(jiraProject+"-", GitHubKeyPrefix):
+		return GitHubBacklog
+	}
+	return JiraBacklog
+}

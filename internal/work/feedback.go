@@ -53,7 +53,9 @@ type OpenPull struct {
 	// Neither holds what ralph has answered.
 	FailedChecks []string
 	Unanswered   int
-	Merge        MergeState
+	// ChecksRunning says that a check on Head has no result yet.
+	ChecksRunning bool
+	Merge         MergeState
 	// ConflictAnswered says that ralph has answered the Conflict of this Head, and so could not resolve it.
 	ConflictAnswered bool
 	// Rounds counts the revisions that have answered on it, from any checkout.

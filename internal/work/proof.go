@@ -11,6 +11,8 @@ const (
 	ProofGreen     ProofName = "green"
 	ProofRed       ProofName = "red"
 	ProofMutants   ProofName = "mutants"
+	// ProofMerge is made only where conflicts with the base were resolved.
+	ProofMerge ProofName = "merge"
 )
 
 // Proof is the outcome of one proof on one tree.
@@ -57,6 +59,7 @@ const (
 	RemarkSurvivor  RemarkKind = "survivor"   // a mutant that no test noticed
 	RemarkSwitchOff RemarkKind = "switch-off" // an added line switches a test or a linter off
 	RemarkProtected RemarkKind = "protected"  // a protected path changed, outside a run
+	RemarkLeftOut   RemarkKind = "left-out"   // a merge lacks something that one side changed
 )
 
 // TestChange declares that an old test has to change, since the behaviour does.

@@ -80,6 +80,9 @@ func (f *Forge) needs(ctx context.Context, n openNode, key string) (work.OpenPul
 	}
 	pull.Unanswered, pull.Rounds = len(d.unanswered()), d.rounds()
 	pull.ConflictAnswered = answered(d.comments, work.Conflict(pull.PullRequest, pull.Base, "").ID)
+	if err == nil && (len(checks)+pull.Unanswered > 0 || pull.Merge != work.MergeClean) { // else nothing would follow from it
+		pull.ChecksRunning, err = f.checksRunning(ctx, pull.Head)
+	}
 	return pull, err
 }
 

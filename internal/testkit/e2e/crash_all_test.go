@@ -50,7 +50,7 @@ func (tried triedPlaces) crashAt(t *testing.T, moments []placedMoment, scenario 
 	count := 0
 	for _, at := range slices.Backward(moments) {
 		place := cmp.Or(scenario.like, scenario.name) + ": " + keyOrCount.ReplaceAllString(at.place, "")
-		if tried[place] && !*everyMoment {
+		if (tried[place] || !strings.Contains(place, scenario.only)) && !*everyMoment {
 			continue
 		}
 		tried[place], count = true, count+1

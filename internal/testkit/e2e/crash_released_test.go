@@ -30,6 +30,9 @@ func TestAfterACrashOfTheFirstReleaseThisOneEndsTheSame(t *testing.T) {
 	released.tools = func(w *World) string { return releasedGH(w, released.path) }
 	tried := triedPlaces{}
 	for _, scenario := range crashScenarios {
+		if scenario.newer {
+			continue
+		}
 		t.Run(scenario.name, func(t *testing.T) {
 			scenario.acrossReleases = true
 			calm := newCrashWorld(t, binary, scenario, moment{})

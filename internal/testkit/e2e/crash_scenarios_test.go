@@ -10,10 +10,13 @@ import (
 	"ralph/internal/work"
 )
 
-// crashScenario is a command to kill. Each must also run with the first release.
+// crashScenario is a command to kill. Unless it is newer, each must also run with the first release.
 type crashScenario struct {
 	// acrossReleases compares only what the first release did too.
 	acrossReleases bool
+	// newer says that the first release cannot run it. only, if set, is a part of each place that it is killed at.
+	newer bool
+	only  string
 
 	name string
 	// like names an earlier scenario whose steps run the same code as this one's steps of the same name.
@@ -106,6 +109,22 @@ var crashScenarios = []crashScenario{
 		},
 	},
 	{
+		// One conflict is resolved, and one is given up. The rest of a revision is the scenario above.
+		name: "a follow-up", newer: true, only: "conflict", args: []string{"run", "--follow-up", "--attempts", "1"}, exit: 3,
+		arrange: func(w *World) []claudesim.Rule {
+			w.Story("SHOP-1", "SHOP-2")
+			w.Story("SHOP-3", "SHOP-4")
+			w.Script(Honest())
+			w.Ralph("run", "--lean").Want(0)
+			const file = "src/SHOP-2-1.txt"
+			w.Push(gittest.Files{file: "theirs\n", "src/SHOP-4-1.txt": "theirs\n"})
+			return []claudesim.Rule{
+				resolvesWith(file, w.OriginGit("show", "feature/SHOP-1:"+file)+"\ntheirs\n"),
+				resolvesWith("src/SHOP-4-1.txt", "theirs\n"),
+			}
+		},
+	},
+	{
 		// The base has moved on, a person has done the blocked slice, and one more slice is left.
 		name: "a hand fix", like: "two stories", args: []string{"run", "--no-deslop"}, issues: []string{"SHOP-1", "SHOP-2"},
 		arrange: func(w *World) []claudesim.Rule {
@@ -159,4 +178,9 @@ func amendsAndDiscovers() claudesim.Rule {
 func writesWhenTold(text, name string) claudesim.Rule {
 	file := "src/" + name + ".txt"
 	return claudesim.Rule{Phase: work.PhaseImplement, PromptHas: text, Write: map[string]string{file: "right\n", "tests/" + name + "_test.sh": "grep -q right " + file + "\n"}}
+}
+
+// resolvesWith ends the conflict in a file with a text.
+func resolvesWith(file, text string) claudesim.Rule {
+	return claudesim.Rule{Phase: work.PhaseImplement, PromptHas: "resolve the conflicts in " + file, Write: map[string]string{file: text}}
 }

@@ -20,7 +20,7 @@ func (w *World) dispatch(t *testing.T, workspace string, given map[string]string
 	t.Helper()
 	job := &actionsJob{t: t, workspace: workspace, context: map[string]string{
 		"runner.environment": "self-hosted", "vars.RALPH_RUNTIME": "host",
-		"github.server_url": "https://example.com", "github.token": ghsim.Token, "inputs.dry-run": "false",
+		"github.server_url": "https://example.com", "github.token": ghsim.Token, "inputs.dry-run": "false", "inputs.follow-up": "false",
 		"secrets.ANTHROPIC_API_KEY": ModelKey, "secrets.JIRA_EMAIL": jirasim.Email, "secrets.JIRA_API_TOKEN": jirasim.Token,
 	}}
 	maps.Copy(job.context, given)
