@@ -88,9 +88,9 @@ type ending struct {
 func (e ending) failure() string {
 	switch e.Ended {
 	case job.TimedOut:
-		return fmt.Sprintf("the agent was ended at its time limit of %s (phase-timeout)", e.limits.Timeout)
+		return fmt.Sprintf("the agent was stopped at its time limit of %s (phase-timeout)", e.limits.Timeout)
 	case job.Idled:
-		return fmt.Sprintf("the agent was ended after %s of silence (idle-timeout)", e.limits.Idle)
+		return fmt.Sprintf("the agent was stopped after %s without output (idle-timeout)", e.limits.Idle)
 	default:
 		return ""
 	}
@@ -220,7 +220,7 @@ func (a *Agent) save(dir, name string, data []byte) error {
 func (a *Agent) write(dir, name string, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return fmt.Errorf("keep the call's artifacts: %w", err)
+		return fmt.Errorf("save the call's artifacts: %w", err)
 	}
 	w := a.opts.Redactor.Writer(file)
 	return errors.Join(fill(w), w.Close(), file.Close())

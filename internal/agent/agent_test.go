@@ -74,10 +74,10 @@ func TestEachWayACallEnds(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[sim.Fault]outcome{
 		sim.QuotedError: {}, sim.HugeLine: {}, sim.HoldStdout: {}, sim.HangAfterResult: {}, sim.SecondResult: {}, sim.LateAnswer: {},
-		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "outgrew"}, sim.BadImage: {failure: "file"},
+		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "longer than its output limit"}, sim.BadImage: {failure: "file"},
 		sim.Filtered: {fault: work.Transient}, sim.BadRequest: {fault: work.Broken},
 		sim.NoAnswer: {failure: "no answer"}, sim.InvalidAnswer: {failure: "invalid"}, sim.OutOfTurns: {failure: "turns"},
-		sim.Crash: {failure: "no result"}, sim.TooLong: {failure: "context"}, sim.Hang: {failure: "silence"},
+		sim.Crash: {failure: "no result"}, sim.TooLong: {failure: "context"}, sim.Hang: {failure: "without output"},
 		sim.BadKey: {fault: work.Credential}, sim.NoCredit: {fault: work.Credential}, sim.UnknownModel: {fault: work.Usage},
 		sim.UsageLimit: {fault: work.Limit}, sim.RateLimit: {fault: work.Transient}, sim.Overloaded: {fault: work.Transient},
 	} {
@@ -121,7 +121,7 @@ func TestOnlyTheFirstFilteredReplyIsFree(t *testing.T) {
 func TestABadRequestAfterGoodOnesCostsAnAttempt(t *testing.T) {
 	t.Parallel()
 	got, err := ask(t, scripted(t, sim.Rule{Say: "Working.", Fault: sim.BadRequest}), work.Call{Phase: work.PhaseFix})
-	outcome{failure: "in the course of the work"}.check(t, got, err)
+	outcome{failure: "in the middle of the call"}.check(t, got, err)
 }
 
 // Overridden prompts describe these answers, so a changed struct must not change a schema unnoticed.

@@ -102,9 +102,9 @@ func (l claudeLogin) run(ctx context.Context, what, command string) (string, err
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return "", work.Faultf(work.Credential, "%s failed (%w): %s; log in again, or mend it", what, err, brief(stderr.String()))
+		return "", work.Faultf(work.Credential, "%s failed (%w): %s; log in again, or fix that command", what, err, brief(stderr.String()))
 	case printed == "":
-		return "", work.Faultf(work.Credential, "%s printed nothing; log in again, or mend it", what)
+		return "", work.Faultf(work.Credential, "%s printed nothing; log in again, or fix that command", what)
 	}
 	return printed, nil
 }

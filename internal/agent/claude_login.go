@@ -126,7 +126,7 @@ func (l claudeLogin) account(ctx context.Context, ask probe) (account, error) {
 	case found.payer != "":
 		return found, nil
 	case l.isolated:
-		return found, work.Faultf(work.Usage, "there is no model credential, and Claude Code's own login does not reach a container; %s", mend)
+		return found, work.Faultf(work.Usage, "there is no model credential, and Claude Code's own login is not available in a container; %s", mend)
 	}
 	env := []string{"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 	if dir := l.all["CLAUDE_CONFIG_DIR"]; dir != "" {
@@ -175,9 +175,9 @@ func (l claudeLogin) gateway() string {
 func (l claudeLogin) warning() string {
 	switch subscription := l.credential == "" || l.credential == config.ClaudeOAuthToken; {
 	case subscription && l.gateway() != "":
-		return fmt.Sprintf("your personal Claude login is sent to %s, since %s names it with no key of its own; set %s if it has one", l.gateway(), baseURL, config.GatewayToken)
+		return fmt.Sprintf("your personal Claude login is sent to %s, since %s names that gateway and no key is set for it; set %s if the gateway has a key", l.gateway(), baseURL, config.GatewayToken)
 	case l.credential == config.AnthropicAPIKey && l.all[config.ClaudeOAuthToken] != "":
-		return fmt.Sprintf("%s is used, since it wins over %s; unset it to use the subscription", l.credential, config.ClaudeOAuthToken)
+		return fmt.Sprintf("%s is used, since it takes precedence over %s; unset it to use the subscription", l.credential, config.ClaudeOAuthToken)
 	case l.lacksAccount() && !l.exportsAWS():
 		return fmt.Sprintf("no credential for %s reaches the container, so calls fail unless the engine's machine has an identity there; %s", l.cloud.name, l.cloud.advice)
 	}

@@ -89,7 +89,7 @@ func readOver[T any](value *T, f settingsFile) error {
 		err = json.Unmarshal([]byte(text), value)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return work.Faultf(work.Usage, "%s cannot be read: %w; mend it, since it may say how Claude Code logs in", filepath.Join(f.dir, f.name), err)
+		return work.Faultf(work.Usage, "%s cannot be read: %w; fix that file, since it may say how Claude Code logs in", filepath.Join(f.dir, f.name), err)
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func (l claudeLogin) settingsFor(flags []string) (file []byte, rest []string, er
 		err = json.Unmarshal(file, &all)
 	}
 	if err != nil {
-		return nil, nil, work.Faultf(work.Usage, "--settings in a phase's flags: %w; mend it or take it out of ralph.toml", err)
+		return nil, nil, work.Faultf(work.Usage, "--settings in a phase's flags: %w; fix it or remove it from ralph.toml", err)
 	}
 	file, err = json.Marshal(all)
 	return file, rest, err

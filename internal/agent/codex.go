@@ -31,7 +31,7 @@ var claudeAlias = regexp.MustCompile(`^(sonnet|opus|haiku)$`)
 
 func (codex) model(named string, _ work.Scrutiny) (string, error) {
 	if claudeAlias.MatchString(named) {
-		return "", fmt.Errorf("the model %s is Claude Code's, and the agent is Codex; name one of its models, or none", named)
+		return "", fmt.Errorf("the model %s belongs to Claude Code, but the agent is Codex; name one of Codex's models, or leave the model unset", named)
 	}
 	return named, nil
 }

@@ -48,7 +48,7 @@ func TestWhoTakesACall(t *testing.T) {
 		{`review.agent = "codex"; review.model = "big"; review.flags = ["-x"]`, review("codex", 0), `["codex"] big [-x]`},
 		{`agent = "codex"; model = "big"; agent-command = "w"; check.agent = "claude"`, check, `["claude"] sonnet []`},
 		{`agent = "codex"; model = "big"; agent-command = "'my tools/w' --"; check.agent = "codex"`, check, `["my tools/w" "--"] big []`},
-		{`agent = "codex"; model = "sonnet"`, check, "is Claude Code's"},
+		{`agent = "codex"; model = "sonnet"`, check, "belongs to Claude Code"},
 		{`check.agent = "opencode"; model = "a/b"`, check, "PROVIDER/MODEL"},
 		{`agent-command = "w 'open"`, check, "check its quotes"},
 	} {
@@ -175,7 +175,7 @@ func TestWhatOpenCodesErrorsMean(t *testing.T) {
 		api(`"statusCode":429,"responseHeaders":{"retry-after":"900"}`):    {fault: work.Limit},
 		api(`"statusCode":400,"message":"Your credit balance is too low"`): {fault: work.Credential},
 		api(`"statusCode":400`):                                               {fault: work.Broken},
-		step + "\n" + api(`"statusCode":400`):                                 {failure: "in the course of the work"},
+		step + "\n" + api(`"statusCode":400`):                                 {failure: "in the middle of the call"},
 		overflow + "\n" + says("So far: …") + "\n" + says(`{"summary": "s"}`): {},
 		overflow:                            {failure: "context"},
 		says("Invalid API key, status 401"): {failure: "no answer"},
@@ -196,11 +196,11 @@ func TestSilenceIsTheServicesFaultOnlyWhileItFails(t *testing.T) {
 	got, err := play(&codexReader{meter: meter{request: call}}, idled, command, failed)
 	outcome{fault: work.Transient}.check(t, got, err)
 	got, err = play(&codexReader{meter: meter{request: call}}, idled, failed, command)
-	outcome{failure: "silence"}.check(t, got, err)
+	outcome{failure: "without output"}.check(t, got, err)
 	got, err = play(&openCodeReader{meter: meter{request: call}}, idled)
 	outcome{fault: work.Transient}.check(t, got, err)
 	got, err = play(&openCodeReader{meter: meter{request: call}}, idled, `{"type":"step_start"}`)
-	outcome{failure: "silence"}.check(t, got, err)
+	outcome{failure: "without output"}.check(t, got, err)
 }
 
 func TestTokensCountAtTheirPriceOrAsTheyAre(t *testing.T) {

@@ -48,7 +48,7 @@ func (a *Agent) Require(ctx context.Context, only work.Phase, installed func(com
 		switch command := r.role.command[0]; {
 		case installed(command):
 		case r.role.wrapped:
-			return work.Faultf(work.Usage, "%s is not there, or cannot be run; commit it, or mend agent-command", command)
+			return work.Faultf(work.Usage, "%s does not exist, or cannot be run; commit it, or correct agent-command", command)
 		default:
 			return work.Faultf(work.Usage, "%s is not on the PATH; install %s, or pass --runtime dagger", command, r.role.title)
 		}
@@ -89,7 +89,7 @@ func (a *Agent) Inspect(ctx context.Context) (findings []Finding) {
 		return nil
 	})
 	if add(Finding{Err: err}); err == nil && len(unused) > 0 {
-		add(Finding{Warning: true, Text: "prices has " + strings.Join(unused, ", ") + ", which no call will use; name Codex's or OpenCode's model as your settings do"})
+		add(Finding{Warning: true, Text: "prices has " + strings.Join(unused, ", ") + ", which no call will use; write the Codex or OpenCode model there exactly as in your model settings"})
 	}
 	return findings
 }
@@ -130,7 +130,7 @@ func (r request) account(ctx context.Context) (account, error) {
 	}
 	if _, s.err = l.apply(ctx, job.Job{}, r.opts.Redactor); s.err == nil {
 		if s.account, s.err = l.account(ctx, ask); s.err != nil && r.role.wrapped {
-			s = standing{account: account{payer: "the login of " + r.role.title + " is left to " + r.role.command[0]}}
+			s = standing{account: account{payer: "the login of " + r.role.title + " is not checked, since it is left to " + r.role.command[0]}}
 		}
 	}
 	r.standings[r.role.key()] = s
@@ -158,17 +158,17 @@ func (r request) probe(ctx context.Context, j job.Job) (said, error) {
 func (r request) version(ctx context.Context) Finding {
 	command := strings.Join(r.role.command, " ")
 	if r.opts.Isolated && r.role.wrapped && slices.ContainsFunc(r.role.command, func(word string) bool { return isFile(r.opts.Files, word) }) {
-		return Finding{Text: command + " is in the project; only a call will start it"}
+		return Finding{Text: command + " is a file of the project, so doctor does not start it; the first agent call will"}
 	}
 	version, err := r.probe(ctx, job.Job{Argv: []string{"--version"}})
 	switch {
 	case err != nil:
 	case version.ok && r.role.wrapped && slices.ContainsFunc(r.role.command, r.uncommitted):
-		return Finding{Warning: true, Text: command + " works here, but is not on the base branch; commit it, or it is unprotected, and missing from a private worktree"}
+		return Finding{Warning: true, Text: command + " works here, but is not on the base branch; commit it there, since otherwise the agent can change it and a private worktree lacks it"}
 	case version.ok:
 		return Finding{Text: command + " " + brief(version.stdout)}
 	case r.role.wrapped:
-		err = fmt.Errorf("`%s --version` fails (%s); mend agent-command, which must pass its arguments on to %s", command, brief(version.stderr), r.role.title)
+		err = fmt.Errorf("`%s --version` fails (%s); fix agent-command, which must pass its arguments on to %s", command, brief(version.stderr), r.role.title)
 	case r.opts.Isolated:
 		err = fmt.Errorf("%s does not start in the containers; add %s to your image, or leave the setting image out", command, r.role.npmPackage)
 	default:
@@ -186,7 +186,7 @@ func (r request) uncommitted(word string) bool {
 func (r request) spending() Finding {
 	var when string
 	if r.role.tokensOnly {
-		when = "; it reports tokens when a call ends, so the limit acts between calls"
+		when = "; the agent reports tokens only when a call ends, so the limit is checked between calls"
 	}
 	switch limit := r.opts.Budget.RunTokens; {
 	case r.priced() && r.role.tokensOnly:
@@ -198,13 +198,13 @@ func (r request) spending() Finding {
 	case r.call.Phase.Writes():
 		return Finding{Err: r.bounded()}
 	}
-	return Finding{Warning: true, Text: r.role.priceName() + " has no price, so no budget counts the phases that read; set prices or budget-tokens in " + config.FileName}
+	return Finding{Warning: true, Text: r.role.priceName() + " has no price, so its calls in the read-only phases count against no budget; set prices or budget-tokens in " + config.FileName}
 }
 
 func (r request) skill(name string) Finding {
 	switch {
 	case r.role.hasSkill(name):
-		return Finding{Text: "the skill " + name + " is there"}
+		return Finding{Text: "the skill " + name + " was found"}
 	case strings.Contains(name, ":"):
 		return Finding{Warning: true, Text: "the skill " + name + " belongs to a plugin that was not found here; a run stops at its first use if it is missing"}
 	}

@@ -39,7 +39,7 @@ func (r request) needsTokenLimit() error {
 	if !r.call.Phase.Writes() || r.opts.Budget.RunTokens > 0 {
 		return nil
 	}
-	return work.Faultf(work.Usage, `%s reports no cost, so nothing would bound what it spends on building; put prices = ["%s %s"] into %s, `+
+	return work.Faultf(work.Usage, `%s reports no cost, so no budget could limit what it spends on writing code; put prices = ["%s %s"] into %s, `+
 		"in dollars for a million tokens, or set a limit for the run, such as --budget-tokens 20000000", r.role.title, r.role.priceName(), config.PriceForm, config.FileName)
 }
 

@@ -67,7 +67,7 @@ func (s *openCodeSettings) read(f settingsFile) (text, schema string) {
 		err = json.Unmarshal(pretty.Spec([]byte(text)), &file) // which takes comments and last commas out
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.err = fmt.Errorf("%s cannot be read: %w; mend it, since it may say how OpenCode logs in", filepath.Join(f.dir, f.name), err)
+		s.err = fmt.Errorf("%s cannot be read: %w; fix that file, since it may say how OpenCode logs in", filepath.Join(f.dir, f.name), err)
 	}
 	s.Model = cmp.Or(file.Model, s.Model)
 	for id, entry := range file.Provider {
@@ -155,7 +155,7 @@ func (l openCodeLogin) account(ctx context.Context, ask probe) (account, error) 
 	case err != nil:
 		return found, err
 	case strings.Contains(listed.stderr, "Provider not found") && l.isolated:
-		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s, and its own login does not reach a container; set %s", l.provider, l.wanted)
+		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s, and its own login is not available in a container; set %s", l.provider, l.wanted)
 	case strings.Contains(listed.stderr, "Provider not found"):
 		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s; run `opencode auth login`, or set %s", l.provider, l.wanted)
 	case !listed.ok:

@@ -47,7 +47,7 @@ func (a *Agent) loadPrompts() error {
 			err = checkTemplate(text, known)
 		}
 		if err != nil {
-			return work.Faultf(work.Usage, "prompt %s: %w; mend it on the base branch", file, err)
+			return work.Faultf(work.Usage, "prompt %s: %w; fix that file on the base branch", file, err)
 		}
 		a.templates[name] = text
 	}
@@ -152,7 +152,7 @@ func (a *Agent) Render(call work.Call) (string, error) {
 	prompt.WriteString(dataBlock("CALL", strings.Join(r.listedVariables(name), "\n")))
 	prompt.WriteString(attachmentList(call.Attachments))
 	if prompt.Len() > maxPrompt {
-		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the issue's text", name, call.Inputs.TaskKey)
+		return "", work.Faultf(work.Usage, "the %s prompt for %s is larger than 10 MB; shorten the text of the story or its tasks", name, call.Inputs.TaskKey)
 	}
 	return prompt.String(), nil
 }

@@ -13,10 +13,10 @@ import (
 const (
 	filteredReply  = "the model's service blocked the reply with its content filter"
 	refusedRequest = "the model refused the request under its usage policy"
-	contextFull    = "the prompt, or the work, outgrew the model's context"
-	replyTooLong   = "the model's reply outgrew its limit"
-	fileNotTaken   = "the model's service could not take a file that the agent read: "
-	refusedAtWork  = "the model's service refused a request in the course of the work: "
+	contextFull    = "the prompt or the conversation became too long for the model's context window"
+	replyTooLong   = "the model's reply was longer than its output limit"
+	fileNotTaken   = "the model's service could not accept a file that the agent read: "
+	refusedAtWork  = "the model's service refused a request in the middle of the call: "
 )
 
 func refusedCredential(detail, credential string) error {

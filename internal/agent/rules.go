@@ -106,14 +106,14 @@ func (a *Agent) denied(call work.Call, denials []denial) string {
 	if len(uses) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s was not allowed %s", call.Phase, clip.List(work.Unique(uses), 3))
+	text := fmt.Sprintf("in %s, the agent was not allowed to use %s", call.Phase, clip.List(work.Unique(uses), 3))
 	if a.opts.Isolated || len(rules) == len(a.opts.Settings.AllowedTools) {
 		return text
 	}
 	for i, rule := range rules {
 		rules[i] = strconv.Quote(rule)
 	}
-	return text + "; if it should be, put this into ralph.toml on the base branch: allowed-tools = [" + strings.Join(rules, ", ") + "]"
+	return text + "; to allow that, put this into ralph.toml on the base branch: allowed-tools = [" + strings.Join(rules, ", ") + "]"
 }
 
 // wants returns the rules that a refused use lacks. Where files may be read and written is not for a rule to widen.

@@ -55,9 +55,9 @@ func TestADenialComesWithTheLineThatWouldAllowIt(t *testing.T) {
 		bash("cd web && make docs V=1 | tail; make test"):          `allowed-tools = ["WebSearch", "Bash(make docs *)"]`,
 		bash("python3 -m tox -e a") + "," + bash("python3 -m tox"): `allowed-tools = ["WebSearch", "Bash(python3 -m tox *)"]`,
 		`{"tool_name":"WebFetch","tool_input":{"url":"x"}}`:        `allowed-tools = ["WebSearch", "WebFetch"]`,
-		bash("git stash"):           "fix was not allowed `git stash`",
-		bash("make test >/etc/log"): "fix was not allowed `make test >/etc/log`",
-		`{"tool_name":"Write","tool_input":{"file_path":"/etc/a"}}`: "fix was not allowed `Write /etc/a`",
+		bash("git stash"):           "in fix, the agent was not allowed to use `git stash`",
+		bash("make test >/etc/log"): "in fix, the agent was not allowed to use `make test >/etc/log`",
+		`{"tool_name":"Write","tool_input":{"file_path":"/etc/a"}}`: "in fix, the agent was not allowed to use `Write /etc/a`",
 		"": "",
 	} {
 		r := &claudeReader{request: requestFor(t, opts, work.Call{Phase: work.PhaseFix})}

@@ -24,7 +24,7 @@ func skillIn(files fs.FS, skill string, folders ...string) string {
 }
 
 func missingSkill(name string) error {
-	return work.Faultf(work.Usage, "the skill %s was not found; commit %s/%[1]s/SKILL.md on the base or take it out of ralph.toml", name, claudeSkills)
+	return work.Faultf(work.Usage, "the skill %s was not found; commit %s/%[1]s/SKILL.md on the base branch, or remove the skill from ralph.toml", name, claudeSkills)
 }
 
 // skillFiles serves an agent that is told where the project's skills are, and reads them as files.

@@ -91,8 +91,8 @@ func TestToolsClaudeFaults(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[sim.Fault]outcome{
 		sim.BadKey: {fault: work.Credential}, sim.NoCredit: {fault: work.Credential}, sim.UsageLimit: {fault: work.Limit},
-		sim.UnknownModel: {fault: work.Usage}, sim.Hang: {failure: "silence"}, sim.HoldStdout: {}, "over-budget": {failure: "budget"},
-		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "outgrew"}, sim.BadImage: {failure: "file"},
+		sim.UnknownModel: {fault: work.Usage}, sim.Hang: {failure: "without output"}, sim.HoldStdout: {}, "over-budget": {failure: "budget"},
+		sim.Refused: {failure: "refused"}, sim.ContextFull: {failure: "context"}, sim.OutputTooLong: {failure: "longer than its output limit"}, sim.BadImage: {failure: "file"},
 		sim.Filtered: {fault: work.Transient}, sim.BadRequest: {fault: work.Broken}, sim.SecondResult: {}, sim.LateAnswer: {},
 	} {
 		t.Run(string(fault), func(t *testing.T) {

@@ -47,7 +47,7 @@ func TestToolsTheToolchainRunsAndDenialsAreTold(t *testing.T) {
 				t.Errorf("mkdir: %v", err)
 			}
 			t.Log(got.Denied)
-			mentions(t, got.Denied, "was not allowed `go install ./...`", `"Bash(go install *)"`, `"Bash(npm run deploy *)"`)
+			mentions(t, got.Denied, "was not allowed to use `go install ./...`", `"Bash(go install *)"`, `"Bash(npm run deploy *)"`)
 		})
 	}
 }

@@ -20,7 +20,7 @@ func TestThePRDCommandsWorkOnAPlan(t *testing.T) {
 		{"validate notes.md", 2, []string{"notes.md: line 3: this is not read as a checkbox"}},
 		{"status tasks.md", 0, []string{"Read as: spec-kit", "The agent also gets: spec.md", "open   T002  Add up\n         line 3; criteria: 1", "line 5; no criteria yet"}},
 		{"amend T002 --prd tasks.md --original 1 --replacement Twelve --reason r --evidence e", 0, []string{"stored in tasks.md.ralph.json"}},
-		{"supersede T002-2 --prd tasks.md --original 1 --reason r --evidence e", 2, []string{"line 5: story T002-2 has no criteria in the file"}},
+		{"supersede T002-2 --prd tasks.md --original 1 --reason r --evidence e", 2, []string{"line 5: task T002-2 has no criteria in the file"}},
 		{"status tasks.md --json", 0, []string{`"Twelve"`, `"original": "It has 16 rows"`, `"line": 5`}},
 		{"reconcile tasks.md", 0, []string{"is not stale"}},
 	} {

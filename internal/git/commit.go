@@ -46,7 +46,7 @@ type Committer struct {
 // Committer fails when git does not know who the user is.
 func (r *Repo) Committer() (Committer, error) {
 	if _, err := r.Run("var", "GIT_COMMITTER_IDENT"); err != nil {
-		return Committer{}, work.Faultf(work.Usage, "git does not know whose commits these are: set user.name and user.email with git config")
+		return Committer{}, work.Faultf(work.Usage, "git has no author for ralph's commits: set user.name and user.email with git config")
 	}
 	sign, err := r.Config("--type=bool", "commit.gpgsign")
 	return Committer{repo: r, sign: sign == "true"}, err

@@ -114,7 +114,7 @@ func (c *Checkout) sparesKept(changes []Change) error {
 				continue
 			}
 			if replaced := path == change.Path || !info.IsDir(); replaced && (c.keeps(path) || info.IsDir() && c.keepsBelow(path)) {
-				return fmt.Errorf("%s is, or holds, a git-ignored file of yours, and the branch has a file of that name; move yours away and run again", path)
+				return fmt.Errorf("%s is, or contains, a git-ignored file of yours, and the branch has a file of that name; move yours away and run again", path)
 			}
 			break
 		}

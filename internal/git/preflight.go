@@ -150,7 +150,7 @@ func (p pushProbe) push(ctx context.Context, expected string, args ...string) pu
 // undo deletes what a trial push has made, also after Ctrl-C. It returns a warning when the remote keeps it.
 func (p pushProbe) undo(ctx context.Context, commit string) string {
 	if reply := p.push(context.WithoutCancel(ctx), commit, ":"+p.ref); !reply.accepted {
-		return fmt.Sprintf("%s keeps %s from a trial push, with no commit of its own:\n%s", p.remote, p.ref, reply.words)
+		return fmt.Sprintf("%s would not delete %s, which ralph created to test pushing; it contains no new commit, and you can delete it:\n%s", p.remote, p.ref, reply.words)
 	}
 	return ""
 }

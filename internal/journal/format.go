@@ -109,7 +109,7 @@ func decode(line []byte) (Event, error) {
 	case event.V > Version:
 		return Event{}, fmt.Errorf("a newer ralph wrote this journal (format %d; this one reads up to %d); update ralph", event.V, Version)
 	case err != nil:
-		return Event{}, fmt.Errorf("this line is damaged (%w); mend it, or move the journal away: the next run then goes by the commits", err)
+		return Event{}, fmt.Errorf("this line is damaged (%w); repair the line, or move the journal away; the next run then works out what is done from the commits", err)
 	}
 	return event, nil
 }

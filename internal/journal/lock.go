@@ -33,7 +33,7 @@ func (h Home) lock(holder Holder) (*flock.Flock, error) {
 	lock := flock.New(h.Path("lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		first, _ := h.holder()
-		return nil, work.Faultf(work.Broken, "another run is at work in this checkout: %q (run %s, process %d, since %s); wait for it, or end it with `ralph stop`",
+		return nil, work.Faultf(work.Broken, "another run is in progress in this checkout: %q (run %s, process %d, since %s); wait for it, or end it with `ralph stop`",
 			first.Command, first.Run, first.PID, first.Started.Local().Format(time.DateTime))
 	} else if err != nil {
 		return nil, err

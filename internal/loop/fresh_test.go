@@ -227,7 +227,7 @@ func TestIgnoredFilesThatTheAgentDestroysComeBack(t *testing.T) {
 	r.write(files{".env": "KEY=mine\n", "ignored-notes/a/b.txt": "notes\n", "ignored-gone": "gone\n"})
 	r.script(honest(0, "echo KEY=theirs >.env; rm -r ignored-notes ignored-gone"))
 
-	r.run().want(0, "are put back: .env, ignored-gone, ignored-notes/a/b.txt; the changed versions are in")
+	r.run().want(0, "has restored them: .env, ignored-gone, ignored-notes/a/b.txt; the changed versions are in")
 
 	equal(t, "the files", r.read(".env")+r.read("ignored-notes/a/b.txt")+r.read("ignored-gone"), "KEY=mine\nnotes\ngone\n")
 	r.wantHonestDelivery()

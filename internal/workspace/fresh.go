@@ -64,14 +64,14 @@ func (w *Workspace) lookAtIgnored(after Job) error {
 	// What was ignored at the claim stays so, whatever the agent did to .gitignore.
 	damage, err := w.ignored.Look(slices.Concat(listed, w.keptButNotListed(listed)), ignored.Author(after), after == Agent && !w.Isolated)
 	if w.Unprepared = w.Unprepared || damage.Stale; len(damage.Restored) > 0 {
-		text := "git-ignored files changed during the agent's call, and are put back: " + List(damage.Restored)
+		text := "git-ignored files changed during the agent's call, and ralph has restored them: " + List(damage.Restored)
 		if damage.KeptIn != "" {
 			text += "; the changed versions are in " + damage.KeptIn
 		}
 		w.Warn(text)
 	}
 	if len(damage.Lost) > 0 {
-		w.Warn(fmt.Sprintf("%s vanished during the agent's call. ralph has no copy of an ignored folder with more than %d files or %d MB",
+		w.Warn(fmt.Sprintf("%s disappeared during the agent's call and cannot be restored: ralph keeps no copy of an ignored folder with more than %d files or %d MB",
 			List(damage.Lost), ignored.MaxFiles, ignored.MaxBytes>>20))
 	}
 	return err
@@ -100,7 +100,7 @@ func (w *Workspace) WithoutLeftovers(prepare func() error) error {
 func (w *Workspace) bringBack() error {
 	replaced, err := w.ignored.BringBack()
 	if len(replaced) > 0 {
-		w.Warn(fmt.Sprintf("the git-ignored %s was written anew while it was set aside for a proof; if that was you, what it held is in %s",
+		w.Warn(fmt.Sprintf("the git-ignored %s was created again while ralph had moved it away for a proof; the new version stays, and the earlier one is in %s",
 			List(replaced), w.ignored.ReplacedDir()))
 	}
 	return err

@@ -122,7 +122,7 @@ func TestAnIgnoredFileThatAKilledAgentOverwroteComesBack(t *testing.T) {
 	f.takeUp()
 
 	f.equal("the file", f.repo.Read(".env"), "KEY=mine\n")
-	f.contains("the warning", strings.Join(f.warnings, "\n"), "put back: .env; the changed versions are in")
+	f.contains("the warning", strings.Join(f.warnings, "\n"), "restored them: .env; the changed versions are in")
 }
 
 func TestPrepareSeesNoLeftoverAndTheyComeBack(t *testing.T) {

@@ -63,7 +63,7 @@ func (w *Workspace) RestoreLoose() (changed []string, err error) {
 			if err := os.WriteFile(kept, data, 0o600); err != nil {
 				return nil, err
 			}
-			w.Warn(fmt.Sprintf("%s changed during a job and is put back; the changed text is in %s", was.Name, kept))
+			w.Warn(fmt.Sprintf("%s changed during a job, and ralph has restored it; the changed version is in %s", was.Name, kept))
 		}
 		if err := was.restore(path); err != nil {
 			return nil, err

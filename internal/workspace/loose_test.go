@@ -37,7 +37,7 @@ func TestLooseFilesThatAJobChangedArePutBackAndItsTextIsKept(t *testing.T) {
 	f.must(err)
 	f.equal("the changed files", changed, []string{"plans/prd.json", "progress.txt"})
 	f.equal("the files", []string{f.repo.Read("plans/prd.json"), f.repo.Read("progress.txt"), f.repo.Read("shop.txt")}, []string{"open\n", "", "edited\n"})
-	_, path, _ := strings.Cut(f.warnings[0], "the changed text is in ")
+	_, path, _ := strings.Cut(f.warnings[0], "the changed version is in ")
 	text, err := os.ReadFile(path)
 	f.must(err)
 	f.equal("the changed text", string(text), "ticked\n")

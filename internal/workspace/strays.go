@@ -50,7 +50,7 @@ func (w *Workspace) putBack(head git.Head, refs map[string]git.Ref) (err error) 
 	}
 	if moved {
 		if head.Commit != "" && head.Commit != w.head.Commit {
-			if err := w.RescueCommit(head.Commit, "where the agent had moved HEAD"); err != nil {
+			if err := w.RescueCommit(head.Commit, "the commit that the agent had moved HEAD to"); err != nil {
 				return err
 			}
 		}
@@ -73,7 +73,7 @@ func (w *Workspace) putBack(head git.Head, refs map[string]git.Ref) (err error) 
 			continue
 		}
 		if w.Checkout.Private != nil { // most likely its owner did that, who is at work meanwhile
-			w.Warn(fmt.Sprintf("%s was deleted during a call; if that was not you, it was at %.12s", shortName(name), ref.Commit))
+			w.Warn(fmt.Sprintf("%s was deleted during a call; if you did not delete it, you can recreate it at commit %.12s", shortName(name), ref.Commit))
 		} else if err := w.RescueCommit(ref.Commit, shortName(name)+", which was deleted during a call"); err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func (w *Workspace) SweepCommands(tree string, onCommit bool) (swept Swept, err 
 	if err != nil || len(changes) == 0 {
 		return swept, err
 	}
-	what := "changes made while the gate or prepare ran (if those write them, have git ignore them): " + List(git.Paths(changes))
+	what := "changes made while the gate or prepare ran (if those commands write these files, add them to .gitignore): " + List(git.Paths(changes))
 	saved, err := w.saveQuietly(w.tree, what)
 	if err != nil {
 		return swept, err

@@ -113,6 +113,6 @@ func (w *Workspace) pause(what string) error {
 	if err != nil {
 		return err
 	}
-	w.paused = work.Faultf(work.Paused, "somebody %s while ralph was at work; the checkout is left as it is, with a copy in %s; run again to go on", what, ref)
+	w.paused = work.Faultf(work.Paused, "somebody %s while ralph was working; the checkout is left as it is, with a copy in %s; run again to go on", what, ref)
 	return w.paused
 }

@@ -97,7 +97,7 @@ func TestWhatAReadingPhaseOrTheGateChangesIsSavedAndTakenOut(t *testing.T) {
 
 	f.equal("what was saved for no change", f.sweep(Agent, false, nil), "")
 	f.contains("the phase's", f.sweep(Agent, false, gittest.Files{"plan.txt": "from-plan\n"}), "may not change files: plan.txt")
-	f.contains("the gate's", f.sweep(Gate, false, gittest.Files{"shop.txt": "from-gate\n"}), "have git ignore them): shop.txt")
+	f.contains("the gate's", f.sweep(Gate, false, gittest.Files{"shop.txt": "from-gate\n"}), "add them to .gitignore): shop.txt")
 
 	f.contains("what was saved", f.saved(), "from-plan", "from-gate")
 }

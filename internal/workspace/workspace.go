@@ -102,7 +102,7 @@ func (w *Workspace) RefuseDirty() error {
 func (w *Workspace) RefuseHalfDone() error {
 	for _, mark := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG"} {
 		if _, err := os.Stat(filepath.Join(w.Checkout.GitDir, mark)); err == nil {
-			return work.Faultf(work.Broken, "git is in the middle of something (%s); finish or abort that, and run again", mark)
+			return work.Faultf(work.Broken, "a git operation is unfinished (%s); finish or abort that, and run again", mark)
 		}
 	}
 	return nil
@@ -173,7 +173,7 @@ func (w *Workspace) Switch(branch, commit string) error {
 	// Going on would commit the difference as the agent's work.
 	changes, err := w.Checkout.Changes(tree, w.tree)
 	return cmp.Or(err, work.Faultf(work.Broken, "after the change to %s, git shows %s as changed; commit or stash what you saved just now, "+
-		"run `git submodule update` for a submodule, or mend the file's line endings or attributes, and run again", nameOf(w.head), List(git.Paths(changes))))
+		"run `git submodule update` for a submodule, or fix the file's line endings or attributes, and run again", nameOf(w.head), List(git.Paths(changes))))
 }
 
 // rescueDetached saves the commits of a detached HEAD that no ref holds, before HEAD leaves them.

@@ -41,7 +41,7 @@ func (b *Backlog) byLabel(ctx context.Context, i issue) (approval, error) {
 	if !i.labelled(label) {
 		return approval{refusal: "it does not have the label " + label}, nil
 	}
-	again := fmt.Sprintf("; a person with write access can read it and add the label anew, or run `ralph story %d`", i.Number)
+	again := fmt.Sprintf("; a person with write access can read the issue and then remove and add the label again, or run `ralph story %d`", i.Number)
 	added, found := lastEvent(i.events, func(e event) bool { return strings.EqualFold(e.Label.Name, label) })
 	if !found {
 		return approval{refusal: "GitHub does not say who added its label " + label + again}, nil
@@ -71,7 +71,7 @@ func (b *Backlog) storyApproval(ctx context.Context, story issue) (approval, err
 	if err == nil && approved.given() && edited.After(approved.at) && edited.Before(named) {
 		var writer bool
 		if writer, err = b.isWriter(ctx, story.Editor); !writer && err == nil {
-			b.warnf("%s was edited by %s after it was labelled; since you have named it, those words are built", story.key(), story.Editor)
+			b.warnf("%s was edited by %s after it was labelled; since you named the issue yourself, ralph builds the edited text", story.key(), story.Editor)
 		}
 	}
 	return approved.or(named), err

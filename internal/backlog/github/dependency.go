@@ -27,7 +27,7 @@ func (b *Backlog) addWrittenBlockers(ctx context.Context, i *issue, text string)
 			}
 		}
 		if err != nil {
-			b.warnf("%s says that it waits for %s, which is no issue of this repository; ralph does not wait for that", i.key(), name)
+			b.warnf("%s says that it waits for %s, which is not an issue of this repository, so ralph does not wait for it", i.key(), name)
 			continue
 		}
 		i.blockers = append(i.blockers, blocker.outline)

@@ -76,8 +76,8 @@ type label struct {
 
 var ownLabels = map[string]label{
 	inProgressLabel: {inProgressLabel, "fbca04", "ralph is working on this"},
-	blockedLabel:    {blockedLabel, "d93f0b", "ralph needs a person; remove this to have it go on"},
-	deliveredLabel:  {deliveredLabel, "0e8a16", "ralph has opened a pull request; remove this to have it built again"},
+	blockedLabel:    {blockedLabel, "d93f0b", "ralph needs a person; remove this label to let ralph continue"},
+	deliveredLabel:  {deliveredLabel, "0e8a16", "ralph has opened a pull request; remove this label to have the issue built again"},
 }
 
 func (b *Backlog) createLabel(ctx context.Context, name string) error {

@@ -40,7 +40,7 @@ func (b *Backlog) Story(ctx context.Context, key string) (work.Story, error) {
 	case err != nil:
 		return work.Story{}, err
 	case f.Number != number && b.queued[number]:
-		return work.Story{Key: key, Skip: "it is built as a part of " + f.key()}, nil
+		return work.Story{Key: key, Skip: "it is a sub-issue, and is built as a part of " + f.key()}, nil
 	}
 	return b.storyOf(ctx, f)
 }
@@ -200,7 +200,7 @@ func (b *Backlog) holdReason(f family) string {
 	}
 	for _, m := range f.ready() {
 		if m.hasOpenSubIssues() {
-			return fmt.Sprintf("its sub-issue %s has open sub-issues itself, and a story has one level of tasks; give that one the label %s instead", m.key(), b.opts.Label)
+			return fmt.Sprintf("its sub-issue %s has open sub-issues of its own, and ralph builds only one level of sub-issues; give that sub-issue the label %s instead", m.key(), b.opts.Label)
 		}
 	}
 	switch {
@@ -226,7 +226,7 @@ func (b *Backlog) takenReason(f family) string {
 		} else if who := m.takenBy(b.me); who != "" {
 			return fmt.Sprintf("its sub-issue %s is assigned to %s", m.key(), who)
 		} else if len(m.claims) > 0 {
-			return fmt.Sprintf("the checkout %s is at work on its sub-issue %s", m.holder().Checkout, m.key())
+			return fmt.Sprintf("the checkout %s is working on its sub-issue %s", m.holder().Checkout, m.key())
 		}
 	}
 	return ""

@@ -42,7 +42,7 @@ func TestASubIssueIsItsParentsTaskOrAStoryOfItsOwn(t *testing.T) {
 	w.AddIssue(ghsim.Issue{Parent: story, Elsewhere: true})
 	w.equal("what closes with a part elsewhere", w.story(story).Closes, []int{3, 5})
 	w.Label(epic, writer, ready)
-	w.says(w.story(epic).Skip, "GH-2 has open sub-issues itself")
+	w.says(w.story(epic).Skip, "GH-2 has open sub-issues of its own")
 }
 
 func TestASubIssueThatIsSentBackIsBuiltAgainAndAllStillClose(t *testing.T) {
@@ -85,7 +85,7 @@ func TestAnIssueWaitsForWhatItsTextOrAnotherRepositoryBlocksItWith(t *testing.T)
 	open, pull := w.report(), w.Add(ghsim.Pull{})
 	n := w.AddIssue(ghsim.Issue{Labels: []string{ready}, Body: fmt.Sprintf("See #9.\n\n**Depends on:** #%d and #%d", pull, open)})
 	w.says(w.story(n).Skip, "GH-3 is blocked by GH-1")
-	w.says(w.warnings, "#2, which is no issue")
+	w.says(w.warnings, "#2, which is not an issue")
 	w.EditIssue(open, func(i *ghsim.Issue) { i.Closed = true })
 	w.equal("what it builds on", w.story(n).After, []string{"GH-1"})
 
@@ -99,7 +99,7 @@ func TestAnIssueWaitsForWhatItsTextOrAnotherRepositoryBlocksItWith(t *testing.T)
 		w.equal(text, story.Skip != "", waits)
 	}
 
-	w.says(w.warnings, "other/shop#3, which is no issue of this repository")
+	w.says(w.warnings, "other/shop#3, which is not an issue of this repository")
 
 	far := w.AddIssue(ghsim.Issue{Elsewhere: true})
 	w.EditIssue(n, func(i *ghsim.Issue) { i.BlockedBy = []int{far} })
@@ -122,7 +122,7 @@ func TestWhatElseWithdrawsAStory(t *testing.T) {
 		"taken out of progress":      func(story, _ int) { w.Unlabel(story, inProgressLabel) },
 		"was taken out of GH-":       func(_, task int) { w.EditIssue(task, func(i *ghsim.Issue) { i.Parent = 0 }) },
 		"was deleted":                func(story, _ int) { w.DeleteIssue(story) },
-		"was freed":                  func(story, _ int) { w.EditIssue(story, func(i *ghsim.Issue) { i.Comments = nil }) },
+		"released ralph's claim":                  func(story, _ int) { w.EditIssue(story, func(i *ghsim.Issue) { i.Comments = nil }) },
 	} {
 		n, b := w.report(ready), w.open(Options{})
 		task := w.AddIssue(ghsim.Issue{Parent: n})

@@ -85,7 +85,7 @@ func TestAnIssueIsBuiltInTheWordsThatWereApproved(t *testing.T) {
 			story := w.story(n)
 			w.equal("the words", []string{story.Title, story.Description}, []string{c.title, c.body})
 			if c.body == "" {
-				w.says(story.Skip, "edited after it was approved", "anew")
+				w.says(story.Skip, "edited after it was approved", "add it again")
 			} else if story.Skip != "" || story.Tasks[0].Description != c.body {
 				t.Errorf("the story is %+v", story)
 			}
@@ -116,7 +116,7 @@ func TestNamingApprovesThePresentWordsAndGoingOnKeepsThem(t *testing.T) {
 	w.Rewrite(n, outsider, planted) // while the gate runs on the base
 	story := w.clean(w.claim(b, n))
 	w.equal("the text", story.Description, "Add a basket.")
-	w.says(w.warnings, "goes by its earlier words", "--restart")
+	w.says(w.warnings, "builds the earlier text", "--restart")
 
 	// The run is killed. Either command goes on with the same words.
 	for _, named := range []string{"", "1"} {

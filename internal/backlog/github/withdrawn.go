@@ -22,7 +22,7 @@ func (b *Backlog) Withdrawn(ctx context.Context, story work.Story) (string, erro
 	}
 	c := now.holder()
 	if c.Checkout == "" || c.Checkout != cmp.Or(b.checkout, story.Holder, c.Checkout) {
-		return "the claim on " + story.Key + " was freed", nil
+		return "somebody released ralph's claim on " + story.Key, nil
 	}
 	if tracker.IsTask(story, story.Key) && now.hasOpenSubIssues() {
 		return story.Key + " was split into sub-issues", nil

@@ -16,7 +16,7 @@ type words struct{ title, body string }
 // without write access, since each one after that would carry it along. Where they cannot be known, lost says so.
 // GitHub's times have whole seconds, and an edit in the second of the approval counts as later.
 func (b *Backlog) approvedWords(ctx context.Context, i issue, at time.Time) (w words, lost string, err error) {
-	anew := fmt.Sprintf("read it, and add the label %s to it anew", b.opts.Label)
+	anew := fmt.Sprintf("read the issue, then remove the label %s and add it again", b.opts.Label)
 	if i.Number == b.named {
 		anew += fmt.Sprintf(" or run `ralph story %d --restart`", i.Number)
 	}
@@ -26,10 +26,10 @@ func (b *Backlog) approvedWords(ctx context.Context, i issue, at time.Time) (w w
 	}
 	body, known, err := b.approvedBody(ctx, i, at)
 	if err != nil || !known {
-		return w, i.key() + " was edited after it was approved, and GitHub no longer has the words that it had then; " + anew, err
+		return w, i.key() + " was edited after it was approved, and GitHub no longer has the text that was approved; " + anew, err
 	}
 	if title != i.Title || body != i.Body {
-		b.warnf("%s was edited after it was approved, by somebody without write access, so ralph goes by its earlier words. To approve the new ones, %s", i.key(), anew)
+		b.warnf("%s was edited by somebody without write access after it was approved, so ralph builds the earlier text. To approve the new text, %s", i.key(), anew)
 	}
 	return words{tagCharacters.ReplaceAllString(title, ""), visible(body)}, "", nil
 }

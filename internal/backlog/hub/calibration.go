@@ -47,7 +47,7 @@ func Calibration(files fs.FS, paths config.Memory) (string, error) {
 func (r *Records) AddLesson(lesson string) (added bool, err error) {
 	lesson = oneLine(lesson)
 	if lesson == "" || len(lesson) > maxNoteLine {
-		return false, work.Faultf(work.Usage, "a lesson has 1 to %d bytes, and this one has %d; say what was misjudged and what the right verdict is", maxNoteLine, len(lesson))
+		return false, work.Faultf(work.Usage, "a lesson must have 1 to %d bytes, and this one has %d; say what was misjudged and what the right verdict is", maxNoteLine, len(lesson))
 	}
 	err = r.inCheckout(func(root *os.Root) error {
 		return edit(root, r.paths.Calibration, freshPage(r.paths.Calibration, "Reviewer calibration"), func(p page) string {

@@ -57,7 +57,7 @@ func planFromDescription(story work.Story) (rows []work.QARow, cause string) {
 	// A finished sub-task is no longer read, so its plan would vanish from the pull request with the next update.
 	for _, task := range story.Tasks {
 		if own, _ := describedPlan(task.Key, task.Description); own.found && !p.found {
-			return nil, cause + "; move the plan of " + task.Key + " there"
+			return nil, cause + "; move the QA plan of " + task.Key + " into that description"
 		}
 	}
 	return nil, cause

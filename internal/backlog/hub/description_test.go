@@ -101,7 +101,7 @@ func TestWhereThePlanComesFrom(t *testing.T) {
 		}
 	}
 	brief, err := New("", paths).Brief(fstest.MapFS{}, work.Story{Key: "SHOP-1", Tasks: []work.Task{{Key: "SHOP-2", Description: other}}})
-	if err != nil || !strings.HasSuffix(brief.Skip, "move the plan of SHOP-2 there") {
+	if err != nil || !strings.HasSuffix(brief.Skip, "move the QA plan of SHOP-2 into that description") {
 		t.Errorf("a sub-task's plan gave %q, %v", brief.Skip, err)
 	}
 }

@@ -54,9 +54,9 @@ func (p *plan) item(li *html.Node) {
 	p.flush()
 	switch row, ok := divided(strings.Join(parts, "\n"), firstLink(li)); {
 	case !ok:
-		p.ignore(strings.Join(parts, " "), `does not read as "URL → action → expected result"`)
+		p.ignore(strings.Join(parts, " "), `is not written as "URL → action → expected result"`)
 	case p.past && !wholeRow(li):
-		p.ignore(strings.Join(parts, " "), "stands under a later title, and lacks a URL or an action")
+		p.ignore(strings.Join(parts, " "), "is under a later heading, and lacks a URL or an action")
 	default:
 		p.add(row)
 	}

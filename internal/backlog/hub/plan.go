@@ -190,7 +190,7 @@ func (p *plan) add(row work.QARow) {
 	switch {
 	case row == work.QARow{}:
 	case placeholder:
-		p.ignore(shown, "still holds a placeholder")
+		p.ignore(shown, "still contains a placeholder")
 	case row.Expected == "":
 		p.ignore(shown, "has no expected result")
 	case cmp.Or(row.URL, row.Action) == "":

@@ -92,7 +92,7 @@ func TestAnUnfitHubIsSkippedWithFileAndCause(t *testing.T) {
 		{"SHOP-1-a.html", table("<tr><td>/a<td>[action]<td>[expected result]"), "placeholder"},
 		{"SHOP-1-a.html", table("<tr><td>/a<td>Open<td>–"), "no expected result"},
 		{"SHOP-1-a.html", "<h2>QA Plan</h2><table><tr><th>Who<th>When<tr><td>a<td>b</table>", "does not name the columns"},
-		{"SHOP-1-a.md", "## QA Plan\n- click around\n", "does not read as"},
+		{"SHOP-1-a.md", "## QA Plan\n- click around\n", "is not written as"},
 		{"SHOP-1-a.md", "```\n" + mdHub + "```\n", "no section"},
 		{"SHOP-1-a.html", htmlHub + "Gr\xf6\xdfe", "UTF-8"},
 		{"SHOP-1-a.html", table(strings.Repeat("<tr><td>/a<td>b<td>c", maxRows+1)), "more than 500 rows"},

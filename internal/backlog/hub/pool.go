@@ -42,7 +42,7 @@ func withFolderView(p page) string {
 		return p.source
 	}
 	folder := "./" + url.PathEscape(path.Base(poolFolder(p.name))) + "/"
-	const hint = "Each story adds its finds to a file of its own in %s. %s copies the merged ones into this page."
+	const hint = "Each story adds its refactoring ideas to a file of its own in %s. %s copies those of merged stories into this page."
 	if p.markdown() {
 		view := fmt.Sprintf(hint, "[this folder]("+folder+")", "`ralph hub pool --collect`")
 		return insert(p.source, len(p.source), "\n"+poolMarker+"\n\n"+view+"\n")

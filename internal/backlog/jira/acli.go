@@ -22,7 +22,7 @@ type acli struct {
 
 func (a *acli) login(context.Context) (user, error) {
 	if a.opts.Sandbox == nil {
-		return user{}, errors.New("the acli driver was given nowhere to run")
+		return user{}, errors.New("the acli driver has no runtime to run acli in")
 	}
 	// Every job logs in, so the first request shows a bad token.
 	return user{Email: a.opts.Credentials.JiraEmail}, nil

@@ -122,7 +122,7 @@ func (c claim) marker() string {
 func (b *Backlog) claimBody(c claim) adf.Node {
 	text := tracker.ClaimText(c.Checkout)
 	if c.Ended {
-		text = fmt.Sprintf("ralph has let go of this story in `%s`.", c.Checkout)
+		text = fmt.Sprintf("ralph is no longer working on this story in `%s`.", c.Checkout)
 	}
 	return b.markedBody(text, c.marker())
 }

@@ -110,7 +110,7 @@ func TestAPersonFreesADeadMachinesClaim(t *testing.T) {
 		}
 		for _, b := range []*jira.Backlog{dead, restarted} {
 			s.ok(b.Settle(t.Context(), "SHOP-2", work.StatusOpen))
-			s.withdrawn(b, story, "the claim on SHOP-1 was freed")
+			s.withdrawn(b, story, "somebody released ralph's claim on SHOP-1")
 		}
 		s.statuses(jirasim.InProgress, jirasim.InProgress)
 	}

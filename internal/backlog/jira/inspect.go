@@ -127,7 +127,7 @@ func (in *Inspection) try(ctx context.Context, w *walker, needs ...destination) 
 		case err != nil:
 			return err
 		case !to.goal.has(route[len(route)-1].To):
-			in.Doubts = append(in.Doubts, fmt.Sprintf("%s has no transition from %s to %s; a run tries by way of %s, where no issue shows the way on",
+			in.Doubts = append(in.Doubts, fmt.Sprintf("%s has no transition from %s to %s; a run will try to get there through %s, but ralph found no issue in that status to check its transitions with",
 				from.Issue, from.From, to.goal, targets(route)))
 		}
 	}

@@ -47,7 +47,7 @@ func TestALabelThatSelectsNothingIsPointedOut(t *testing.T) {
 	for _, key := range keys {
 		story, err := b.Story(t.Context(), key)
 		s.ok(err)
-		reason, _, _ := strings.Cut(strings.TrimPrefix(story.Skip, "the label ready-for-agent selects nothing on "), ";")
+		reason, _, _ := strings.Cut(strings.TrimPrefix(story.Skip, "the label ready-for-agent has no effect on "), ";")
 		got = append(got, taskKeys(story)+reason)
 	}
 	if want := []string{"SHOP-2 SHOP-3", "a story that has sub-tasks", "an epic"}; !slices.Equal(got, want) {

@@ -142,12 +142,12 @@ func (s settling) finish(ctx context.Context) error {
 	if !isStuck(stuck) {
 		return stuck
 	}
-	s.opts.Warn(stuck.Error() + "; move it yourself")
+	s.opts.Warn(stuck.Error() + "; move the issue yourself")
 	undo, err := s.flag(ctx, s.now)
 	if err != nil {
 		return err
 	}
-	return s.tell(ctx, fmt.Sprintf("ralph has built this, but %v.\n\nMove it there yourself. If you only %s, ralph builds it again.", stuck, undo))
+	return s.tell(ctx, fmt.Sprintf("ralph has built this, but %v.\n\nMove the issue to that status yourself. If you only %s and do not move it, ralph will build it again.", stuck, undo))
 }
 
 // tell comments once for each claim.

@@ -136,9 +136,9 @@ func (b *Backlog) uselessLabel(parent issue, tasks []issue) string {
 	case len(tasks) > 0 || !parent.labelled(b.cfg.Label):
 		return ""
 	case parent.epic():
-		return fmt.Sprintf("the label %s selects nothing on an epic; put it on the issues that ralph should build", b.cfg.Label)
+		return fmt.Sprintf("the label %s has no effect on an epic; put it on the issues that ralph should build", b.cfg.Label)
 	}
-	return fmt.Sprintf("the label %s selects nothing on a story that has sub-tasks; put it on those that ralph should build", b.cfg.Label)
+	return fmt.Sprintf("the label %s has no effect on a story that has sub-tasks; put it on the sub-tasks that ralph should build", b.cfg.Label)
 }
 
 // waitReason names the assignee or the open issue that keeps the story from being taken now, or "".

@@ -49,7 +49,7 @@ func (b *Backlog) walk(ctx context.Context, now issue, to destination, beforeEnt
 	if errors.Is(err, errRefused) && !origin.has(w.at) {
 		switch back := w.follow(ctx, destination{origin, to.explore}); {
 		case errors.Is(back, errRefused):
-			err = fmt.Errorf("%w; it is left in %s, from where no transition leads back", err, w.at.Name)
+			err = fmt.Errorf("%w; the issue is left in %s, since no transition leads back from there", err, w.at.Name)
 		case back != nil:
 			err = back
 		}

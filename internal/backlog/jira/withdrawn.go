@@ -26,7 +26,7 @@ func (b *Backlog) Withdrawn(ctx context.Context, story work.Story) (string, erro
 			c = holder(now)
 			if held := cmp.Or(b.held[key], b.checkout, story.Holder); held != "" && held != c.Checkout {
 				b.held[key] = held // so that Settle leaves the story alone too
-				return "the claim on " + key + " was freed", nil
+				return "somebody released ralph's claim on " + key, nil
 			}
 		}
 		if now.storyKey() != story.Key {

@@ -81,7 +81,7 @@ func resolve(cfg config.Jira, all statusSet) (*workflow, error) {
 		if len(*role.set) == 0 && !optional {
 			var hint string
 			if role.set == &flow.blocked {
-				hint = `. With status-blocked = "", ralph flags a blocked issue`
+				hint = `. With status-blocked = "", ralph flags a blocked issue instead of moving it`
 			}
 			return nil, work.Faultf(work.Usage, "jira.%s is %q, but project %s has no such status; it has: %s%s",
 				role.setting, role.name, cfg.Project, all, hint)

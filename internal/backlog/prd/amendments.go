@@ -69,14 +69,14 @@ func (s *Story) amended(original string) bool {
 // Amend records the amendment, changes the criteria and opens the story again.
 func (s *Story) Amend(a work.Amendment) error {
 	if s.planned() {
-		return fmt.Errorf("line %d: story %s has no criteria in the file, since its plan gives them; change its text instead", s.Line, s.ID)
+		return fmt.Errorf("line %d: task %s has no criteria in the file to amend, since ralph derives them when it plans the task; change the task's text instead", s.Line, s.ID)
 	}
 	criteria, err := a.Apply(s.Criteria, s.Amendments)
 	if err == nil {
 		a, err = parseAmendment(amendmentJSON(a))
 	}
 	if err != nil {
-		return fmt.Errorf("story %s: %w", s.ID, err)
+		return fmt.Errorf("task %s: %w", s.ID, err)
 	}
 	s.Criteria, s.Amendments = criteria, append(s.Amendments, a)
 	if s.shared {

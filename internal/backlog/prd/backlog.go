@@ -225,7 +225,7 @@ func (b *Backlog) Name() string { return work.PRDBacklog(b.Key) }
 // Check refuses a PRD that is invalid, or whose work would be committed on the base.
 func (b *Backlog) Check(context.Context) error {
 	if b.Branch == b.Base {
-		return work.Faultf(work.Usage, "%s: branchName is the base, %s, on which ralph never commits; name another branch or leave it out", b.prd.Path, b.Base)
+		return work.Faultf(work.Usage, "%s: branchName is the base branch, %s, on which ralph never commits; name another branch or leave it out", b.prd.Path, b.Base)
 	}
 	_, err := b.Document()
 	return cmp.Or(b.checkCommitted(), err)

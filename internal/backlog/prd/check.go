@@ -71,12 +71,12 @@ func (d *Document) parseReconciliation(file *reader) error {
 func (d *Document) parseChecks(r *reader) error {
 	for _, id := range r.names {
 		if d.Story(id) == nil {
-			r.failf("%q is no story", id)
+			r.failf("%q is not a task of this PRD", id)
 		}
 		for i, raw := range r.list(id) {
 			check, err := parseCheck(raw)
 			if err != nil {
-				r.failf("story %s: check %d: %w", id, i+1, err)
+				r.failf("task %s: check %d: %w", id, i+1, err)
 			}
 			d.reconciliation.checks[id] = append(d.reconciliation.checks[id], check)
 		}
@@ -102,7 +102,7 @@ func parseCheck(raw json.RawMessage) (Check, error) {
 		r.failf("type must be %s, %s or %s, not %.40q", fileExists, fileContains, gitGrep, c.Type)
 	}
 	if c.Path != "" && !filepath.IsLocal(c.Path) {
-		r.failf("path %q must lie inside the repository", c.Path)
+		r.failf("path %q must be inside the repository", c.Path)
 	}
 	if strings.HasPrefix(c.Ref, "-") {
 		r.failf("ref %q must not start with a dash", c.Ref)

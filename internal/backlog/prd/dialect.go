@@ -156,13 +156,13 @@ func (d *Document) doubtState(s *Story, r *reader) {
 		if !d.released {
 			r.failIn(statusField, "%s; %s", doubt, advice)
 		}
-		d.remark(d.lineAt(status.Index), "story %s: %s, so it is built; %s", s.ID, doubt, advice)
+		d.remark(d.lineAt(status.Index), "task %s: %s, so the task will be built; %s", s.ID, doubt, advice)
 	}
 	for _, name := range r.names {
 		value := r.values[name]
 		says := statusState(wordDividers.Replace(strings.ToLower(value.Str)))
 		if likeState.MatchString(name) && (value.Bool() || says != "" && says != Open) {
-			d.remark(d.lineAt(value.Index), "story %s is built, since ralph does not read %s: %s; to say otherwise, give it a status and %s",
+			d.remark(d.lineAt(value.Index), "task %s will be built, since ralph does not read %s: %s; if the task is finished, give it a status field and %s",
 				cmp.Or(s.ID, s.Title), name, value.Raw, advice)
 		}
 	}
@@ -218,7 +218,7 @@ func readCriteria(r *reader, name string) (criteria []string) {
 			text, r.used[name] = readerOf(item).words("text", "criterion", "description", "title"), false
 		}
 		if blank(text) {
-			r.failIn(name, "%s: number %d is empty, or is no text", name, i+1)
+			r.failIn(name, "%s: number %d is empty, or is not text", name, i+1)
 		}
 		criteria = append(criteria, text)
 	}

@@ -128,13 +128,13 @@ func (d *Document) remark(line int, format string, args ...any) {
 // An id that is taken is an error, unless mayRename is set.
 func (d *Document) enter(s *Story, mayRename bool) error {
 	if len(d.Stories) >= maxStories {
-		return fmt.Errorf("line %d: it has more than %d stories", s.Line, maxStories)
+		return fmt.Errorf("line %d: it has more than %d tasks", s.Line, maxStories)
 	}
 	given := s.ID
 	id := cmp.Or(given, "T-"+digest(norm.NFC.String(clip.Line(s.Title)))[:6])
 	first := d.Story(id)
 	if first != nil && given != "" && !mayRename {
-		return fmt.Errorf("line %d: story %s: id is used twice, first in line %d", s.Line, id, first.Line)
+		return fmt.Errorf("line %d: task %s: id is used twice, first in line %d", s.Line, id, first.Line)
 	}
 	s.ID = id
 	for n := 2; d.Story(s.ID) != nil; n++ {

@@ -81,7 +81,7 @@ func draftText(branch, task string, draft work.Draft) ([]byte, error) {
 	d := &Document{dialect: dialect{shared: true, grows: true}}
 	for i, story := range draft.Stories {
 		if _, err := d.add(story); err != nil {
-			return nil, fmt.Errorf("the drafted PRD is invalid: story number %d: %w; reword the task", i+1, err)
+			return nil, fmt.Errorf("the drafted PRD is invalid: task number %d: %w; reword the text of --task", i+1, err)
 		}
 	}
 	fields := newObject([]member{
@@ -129,7 +129,7 @@ func (o Options) draftName(branch string) (string, error) {
 			return filepath.Join(o.Repo.Dir, name), nil
 		}
 	}
-	return "", work.Faultf(work.Usage, "%q hold other PRDs; name a new file with --prd", draftNames(branch))
+	return "", work.Faultf(work.Usage, "%q already contain other PRDs; name a new file with --prd", draftNames(branch))
 }
 
 // OnBranch opens the PRD that was drafted for a branch: as the branch has it, or else as it is kept outside. It returns nil when there is none.

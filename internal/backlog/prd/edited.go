@@ -21,8 +21,8 @@ func (o Options) RefuseUnknownEdit(copies map[string][]byte, copiesFile string) 
 			absolute = filepath.Join(o.Repo.Dir, name)
 		}
 		if now, err := os.ReadFile(absolute); err == nil && filepath.Base(name) != progressName && asksOtherwise(absolute, data, now) {
-			return work.Faultf(work.Broken, "%s has changed since the job in which the last run was killed, and ralph cannot tell whether you or the agent changed it; "+
-				"make it say what you want built, delete %s, and run again", name, copiesFile)
+			return work.Faultf(work.Broken, "%s has changed since the last run was killed, and ralph cannot tell whether you or the agent changed it; "+
+				"check that the file says what you want built, delete %s, and run again", name, copiesFile)
 		}
 	}
 	return nil

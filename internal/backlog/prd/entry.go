@@ -51,13 +51,13 @@ func (e *entry) isReleased() bool {
 func (d *Document) readEntry(e *entry) error {
 	s := d.parseStory(e.reader, e)
 	if e.err != nil {
-		return fmt.Errorf("line %d: story %s: %w", d.lineAt(e.failedAt), cmp.Or(s.ID, fmt.Sprint("number ", e.number)), e.err)
+		return fmt.Errorf("line %d: task %s: %w", d.lineAt(e.failedAt), cmp.Or(s.ID, fmt.Sprint("number ", e.number)), e.err)
 	}
 	if e.story = s; e.parent != nil {
 		d.inherit(s, e.parent.story)
 	}
 	if e.empty {
-		d.remark(s.Line, "%.60q lists no story, so nothing of it is built", s.Title)
+		d.remark(s.Line, "%.60q lists no tasks, so nothing is built for it", s.Title)
 		return nil
 	}
 	if len(e.parts) == 0 {
@@ -71,7 +71,7 @@ func (d *Document) readEntry(e *entry) error {
 		e.stories = append(e.stories, part.stories...)
 	}
 	if s.State == Open && len(s.marks) > 0 && !slices.ContainsFunc(e.stories, func(part *Story) bool { return part.State == Open || part.State == Built || part.putOff }) {
-		d.remark(s.Line, "%s is open and all its parts are done or dropped, so nothing of it is built; add a part for what is missing", cmp.Or(s.ID, s.Title))
+		d.remark(s.Line, "%s is open and all its parts are done or dropped, so nothing is built for it; add a part for what is missing", cmp.Or(s.ID, s.Title))
 	}
 	d.groups = append(d.groups, group{s.marks, e.stories})
 	return nil
@@ -86,7 +86,7 @@ func (d *Document) parseStory(r *reader, e *entry) *Story {
 		r.failf("id is missing or empty")
 	} else if s.ID != "" && !validID(s.ID) {
 		if isStory {
-			r.failIn(name, "id %.80q must be up to %d letters and digits, which single dots, dashes or underscores may join", s.ID, maxID)
+			r.failIn(name, "id %.80q must be up to %d letters and digits, optionally joined by single dots, dashes or underscores", s.ID, maxID)
 		}
 		s.ID = ""
 	}
@@ -126,7 +126,7 @@ func (d *Document) readCriteria(s *Story, r *reader) {
 		s.Criteria = readCriteria(r, names[0])
 	}
 	if len(names) > 1 {
-		d.remark(d.lineAt(r.values[names[1]].Index), "story %s has both %s and %s; the first gives the criteria, and the agent reads the other", s.ID, names[0], names[1])
+		d.remark(d.lineAt(r.values[names[1]].Index), "task %s has both %s and %s; ralph takes the criteria from the first, and gives the second to the agent as background", s.ID, names[0], names[1])
 	}
 	if d.shared {
 		s.readAmendments(r)
@@ -146,7 +146,7 @@ func (d *Document) readState(s *Story, r *reader) {
 	switch {
 	case done >= 0 && open >= 0:
 		s.State, s.unbound = Built, true
-		d.remark(s.Line, "story %s is finished by its field %s and open by %s, so it is reviewed and not built again; make them agree",
+		d.remark(s.Line, "task %s is finished according to its field %s but open according to %s, so ralph reviews it and does not build it again; make the two fields agree",
 			cmp.Or(s.ID, s.Title), s.marks[done].field, s.marks[open].field)
 	case saying(Built) >= 0, done >= 0 && d.shared:
 		s.State, s.unbound = Built, true
@@ -182,6 +182,6 @@ func (d *Document) inherit(s, whole *Story) {
 		s.State, s.putOff, s.Why = Skipped, whole.putOff, "it is a part of "+cmp.Or(whole.ID, name)+", which is skipped"
 	case whole.State == Done:
 		s.State, s.Why = Skipped, "it is a part of "+cmp.Or(whole.ID, name)+", which is done"
-		d.remark(s.Line, "%s is open, but %s; open that to have it built", cmp.Or(s.ID, s.Title), s.Why)
+		d.remark(s.Line, "%s is open, but %s; reopen the larger task to have this part built", cmp.Or(s.ID, s.Title), s.Why)
 	}
 }

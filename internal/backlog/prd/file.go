@@ -27,7 +27,7 @@ func Find(files fs.FS, session string) (string, error) {
 	names := []string{"prd.json", ".omc/prd.json"}
 	if session != "" {
 		if !filepath.IsLocal(session) || strings.ContainsAny(session, `/\`) {
-			return "", work.Faultf(work.Usage, "session %q is no id; give the name of a folder in .omc/state/sessions", session)
+			return "", work.Faultf(work.Usage, "%q is not a session id; give the name of a folder in .omc/state/sessions", session)
 		}
 		names = append([]string{path.Join(".omc/state/sessions", session, "prd.json")}, names...)
 	}

@@ -68,10 +68,10 @@ func TestDialectsAreReadAndTickedInTheirOwnWay(t *testing.T) {
 		},
 		{
 			`{"phases":[{"id":"P1","name":"p","status":"open","tasks":[{"id":1,"name":"a","status":"open"}]},{"id":"P2","name":"q","tasks":[]}]}`,
-			"P1.1:open", `"q" lists no story`, []string{"open", "done"},
+			"P1.1:open", `"q" lists no tasks`, []string{"open", "done"},
 		},
 		{
-			taskMasterFile, "3:skipped 4:skipped 5:built 2.1:done 1.2:open 1.1:open 1.3:skipped", "the tag master is read, and not next",
+			taskMasterFile, "3:skipped 4:skipped 5:built 2.1:done 1.2:open 1.1:open 1.3:skipped", "reads the tag master, and ignores next",
 			[]string{`"pending", "details"`, `"done", "details"`, "in-progress", "done", `["2.1"], "status": "pending"`, `["2.1"], "status": "done"`, "review", "done"},
 		},
 	} {
@@ -276,7 +276,7 @@ func TestWhatTheFirstReleaseAcceptedIsNeverRefused(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ source, want, remark string }{
 		{prdOf("", story("A", `,"status":"ready_for_dev"`)), "A:open", `status "ready_for_dev" does not say`},
-		{prdOf("", story("US-2", `,"dependencies":["US-1"]`)), "US-2:open", `names "US-1", which is no story`},
+		{prdOf("", story("US-2", `,"dependencies":["US-1"]`)), "US-2:open", `names "US-1", which is not a task of this file`},
 		{prdOf("", story("A", `,"dependencies":["B"]`), story("B", `,"blockedBy":["A"]`)), "A:open B:open", "A -> B -> A"},
 		{prdOf("", story("A", `,"dependsOn":["B"]`), story("B", `,"dependencies":["A"]`)), "B:open A:open", "A -> B -> A"},
 	} {
@@ -291,7 +291,7 @@ func TestWhatTheFirstReleaseAcceptedIsNeverRefused(t *testing.T) {
 func TestMoreFieldsBesidePassesLeaveItTheSharedFormat(t *testing.T) {
 	t.Parallel()
 	d := parsed(t, prdOf("", story("A", `,"passes":false,"status":"todo","dependencies":["B"]`), story("B", `,"passes":true,"status":"todo"`), story("C", "")))
-	wantAll(t, remarks(d), "story B is finished by its field passes and open by status")
+	wantAll(t, remarks(d), "task B is finished according to its field passes but open according to status")
 	equal(t, "the stories", summary(d), "B:built A:open C:open")
 	finishAll(d)
 	wantAll(t, written(t, d), `"status":"done"`)
@@ -308,8 +308,8 @@ func TestDoubtsAboutOrderAndStateAreTold(t *testing.T) {
 		{"prd.json", `[{"id":1,"title":"a","done":false,"blocked":false,"state":"open"}]`, "1:open", "[]"},
 		{"tasks.json", `{"master":{"tasks":[{"id":2,"title":"b","dependencies":[3,4.0]},{"id":4,"title":"d"},
 			{"id":3.0,"title":"c","subtasks":[{"id":1,"title":"e","dependencies":[2]},{"id":2,"title":"f"}]}]}}`, "4:open 3.2:open 3.1:open 2:open", "[]"},
-		{"tasks.json", `{"master":{"tasks":[{"id":1,"title":"a","status":"pending","subtasks":[{"id":1,"title":"b","status":"cancelled"}]}]}}`, "1.1:skipped", "nothing of it is built"},
-		{"tasks.md", "- [ ] T001 A (depends on T099)\n", "T001:open", "T099, which is no task"},
+		{"tasks.json", `{"master":{"tasks":[{"id":1,"title":"a","status":"pending","subtasks":[{"id":1,"title":"b","status":"cancelled"}]}]}}`, "1.1:skipped", "nothing is built for it"},
+		{"tasks.md", "- [ ] T001 A (depends on T099)\n", "T001:open", "T099, which is not a task"},
 	} {
 		d, err := Parse(c.name, []byte(c.source))
 		must(t, err)

@@ -59,7 +59,7 @@ func listName(file *reader) string {
 	}
 	names := slices.DeleteFunc(slices.Clone(listNames), func(name string) bool { return !file.values[name].Get("0").IsObject() || !file.values[name].IsArray() })
 	if len(names) > 1 {
-		file.failIn(names[1], "has both %s and %s, and ralph cannot tell which to build; name that one userStories", names[0], names[1])
+		file.failIn(names[1], "has both %s and %s, and ralph cannot tell which to build; rename the list to build to userStories", names[0], names[1])
 	}
 	for _, name := range groupListNames {
 		if slices.ContainsFunc(itemsOf(file.values[name]), func(item gjson.Result) bool { return readerOf(item).first(listNames...) != "" }) {
@@ -73,7 +73,7 @@ func listName(file *reader) string {
 func (d *Document) readList(name string, list gjson.Result) error {
 	items := itemsOf(list)
 	if len(items) == 0 || len(items) > maxStories {
-		return fmt.Errorf("line %d: %s must list 1 to %d stories, and lists %d", d.lineAt(list.Index), cmp.Or(name, "the file"), maxStories, len(items))
+		return fmt.Errorf("line %d: %s must list 1 to %d tasks, and lists %d", d.lineAt(list.Index), cmp.Or(name, "the file"), maxStories, len(items))
 	}
 	d.taskMaster = d.tag != "" || name == "tasks" && slices.ContainsFunc(items, isTaskMasters)
 	var partNames []string
@@ -95,7 +95,7 @@ func (d *Document) readList(name string, list gjson.Result) error {
 		}
 	}
 	if len(d.Stories) == 0 {
-		return fmt.Errorf("line %d: %s lists no story", d.lineAt(list.Index), name)
+		return fmt.Errorf("line %d: %s lists no tasks", d.lineAt(list.Index), name)
 	}
 	return d.link(entries)
 }

@@ -31,7 +31,7 @@ func Kept(branch string, options Options) (*Backlog, error) {
 		}
 		b, err := Load(name, options)
 		if err == nil && b.Branch != branch {
-			return nil, work.Faultf(work.Usage, "%s: branchName must stay %s, by which ralph finds this draft; for another branch, copy the file and name it with --prd", name, branch)
+			return nil, work.Faultf(work.Usage, "%s: branchName must stay %s, because ralph finds this draft by that name; for another branch, copy the file and name it with --prd", name, branch)
 		} else if err == nil {
 			b.source = b.prd.absolute()
 		}

@@ -28,7 +28,7 @@ func (d *Document) link(entries []*entry) error {
 		return err
 	}
 	if _, cycle := d.order(); cycle != nil {
-		d.remark(d.lineAt(d.listSpan.start), "only priority and dependsOn give the order, because of %v", cycle)
+		d.remark(d.lineAt(d.listSpan.start), "the tasks are ordered by priority and dependsOn alone, because the other links between them cannot all be followed: %v", cycle)
 		l.fields = dependencyNames[:1]
 		return l.link(entries, nil)
 	}
@@ -127,10 +127,10 @@ func (l linker) unknown(e *entry, field string, item reference) error {
 	id, line := item.id, l.lineAt(item.at)
 	open := slices.ContainsFunc(e.stories, func(s *Story) bool { return s.State == Open })
 	if l.shared && field == "dependsOn" || open && (field == "dependsOn" || l.taskMaster || l.shapes[shapeOf(id)] && !l.released) {
-		return fmt.Errorf("line %d: story %s: %s names %.80q, which is no story", line, e.story.ID, field, id)
+		return fmt.Errorf("line %d: task %s: %s names %.80q, which is not a task of this file", line, e.story.ID, field, id)
 	}
 	if open {
-		l.remark(line, "story %s: %s names %.80q, which is no story; the agent reads it, and it does not change the order", e.story.ID, field, id)
+		l.remark(line, "task %s: %s names %.80q, which is not a task of this file; the agent sees that entry, but it does not change the order", e.story.ID, field, id)
 	}
 	e.story.Others = append(e.story.Others, Field{field, id})
 	return nil

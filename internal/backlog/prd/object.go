@@ -112,7 +112,7 @@ func checkSyntax(data []byte) error {
 			depth--
 		}
 	}
-	return fmt.Errorf("is nested more than %d deep", maxDepth)
+	return fmt.Errorf("is nested more than %d levels deep", maxDepth)
 }
 
 // layout is how the last member of an object, or the last item of a list, is written.

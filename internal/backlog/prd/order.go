@@ -47,7 +47,7 @@ func (d *Document) cycle(waiting []*Story) error {
 	var trail []string
 	for s := waiting[0]; ; {
 		if at := slices.Index(trail, s.ID); at >= 0 {
-			return fmt.Errorf("line %d: story %s: its dependencies make a cycle: %s -> %[2]s", s.Line, s.ID, strings.Join(trail[at:], " -> "))
+			return fmt.Errorf("line %d: task %s: its dependencies make a cycle: %s -> %[2]s", s.Line, s.ID, strings.Join(trail[at:], " -> "))
 		}
 		trail = append(trail, s.ID)
 		for _, id := range s.DependsOn {

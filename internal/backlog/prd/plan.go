@@ -61,7 +61,7 @@ func (d *Document) readPlan(name string) error {
 	for _, s := range d.Stories {
 		s.DependsOn = slices.DeleteFunc(s.DependsOn, func(id string) bool {
 			if d.Story(id) == nil && s.State == Open {
-				d.remark(s.Line, "%s depends on %s, which is no task of this file, so it does not wait for that", s.ID, id)
+				d.remark(s.Line, "%s depends on %s, which is not a task of this file, so ralph ignores that dependency", s.ID, id)
 			}
 			return id == s.ID || d.Story(id) == nil
 		})

@@ -61,5 +61,5 @@ func (b *Backlog) checkCommitted() error {
 		return err
 	}
 	return work.Faultf(work.Usage, "%s was changed in commit %.12s, which the run would not start from; "+
-		"bring that to %s, and push it unless the run has --no-pr, or name your branch with --base", name, unseen, b.Base)
+		"merge that commit into %s (and push it, unless you use --no-pr), or name your branch with --base", name, unseen, b.Base)
 }

@@ -41,7 +41,7 @@ func TestAMergedBranchAloneCompletesNothing(t *testing.T) {
 	b := loaded(t, repo, "prd.json")
 	stale, err := b.Watch(LastRun{})
 	must(t, err)
-	wantAll(t, b.Warning(stale), "2 of 2 stories are open", "ago", "its branch ralph/shop is merged")
+	wantAll(t, b.Warning(stale), "2 of 2 tasks are open", "ago", "its branch ralph/shop is merged")
 	must(t, b.Open(t.Context(), work.Story{}))
 	_, err = b.Reconcile(stale)
 	must(t, err)

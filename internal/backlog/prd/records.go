@@ -114,7 +114,7 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 			return nil, err
 		}
 	} else if len(entry.Amendments) > 0 || entry.Verified != nil {
-		return nil, fmt.Errorf("story %q is gone; put it back, or start again with `ralph story %s --restart`", entry.Task, b.Key)
+		return nil, fmt.Errorf("task %q is no longer in the PRD; put it back, or start again with `ralph story %s --restart`", entry.Task, b.Key)
 	}
 	for _, s := range d.Stories {
 		switch {
@@ -152,7 +152,7 @@ func (b *Backlog) applyToStory(s *Story, entry work.Entry) (remarks []string, er
 		s.setState(Built)
 		remarks = append(remarks, s.ID+" passes")
 	default:
-		remarks = append(remarks, s.ID+" does not pass: what was verified is not its active criteria")
+		remarks = append(remarks, s.ID+" does not pass: its criteria in the PRD differ from those that were verified")
 	}
 	return remarks, nil
 }

@@ -61,7 +61,7 @@ func (d *Document) readSide(data []byte, err error) error {
 		}
 		for i, a := range s.side.Amendments {
 			if _, err := parseAmendment(amendmentJSON(a)); err != nil {
-				return fmt.Errorf("story %s: amendment %d: %w", s.ID, i+1, err)
+				return fmt.Errorf("task %s: amendment %d: %w", s.ID, i+1, err)
 			}
 			// One whose original a person has since reworded has nothing left to say.
 			if criteria, err := a.Apply(s.Criteria, s.Amendments); err == nil {

@@ -29,7 +29,7 @@ func (s Staleness) Stale() bool { return s.Unfinished > 0 && len(s.Signals) > 0 
 
 // Warning tells a person of the stale PRD.
 func (b *Backlog) Warning(s Staleness) string {
-	return fmt.Sprintf("%s is stale: %d of %d stories are open, it was last changed %s ago, and %s; see `ralph prd status` and `ralph prd reconcile`",
+	return fmt.Sprintf("%s may be out of date (stale): %d of %d tasks are open, it was last changed %s ago, and %s. `ralph prd status` lists the tasks, and `ralph prd reconcile` marks those whose checks show that they are done",
 		b.prd.Path, s.Unfinished, s.Stories, s.Age.Round(time.Second), strings.Join(s.Signals, ", and "))
 }
 

@@ -32,7 +32,7 @@ func (d *Document) chooseTag(file *reader, current string) *reader {
 	tags := slices.DeleteFunc(slices.Clone(file.names), func(name string) bool { return !file.values[name].Get("tasks").IsArray() })
 	switch {
 	case len(tags) == 0:
-		file.failf("has no list of stories; ralph looks for %s, or a bare array", strings.Join(listNames, ", "))
+		file.failf("has no list of tasks; ralph looks for %s, or a bare array", strings.Join(listNames, ", "))
 		return file
 	case slices.Contains(tags, current):
 		d.tag = current
@@ -52,7 +52,7 @@ func (d *Document) chooseTag(file *reader, current string) *reader {
 		if !file.values[d.tag].Get("tasks.0").Exists() {
 			file.failIn(d.tag, "the tag %s has no tasks; choose one of %s with `task-master use-tag`", d.tag, clip.List(others, 10))
 		}
-		d.remark(line, "the tag %s is read, and not %s; `task-master use-tag` chooses another", d.tag, clip.List(others, 10))
+		d.remark(line, "ralph reads the tag %s, and ignores %s; choose another tag with `task-master use-tag`", d.tag, clip.List(others, 10))
 	}
 	return readerOf(file.values[d.tag])
 }

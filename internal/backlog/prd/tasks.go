@@ -26,7 +26,7 @@ func (b *Backlog) Story(_ context.Context, key string) (work.Story, error) {
 		return work.Story{}, err
 	}
 	if key != b.Key && d.Story(key) == nil {
-		return work.Story{}, work.Faultf(work.Usage, "%s has the key %s and no story %q; `ralph prd status` lists its stories", b.prd.Path, b.Key, key)
+		return work.Story{}, work.Faultf(work.Usage, "%s has the key %s and no task %q; `ralph prd status` lists its tasks", b.prd.Path, b.Key, key)
 	}
 	story := work.Story{
 		Key: b.Key, Branch: b.Branch, Title: clip.Chars(clip.Line(d.title()), 100), Description: d.fullDescription(),

@@ -232,7 +232,7 @@ func freedClaim(t trial) {
 	story := t.story(keys[0])
 	b := t.claim(story, laptop, true)
 	t.say(keys[0], "`"+tracker.FreePhrase+"`")
-	t.says("how it was withdrawn", t.withdrawn(b, story), "freed")
+	t.says("how it was withdrawn", t.withdrawn(b, story), "released ralph's claim")
 
 	freed := t.story(keys[0])
 	t.equal("the comments for the agent", len(freed.Comments), 0)

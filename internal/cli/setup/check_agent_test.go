@@ -37,10 +37,10 @@ func TestDoctorSaysWhichCredentialIsBilled(t *testing.T) {
 		isolated, passes  bool
 	}{
 		"ANTHROPIC_API_KEY will be billed, by usage": {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k", passes: true},
-		"it wins over CLAUDE_CODE_OAUTH_TOKEN":       {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
+		"it takes precedence over CLAUDE_CODE_OAUTH_TOKEN":       {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
 		"subscription behind":                        {claude: loggedOut, variables: "CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
 		"own login will be billed":                   {claude: loggedIn, passes: true},
-		"does not reach a container":                 {claude: loggedIn, isolated: true},
+		"is not available in a container":                 {claude: loggedIn, isolated: true},
 		"claude auth login":                          {claude: loggedOut},
 		"npm install --global":                       {claude: "exit 127", variables: "ANTHROPIC_API_KEY=k"},
 		"ANTHROPIC_AUTH_TOKEN will be billed, by the gateway at llm.example": {
@@ -64,14 +64,14 @@ func TestNamedSkillsMustBeWhereTheJobsSeeThem(t *testing.T) {
 	a.Environ = append(a.Environ, "ANTHROPIC_API_KEY=k")
 	a.Base = gittest.New(t, gittest.Files{".claude/skills/tdd/SKILL.md": ""}).FS("HEAD")
 	a.Settings.Agent.Implement.Skills = []string{"tdd", "team:lint"}
-	expect(t, a.Check(), true, "the skill tdd is there")
+	expect(t, a.Check(), true, "the skill tdd was found")
 
 	a.Settings.Agent.Review.Skills = []string{"personal"}
 	expect(t, a.Check(), false, ".claude/skills/personal/SKILL.md")
 	if err := os.CopyFS(config.Getenv(a.Environ, "HOME"), tree(gittest.Files{".claude/skills/personal/SKILL.md": ""})); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, a.Check(), true, "the skill personal is there")
+	expect(t, a.Check(), true, "the skill personal was found")
 	a.Isolated = true
 	expect(t, a.Check(), false, "the skill personal was not found")
 }

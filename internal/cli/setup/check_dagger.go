@@ -16,7 +16,7 @@ func Dagger(repo *git.Repo, environ []string) Check {
 	return Check{"dagger", func(ctx context.Context) []Finding {
 		findings := daggerVersion(ctx, environ)
 		if !install.Installed(repo.Dir) {
-			return append(findings, Findingf(Skipped, "a bare `dagger call run` is not wired here; `ralph init` does that, and `ralph run` needs none of it")...)
+			return append(findings, Findingf(Skipped, "`dagger call run` is not set up in this checkout; `ralph init` sets it up, and `ralph run` works without it")...)
 		}
 		plan, err := install.Plan(repo, environ)
 		if err != nil {
@@ -30,7 +30,7 @@ func Dagger(repo *git.Repo, environ []string) Check {
 			findings = append(findings, Findingf(Warning, "%s", warning)...)
 		}
 		if len(problems) == 0 {
-			findings = append(findings, Findingf(OK, "`%s run` is wired to this ralph's module", plan.Command())...)
+			findings = append(findings, Findingf(OK, "`%s run` is set up, and uses the module of this version of ralph", plan.Command())...)
 		}
 		return findings
 	}}

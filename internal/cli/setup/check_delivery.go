@@ -20,14 +20,14 @@ func Delivery(repo *git.Repo, settings config.Settings) Check {
 			findings = Findingf(OK, "commits are signed")
 		}
 		if hooks := repo.Hooks(); len(hooks) > 0 {
-			findings = append(findings, Findingf(Warning, "ralph runs no git hook (%s); put what they check into the gate", some(hooks))...)
+			findings = append(findings, Findingf(Warning, "ralph does not run your git hooks (%s); add what they check to the gate", some(hooks))...)
 		}
 		loop := settings.Loop
 		if loop.NoPR {
 			return findings
 		}
 		if tips, _ := repo.Fetch(ctx, loop.Remote, loop.Base); tips[loop.Base] == "" {
-			return append(findings, Findingf(Skipped, "a push is tried once the base can be fetched")...)
+			return append(findings, Findingf(Skipped, "pushing cannot be tested until the base branch can be fetched")...)
 		}
 		branch := loop.BranchPrefix + cmp.Or(settings.Jira.Project, "RALPH") + "-1"
 		if settings.Backlog == work.GitHubBacklog {

@@ -22,7 +22,7 @@ func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 		for _, command := range slices.Concat(settings.Loop.Prepare, settings.Proofs.Gate, settings.Proofs.Test) {
 			name, err := firstProgram(command)
 			if err != nil {
-				return Findingf(Failure, "the shell cannot read `%s` (%v); mend it in ralph.toml", command, err)
+				return Findingf(Failure, "the shell cannot read `%s` (%v); fix that command in ralph.toml", command, err)
 			}
 			// One given by its path may be made by a prepare command, and ddev has a check of its own.
 			if name != "" && name != "ddev" && !strings.Contains(name, "/") && !slices.Contains(names, name) {
@@ -44,7 +44,7 @@ func Gate(sandbox job.Sandbox, settings config.Settings, isolated bool) Check {
 		case lacking != "":
 			return Findingf(Failure, "%s is not on your PATH; install it, or change the command in ralph.toml", lacking)
 		}
-		return Findingf(OK, "its programs are there: %s", strings.Join(settings.Proofs.Gate, "\n"))
+		return Findingf(OK, "the programs of these commands are installed: %s", strings.Join(settings.Proofs.Gate, "\n"))
 	}}
 }
 

@@ -46,7 +46,7 @@ func Checkout(repo *git.Repo, home journal.Home, loose ...string) Check {
 		if holder, running, err := home.Running(); err != nil {
 			return Failed(err)
 		} else if running {
-			return Findingf(Warning, "run %s is at work (process %d); wait for it, or end it with `ralph stop`", holder.Run, holder.PID)
+			return Findingf(Warning, "run %s is in progress (process %d); wait for it, or end it with `ralph stop`", holder.Run, holder.PID)
 		}
 		state, err := home.State()
 		if err != nil {
@@ -56,14 +56,14 @@ func Checkout(repo *git.Repo, home journal.Home, loose ...string) Check {
 			return Findingf(OK, "the next run carries on with %s", strings.Join(live, ", "))
 		}
 		if repo.Private != nil {
-			return Findingf(OK, "runs work in a private worktree, which has none of your uncommitted work")
+			return Findingf(OK, "runs work in a private worktree, which does not include your uncommitted work")
 		}
 		dirty, err := repo.Dirty()
 		if err != nil {
 			return Failed(err)
 		}
 		if dirty = slices.DeleteFunc(dirty, func(path string) bool { return slices.Contains(loose, path) }); len(dirty) > 0 {
-			return Findingf(Failure, "a run refuses uncommitted work; commit, stash or ignore %s", some(dirty))
+			return Findingf(Failure, "a run does not start while there is uncommitted work; commit, stash or ignore %s", some(dirty))
 		}
 		return Findingf(OK, "the working tree is clean")
 	}}
@@ -97,7 +97,7 @@ func Base(repo *git.Repo, loop config.Loop) Check {
 		} else if ahead && repo.Private != nil {
 			return Findingf(Warning, "your %s has commits that %s lacks, and stories start without them; push them with `git push %[2]s %[1]s`", loop.Base, loop.Remote)
 		} else if ahead {
-			return Findingf(Failure, "a run refuses commits on %s that %s lacks; push them with `git push %[2]s %[1]s`, or move them to a branch", loop.Base, loop.Remote)
+			return Findingf(Failure, "a run does not start while your %s has commits that %s lacks; push them with `git push %[2]s %[1]s`, or move them to a branch", loop.Base, loop.Remote)
 		}
 		return Findingf(OK, "%s on %s", loop.Base, loop.Remote)
 	}}

@@ -21,10 +21,10 @@ func Issues(base string, open func() (*issues.Backlog, error)) Check {
 		if !seen.HasLabel {
 			findings = Findingf(Warning, "%s has no label %s, so a run finds nothing; create it with `gh label create`, or change github.label", seen.Repo, seen.Label)
 		} else if len(seen.Queue) == 0 {
-			findings = Findingf(OK, "%s has the label %s, and no issue with it waits", seen.Repo, seen.Label)
+			findings = Findingf(OK, "%s has the label %s, but no issue with that label is waiting to be built", seen.Repo, seen.Label)
 		}
 		if seen.DefaultBranch != base {
-			findings = append(findings, Findingf(Warning, "GitHub closes an issue only on a merge into %s, so after one into %s the next run closes it", seen.DefaultBranch, base)...)
+			findings = append(findings, Findingf(Warning, "GitHub closes an issue only when its pull request is merged into %s; after a merge into %s, the issue stays open until ralph's next run closes it", seen.DefaultBranch, base)...)
 		}
 		return findings
 	}}

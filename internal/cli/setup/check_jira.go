@@ -30,7 +30,7 @@ func Jira(open func() (*jira.Backlog, error)) Check {
 			findings = append(findings, Findingf(OK, "%s can go from %s to: %s", route.Issue, route.From, strings.Join(route.Reachable, ", "))...)
 		}
 		if len(seen.Routes) == 0 {
-			findings = append(findings, Findingf(Skipped, "no transition could be sampled; a run reports one that is missing")...)
+			findings = append(findings, Findingf(Skipped, "there is no issue to check the workflow's transitions with; a run will tell you if a transition is missing")...)
 		}
 		for _, doubt := range seen.Doubts {
 			findings = append(findings, Findingf(Warning, "%s", doubt)...)

@@ -12,7 +12,7 @@ import (
 func PRD(root string, settings config.PRD, open func() (*prd.Backlog, error)) Check {
 	return Check{"prd", func(ctx context.Context) []Finding {
 		if settings.Task != "" {
-			return Findingf(OK, "the run drafts one from --task")
+			return Findingf(OK, "the run will draft a PRD from --task")
 		}
 		usual, err := prd.Find(os.DirFS(root), settings.Session)
 		if err != nil {
@@ -32,6 +32,6 @@ func PRD(root string, settings config.PRD, open func() (*prd.Backlog, error)) Ch
 		if err != nil {
 			return Failed(err)
 		}
-		return Findingf(OK, "%s has %d of %d stories done, for the branch %s", backlog.Path(), document.Count(prd.Done), len(document.Stories), backlog.Branch)
+		return Findingf(OK, "%s has %d of %d tasks done, for the branch %s", backlog.Path(), document.Count(prd.Done), len(document.Stories), backlog.Branch)
 	}}
 }

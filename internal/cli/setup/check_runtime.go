@@ -21,7 +21,7 @@ func Runtime(sandbox job.Sandbox, isolated bool) Check {
 		case result.ExitCode != 0:
 			return Findingf(Failure, "jobs need a POSIX shell and its tools on their PATH, and `uname` ended with code %d: %s", result.ExitCode, &said)
 		case !isolated:
-			return Findingf(Warning, `jobs run on this machine, where the agent is not isolated; for containers, run "ralph init" and leave runtime unset`)
+			return Findingf(Warning, `the agent and the gate run directly on this machine, where the agent is not isolated; for containers, run "ralph init" and leave runtime unset`)
 		}
 		return Findingf(OK, "the engine runs jobs in containers (%s)", strings.TrimSpace(said.String()))
 	}}

@@ -20,9 +20,9 @@ func Hubs(records *hub.Records, base fs.FS, memory config.Memory) Check {
 		case err != nil:
 			return Failed(err)
 		case len(keys) == 0 && memory.QAPlan == config.QAPlanOptional:
-			return Findingf(OK, "%s has no story hub on the base; a story's description may hold a QA plan", memory.Hubs)
+			return Findingf(OK, "%s has no story hub on the base branch; a story can have a QA plan in its description instead", memory.Hubs)
 		case len(keys) == 0:
-			return Findingf(OK, `%s has no story hub on the base, so each story needs a "QA Plan" in its description, unless qa-plan = "optional"`, memory.Hubs)
+			return Findingf(OK, `%s has no story hub on the base branch, so each story needs a "QA Plan" in its description, unless qa-plan = "optional"`, memory.Hubs)
 		}
 		return Findingf(OK, "%s has hubs for %s; `ralph hub check` reads their QA plans", memory.Hubs, some(keys))
 	}}
@@ -41,7 +41,7 @@ func GitHub(open func() (*github.Forge, error)) Check {
 		}
 		findings := Findingf(OK, "%s has %s rights on %s", rights.Account, strings.ToLower(rights.Permission), rights.Repo)
 		if rights.Permission == "" {
-			findings = Findingf(Warning, "GitHub does not tell an app's rights on %s; give it write access to contents and pull requests", rights.Repo)
+			findings = Findingf(Warning, "GitHub does not report an app's permissions on %s; make sure that the app has write access to contents and pull requests", rights.Repo)
 		}
 		if len(rights.UnknownLabels) > 0 {
 			findings = append(findings, Findingf(Warning, "%s has no label %s; create it with `gh label create`, or change pr.labels", rights.Repo, some(rights.UnknownLabels))...)
@@ -54,7 +54,7 @@ func GitHub(open func() (*github.Forge, error)) Check {
 func Site(site *ddev.Site) Check {
 	return Check{"ddev", func(ctx context.Context) []Finding {
 		if !site.Exists() {
-			return Findingf(Skipped, "this is no DDEV project")
+			return Findingf(Skipped, "this is not a DDEV project")
 		}
 		if err := site.Healthy(ctx); err != nil {
 			return Failed(err)

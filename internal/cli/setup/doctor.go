@@ -75,7 +75,7 @@ func (c *Checker) Run(ctx context.Context, checks ...Check) bool {
 
 // Conclude prints the verdict, and reports whether a run could start.
 func (c *Checker) Conclude() bool {
-	verdict := "Ready to run if the gate passes, which `ralph doctor --gate` tries"
+	verdict := "Ready to run if the gate passes (`ralph doctor --gate` checks that)"
 	if c.counts[Failure] > 0 {
 		verdict = "Not ready"
 	} else if c.RanGate {
@@ -89,9 +89,9 @@ func (c *Checker) Conclude() bool {
 func Settings(source, base string, uncommitted bool) Check {
 	findings := Findingf(OK, "%s", source)
 	if uncommitted {
-		findings = Findingf(Failure, "a run would not read ralph.toml; commit it on %s. The checks below go by it all the same", base)
+		findings = Findingf(Failure, "ralph.toml is not committed on %s, so a run would ignore it; commit it there. The checks below use the uncommitted file", base)
 	} else if source == "" {
-		findings = Findingf(Warning, "%s has no ralph.toml, so only flags and variables count; `ralph init` writes one", base)
+		findings = Findingf(Warning, "%s has no ralph.toml, so settings come only from flags and environment variables; `ralph init` writes one", base)
 	}
 	return Known("settings", findings)
 }

@@ -68,7 +68,7 @@ func (o Outcome) steps(environ []string) []string {
 		steps = append(steps, "Put the settings that you gave into ralph.toml yourself: init does not change that file.")
 	}
 	if len(o.Settings.Proofs.Gate) == 0 {
-		steps = append(steps, "Set gate in ralph.toml to the commands that every commit must pass. No tests were found to go by.")
+		steps = append(steps, "Set gate in ralph.toml to the commands that every commit must pass. ralph found no tests from which to guess them.")
 	}
 	if o.Stack != nil {
 		steps = append(steps, o.Stack.Notes...)

@@ -52,7 +52,7 @@ func (t GateTrial) Check() Check {
 			findings, err = t.run(ctx, shell)
 		}
 		if len(shell.changed) > 0 {
-			findings = append(findings, Findingf(Warning, "these changed while the commands ran: %s. They are put back, with a copy in %s. "+
+			findings = append(findings, Findingf(Warning, "these files changed while the commands ran: %s. ralph has undone the changes, and saved a copy in %s. "+
 				"If the commands write them, have git ignore them, or the agent may commit them", some(shell.changed), some(shell.saved))...)
 		}
 		if work.KindOf(err) != work.Tampered { // after tampering ddev is not safe to run
@@ -75,7 +75,7 @@ func (t GateTrial) begin(state journal.State) (*trialShell, error) {
 		return nil, fmt.Errorf("the gate was not run, since %s is unfinished in this checkout; finish it with `ralph story %[1]s`", live[0])
 	}
 	if saved, err := t.Site.Unrestored(); err != nil || saved != "" {
-		return nil, cmp.Or(err, errors.New("the gate was not run, since your database is not back from an earlier run; run `ralph site restore` first"))
+		return nil, cmp.Or(err, errors.New("the gate was not run, since an earlier run has not restored your own database yet; run `ralph site restore` first"))
 	}
 	if err := errors.Join(host.Reap(t.JobsDir), os.RemoveAll(t.logPath()), t.Site.Arm()); err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (t GateTrial) logPath() string { return t.Home.Path("doctor-gate.log") }
 func (t GateTrial) run(ctx context.Context, shell *trialShell) ([]Finding, error) {
 	prover := proof.Prover{Shell: shell, Settings: t.Settings.Proofs, Redactor: t.Redactor}
 	failure := func(step string, outcome proof.Outcome) []Finding {
-		return Findingf(Failure, "%s fails: %s. Mend the project, or the command in ralph.toml. The whole output is in %s\n%s",
+		return Findingf(Failure, "%s fails: %s. Fix the project, or the command in ralph.toml. The whole output is in %s\n%s",
 			step, outcome.Failure, t.logPath(), outcome.Log)
 	}
 	started := time.Now()
@@ -150,7 +150,7 @@ func (b *trialShell) Sweep(error) ([]string, bool, error) { return nil, false, b
 func (b *trialShell) undo() error {
 	head, err := b.checkout.Head()
 	if err != nil || head != b.head {
-		return cmp.Or(err, errors.New("HEAD moved while the commands ran, so the checkout is left as it is; leave it alone, and run doctor again"))
+		return cmp.Or(err, errors.New("HEAD moved while the commands ran, so ralph left the checkout as it is; run doctor again, and do not use the checkout until it ends"))
 	}
 	tree, err := b.checkout.Snapshot()
 	if err != nil || tree == b.tree {

@@ -86,7 +86,7 @@ func (p Private) Make(as *git.Private, warn func(string)) (*git.Repo, error) {
 		if err := os.Rename(p.Dir(), aside); err != nil {
 			return nil, err
 		}
-		warn("git no longer knows the private worktree, so a new one is made; the old files are in " + aside)
+		warn("git no longer lists the private worktree, so ralph creates a new one; the old files are in " + aside)
 	}
 	if err := os.RemoveAll(as.StateDir); err != nil {
 		return nil, err

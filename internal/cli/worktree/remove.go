@@ -20,7 +20,7 @@ func (s *Set) Rescue(t Tree) (string, error) {
 	if !t.Missing() {
 		edits, head, err := s.edits(t)
 		if err != nil {
-			return "", fmt.Errorf("rescuing the edits in %s: %w", t.Dir, err)
+			return "", fmt.Errorf("saving the edits in %s: %w", t.Dir, err)
 		}
 		if edits != head.Tree {
 			_, err := s.Primary.Save(ref, edits, head.Commit, "Edits left in the worktree "+t.Key)

@@ -14,6 +14,6 @@ func checkSiteName(files fs.FS) error {
 	if site == nil || site.Name == "" {
 		return err
 	}
-	return work.Faultf(work.Usage, "%s fixes the project's name as %q, so a worktree cannot have a site of its own; "+
+	return work.Faultf(work.Usage, "%s sets the DDEV project's name to %q, so a worktree cannot have a site of its own; "+
 		"move that line to .ddev/config.local.yaml, which git ignores, and commit the change on the base branch", site.NamedIn, site.Name)
 }

@@ -59,7 +59,7 @@ func TestAddRefuses(t *testing.T) {
 	repo.Commit("Name the site", gittest.Files{".ddev/config.yaml": "name: shop"})
 	repo.Git("switch", "-c", "feature/SHOP-2")
 	for key, want := range map[string]string{
-		"SHOP-1": "fixes the project's name", "SHOP-2": "is checked out in " + repo.Dir,
+		"SHOP-1": "sets the DDEV project's name", "SHOP-2": "is checked out in " + repo.Dir,
 		"../up": "cannot name", "-f": "cannot name", "": "cannot name", "a b": "cannot name", strings.Repeat("a", 64): "cannot name",
 	} {
 		if _, err := set.Add(key, "feature/"+key, base); work.KindOf(err) != work.Usage || !strings.Contains(err.Error(), want) {

@@ -105,7 +105,7 @@ func (p *pipes) relay(w io.Writer, r *os.File) {
 		p.lastOutput.Store(int64(time.Since(p.began)))
 		if _, err := w.Write(buf[:n]); err != nil {
 			p.fail.Do(func() {
-				p.err = fmt.Errorf("keep the job's output: %w", err)
+				p.err = fmt.Errorf("save the job's output: %w", err)
 				close(p.broken)
 			})
 			w = io.Discard

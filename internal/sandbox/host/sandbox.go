@@ -61,7 +61,7 @@ func (s Sandbox) Run(ctx context.Context, j job.Job, streams job.Streams) (job.R
 	}, streams)
 	if streams.OutDir != "" {
 		if failed := copyOutput(streams.OutDir, folders.Out); failed != nil {
-			err = errors.Join(err, fmt.Errorf("keep the output files of %q: %w", j.Label, failed))
+			err = errors.Join(err, fmt.Errorf("save the output files of %q: %w", j.Label, failed))
 		}
 	}
 	return result, err

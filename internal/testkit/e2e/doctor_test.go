@@ -32,7 +32,7 @@ func TestDoctorRunsTheGateAndPutsFilesAndDatabaseBack(t *testing.T) {
 		w.Story("SHOP-1", "SHOP-2")
 		w.Setenv("RALPH_PREPARE", `ddev mysql -e "CREATE TABLE prepared (id INT)"`)
 
-		w.Ralph("doctor", "--gate", "false").Want(0, "are there: false", "Ready to run if the gate passes")
+		w.Ralph("doctor", "--gate", "false").Want(0, "are installed: false", "Ready to run if the gate passes")
 		w.Ralph("doctor", "--gate", "--gate", "echo x >report.xml").Want(0, "the gate pass", "report.xml", "your database has been restored", "Ready to run:")
 		// prepare would fail now if its table had stayed.
 		w.Ralph("doctor", "--gate=echo broken; exit 3", "--gate=true").Want(work.ExitError, "the gate fails", "exited 3", "Not ready: 1 failed")
@@ -80,11 +80,11 @@ func TestInitAndDoctorLeadFromAnExistingEnvToABuiltPRD(t *testing.T) {
 	w.Ralph("init").Want(0, "kept   ralph.toml")
 	Equal(t, "the files after a second init", w.Repo.Read(".env")+w.Repo.Read("ralph.toml"), written)
 
-	w.Ralph(doctor...).Want(work.ExitError, "commit it on develop", "are there: sh tests/run.sh", "warn  prd      there is no prd.json")
+	w.Ralph(doctor...).Want(work.ExitError, "ralph.toml is not committed on develop", "are installed: sh tests/run.sh", "warn  prd      there is no prd.json")
 	w.Push(gittest.Files{"prd.json": `{"userStories": [{"id": 1}]}`})
 	w.Ralph(doctor...).Want(work.ExitError, "FAIL  prd      prd.json")
 	w.Push(gittest.Files{"prd.json": smallPRD})
-	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 stories done", "Ready to run")
+	w.Ralph(doctor...).Want(0, "prd.json has 0 of 1 tasks done", "Ready to run")
 	w.Ralph("run", "--runtime", "host", "--no-pr", "--no-deslop").Want(0, "<promise>SUBTASK_DONE:US-1</promise>")
 }
 

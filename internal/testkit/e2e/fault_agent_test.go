@@ -72,7 +72,7 @@ func TestASilentAgentIsEndedWithItsChildrenAndKeepsItsEdits(t *testing.T) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	w.Script(faulty(only(work.PhaseImplement, "echo edited >edit.txt", leavesChild(pidFile)), claudesim.Hang))
 
-	w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(1, "of silence (idle-timeout)")
+	w.Ralph("phase", "--name", "implement", "--idle-timeout", "3s").Want(1, "without output (idle-timeout)")
 
 	Equal(t, "the edit", w.Repo.Read("edit.txt"), "edited\n")
 	Equal(t, "whether a process survived", running(w.pidIn(pidFile)) || running(w.lastCall(work.PhaseImplement).PID), false)

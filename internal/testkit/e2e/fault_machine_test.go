@@ -71,7 +71,7 @@ func TestARunKeepsTheMachineAwakeAndOtherRunsOutUntilItIsStopped(t *testing.T) {
 	run := w.Start("run", "--max", "4")
 	pause.Await()
 
-	w.Ralph("story", "SHOP-1").Want(1, "another run is at work", "ralph run --max 4")
+	w.Ralph("story", "SHOP-1").Want(1, "another run is in progress", "ralph run --max 4")
 	w.Await("the hold on sleep", func() bool { _, err := os.Stat(mark); return err == nil })
 	w.Ralph("stop", "--now").Want(0, "It has stopped")
 

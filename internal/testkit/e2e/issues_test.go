@@ -38,7 +38,7 @@ func issuesAreBuiltAndClosed(t *testing.T, w *World) {
 	github.Say(task, ghsim.Outsider, plantedWords)
 	w.Push(gittest.Files{"docs/stories/3-tax.md": "# Tax\n\nThe rate is in the settings.\n"})
 
-	w.Ralph("doctor").Want(0, "GH-1, GH-3, GH-4", "the next run closes it")
+	w.Ralph("doctor").Want(0, "GH-1, GH-3, GH-4", "next run closes it")
 	w.Ralph("run", "--dry-run").Want(0, "take    GH-1 Cart (feature/GH-1)", "GH-2 Totals", "not a person with write access")
 	Equal(t, "the writes of doctor and a dry run", len(github.Writes()), 0)
 	w.Ralph("run").Want(0, "1 delivered", "depends on GH-1, whose pull request is not merged")

@@ -41,6 +41,6 @@ func TestABlockedPRDWithNoCommitIsNotCalledMerged(t *testing.T) {
 	w.Repo.Git("commit", "--allow-empty", "--message", "The base moves on")
 
 	for _, result := range []Result{blocked, w.Ralph("prd", "status").Want(0)} {
-		Equal(t, "whether it is called stale", strings.Contains(result.Output(), "is stale"), false)
+		Equal(t, "whether it is called stale", strings.Contains(result.Output(), "(stale)"), false)
 	}
 }

@@ -78,7 +78,7 @@ func TestAReconciledStoryIsStillReviewed(t *testing.T) {
 	t.Parallel()
 	const checks = `"reconciliation": {"staleAfterMs": 1, "observableChecks": {"US-1": [{"type": "fileExists", "path": "src/shop.txt"}]}}, "owner"`
 	w := New(t, Options{Files: gittest.Files{"prd.json": strings.Replace(cartPRD, `"owner"`, checks, 1)}})
-	w.runPRD().Want(0, "is stale: 1 of 1 stories are open")
+	w.runPRD().Want(0, "(stale): 1 of 1 tasks are open")
 	Equal(t, "the builds and reviews", []int{len(w.Calls(work.PhaseImplement)), len(w.Calls(work.PhaseReview))}, []int{0, 1})
 	wantStories(t, w.onCart("prd.json"), "US-1:done")
 	Contains(t, "the audit log", w.onCart("prd-reconciliation.jsonl"), `"decision":"reconciled"`)
@@ -92,7 +92,7 @@ func TestAnActiveGoalOrAnInvalidPRDRunsNothing(t *testing.T) {
 	wantStories(t, w.Repo.Read("prd.json"), "US-001:open")
 	Contains(t, "progress.txt", w.Repo.Read("progress.txt"), "Ship it")
 	w.Repo.Write(gittest.Files{"prd.json": strings.Replace(cartPRD, "false", `"no"`, 1)})
-	w.runPRD().Want(2, "prd.json: line 2: story US-1: passes")
+	w.runPRD().Want(2, "prd.json: line 2: task US-1: passes")
 	Equal(t, "the calls, of which one drafted", len(w.Calls()), 1)
 }
 

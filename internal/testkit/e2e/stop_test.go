@@ -17,7 +17,7 @@ func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
 	run := w.Start("run")
 	pause.Await()
 
-	w.Ralph("run").Want(1, "another run is at work")
+	w.Ralph("run").Want(1, "another run is in progress")
 	w.Ralph("stop").Want(0, "after the present slice")
 	w.Ralph("status").Want(0, "asked to stop after the present slice")
 	pause.Release()

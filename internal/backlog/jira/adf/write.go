@@ -17,7 +17,7 @@ import (
 )
 
 // CutNote ends a text that Fit had to shorten.
-const CutNote = "(Cut to fit Jira's limit. The run's artifacts hold the rest.)"
+const CutNote = "(Cut to fit Jira's limit. The rest is in the run's artifacts.)"
 
 // Fit returns a document of the Markdown and then the footer, whose JSON takes at most limit bytes.
 func Fit(markdown string, limit int, footer ...Node) Node {

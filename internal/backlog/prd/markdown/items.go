@@ -110,10 +110,10 @@ func (r *reading) readUnit(u *unit, leftOut string) (tasks []*Task) {
 			r.remark(u.line, unclearSign(u.entry)+", so its parts are left out; write [ ] to have them built")
 		}
 		if u.box.Ticked && slices.ContainsFunc(tasks, (*Task).open) {
-			r.remark(u.line, "this item is ticked and has open parts, which are built; tick them if they are finished")
+			r.remark(u.line, "this item is ticked but has open parts, which will be built; tick them if they are finished")
 		}
 		if !u.box.Ticked && !slices.ContainsFunc(tasks, func(t *Task) bool { return !t.Done }) {
-			r.remark(u.line, "this item is open and all its parts are ticked, so nothing of it is built; add a part for what is missing")
+			r.remark(u.line, "this item is open and all its parts are ticked, so nothing is built for it; add a part for what is missing")
 		}
 	}
 	return tasks
@@ -198,7 +198,7 @@ func (r *reading) readState(t *Task, e *entry) {
 		t.LeftOut = e.leftOut()
 		for h := e.section; h != nil && r.Kind == Checklist; h = h.section {
 			if notNow.MatchString(h.label) {
-				t.LeftOut = "it stands under the heading " + h.label
+				t.LeftOut = "it is under the heading " + h.label
 			}
 		}
 	}

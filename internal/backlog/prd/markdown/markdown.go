@@ -184,7 +184,7 @@ func (r *reading) addCriterion(t *Task, e *entry) {
 		return
 	}
 	if e.unclear() {
-		r.remark(e.line, unclearSign(e)+", so it is no criterion and stays as it is")
+		r.remark(e.line, unclearSign(e)+", so ralph does not treat it as a criterion, and leaves it unchanged")
 		return
 	}
 	t.Boxes = append(t.Boxes, *e.box)

@@ -73,7 +73,7 @@ func outlineOf(data []byte) *outline {
 	o.walk(blocks.Parse(text.NewReader(o.source)), len(o.lines), nil, nil)
 	for n, line := range o.lines {
 		if !o.settled[n] && likeOpenBox.MatchString(line) {
-			o.remark(n, "this is not read as a checkbox, since Markdown does not take it for the start of a list item of the plan; write `- [ ] ` and check its indent")
+			o.remark(n, "this is not read as a checkbox, since in Markdown it does not start a list item; write `- [ ] ` and check its indent")
 		}
 	}
 	return o
@@ -207,7 +207,7 @@ var struckOut = regexp.MustCompile(`^[*_]*(?:\S+ )?~~.*~~`)
 func (e *entry) leftOut() string {
 	switch {
 	case e.optional:
-		return "it is optional; take its * away to have it built"
+		return "it is optional; remove its * to have it built"
 	case strings.HasPrefix(strings.TrimLeft(e.label, "*_"), "~~"), struckOut.MatchString(e.label) && strings.HasSuffix(e.label, "~~"):
 		return "it is struck out"
 	}

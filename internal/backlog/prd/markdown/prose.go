@@ -17,14 +17,14 @@ var (
 
 // doubtProse tells of the open tasks whose words, or whose headings, speak against building them.
 func (r *reading) doubtProse() {
-	const later = "says %q, but an open checkbox decides, so %s built; ~~strike out~~ what is to be left out"
+	const later = "says %q, but ralph only looks at the checkboxes, so %s built; ~~strike out~~ what is to be left out"
 	told := map[*entry]bool{}
 	for _, t := range r.Tasks {
 		if !t.open() {
 			continue
 		}
 		if saysDone.MatchString(t.Title) {
-			r.remark(t.Line-1, "this task's words say that it is done, but it has an open checkbox, so it is built; tick it if it is finished")
+			r.remark(t.Line-1, "this task's text says that it is done, but it has an open checkbox, so it is built; tick it if it is finished")
 		} else if words := titleSaysLater.FindString(t.Title); words != "" {
 			r.remark(t.Line-1, fmt.Sprintf("this task "+later, bare(words), "it is"))
 		}

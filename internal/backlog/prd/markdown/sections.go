@@ -109,12 +109,12 @@ func (r *reading) sectionTask(s *section) *Task {
 	case s.box != nil:
 		r.readState(t, s.entry)
 	case len(t.Boxes) == 0:
-		t.LeftOut = "none of its checkboxes is plainly open"
+		t.LeftOut = "none of its checkboxes is an open [ ]"
 	default:
 		t.Done = !slices.ContainsFunc(s.boxes, waits) && slices.ContainsFunc(t.Boxes, func(b Box) bool { return b.Ticked })
 	}
 	if filesAway.MatchString(t.Title) {
-		t.LeftOut = "it only files the plan away, and ralph leaves that where it is"
+		t.LeftOut = "it only archives the plan file, and ralph does not move that file"
 	}
 	return t
 }

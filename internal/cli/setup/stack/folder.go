@@ -119,7 +119,7 @@ func decode[T any](f folder, name string, unmarshal func([]byte, any) error, int
 }
 
 func unreadable(name string, err error) error {
-	return work.Faultf(work.Usage, "cannot read %s (%w); mend it, or write ralph.toml yourself", name, err)
+	return work.Faultf(work.Usage, "cannot read %s (%w); fix that file, or write ralph.toml yourself", name, err)
 }
 
 // pinned returns the version, such as 3.12 or 21, that a version manager's file sets for a tool, or "".

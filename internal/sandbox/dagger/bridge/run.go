@@ -132,7 +132,7 @@ func (r *run) output() (outcome protocol.Outcome, err error) {
 		case w != nil:
 			if _, err := w.Write(frame.Data); err != nil {
 				writers[frame.Kind] = nil
-				r.job.end(fmt.Errorf("keep the job's output: %w", err))
+				r.job.end(fmt.Errorf("save the job's output: %w", err))
 			}
 		}
 	}
@@ -160,7 +160,7 @@ func (r *run) forwardSignals(ended <-chan struct{}, cutOff func(), limits job.Li
 			finished = nil
 			_ = r.control.Signal(protocol.KindFinished)
 		case <-late:
-			r.job.end(errors.New("the container did not end its job at the time limit"))
+			r.job.end(errors.New("the container did not stop its job when the time limit was reached"))
 		case <-tick:
 			r.gateway.idle(func() {
 				// Where the container is lost, output says so, and says why.

@@ -128,7 +128,7 @@ func TestABridgeThatCannotStartSaysWhyThroughItsTicket(t *testing.T) {
 	if err := os.Chmod(open, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	for want, dir := range map[string]string{"another port": socketFolder(t), "yours alone": open} {
+	for want, dir := range map[string]string{"another port": socketFolder(t), "only you can access": open} {
 		s := served{address: install.Address{Port: busy.Addr().(*net.TCPAddr).Port, Socket: filepath.Join(dir, "jobs")}}
 		_, err = s.worker(bridge.Ticket(t.Context(), s.address, protocol.Caller{}, nil), nil).Run(t.Context(), protocol.Request{})
 		mentions(t, fmt.Sprint(err), want)

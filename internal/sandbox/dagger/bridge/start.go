@@ -76,7 +76,7 @@ func ownFolder(dir string) error {
 		return err
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
-		return fmt.Errorf("%s must be a folder that is yours alone (mode 700)", dir)
+		return fmt.Errorf("%s must be a folder that you own and that only you can access (mode 700)", dir)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (s *supervisorConns) serve(conn *protocol.Conn, hello protocol.Hello) error
 		}
 	}
 	if _, taken := s.taken.LoadOrStore(hello.Role, true); taken {
-		return errors.New("refused: this job has been fetched")
+		return errors.New("refused: this job has already been fetched by a container")
 	}
 	if err := conn.Signal(protocol.KindOK); err != nil {
 		return err

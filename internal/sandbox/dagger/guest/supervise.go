@@ -102,7 +102,7 @@ func openCheckout(ctx context.Context, j job.Job, control *protocol.Conn, enviro
 		return "", err
 	}
 	if left := checkout.AgentsIgnored(); len(left) > 0 && j.Kind == job.Gate && !j.Prepares {
-		fmt.Fprintf(control.Writer(protocol.KindStderr), "ralph: git ignores %.500s, so neither the commit nor the gate has that\n", strings.Join(left, ", "))
+		fmt.Fprintf(control.Writer(protocol.KindStderr), "ralph: git ignores %.500s, so those files are not committed, and the gate does not see them\n", strings.Join(left, ", "))
 	}
 	go func() {
 		err := checkout.Serve(files)

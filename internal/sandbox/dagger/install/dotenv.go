@@ -51,7 +51,7 @@ func envFaults(text string, environ []string, blueprint bool) (faults []string) 
 		words, ok := shellWords(line)
 		if !ok {
 			// The lines that follow may be the rest of this one's value.
-			return append(faults, fmt.Sprintf("line %d: Dagger needs NAME=value on one line, with its quotes closed and no byte order mark; write it so", i+1))
+			return append(faults, fmt.Sprintf("line %d: Dagger needs NAME=value on one line, with its quotes closed and no byte order mark; correct that line", i+1))
 		}
 		if blueprint && wayToBridge.MatchString(name) {
 			faults = append(faults, fmt.Sprintf("line %d: Dagger takes %s as an argument of ralph's module; rename it", i+1, name))

@@ -83,7 +83,7 @@ func program(environ []string) (string, error) {
 		return "ralph", nil
 	}
 	if strings.ContainsAny(self, "'\"\\$`?\n") {
-		return "", work.Faultf(work.Usage, "the path %q cannot stand in a .env; put ralph on the PATH", self)
+		return "", work.Faultf(work.Usage, "the path %q cannot be written into a .env file; put ralph on the PATH", self)
 	}
 	return "'" + self + "'", nil
 }
@@ -180,7 +180,7 @@ func (w Wiring) Check() []error {
 		problems = append(problems, errors.New("dagger.json is missing"+mend))
 	}
 	if w.env() != string(w.read(w.EnvFile)) {
-		problems = append(problems, errors.New(w.EnvFile+" lacks ralph's three lines for this checkout"+mend))
+		problems = append(problems, errors.New(w.EnvFile+" lacks RALPH_BRIDGE, RALPH_SOCKET and RALPH_TOKEN for this checkout"+mend))
 	}
 	if err := w.checkVisible(); err != nil {
 		problems = append(problems, err)

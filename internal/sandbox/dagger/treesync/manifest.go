@@ -120,7 +120,7 @@ func eachEntry(conn *protocol.Conn, extra int, each func(name string, kind fileT
 // checkPath refuses a path that leaves its folder or enters a .git.
 func checkPath(name string) error {
 	if len(name) > maxPath || strings.ContainsRune(name, 0) {
-		return fmt.Errorf("refused the path %.80q: it is too long or holds a NUL", name)
+		return fmt.Errorf("refused the path %.80q: it is too long or contains a NUL byte", name)
 	}
 	for part := range strings.SplitSeq(name, "/") {
 		if part == "" || part == "." || part == ".." || isGit(part) {

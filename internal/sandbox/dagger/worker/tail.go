@@ -11,7 +11,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 	if t.text = append(t.text, p...); len(t.text) > 2*tailSize {
 		rest := t.text[len(t.text)-tailSize:]
 		rest = rest[bytes.IndexByte(rest, '\n')+1:]
-		t.text = append([]byte("(`ralph logs` has what came before)\n"), rest...)
+		t.text = append([]byte("(`ralph logs` shows the earlier output)\n"), rest...)
 	}
 	return len(p), nil
 }
