@@ -52,6 +52,18 @@ func TestWrongUsageGetsOneLineAndExitCodeTwo(t *testing.T) {
 	}
 }
 
+func TestTheLiveReportRefusesFlagsThatMakeNoSenseWithIt(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{
+		"--live --out x.html": "writes no file", "--live --all": "follows the newest run", "--live --run 1": "follows the newest run",
+		"--port 7777": "needs --live", "--live --port 70000": "from 1 to 65535",
+	} {
+		if got := invoke(t, t.TempDir(), nil, strings.Fields("report "+flags)...); got.code != 2 || !strings.Contains(got.stderr, want) {
+			t.Errorf("%s: %+v", flags, got)
+		}
+	}
+}
+
 func TestACredentialInAMessageIsMasked(t *testing.T) {
 	t.Parallel()
 	got := invoke(t, t.TempDir(), []string{"GH_TOKEN=made-up-token"}, "made-up-token")

@@ -50,5 +50,5 @@ func (a *app) reportSource() (report.Source, error) {
 		return report.Source{}, err
 	}
 	refs, err := repo.Refs(report.SavedRefs)
-	return report.Source{Home: home, Project: filepath.Base(repo.Dir), Refs: refs}, err
+	return report.Source{Home: home, Project: filepath.Base(repo.Dir), Refs: refs, Redact: a.redactor.String}, err
 }

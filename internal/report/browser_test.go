@@ -16,6 +16,15 @@ import (
 	"time"
 )
 
+func headless(t *testing.T, flags ...string) []string {
+	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir())
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	return flags
+}
+
 // chromium opens a page from a file, and returns the document as it stands once loaded.
 func chromium(t *testing.T, page string, flags ...string) string {
 	t.Helper()
@@ -23,11 +32,7 @@ func chromium(t *testing.T, page string, flags ...string) string {
 	defer cancel()
 	file := filepath.Join(t.TempDir(), "report.html")
 	writeFile(t, file, page)
-	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir(), "--dump-dom")
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
+	flags = append(headless(t, flags...), "--dump-dom")
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "chromium", append(flags, "file://"+file)...)
 	cmd.Stderr = &stderr

@@ -23,6 +23,13 @@ type changedTest struct {
 // proofLabels keep a proof's name from being read as a colour, since the page shows a failed one in red.
 var proofLabels = map[work.ProofName]string{work.ProofRed: "red first"}
 
+// remarkLabels say in plain words what a proof saw.
+var remarkLabels = map[work.RemarkKind]string{
+	work.RemarkExitCodes: "exit codes only", work.RemarkVanished: "test gone", work.RemarkSkipped: "test skipped",
+	work.RemarkRewritten: "test edited", work.RemarkFailing: "test fails", work.RemarkWeakRed: "weak proof",
+	work.RemarkSurvivor: "fault unnoticed", work.RemarkSwitchOff: "switched off", work.RemarkProtected: "protected file",
+}
+
 func (s *step) proofs(proofs []work.Proof, plan work.Plan, files *pageFiles) {
 	s.Kind, s.Name, s.Diff = "proofs", "proofs", files.diff(s.Files, "diff.patch")
 	logs := map[work.ProofName]string{work.ProofGreen: "gate.log", work.ProofRed: "red.log"}
@@ -62,7 +69,7 @@ func (s *step) proof(proof work.Proof) {
 		s.Remarks = append(s.Remarks, remark{Tone: chip.Tone, Label: chip.Label, Text: proof.Reason(), More: join(", ", slices.Concat(tests, proof.Paths)...)})
 	}
 	for _, shown := range proof.Shown {
-		s.Remarks = append(s.Remarks, remark{Tone: doubt, Label: string(shown.Kind), Text: shown.Text})
+		s.Remarks = append(s.Remarks, remark{Tone: doubt, Label: cmp.Or(remarkLabels[shown.Kind], string(shown.Kind)), Text: shown.Text})
 	}
 }
 
@@ -72,7 +79,7 @@ func (s *step) evidence(built work.Built) {
 		s.Remarks = append(s.Remarks, remark{Tone: doubt, Label: "proofs", Text: origin})
 	}
 	for _, e := range built.Evidence {
-		row := remark{Tone: doubt, Label: "model only", Text: e.Criterion, More: strings.Join(e.Seen(func(test string) string { return test }), "\n")}
+		row := remark{Tone: doubt, Label: "model's word", Text: e.Criterion, More: strings.Join(e.Seen(func(test string) string { return test }), "\n")}
 		switch {
 		case e.Result != work.Pass:
 			row.Label = string(e.Result)

@@ -126,22 +126,3 @@ func findingTexts(findings []work.Finding) (texts []string) {
 	}
 	return texts
 }
-
-// remarks are the rows of the report's page, which has room for all.
-func (l Left) remarks() (remarks []remark) {
-	for _, q := range l.Questions {
-		asked := remark{Tone: doubt, Label: "question", Text: q.Task + ": " + q.Text, More: "to answer: " + q.Tell}
-		if q.Answer != "" {
-			asked.Tone, asked.More = neutral, "answered: "+q.Answer
-		}
-		remarks = append(remarks, asked)
-	}
-	for _, s := range l.Stuck {
-		remarks = append(remarks, remark{Tone: bad, Label: "stuck", Text: s.Task + ": " + s.Reason})
-	}
-	remarks = append(remarks, findingRemarks("open, ", l.OpenFindings)...)
-	for _, note := range l.MergeNotes {
-		remarks = append(remarks, remark{Tone: neutral, Label: "to merge", Text: note})
-	}
-	return remarks
-}

@@ -12,6 +12,7 @@ import (
 
 // step is one row of a story: a call, the proofs, a commit or a remark.
 type step struct {
+	ID   string
 	Time time.Time
 	// Kind is a phase, or another word that the style sheet has a colour for.
 	Kind, Name, Text string
@@ -50,7 +51,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	s := &step{Time: e.Time, Kind: "note", Duration: e.Duration()}
 	switch body := e.Body.(type) {
 	case *journal.Claiming:
-		s.Name, s.Text = "claimed", body.Branch
+		s.Name, s.Text = "started", "on the branch "+body.Branch
 	case *journal.CallStarted:
 		s.Kind, s.Name, s.Text, s.partTone = string(body.Phase), string(body.Phase), "has not ended yet", doubt
 	case *journal.CallEnded:
@@ -64,14 +65,14 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 		s.Name, s.Text = "planned", join(" ", e.Task, body.Title)
 		s.plan(body.Plan)
 	case *journal.Contracted:
-		s.Name, s.Text, s.partTone = "agreed", "the contract", good
+		s.Name, s.Text, s.partTone = "agreed", "The contract: how each criterion will be verified", good
 		for _, item := range body.Contract.Items {
 			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: cmp.Or(item.Task, "verify"), Text: item.Criterion, More: item.Verification})
 		}
 	case *journal.Asked:
 		s.Kind, s.Name, s.Text, s.partTone = "doubt", "question", e.Task+": "+body.Question, doubt
 	case *journal.Stuck:
-		s.Kind, s.Name, s.Text, s.partTone = "bad", "stuck", body.Reason, bad
+		s.Kind, s.Name, s.Text, s.partTone = "bad", "gave up", body.Reason, bad
 	case *journal.SetAside:
 		s.Kind, s.Name, s.Text = "doubt", "set aside", e.Task+": "+whySetAside(body)
 	case *journal.AttemptFailed:
@@ -87,7 +88,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	case *journal.Reviewed:
 		s.reviewed(body.Review.Settled())
 	case *journal.Finished:
-		s.Name, s.Text = string(body.Outcome), join(" ", body.PullURL(), body.Reason)
+		s.Name, s.Text = string(body.Outcome), join(" — ", body.PullURL(), body.Reason)
 		s.partTone = map[journal.Outcome]tone{journal.Delivered: good, journal.Blocked: bad, journal.Draft: doubt, journal.Asking: doubt}[body.Outcome]
 		s.Kind = cmp.Or(string(s.partTone), s.Kind)
 	case *journal.Warning:
@@ -95,7 +96,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	case *journal.Waiting:
 		s.Kind, s.Name, s.Text = "doubt", "waited", join(": ", span(body.Until.Sub(e.Time)), body.Reason)
 	case *journal.Restored:
-		s.Kind, s.Name, s.Text = "proofs", "restored", "the database's baseline"
+		s.Kind, s.Name, s.Text = "proofs", "restored", "the database, to the state that each story starts from"
 	case *journal.Rescued:
 		s.Name, s.Text = "saved", body.What+" as "+body.Ref
 	default:
@@ -133,7 +134,7 @@ func (s *step) call(e *journal.CallEnded, plan work.Plan) {
 	s.verdict("tech", answer.Tech)
 	s.verdict("acceptance", answer.Acceptance)
 	s.verdict("review", work.Verdict{Verdict: answer.Verdict})
-	s.Remarks = append(s.Remarks, findingRemarks("", answer.Findings)...)
+	s.Remarks = append(s.Remarks, findingRemarks("finding", answer.Findings)...)
 	if e.Phase != work.PhaseCheck { // implement's changed tests are shown with the proofs
 		return
 	}
@@ -160,10 +161,10 @@ func (s *step) verdict(name string, verdict work.Verdict) {
 	}
 }
 
-func findingRemarks(prefix string, findings []work.Finding) (remarks []remark) {
+func findingRemarks(label string, findings []work.Finding) (remarks []remark) {
 	for _, finding := range findings {
 		severity := cmp.Or(map[work.Severity]tone{work.High: bad, work.Medium: doubt}[finding.Severity], neutral)
-		remarks = append(remarks, remark{Tone: severity, Label: prefix + string(finding.Severity), Text: finding.Text})
+		remarks = append(remarks, remark{Tone: severity, Label: label, Text: finding.Text, More: string(finding.Severity) + " severity"})
 	}
 	return remarks
 }
@@ -179,9 +180,9 @@ func (s *step) plan(plan work.Plan) {
 
 func (s *step) reviewed(review work.Reviewed) {
 	s.Name, s.Text = "reviewed", reviewTally(review)
-	s.Remarks = findingRemarks("open, ", review.Open)
+	s.Remarks = findingRemarks("open finding", review.Open)
 	for _, finding := range review.Changed {
-		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: string(finding.Severity), Text: finding.Text, More: "changed, not checked again"})
+		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: "finding", Text: finding.Text, More: string(finding.Severity) + " severity; the code was changed for this, but not reviewed again"})
 	}
 	for _, text := range review.Remarks {
 		s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: "clean-up", Text: text})

@@ -14,26 +14,41 @@ import (
 // storyView is a story as a waterfall: parts in the order of the loop, each with its steps.
 type storyView struct {
 	Item
+	// ID names it within the page.
+	ID               string
 	URL, Description string
 	Calls            int
 	// Worked is the time in calls and proofs. Waits and the time between runs are left out.
 	Worked time.Duration
 	Parts  []*part
 
-	plans map[string]work.Plan
+	events []journal.Event
+	plans  map[string]work.Plan
+	needs  []need
+	// claimedUSD is what counts against the story's budget.
+	claimedUSD float64
+	// end is how far the journal was read for it. text and images are the bytes of artifacts that it holds.
+	end, text, images int64
 }
 
 // part is the planning, one slice, or the review.
 type part struct {
-	Label, Title string
-	Tone         tone
-	Attempts     int
+	ID, Label, Title string
+	Tone             tone
+	Attempts         int
 	work.Cost
 	Steps []*step
+	// Changed is the live page's revision in which its steps last changed.
+	Changed int
 
+	// linked says that the top of the page leads here, or that the work is here now.
+	linked bool
 	// attempt is that of the last step. In the planning it starts anew with each task.
 	attempt int
 }
+
+// Open reports whether it starts with its steps shown.
+func (p *part) Open() bool { return p.linked || p.Tone == bad || p.Tone == doubt || p.Attempts > 1 }
 
 // tone colours a result.
 type tone string
@@ -47,15 +62,19 @@ const (
 
 // viewOf turns a story's events into its view.
 func viewOf(key string, events []journal.Event, files *pageFiles) *storyView {
-	s := &storyView{Item: Item{Key: key}, plans: map[string]work.Plan{}}
+	s := &storyView{Item: Item{Key: key}, ID: "story-" + string(journal.InputsOf(key))[:8], events: events, plans: map[string]work.Plan{}}
 	for i, e := range events {
 		s.note(e)
 		if journal.Is[*journal.CallStarted](e) && slices.ContainsFunc(events[i:], journal.Is[*journal.CallEnded]) {
 			continue
 		}
 		if step := stepOf(e, s.plans[e.Task], files); step != nil {
+			step.ID = s.stepID(i)
 			s.add(e, step)
 		}
+	}
+	if s.findNeeds(); s.Outcome == journal.Working {
+		s.Parts[len(s.Parts)-1].linked = true
 	}
 	var elapsed time.Duration
 	for _, part := range s.Parts {
@@ -68,6 +87,8 @@ func viewOf(key string, events []journal.Event, files *pageFiles) *storyView {
 	return s
 }
 
+func (s *storyView) stepID(event int) string { return fmt.Sprintf("%s-%d", s.ID, event) }
+
 func (s *storyView) note(e journal.Event) {
 	switch body := e.Body.(type) {
 	case *journal.Claiming:
@@ -77,6 +98,9 @@ func (s *storyView) note(e journal.Event) {
 		s.plans[e.Task] = body.Plan
 	case *journal.CallEnded:
 		s.Calls++
+		s.claimedUSD += body.CostUSD
+	case *journal.Released:
+		s.claimedUSD = 0
 	case *journal.Finished:
 		s.Outcome, s.Reason, s.Link = body.Outcome, body.Reason, cmp.Or(body.PullURL(), s.Link)
 	}
@@ -85,7 +109,7 @@ func (s *storyView) note(e journal.Event) {
 func (s *storyView) add(e journal.Event, step *step) {
 	label, title := s.partOf(e)
 	if len(s.Parts) == 0 || (label != "" && label != s.Parts[len(s.Parts)-1].Label) {
-		s.Parts = append(s.Parts, &part{Label: cmp.Or(label, "Start"), Title: title, Tone: neutral})
+		s.Parts = append(s.Parts, &part{ID: fmt.Sprintf("%s-part-%d", s.ID, len(s.Parts)), Label: cmp.Or(label, "Start"), Title: title, Tone: neutral})
 	}
 	part := s.Parts[len(s.Parts)-1]
 	if e.Attempt > 0 && e.Attempt != part.attempt {
@@ -112,7 +136,7 @@ func (s *storyView) partOf(e journal.Event) (label, title string) {
 		}
 		return fmt.Sprintf("%s · slice %d", e.Task, e.Slice), title
 	case journal.Is[*journal.Claiming](e), phaseOf(e) == work.PhasePlan, phaseOf(e) == work.PhaseContract:
-		return "Plan", "Criteria, slices and contract"
+		return "Plan", "What to build, and how to verify it"
 	case phaseOf(e) == work.PhaseReview:
 		return "Review", "Findings, clean-up and delivery"
 	}

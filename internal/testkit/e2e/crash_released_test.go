@@ -108,7 +108,9 @@ func (w *crashWorld) shownBy(p program) map[string]string {
 		w.must(err)
 		shown[name] = string(data)
 	}
-	_, shown["report.html"], _ = strings.Cut(shown["report.html"], "<main>")
+	// The page's markup is free, so each of its texts gets a line.
+	_, page, _ := strings.Cut(shown["report.html"], "<main>")
+	shown["report.html"] = htmlTag.ReplaceAllString(page, "\n")
 	// The order of an event's fields is free, and a claim has gained its backlog's name.
 	var events strings.Builder
 	for line := range strings.Lines(backlogName.ReplaceAllString(shown["events.jsonl"], "")) {
@@ -122,6 +124,8 @@ func (w *crashWorld) shownBy(p program) map[string]string {
 
 // reworded finds the sentences for people that say more now.
 var reworded = regexp.MustCompile(`\d+ fixed, \d+ open|shows why a story is blocked`)
+
+var htmlTag = regexp.MustCompile(`<[^>]*>`)
 
 var backlogName = regexp.MustCompile(`"backlog":"[^"]*",`)
 

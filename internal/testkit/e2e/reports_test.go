@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,4 +59,38 @@ func TestARunCanBeWatchedFromOutsideThroughAKillToItsEnd(t *testing.T) {
 	Contains(t, "the report", w.reportPage("--all"), "wrong in attempt 1", "FAIL tests/SHOP-2-1_test.sh", ">killed<")
 	w.Repo.Git("-c", "alias.bring-back=!"+w.reportedStatus().Saved[0].Restore, "bring-back")
 	Equal(t, "the last attempt", w.Repo.Read("src/SHOP-2-1.txt"), "wrong in attempt 1\n")
+}
+
+func TestTheLivePageFollowsABridgedRunInAPrivateWorktreeUntilCtrlC(t *testing.T) {
+	t.Parallel()
+	w := New(t, Options{Bridge: true, Settings: privateSettings + "\nlean = true\nmax = 2\nbudget-usd = 7"})
+	w.Story("SHOP-1", "SHOP-2")
+	w.Story("SHOP-3", "SHOP-4")
+	held, pause := w.Pause(Honest())
+	held.Say = "My key is " + ModelKey
+	w.Script(held)
+
+	live := w.Start("report", "--live")
+	w.Await("the address", func() bool { return strings.Contains(live.Output(), "ssh -N -L") })
+	address, _, _ := strings.Cut(live.Output(), "\n")
+	Contains(t, "the address", address, "http://127.0.0.1:")
+	page := func() string {
+		answer, err := http.Get(address)
+		w.must(err)
+		defer answer.Body.Close()
+		body, err := io.ReadAll(answer.Body)
+		w.must(err)
+		return string(body)
+	}
+	Contains(t, "the page", page(), "No run has started")
+	port, _, _ := strings.Cut(strings.TrimPrefix(address, "http://127.0.0.1:"), "/")
+	w.Ralph("report", "--live", "--port", port).Want(1, "choose another --port")
+
+	run := w.Start("run")
+	pause.Await()
+	w.Await("the agent's activity", func() bool { return strings.Contains(page(), "My key is [redacted]") })
+	Contains(t, "the page", page(), "The agent is writing the code", "of $7.00", "<b>SHOP-3</b>", ">queued<")
+	run.End(syscall.SIGKILL)
+	Contains(t, "the page", page(), "The run was killed", ">not reached<")
+	live.End(os.Interrupt).Want(0)
 }
