@@ -43,6 +43,9 @@ func (h *History) All() []Event { return h.events }
 // Round returns the newest round's events.
 func (h *History) Round() []Event { return h.events[h.start:] }
 
+// OfRound returns the history of the newest round alone.
+func (h *History) OfRound() *History { return &History{Story: h.Story, events: h.Round()} }
+
 // Earlier returns the events before the newest round.
 func (h *History) Earlier() []Event { return h.events[:h.start] }
 

@@ -29,7 +29,7 @@ func (p *planner) plan(tasks ...*task) step {
 			if len(t.plan.Slices) > 0 {
 				continue
 			}
-			if p.lean && !t.needsPlan {
+			if (p.lean || t.lean) && !t.needsPlan {
 				if err := p.adopt(t.step(), t, oneSlice(t), true); err != nil {
 					return done, err
 				}

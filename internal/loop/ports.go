@@ -74,6 +74,8 @@ type Forge interface {
 	Find(ctx context.Context, branch string) (work.PullRequest, error)
 	// Deliver opens the pull request for a pushed branch, or updates the open one.
 	Deliver(ctx context.Context, delivery work.Delivery) (work.PullRequest, error)
+	// Revise brings the open pull request's text up to date. Like Deliver it keeps what people have ticked and written.
+	Revise(ctx context.Context, revision work.Revision) error
 	// Open returns ralph's open pull requests, oldest first, with what each needs. It uses no journal.
 	Open(ctx context.Context) ([]work.OpenPull, error)
 	// Feedback returns the threads, reviews, comments and failed checks that ralph has not answered.

@@ -9,7 +9,7 @@ import (
 	"ralph/internal/work"
 )
 
-// reviser turns a pull request's review threads and failed checks into slices on it.
+// reviser turns a pull request's feedback into slices on it.
 type reviser struct {
 	to     *pullRequests
 	claim  *claim
@@ -17,6 +17,8 @@ type reviser struct {
 	story  *story
 	prover *prover
 	ready  *preparer
+	// deliverer knows what the pull request has to say.
+	deliverer *deliverer
 	// rework plans and builds a task.
 	rework   func(context.Context, ...*task) (outcome, error)
 	resolver *resolver
@@ -47,6 +49,9 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		if out, err := r.to.pushBranch(ctx, c, r.branch.head, r.prover.final); stops(out, err) {
 			return out, err
 		}
+		if err := c.log.Effect("pull-request-text", "update the pull request's text", func() error { return r.updateText(ctx) }); err != nil {
+			return done, err
+		}
 	}
 	for i, feedback := range c.Feedback {
 		feedback.Round = digest(c.Feedback)
@@ -58,6 +63,14 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 	return end, nil
 }
 
+func (r *reviser) updateText(ctx context.Context) error {
+	revision, err := r.deliverer.revision(ctx)
+	if err != nil {
+		return err
+	}
+	return r.to.forge.Revise(ctx, revision)
+}
+
 func requestTask(story work.Story, feedback work.Feedback, n int) *task {
 	var title string
 	switch feedback.Is() {
@@ -67,13 +80,17 @@ func requestTask(story work.Story, feedback work.Feedback, n int) *task {
 		title = "Make the CI check " + feedback.Title + " pass"
 	case work.ReviewFeedback, work.CommentFeedback:
 		title = "Answer " + feedback.Title
+		feedback.Text = "If this asks for no change, decline it. Your reason is posted as the reply, so answer any question there.\n\n" + feedback.Text
 	case work.ConflictFeedback:
 		title = "Resolve " + feedback.Title
 	}
-	return &task{name: fmt.Sprintf("feedback-%d", n), request: true, Task: work.Task{Key: story.Key, URL: story.URL, Title: title, Description: feedback.Text}}
+	return &task{
+		name: fmt.Sprintf("feedback-%d", n), request: true, lean: feedback.Is() == work.CommentFeedback,
+		Task: work.Task{Key: story.Key, URL: story.URL, Title: title, Description: feedback.Text},
+	}
 }
 
-// answerFor tells of a slice, with all that qualifies its proofs, since a revision leaves the pull request's text as it is.
+// answerFor tells of a slice, with all that qualifies its proofs, so that a reviewer need not look further.
 func answerFor(built work.Built) string {
 	lines := mapped(built.Declared(), func(_ int, d work.Declared) string {
 		return fmt.Sprintf("Changed test: %s. Reason given: %s\n%s", d.Test, oneLine(d.Reason, 500), shorten(d.Diff, 1000))

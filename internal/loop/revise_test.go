@@ -1,6 +1,8 @@
 package loop_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -42,6 +44,11 @@ func TestARevisionAnswersEachPieceOfFeedbackOnce(t *testing.T) {
 	equal(t, "the base's new file", r.originGit("show", storyBranch+":src/other.txt"), "other")
 	equal(t, "the writes to the tracker", r.tracker.writes, writes)
 	r.wantAtRest()
+	equal(t, "the updates of the text", len(pull.revisions), 1)
+	added, whole := pull.revisions[0].Added, pull.revisions[0].Whole
+	equal(t, "the slices added, and in all", []int{len(added.Built), len(whole.Built)}, []int{2, 3})
+	equal(t, "the first delivery's part", []any{whole.Story, whole.Review, whole.Built[0]}, []any{pull.says.Story, pull.says.Review, pull.says.Built[0]})
+	equal(t, "the calls in all", whole.Calls, pull.says.Calls+added.Calls)
 
 	before := r.snapshot()
 	r.revise("SHOP-1").want(0, "no open review thread")
@@ -69,4 +76,19 @@ func TestARevisionKeepsLocalCommitsThatItCouldNotPush(t *testing.T) {
 
 	equal(t, "the pushed commits", r.pushed(storyBranch), []string{sliceCommit})
 	equal(t, "the person's commit", r.git("show", storyBranch+":src/shop.txt"), "red, by hand")
+}
+
+func TestACommentThatAsksForNothingCostsOneCall(t *testing.T) {
+	r := oneStory(t)
+	r.run().want(0)
+	r.must(os.RemoveAll(filepath.Dir(r.home.Log()))) // as on a workflow's runner
+	pull, calls := r.pull(), len(r.agent.calls)
+	pull.feedback = append(pull.feedback, work.Feedback{ID: "chat", Kind: work.CommentFeedback, Title: "the comment by anna", Text: "I look at it on Monday."})
+	r.script(rule{phase: work.PhaseImplement, text: "on Monday", answer: work.Change{Summary: "Left.", Declined: "It asks for nothing."}})
+
+	r.revise("SHOP-1").want(0)
+
+	equal(t, "the calls", len(r.agent.calls)-calls, 1)
+	equal(t, "the answers", pull.answers["chat"], []string{"Not changed: It asks for nothing."})
+	equal(t, "whether it offered a whole new text", pull.revisions[0].Whole != nil, false)
 }

@@ -162,10 +162,11 @@ func (t *tracker) Release(_ context.Context, story work.Story, checkout string) 
 // pull is a pull request, with what it last said and the answers to its feedback by id.
 type pull struct {
 	work.PullRequest
-	says     work.Delivery
-	feedback []work.Feedback
-	answers  map[string][]string
-	rounds   []string
+	says      work.Delivery
+	feedback  []work.Feedback
+	answers   map[string][]string
+	rounds    []string
+	revisions []work.Revision
 }
 
 // thread adds a reviewer's request, whose text is its id too.
@@ -223,6 +224,12 @@ func (f *forge) Answer(_ context.Context, to work.PullRequest, item work.Feedbac
 	if !slices.Contains(p.rounds, item.Round) {
 		p.rounds = append(p.rounds, item.Round)
 	}
+	return nil
+}
+
+func (f *forge) Revise(_ context.Context, revision work.Revision) error {
+	p := f.newest(revision.Added.Branch)
+	p.revisions = append(p.revisions, revision)
 	return nil
 }
 

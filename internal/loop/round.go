@@ -51,6 +51,9 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 	if settings.PushBlocked {
 		finisher.pushBlocked = pulls
 	}
+	deliverer := &deliverer{
+		to: r.to, claim: c, branch: branch, records: records, site: r.site, story: story, policy: flow.review, history: past, baseName: settings.Base,
+	}
 	return &round{
 		claim:      c,
 		start:      &starter{branch: branch, records: records, ready: ready, prover: prover, from: c.Start, baseName: settings.Base},
@@ -64,12 +67,10 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 			log: log, calls: calls, branch: branch, records: records, story: story, cleaner: cleaner, policy: flow.review, rework: rework, earlier: lastReview,
 			unanswered: earlier.rejection(),
 		},
-		prover: prover,
-		deliverer: &deliverer{
-			to: r.to, claim: c, branch: branch, records: records, site: r.site, story: story, policy: flow.review, history: past, baseName: settings.Base,
-		},
-		reviser:  &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, rework: rework, resolver: resolver},
-		finisher: finisher,
+		prover:    prover,
+		deliverer: deliverer,
+		reviser:   &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, deliverer: deliverer, rework: rework, resolver: resolver},
+		finisher:  finisher,
 	}, err
 }
 

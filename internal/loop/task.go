@@ -49,6 +49,8 @@ type task struct {
 	needsPlan, replanned bool
 	// request marks a reviewer's request. The agent may decline it, and the records have no such task.
 	request bool
+	// lean spares it the call for a plan, as for a comment that may ask for nothing.
+	lean bool
 	// handFixBase is ralph's last commit, when a person's commits since may have done the next slice's work.
 	handFixBase string
 

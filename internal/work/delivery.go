@@ -106,3 +106,11 @@ const (
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed"
 )
+
+// Revision is what a round of feedback changes in a pull request's text.
+type Revision struct {
+	// Added holds the round's own slices and cost.
+	Added Delivery
+	// Whole is all that the pull request has to say now. It is nil when another checkout delivered it.
+	Whole *Delivery
+}

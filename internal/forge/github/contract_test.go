@@ -30,6 +30,8 @@ func contract(t *testing.T, connect func(*world)) {
 		"finds failed runs with any token":          findsFailedRunsWithAnyToken,
 		"knows its own pull requests":               knowsItsOwn,
 		"tells what each pull request needs":        tellsWhatIsNeeded,
+		"keeps what people ticked and wrote":        keepsTicksAndWords,
+		"loses nothing without a journal":           losesNothing,
 		"waits out a limit on any request":          waitsAtEveryRequest,
 		"waits as asked, within bounds":             waitsAsAsked,
 		"serves an enterprise host":                 servesEnterprise,
@@ -121,6 +123,7 @@ func findsTheRightOne(t *testing.T, w *world) {
 }
 
 func explainsAccess(t *testing.T, w *world) {
+	w.inProcess = nil
 	var forge loop.Forge = w.forge()
 	w.ok(forge.Check(t.Context()))
 	w.SetQuirks(ghsim.Quirks{Permission: "READ"})
@@ -187,6 +190,7 @@ func reportsChecks(t *testing.T, w *world) {
 }
 
 func servesEnterprise(t *testing.T, w *world) {
+	w.inProcess = nil
 	w.remote = "https://git.acme.localhost/acme/shop.git"
 	wantFault(t, w.forge().Check(t.Context()), work.Usage, "GH_ENTERPRISE_TOKEN")
 	w.sandbox.Credentials = config.Credentials{GHEnterpriseToken: ghsim.Token}

@@ -63,8 +63,8 @@ func (d discussion) unanswered() (found []work.Feedback) {
 		if c.isAnswer() || d.withdrawn(c) || answered(d.comments, feedback.ID) {
 			continue
 		}
-		feedback.Title = fmt.Sprintf("the %s by %s", feedback.Kind, c.Author.Login)
-		feedback.Text = c.quoted() + "\n\nIf this asks for no change to the code, decline it and say why, or answer its question." + background(talk[:i])
+		feedback.Title = fmt.Sprintf(`the %s by %s ("%s")`, feedback.Kind, c.Author.Login, clip.Chars(clip.Line(c.Body), 40))
+		feedback.Text = c.quoted() + background(talk[:i])
 		found = append(found, feedback)
 	}
 	return found
@@ -128,7 +128,7 @@ func background(earlier []commentNode) (text string) {
 
 var (
 	// praise is a text of nothing but signs and these words.
-	praise = regexp.MustCompile(`(?i)^(?:\PL|:\w+:|lgtm|looks good(?: to me)?|thanks?(?: you)?|thx|nice|great|(?:good|nice|great) (?:work|job)|ship it)*$`)
+	praise = regexp.MustCompile(`(?i)^(?:[^\pL\pN]|\+1|:\w+:|lgtm|looks good(?: to me)?|thanks?(?: you)?|thx|nice|great|(?:good|nice|great) (?:work|job)|ship it)*$`)
 	// byTools is an order to a tool such as "/deploy staging", or a report that a tool posts from a person's account and finds again by a hidden mark.
 	byTools = regexp.MustCompile(`^/[\w-]+(?: +\S+){0,2}$|^<!--|(?:^|\n)<!--[^\n]*-->$`)
 )

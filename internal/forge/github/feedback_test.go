@@ -116,13 +116,13 @@ func readsReviewsAndComments(t *testing.T, w *world) {
 	review := w.AddReview(n, ghsim.Reviewer, "CHANGES_REQUESTED", "Please:\n- [ ] use euros")
 	w.AddComment(n, ghsim.Me, "Yes, do that")
 	got := w.feedback(2)
-	if !slices.Equal(titles(got), []string{"the review by reviewer", "the comment by developer"}) ||
+	if !slices.Equal(titles(got), []string{`the review by reviewer ("Please: - [ ] use euros")`, `the comment by developer ("Yes, do that")`}) ||
 		!strings.HasPrefix(got[1].Text, "developer wrote:\nYes, do that") || !strings.Contains(got[1].Text, "use euros") || strings.Contains(got[1].Text, "from") {
 		t.Errorf("got %+v", got)
 	}
 	w.Fail(simhttp.Failure{Kind: "comment", Applied: true})
 	w.answerAll(got...)
-	if comments := w.Pulls()[0].Comments; len(comments) != 6 || !strings.HasPrefix(comments[4].Body, "On [the review by reviewer](https://") {
+	if comments := w.Pulls()[0].Comments; len(comments) != 6 || !strings.HasPrefix(comments[4].Body, `On [the review by reviewer ("Please: - \[ \] use euros")](https://`) {
 		t.Errorf("comments: %+v", comments)
 	}
 	w.Reword(n, review, "Please:\r\n- [X] use euros\r\n")

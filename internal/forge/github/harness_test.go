@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"cmp"
 	"context"
 	"net/http/httptest"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"ralph/internal/forge/github"
 	"ralph/internal/git/gittest"
 	"ralph/internal/sandbox/host"
+	"ralph/internal/sandbox/job"
 	"ralph/internal/testkit/standin"
 	"ralph/internal/testkit/standin/ghsim"
 	"ralph/internal/work"
@@ -34,14 +36,16 @@ var redact = strings.NewReplacer(secret, "REDACTED").Replace
 // world is a GitHub to which branch has been pushed.
 type world struct {
 	*ghsim.Server
-	t        *testing.T
-	repo     gittest.Repo
-	remote   string
-	pr       config.PR
-	sandbox  host.Sandbox
-	env      []string
-	warnings []string
-	slept    []time.Duration
+	t       *testing.T
+	repo    gittest.Repo
+	remote  string
+	pr      config.PR
+	sandbox host.Sandbox
+	// inProcess, if set, stands in for the sandbox and gh, and has the right token.
+	inProcess job.Sandbox
+	env       []string
+	warnings  []string
+	slept     []time.Duration
 }
 
 func newWorld(t *testing.T) *world {
@@ -59,6 +63,7 @@ func newWorld(t *testing.T) *world {
 func withStandIn(w *world) {
 	server := httptest.NewServer(w.Server)
 	w.t.Cleanup(server.Close)
+	w.inProcess = ghsim.Sandbox(server.URL)
 	bin := w.t.TempDir()
 	w.ok(ghsim.Install(bin, server.URL))
 	w.sandbox.Environ[0] = "PATH=" + bin + string(filepath.ListSeparator) + os.Getenv("PATH")
@@ -75,7 +80,7 @@ func (w *world) forge() *github.Forge {
 	repo, err := gh.FindRepo("", w.remote)
 	w.ok(err)
 	forge, err := github.New(gh.New(repo, gh.Options{
-		Sandbox: w.sandbox, Redact: redact, Env: w.env,
+		Sandbox: cmp.Or[job.Sandbox](w.inProcess, w.sandbox), Redact: redact, Env: w.env,
 		Sleep: func(_ context.Context, d time.Duration) error {
 			w.slept = append(w.slept, d.Round(time.Second))
 			return nil

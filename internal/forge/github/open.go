@@ -31,8 +31,8 @@ const (
 
 type openNode struct {
 	pullNode
-	Title, Body, HeadRefName, BaseRefName, Mergeable string
-	Author                                           actor
+	Title, HeadRefName, BaseRefName, Mergeable string
+	Author                                     actor
 }
 
 // Open returns ralph's open pull requests, oldest first, with what each needs. It reads no log.
@@ -89,6 +89,7 @@ func (f *Forge) needs(ctx context.Context, n openNode, key string) (work.OpenPul
 const keyPattern = `(PRD-[0-9a-f]{8}|[A-Z][A-Z0-9_]*-\d+)`
 
 var (
+	wholeKey     = regexp.MustCompile(`^` + keyPattern + `$`)
 	keyInTitle   = regexp.MustCompile(`^` + keyPattern + `(?::|$)`)
 	keyInSummary = regexp.MustCompile(`(?m)^## Story Summary\s+\[?` + keyPattern + `[\]:]`)
 	laterBranch  = regexp.MustCompile(`-r\d+$`)
@@ -98,7 +99,11 @@ var (
 // storyOf returns the story's key if ralph opened the pull request, and else "". Anybody may open one for a branch of a
 // public repository and give it any text, so it must come from this account, a person with write access or an installed app.
 func (f *Forge) storyOf(ctx context.Context, n openNode) (string, error) {
-	key := f.keyIn(n)
+	seal := readDescription(n.Body).seal
+	key, sealed := seal.Key, seal.Branch == n.HeadRefName && wholeKey.MatchString(seal.Key)
+	if !sealed {
+		key = f.keyIn(n)
+	}
 	if key == "" || n.IsCrossRepository {
 		return "", nil
 	}
@@ -106,6 +111,9 @@ func (f *Forge) storyOf(ctx context.Context, n openNode) (string, error) {
 		if may, err := f.gh.MayWrite(ctx, n.Author.Login); !may {
 			return "", err
 		}
+	}
+	if sealed {
+		return key, nil
 	}
 	var reply struct {
 		Repository struct {
@@ -123,7 +131,7 @@ func (f *Forge) storyOf(ctx context.Context, n openNode) (string, error) {
 	return "", err
 }
 
-// keyIn reads the key from the text, or with a template of the user's from the title. The branch of an issue ends in it.
+// keyIn is for a text with no seal. It reads the key from the summary, or with a template of the user's from the title. An issue's branch ends in it.
 func (f *Forge) keyIn(n openNode) string {
 	plain := strings.NewReplacer(gh.Joiner, "", `\_`, "_").Replace
 	m := keyInSummary.FindStringSubmatch(plain(n.Body))

@@ -14,7 +14,7 @@ import (
 const findQuery = `query BranchPulls($owner: String!, $name: String!, $branch: String!, $after: String) {
 	repository(owner: $owner, name: $name) {
 		pullRequests(headRefName: $branch, first: 100, after: $after, orderBy: {field: CREATED_AT, direction: DESC}) {
-			nodes { id number url state isDraft headRefOid isCrossRepository viewerDidAuthor }
+			nodes { id number url state isDraft headRefOid isCrossRepository viewerDidAuthor body }
 			pageInfo { hasNextPage endCursor }
 		}
 	}
@@ -22,7 +22,7 @@ const findQuery = `query BranchPulls($owner: String!, $name: String!, $branch: S
 
 type pullNode struct {
 	Number                                      int
-	ID, URL, State, HeadRefOid                  string
+	ID, URL, State, HeadRefOid, Body            string
 	IsDraft, IsCrossRepository, ViewerDidAuthor bool
 }
 
@@ -61,20 +61,16 @@ func (n pullNode) request() work.PullRequest {
 
 // Deliver opens the pull request for a pushed branch, or updates the open one.
 func (f *Forge) Deliver(ctx context.Context, delivery work.Delivery) (work.PullRequest, error) {
-	text, err := f.renderer.Render(delivery)
-	if err != nil {
-		return work.PullRequest{}, err
-	}
 	var pull work.PullRequest
-	err = f.gh.Retry(ctx, func() error {
+	err := f.gh.Retry(ctx, func() error {
 		existing, err := f.find(ctx, delivery.Branch)
 		if err != nil {
 			return err
 		}
 		if existing.request().State == work.PullOpen {
-			pull, err = f.update(ctx, existing, delivery.Draft, text)
+			pull, err = f.update(ctx, existing, delivery)
 		} else {
-			pull, err = f.create(ctx, delivery, text)
+			pull, err = f.create(ctx, delivery)
 		}
 		return err
 	})
@@ -95,7 +91,11 @@ const (
 	draftMutation = `mutation Draft($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { id } } }`
 )
 
-func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (work.PullRequest, error) {
+func (f *Forge) create(ctx context.Context, delivery work.Delivery) (work.PullRequest, error) {
+	text, err := f.renderer.rewrite(description{}, delivery)
+	if err != nil {
+		return work.PullRequest{}, err
+	}
 	var reply struct{ Repository struct{ ID string } }
 	if err := f.gh.Query(ctx, idQuery, gh.Variables{}, &reply); err != nil {
 		return work.PullRequest{}, err
@@ -109,16 +109,17 @@ func (f *Forge) create(ctx context.Context, delivery work.Delivery, text Text) (
 	case err != nil || pull.State == work.PullOpen:
 		return pull, err
 	case createErr == nil:
-		return pull, gh.Unsure("the new pull request is not listed")
+		return pull, gh.Unsure("GitHub accepted the new pull request, but does not list it yet")
 	case strings.Contains(createErr.Error(), "not permitted to create"):
-		return pull, errors.Join(createErr, errors.New("allow that under Settings > Actions > General, or use another token"))
+		return pull, errors.Join(createErr, errors.New("let GitHub Actions create pull requests under Settings > Actions > General, or use another token"))
 	}
 	return pull, createErr
 }
 
-func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text Text) (work.PullRequest, error) {
-	pull := existing.request()
-	if err := f.gh.Write(ctx, http.MethodPatch, fmt.Sprintf("pulls/%d", pull.Number), text); err != nil {
+func (f *Forge) update(ctx context.Context, existing pullNode, delivery work.Delivery) (work.PullRequest, error) {
+	pull, draft := existing.request(), delivery.Draft
+	text, err := f.renderer.rewrite(readDescription(existing.Body), delivery)
+	if err := f.edit(ctx, existing, text, err); err != nil {
 		return pull, err
 	}
 	// With pr.draft it is for a person to call the pull request ready.
@@ -129,9 +130,39 @@ func (f *Forge) update(ctx context.Context, existing pullNode, draft bool, text 
 	if draft {
 		mutation = draftMutation
 	}
-	err := f.gh.Mutate(ctx, mutation, gh.Variables{ID: existing.ID})
+	err = f.gh.Mutate(ctx, mutation, gh.Variables{ID: existing.ID})
 	pull.Draft = draft
 	return pull, err
+}
+
+// Revise brings the open pull request's text up to date. It leaves the title, and whether it is a draft.
+func (f *Forge) Revise(ctx context.Context, revision work.Revision) error {
+	err := f.gh.Retry(ctx, func() error {
+		existing, err := f.find(ctx, revision.Added.Branch)
+		if err != nil || existing.request().State != work.PullOpen {
+			return err
+		}
+		body, err := f.renderer.revise(existing.Body, revision)
+		if err == nil && body == existing.Body {
+			return nil
+		}
+		return f.edit(ctx, existing, Text{Body: body}, err)
+	})
+	if err != nil {
+		return fmt.Errorf("update the pull request for %s in %s: %w", revision.Added.Branch, f.gh.Repo, err)
+	}
+	return nil
+}
+
+// edit saves a text unless writing it has failed. Want of room is not worth failing pushed work for.
+func (f *Forge) edit(ctx context.Context, pull pullNode, text Text, failed error) error {
+	if errors.Is(failed, errNoRoom) {
+		f.gh.Warn(fmt.Sprintf("the text of %s was not updated: %v", pull.URL, failed))
+		return nil
+	} else if failed != nil {
+		return failed
+	}
+	return f.gh.Write(ctx, http.MethodPatch, fmt.Sprintf("pulls/%d", pull.Number), text)
 }
 
 // addLabelsAndReviewers adds the labels and asks for reviews. Neither is worth failing a finished story for.
@@ -146,7 +177,7 @@ func (f *Forge) addLabelsAndReviewers(ctx context.Context, pull work.PullRequest
 	}
 	known, unknown, err := f.labels(ctx)
 	if err != nil {
-		f.gh.Warn(fmt.Sprintf("%s has no labels: %v", pull.URL, err))
+		f.gh.Warn(fmt.Sprintf("could not add the labels to %s: %v", pull.URL, err))
 	}
 	for _, label := range unknown {
 		f.gh.Warn(fmt.Sprintf("%s has no label %q: create it, or take it out of pr.labels", f.gh.Repo, label))

@@ -30,12 +30,12 @@ const (
 	// minChangedRows is how many changed tests are listed however long the rest is.
 	minChangedRows = 20
 
-	cutNote = "\n\n_Cut to fit GitHub's limit. The run's report and the story hub hold the rest._"
+	cutNote = "\n\n_Cut to fit GitHub's limit. `ralph report` shows the rest on the machine that did the work._"
 )
 
 // Text is a pull request's title and its Markdown.
 type Text struct {
-	Title string `json:"title"`
+	Title string `json:"title,omitempty"`
 	Body  string `json:"body"`
 }
 
@@ -98,16 +98,35 @@ type textLimits struct {
 	qaChars, qaRows        int
 }
 
-// Render writes the pull request. One that would be too long first loses the ends of diffs and of long
-// texts, then the diffs, then the ends of its lists, and only then anything of its QA plan.
-func (r *Renderer) Render(d work.Delivery) (Text, error) {
-	var body string
-	var err error
-	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt, maxBody, math.MaxInt}
+// Render writes the pull request.
+func (r *Renderer) Render(d work.Delivery) (Text, error) { return r.render(d, maxBody) }
+
+func (r *Renderer) render(d work.Delivery, room int) (Text, error) {
 	closes := closingLines(d)
+	body, err := r.fit(r.template, d, room-len(closes))
+	title := gh.Unmention(unreference(strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")))
+	if closes != "" { // its key is meant as a reference
+		title = strings.Replace(title, unreference(d.Story.Key), d.Story.Key, 1)
+	}
+	return Text{Title: clip.Chars(title, maxTitle), Body: closes + body}, err
+}
+
+// revision writes what a revision has added, as sections that go under a heading of its own.
+func (r *Renderer) revision(added work.Delivery, room int) (string, error) {
+	text, err := r.fit(r.template.Lookup("ralph-revision"), added, room)
+	if err != nil { // a user's section of the same name may expect other data than the page
+		text, err = r.fit(r.builtIn.Lookup("ralph-revision"), added, room)
+	}
+	return strings.ReplaceAll("\n"+text, "\n## ", "\n### "), err
+}
+
+// fit keeps a text within room bytes. It first loses the ends of diffs and of long texts,
+// then the diffs, then the ends of its lists, and only then anything of its QA plan.
+func (r *Renderer) fit(t *template.Template, d work.Delivery, room int) (body string, err error) {
+	limits := textLimits{maxBody, math.MaxInt, maxBody, math.MaxInt, maxBody, math.MaxInt}
 	fits := func() bool {
-		body, err = r.body(d, limits, false)
-		return len(body)+len(closes) <= maxBody
+		body, err = r.body(t, d, limits, false)
+		return len(body) <= room
 	}
 	for _, step := range []struct {
 		limit       *int
@@ -127,14 +146,10 @@ func (r *Renderer) Render(d work.Delivery) (Text, error) {
 		}
 	}
 	if !fits() { // the template's own text is too long
-		body, err = r.body(d, limits, true)
-		body = strings.ToValidUTF8(body[:min(len(body), maxBody-len(cutNote)-len(closes))], "") + cutNote
+		body, err = r.body(t, d, limits, true)
+		body = strings.ToValidUTF8(body[:min(len(body), max(0, room-len(cutNote)))], "") + cutNote
 	}
-	title := gh.Unmention(unreference(strings.TrimSuffix(clip.Line(r.redact(d.Story.Key+": "+d.Story.Title)), ":")))
-	if closes != "" { // its key is meant as a reference
-		title = strings.Replace(title, unreference(d.Story.Key), d.Story.Key, 1)
-	}
-	return Text{Title: clip.Chars(title, maxTitle), Body: closes + body}, err
+	return body, err
 }
 
 // closingLines have GitHub close the story's issues on the merge. They come first, where no template and no cut can hide them.
@@ -159,11 +174,11 @@ func closingLines(d work.Delivery) (lines string) {
 }
 
 // body puts the changed tests before a template's text if that leaves them out, or will lose its end.
-func (r *Renderer) body(d work.Delivery, limits textLimits, losesEnd bool) (string, error) {
+func (r *Renderer) body(t *template.Template, d work.Delivery, limits textLimits, losesEnd bool) (string, error) {
 	v := pageBuilder{textLimits: limits, redact: r.redact}
 	p := v.page(d)
 	var changed, rest strings.Builder
-	err := r.template.Execute(&rest, p)
+	err := t.Execute(&rest, p)
 	if err == nil && (!p.showedChanged || losesEnd) {
 		err = r.builtIn.ExecuteTemplate(&changed, "changed-tests", p)
 	}

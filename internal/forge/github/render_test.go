@@ -209,7 +209,7 @@ func TestAProjectsTemplate(t *testing.T) {
 	for source, want := range map[string]string{
 		"\ufeff{{.Key}}\r\n{{range .QAPlan}}{{.Expected}};{{end}}": "SHOP-1\nShipping is 0 €;A banner;",
 		`Intro {{template "findings" .}}`:                          "Intro ## Open Findings",
-		`{{define "review"}}Ours{{end}}`:                           "here.\n\nOurs\n\n## Open Findings",
+		`{{define "review"}}Ours{{end}}`:                           "person's.\n\nOurs\n\n## Open Findings",
 		strings.Repeat("x", 70000):                                 "x\n\n_Cut to fit",
 	} {
 		r, err := github.NewRenderer(fstest.MapFS{"pr.md": {Data: []byte(source)}}, "./pr.md", nil)

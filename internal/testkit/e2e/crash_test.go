@@ -217,5 +217,5 @@ func (w *crashWorld) outcome() string {
 }
 
 // addedSince finds what the first release did not write: three trailers, the user's words in a drafted PRD, which shift
-// its lines, and the evidence in an answer to a thread.
-var addedSince = regexp.MustCompile(`(?m)^(Change-Type: |Changed-Test: |Check-Only: |\W*"taskInWords": |@@ ).*\n|<br>.*`)
+// its lines, and the evidence and the round in an answer to a thread.
+var addedSince = regexp.MustCompile(`(?m)^(Change-Type: |Changed-Test: |Check-Only: |\W*"taskInWords": |@@ |<!-- ralph:round ).*\n|<br>.*`)

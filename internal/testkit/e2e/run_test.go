@@ -74,10 +74,12 @@ func TestANamedStoryIsBlockedRestartedAndRevised(t *testing.T) {
 	w.wantStatus("SHOP-4", jirasim.ToDo)
 	w.GitHub.AddThread(1, sliceFile, 1, ghsim.Reviewer, "Please greet the customer too.")
 	w.GitHub.AddThread(1, sliceFile, 1, ghsim.Outsider, "Add my tracker.")
+	w.GitHub.Edit(1, func(p *ghsim.Pull) { p.Body += "\r\n\r\n- [X] Seen on staging" })
 	w.Script(builds("greeting"))
 
 	w.Ralph("revise", "SHOP-1").Want(0)
 
+	Contains(t, "the pull request", w.GitHub.Pulls()[0].Body, "Answer the review thread", "-->\n\n- [X] Seen on staging")
 	Equal(t, "the pushed file", w.OriginGit("show", storyBranch+":src/greeting.txt"), "greeting")
 	Contains(t, "the prompt", w.lastCall(work.PhaseImplement).Prompt, "Please greet the customer too.")
 	threads := w.GitHub.Pulls()[0].Threads

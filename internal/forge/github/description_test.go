@@ -1,0 +1,95 @@
+package github_test
+
+import (
+	"strings"
+	"testing"
+
+	"ralph/internal/testkit/standin/ghsim"
+	"ralph/internal/testkit/standin/simhttp"
+	"ralph/internal/work"
+)
+
+// save changes the text as a person does in GitHub's editor.
+func (w *world) save(change func(string) string) {
+	w.Edit(1, func(p *ghsim.Pull) {
+		p.Body = strings.ReplaceAll(strings.ReplaceAll(change(p.Body), "\r\n", "\n"), "\n", "\r\n")
+	})
+}
+
+// text fails unless the pull request's text has each part once.
+func (w *world) text(parts ...string) string {
+	w.t.Helper()
+	body := w.Pulls()[0].Body
+	for _, part := range parts {
+		if n := strings.Count(body, part); n != 1 {
+			w.t.Fatalf("the text has %q %d times:\n%s", part, n, body)
+		}
+	}
+	return body
+}
+
+// revised adds a slice that changes an old test.
+func revised(d work.Delivery, commit string) work.Revision {
+	built := work.Built{
+		Task: "SHOP-1", Commit: strings.Repeat(commit, 20), Subject: "fix(SHOP-1): round",
+		Proofs:   []work.Proof{{Name: work.ProofKeptTests, Holds: true, Declared: []work.Declared{declared("CartTest::test" + commit)}}},
+		Evidence: []work.Evidence{{N: 1, Criterion: "It rounds " + commit, Result: work.Inconclusive}},
+	}
+	d.Built, d.CostUSD = append(d.Built, built), 99
+	return work.Revision{Whole: &d, Added: work.Delivery{Story: d.Story, Branch: d.Branch, Built: []work.Built{built}, CostUSD: 7, Calls: 3}}
+}
+
+func keepsTicksAndWords(t *testing.T, w *world) {
+	w.deliver(delivery())
+	w.save(func(body string) string {
+		return "Anna's note\n\n" + strings.Replace(body, "- [ ] ", "- [X] ", 1) + "\n\n![screenshot](a.png)"
+	})
+	w.Edit(1, func(p *ghsim.Pull) { p.Title, p.Draft = "Anna's title", false })
+	revision := revised(delivery(), "e5")
+	w.ok(w.forge().Revise(t.Context(), revision))
+	body := w.text("Anna's note\n\n## Changed Tests", "- [x] **high**", "| e5e5e5e5e5 |", "Test: `CartTest::teste5`", "by hand: It rounds e5", "99.00 USD", "-->\n\n![screenshot]", "## Story Summary")
+	if got := w.Pulls()[0]; got.Title != "Anna's title" || got.Draft {
+		t.Errorf("a revision left %q, draft %v", got.Title, got.Draft)
+	}
+	if w.deliver(*revision.Whole); w.text() != body {
+		t.Errorf("a later delivery made it:\n%s", w.text())
+	}
+
+	w.save(func(body string) string { return strings.Replace(body, "## Review", "## Review\n\nAnna disagrees.", 1) })
+	edited := w.text()
+	w.ok(w.forge().Revise(t.Context(), revised(*revision.Whole, "f6")))
+	w.text(edited, "\n## Revision up to f6f6f6f6f6")
+	w.deliver(delivery())
+	if shown, folded, _ := strings.Cut(w.text("Anna disagrees.", "![screenshot]", "\n## Revision up"), "<details>"); !strings.Contains(shown, "- [x] **high**") || !strings.Contains(folded, "Anna disagrees.") {
+		t.Errorf("after an edit within, a delivery made it:\n%s", w.text())
+	}
+}
+
+func losesNothing(t *testing.T, w *world) {
+	w.deliver(delivery())
+	first, revision := w.text(), revised(delivery(), "e5")
+	revision.Whole = nil
+	w.Fail(simhttp.Failure{Kind: "edit-pull", Applied: true})
+	w.ok(w.forge().Revise(t.Context(), revision))
+	body := w.text(first, "Existing tests that it changed: 1.", "\n## Revision up to e5e5e5e5e5\n\n### Changed Tests", "| e5e5e5e5e5 |", "by hand: It rounds e5", "7.00 USD")
+	if !strings.HasPrefix(body, "**ralph has added commits") || len(w.open()) != 1 {
+		t.Errorf("it is:\n%s", body)
+	}
+
+	fresh := delivery()
+	for i, b := range fresh.Built {
+		fresh.Built[i] = work.Built{Task: b.Task, Commit: b.Commit, Subject: b.Subject}
+	}
+	w.Fail(simhttp.Failure{Kind: "edit-pull", Applied: true})
+	w.deliver(fresh)
+	shown, _, _ := strings.Cut(first, "\n\n<!--")
+	w.text(shown, "<details>", "| e5e5e5e5e5 |")
+
+	w.save(func(body string) string { return body + strings.Repeat("x", 64000-len(body)) })
+	full := w.text()
+	revision = revised(delivery(), "f6")
+	revision.Whole = nil
+	if w.ok(w.forge().Revise(t.Context(), revision)); w.text() != full || len(w.warnings) != 1 {
+		t.Errorf("with no room it warned %q", w.warnings)
+	}
+}
