@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ralph/internal/backlog/hub"
 	"ralph/internal/backlog/prd"
@@ -59,6 +60,9 @@ func (a *app) withPRD(ctx context.Context, p *project, run *loop.Run, do func(lo
 	}
 	if backlog.Loose() {
 		a.loaded.loosePRD = backlog.Key
+	}
+	if err := a.explainNoPullRequest(p, backlog); err != nil {
+		return err
 	}
 	err = do(loop.FileFlow(backlog, backlog, p.Settings))
 	if !dryRun && backlog.PlanOnly && work.ExitCode(err) != work.ExitUsage {
@@ -202,7 +206,7 @@ func newestStory(state journal.State) (newest *journal.Story) {
 }
 
 // staleness asks the journal how the PRD's last run ended. A story that is still
-// being worked on was left by a run that ended abnormally, if over says that it ended.
+// being worked on was left by a run that ended abnormally, if over says that it ended and it was not paused.
 func (p *project) staleness(backlog *prd.Backlog, over bool) (prd.Staleness, error) {
 	state, err := p.Home.State()
 	if err != nil {
@@ -214,9 +218,19 @@ func (p *project) staleness(backlog *prd.Backlog, over bool) (prd.Staleness, err
 		if err != nil {
 			return prd.Staleness{}, err
 		}
-		last = prd.LastRun{Begun: true, Abnormal: over && story.Outcome == journal.Working, Base: past.Claim().Base}
+		last = prd.LastRun{Begun: true, Abnormal: over && story.Outcome == journal.Working && !wasPaused(state, past), Base: past.Claim().Base}
 	}
 	return backlog.Watch(last)
+}
+
+// wasPaused reports whether the last run that worked on a story was paused in good order. A run that only tidies up after it does not count.
+func wasPaused(state journal.State, past *journal.History) bool {
+	for _, e := range slices.Backward(past.All()) {
+		if !journal.Is[*journal.Rescued](e) && !journal.Is[*journal.Warning](e) {
+			return slices.ContainsFunc(state.Runs, func(run journal.Run) bool { return run.ID == e.Run && run.Exit == work.ExitPaused })
+		}
+	}
+	return false
 }
 
 func (a *app) warnIfStale(p *project, backlog *prd.Backlog, over bool) error {

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"ralph/internal/git/gittest"
+	"ralph/internal/journal"
+	"ralph/internal/work"
 )
 
 func TestThePRDCommandsWorkOnAPlan(t *testing.T) {
@@ -33,5 +36,24 @@ func TestThePRDCommandsWorkOnAPlan(t *testing.T) {
 	}
 	if got := repo.Read("tasks.md"); got != plan {
 		t.Errorf("the plan has changed: %q", got)
+	}
+}
+
+func TestOnlyAKilledOrFailedRunMakesAPRDStale(t *testing.T) {
+	t.Parallel()
+	for exit, stale := range map[int]bool{work.ExitPaused: false, work.ExitError: true, -1: true} {
+		u := newUser(t, gittest.Files{"README.md": ""})
+		u.Write(gittest.Files{"tasks.md": "# Cart\n- [ ] T001 Add up\n"})
+		var status prdStatus
+		u.must(json.Unmarshal([]byte(u.ralph("prd status tasks.md --json", 0)), &status))
+		u.Git("branch", status.Branch, u.Git("commit-tree", "-m", "Work", "-p", "HEAD", "HEAD^{tree}"))
+		log := u.startRun(status.Key)
+		if exit >= 0 {
+			u.must(log.Add("", &journal.RunEnded{Exit: exit}))
+		}
+		log.Close()
+		if text := u.ralph("prd status tasks.md", 0); strings.Contains(text, "its last run") != stale {
+			t.Errorf("after exit code %d:\n%s", exit, text)
+		}
 	}
 }

@@ -59,13 +59,13 @@ func runRun(ctx context.Context, a *app, o runOptions) error {
 // emptyQueue says why a run found nothing, since a mistyped label looks the same as a finished backlog.
 func (p *project) emptyQueue() string {
 	if p.prdMode() {
-		return "Every story of the PRD is done; `ralph prd status` lists them."
+		return "Every task of the PRD is done; `ralph prd status` lists them."
 	}
 	if p.onGitHub() {
-		return "No issue is ready: none that is open and not delivered has the label " + p.Settings.GitHub.Label + "."
+		return "No issue is ready: no open issue that still needs building has the label " + p.Settings.GitHub.Label + "."
 	}
 	cfg := p.Settings.Jira
-	text := fmt.Sprintf("No sub-task in %s is ready, and no story: none that is neither done nor blocked has the label %s", cfg.Project, cfg.Label)
+	text := fmt.Sprintf("Nothing in %s is ready: no open, unblocked story or sub-task has the label %s", cfg.Project, cfg.Label)
 	if cfg.JQL != "" {
 		text += " and matches jira.jql"
 	}

@@ -55,3 +55,19 @@ func (h Home) Decisions(story string) ([]work.Decision, error) {
 		}
 	}
 }
+
+// Unbuilt returns those of a story's decisions that no commit among its events has taken up.
+// One on the whole story goes to the task that was built last, if there is one.
+func Unbuilt(decisions []work.Decision, events []Event) (open []work.Decision) {
+	for i, d := range decisions {
+		built, _ := Last(events, func(_ Header, c *Committed) bool { return c.Built != nil && d.Concerns(c.Built.Task) })
+		if built != nil && built.Built.Told > i {
+			continue
+		}
+		if d.Task == "" && built != nil {
+			d.Task = built.Built.Task
+		}
+		open = append(open, d)
+	}
+	return open
+}

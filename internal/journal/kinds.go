@@ -263,4 +263,6 @@ const (
 )
 
 // Cost is what the call counts as.
-func (c *CallEnded) Cost() work.Cost { return work.Cost{CostUSD: c.CostUSD, Tokens: c.Tokens} }
+func (c *CallEnded) Cost() work.Cost {
+	return work.Cost{CostUSD: c.CostUSD, Tokens: c.Tokens, AtMost: c.Reply.CostUnknown && (c.CostUSD > 0 || c.Tokens > 0)}
+}

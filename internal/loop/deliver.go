@@ -62,6 +62,7 @@ func (d *deliverer) delivery(ctx context.Context) (work.Delivery, error) {
 	delivery := work.Delivery{Story: d.story.Story, Base: d.baseName, Branch: d.branch.name, Review: d.story.review}
 	cost, calls, worked := d.history.Effort()
 	delivery.CostUSD, delivery.Tokens, delivery.Calls, delivery.Duration = cost.CostUSD, cost.Tokens, calls, worked
+	delivery.AtMost = cost.AtMost
 	commits, err := d.branch.commits()
 	if err != nil {
 		return delivery, err

@@ -7,16 +7,9 @@ import (
 	"ralph/internal/work"
 )
 
-// undone returns the tasks on which there is a decision that no commit has taken up. One on the whole story goes to the task that was built last.
+// undone returns the tasks on which there is a decision that no commit has taken up.
 func undone(decisions []work.Decision, events []journal.Event) (keys []string) {
-	for i, d := range decisions {
-		built, _ := journal.Last(events, func(_ journal.Header, c *journal.Committed) bool { return c.Built != nil && d.Concerns(c.Built.Task) })
-		if built != nil && built.Built.Told > i {
-			continue
-		}
-		if d.Task == "" && built != nil {
-			d.Task = built.Built.Task
-		}
+	for _, d := range journal.Unbuilt(decisions, events) {
 		if d.Task != "" && !slices.Contains(keys, d.Task) {
 			keys = append(keys, d.Task)
 		}

@@ -22,6 +22,8 @@ type Left struct {
 	Stuck        []Setback      `json:"stuck,omitempty"`
 	OpenFindings []work.Finding `json:"open_findings,omitempty"`
 	MergeNotes   []string       `json:"merge_notes,omitempty"`
+	// Decisions are those of `ralph tell` that no commit has taken up yet. A story with Questions shows their answers instead.
+	Decisions []work.Decision `json:"decisions,omitempty"`
 }
 
 // Question is one that a task waits on. Tell is the command that answers it, and Answer what that has stored since.
@@ -80,6 +82,9 @@ func leftBy(events []journal.Event, decisions []work.Decision) (l Left) {
 			}
 		}
 	}
+	if len(l.Questions) == 0 {
+		l.Decisions = journal.Unbuilt(decisions, events)
+	}
 	return l
 }
 
@@ -101,6 +106,9 @@ func (l Left) rows(reason string) (rows []row) {
 		} else {
 			rows = append(rows, row{"to answer", q.Tell})
 		}
+	}
+	for _, d := range l.Decisions {
+		rows = append(rows, row{"your decision", join(": ", d.Task, d.Text) + " (waits for a run to build it)"})
 	}
 	for _, s := range l.Stuck {
 		if !strings.Contains(oneLine(reason), wholeLine(s.Reason)) {

@@ -166,3 +166,44 @@ func TestOnlyAStoryWithAnIssueIsAdvisedToUseIt(t *testing.T) {
 		}
 	}
 }
+
+func TestADecisionAfterDeliveryIsShownUntilACommitHasIt(t *testing.T) {
+	t.Parallel()
+	built := func(told int) journal.Event {
+		return onTask("PRD-1", "US-1", &journal.Committed{Built: &work.Built{Task: "US-1", Told: told}})
+	}
+	r := record(t).start(firstRun).add(claiming("PRD-1", "Cart"), built(0), event("PRD-1", &journal.Finished{Outcome: journal.Delivered}), event("PRD-1", &journal.Released{}))
+	for i := range maxShown {
+		key := "PRD-0" + string(rune('a'+i))
+		r.add(claiming(key, "Later"), event(key, &journal.Finished{Outcome: journal.Delivered}), event(key, &journal.Released{}))
+	}
+	if err := r.source().Home.Tell(work.Decision{Story: "PRD-1", Text: "Round half up"}); err != nil {
+		t.Fatal(err)
+	}
+	for _, waits := range []bool{true, false} {
+		shown := views(t, r, firstRun)
+		for _, view := range []string{"status", "json"} {
+			if strings.Contains(shown[view], "Round half up") != waits {
+				t.Errorf("waits is %t, and the %s is:\n%s", waits, view, shown[view])
+			}
+		}
+		r.add(built(1))
+	}
+}
+
+func TestAKilledCallsLimitIsNotShownAsItsCost(t *testing.T) {
+	t.Parallel()
+	r := record(t).start(firstRun).add(claiming("SHOP-1", "Cart"), called(journal.Header{Story: "SHOP-1"}, work.PhasePlan, 0.5, "{}"))
+	if status := views(t, r, firstRun)["status"]; strings.Contains(status, "at most") {
+		t.Errorf("a measured cost is shown as:\n%s", status)
+	}
+	r.add(event("SHOP-1", &journal.CallEnded{Call: journal.Call{Phase: work.PhasePlan}, Reply: work.Reply{CostUnknown: true}, CostUSD: 8, Fault: work.Broken}))
+	shown := views(t, r, firstRun)
+	for view, want := range map[string]string{
+		"log": "at most $8.00", "summary": "at most $8.50", "status": "at most $8.50", "page": "at most $8.50", "json": `"cost_usd":8.5,"cost_at_most":true`,
+	} {
+		if !strings.Contains(shown[view], want) {
+			t.Errorf("the %s lacks %q:\n%s", view, want, shown[view])
+		}
+	}
+}

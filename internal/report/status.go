@@ -40,7 +40,7 @@ type Status struct {
 	Run     *RunStatus `json:"run,omitempty"`
 	// Cost is the spend of all runs.
 	work.Cost
-	// Stories has those with a live claim first, then those with a question, then the newest.
+	// Stories has those with a live claim first, then those with a question or a decision that waits, then the newest.
 	Stories []StoryStatus `json:"stories"`
 	Saved   []Saved       `json:"saved"`
 }
@@ -78,7 +78,7 @@ type StoryStatus struct {
 	work.Cost
 	Calls   int       `json:"calls"`
 	Updated time.Time `json:"updated"`
-	// Left is filled in for the first stories, and for each that has a question.
+	// Left is filled in for the first stories, and for each that has a question or a decision.
 	Left
 }
 
@@ -94,14 +94,23 @@ func (s Source) Status() (Status, error) {
 	}
 	status := statusOf(s.Home, state, holder, s.Refs)
 	for i, story := range status.Stories {
-		if i < maxShown || len(state.Stories[story.Key].Questions) > 0 {
+		told := decisionsOn(story.Key, decisions)
+		if i < maxShown || len(state.Stories[story.Key].Questions) > 0 || len(told) > 0 {
 			events, err := s.Home.StoryEvents(state, story.Key)
 			if err != nil {
 				return status, err
 			}
-			status.Stories[i].Left = leftBy(events, decisionsOn(story.Key, decisions))
+			status.Stories[i].Left = leftBy(events, told)
 		}
 	}
+	// A decision that waits must not drop off the end of a long list.
+	settled := func(story StoryStatus) int {
+		if story.Claimed || len(story.Questions)+len(story.Decisions) > 0 {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(status.Stories, func(a, b StoryStatus) int { return settled(a) - settled(b) })
 	return status, nil
 }
 

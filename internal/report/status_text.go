@@ -40,7 +40,7 @@ func (s Status) Text(now time.Time) string {
 		}
 		fmt.Fprintf(&b, "  %-10s %s (%s)\n", oneLine(word), oneLine(story.Key+" "+story.Title), story.Spent())
 		if story.Phase != "" {
-			say(13, fmt.Sprintf("last call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
+			say(13, fmt.Sprintf("last agent call: %s, %s", story.Phase, where(story.Key, story.Task, story.Slice, story.Attempt)))
 		}
 		say(13, cmp.Or(story.PullURL, story.Branch))
 		say(13, story.Reason)
@@ -56,7 +56,7 @@ func (s Status) Text(now time.Time) string {
 		say(4, restoreCommand(saved.Ref))
 	}
 	if len(s.Stories) > maxShown || len(s.Saved) > maxShown {
-		b.WriteString("\nThese are the newest; `ralph status --json` lists all.\n")
+		b.WriteString("\nOnly the newest are shown; `ralph status --json` lists all.\n")
 	}
 	return b.String()
 }

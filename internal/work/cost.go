@@ -6,16 +6,26 @@ import "fmt"
 type Cost struct {
 	CostUSD float64 `json:"cost_usd"`
 	Tokens  int     `json:"tokens,omitempty"`
+	// AtMost says that it includes a call which reported no cost, such as a killed one, and which counts at its limit.
+	AtMost bool `json:"cost_at_most,omitempty"`
 }
 
 // Count adds a further cost.
 func (c *Cost) Count(more Cost) {
 	c.CostUSD += more.CostUSD
 	c.Tokens += more.Tokens
+	c.AtMost = c.AtMost || more.AtMost
 }
 
-// Spent is the cost as people read it: "$1.20", "35k tokens" or "$1.20 + 35k tokens".
+// Spent is the cost as people read it: "$1.20", "35k tokens", "$1.20 + 35k tokens" or "at most $9.20".
 func (c Cost) Spent() string {
+	if c.AtMost {
+		return "at most " + c.amount()
+	}
+	return c.amount()
+}
+
+func (c Cost) amount() string {
 	dollars := fmt.Sprintf("$%.2f", c.CostUSD)
 	switch {
 	case c.Tokens == 0:

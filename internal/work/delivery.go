@@ -81,7 +81,8 @@ type Delivery struct {
 	// Draft is set when a severe finding or an inconclusive criterion is left.
 	Draft    bool
 	CostUSD  float64
-	Tokens   int // of the calls that have no price
+	Tokens   int  // of the calls that have no price
+	AtMost   bool // as in Cost
 	Calls    int
 	Duration time.Duration
 }

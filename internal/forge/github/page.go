@@ -170,6 +170,9 @@ func cost(d work.Delivery) string {
 	if d.Tokens > 0 {
 		spent = strings.TrimPrefix(spent+" and "+work.Tokens(d.Tokens), "0.00 USD and ")
 	}
+	if d.AtMost {
+		spent = "at most " + spent
+	}
 	return fmt.Sprintf("%s for %d agent calls in %s", spent, d.Calls, d.Duration.Round(time.Second))
 }
 

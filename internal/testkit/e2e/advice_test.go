@@ -10,8 +10,8 @@ func TestARunSaysWhyItsQueueIsEmpty(t *testing.T) {
 	t.Parallel()
 	w := New(t, Options{})
 	w.Story("SHOP-1", "SHOP-2")
-	w.Ralph("run", "--jira-label", "redy").Want(0, "No sub-task in SHOP is ready", "the label redy")
-	w.Ralph("run", "--jira-label", "redy", "--dry-run").Want(0, "No sub-task in SHOP is ready")
+	w.Ralph("run", "--jira-label", "redy").Want(0, "Nothing in SHOP is ready", "the label redy")
+	w.Ralph("run", "--jira-label", "redy", "--dry-run").Want(0, "Nothing in SHOP is ready")
 }
 
 func TestARedBaseShowsTheEndOfTheGatesOutput(t *testing.T) {

@@ -22,7 +22,8 @@ func TestATaskWithNoRecordsIsResumedAfterAKillAndFoundByThePRDCommands(t *testin
 
 		w.Ralph("run", "--no-pr", "--jira-url=", "--jira-project=").Want(0, "going on from the last run")
 
-		w.Ralph("run", "--task", "Add a total", "--no-pr", "--no-records").Want(0, "Every story of the PRD is done", w.Home().Path("prds"))
+		w.Ralph("run", "--task", "Add a total", "--no-records").Want(0, "git push origin "+prd.DraftBranch("Add a total")+" && gh pr create",
+			"Every task of the PRD is done", w.Home().Path("prds"))
 		w.Ralph("prd", "amend", "US-001", "--original", "1", "--replacement", "It rounds", "--reason", "Cents", "--evidence", "0.1 + 0.2").Want(0)
 		w.Ralph("prd", "validate").Want(0, "1 open")
 		w.wantCalls(work.PhaseDraft, 1)

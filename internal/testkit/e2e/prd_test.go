@@ -55,7 +55,7 @@ func TestAnUntrackedPRDIsBuiltReviewedByItsCriticAndThenDone(t *testing.T) {
 	wantStories(t, w.Repo.Read("prd.json"), "US-1:done")
 	Equal(t, "the reviewer", w.lastCall(work.PhaseReview).Program, "codex")
 	Equal(t, "the pull request's branch", w.GitHub.Pulls()[0].Branch, cartBranch)
-	w.runPRD().Want(0, "Every story of the PRD is done")
+	w.runPRD().Want(0, "Every task of the PRD is done")
 	w.Ralph("doctor", "--prd", "prd.json", "--no-pr").Want(0, "the working tree is clean")
 }
 
