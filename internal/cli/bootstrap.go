@@ -68,7 +68,7 @@ func (a *app) prepare(ctx context.Context, p *project, site *ddev.Site) error {
 			return fmt.Errorf("%s: %w", line, err)
 		}
 		if result.ExitCode != 0 {
-			return work.Faultf(work.Broken, "the prepare command %q exited %d in %s; mend it and try again", line, result.ExitCode, p.Root)
+			return work.Faultf(work.Broken, "the prepare command %q exited %d in %s; fix it and try again", line, result.ExitCode, p.Root)
 		}
 	}
 	return nil

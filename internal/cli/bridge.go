@@ -67,7 +67,7 @@ func tokenCommand() command {
 		},
 		run: func(ctx context.Context, a *app, _ []string) error {
 			if address.Port == 0 || address.Socket == "" {
-				return usagef("--port and --socket are needed; `ralph bridge install` writes the whole line")
+				return usagef("--port and --socket are needed; `ralph bridge install` writes the complete command into .env")
 			}
 			ticket := bridge.Ticket(ctx, address, protocol.Caller{Dir: a.Dir, Environ: a.Environ}, []string{"ralph", "bridge", "serve"})
 			return json.NewEncoder(a.caller.Stdout).Encode(ticket)

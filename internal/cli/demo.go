@@ -59,7 +59,7 @@ func runDemo(ctx context.Context, a *app, o demoOptions) error {
 	for _, phase := range work.Phases() {
 		own := agents.Phase(phase)
 		if !o.live && (cmp.Or(own.Agent, agents.Name) != config.AgentClaude || own.Command+agents.Command != "") {
-			return usagef("the script plays Claude Code only, and another agent would spend money; add --live to allow that")
+			return usagef("the demo has a scripted stand-in only for Claude Code; another agent would really run and spend money, so add --live to allow that")
 		}
 	}
 	dir, err := os.MkdirTemp("", "ralph-demo-")

@@ -22,7 +22,7 @@ var detachFlag = regexp.MustCompile(`^--?detach(=.*)?$`)
 // passed its checks and has found work, so that bad input is still seen at once.
 func (a *app) detach(ctx context.Context) error {
 	if a.Sandbox != nil {
-		return usagef("a run cannot outlive its `dagger call`; use `ralph run --detach`")
+		return usagef("a run ends when its `dagger call` ends, so it cannot be detached; use `ralph run --detach`")
 	}
 	p, err := a.project()
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"ralph/internal/sandbox/host"
 )
 
-const notIsolated = "the host runtime does not isolate: the agent and the gate run as you, and can reach all that you can"
+const notIsolated = "the host runtime does not isolate: the agent and the gate run under your user account, with access to everything that you have access to"
 
 // drive makes a run: under the checkout's lock, with a journal, progress and a closing summary.
 // If the backlog had nothing to take or skip, whenIdle is called after the summary; it may be nil.

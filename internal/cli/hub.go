@@ -88,7 +88,7 @@ func runHubPool(a *app, p *project, collect bool) error {
 	}
 	finds, err := records.Finds(os.DirFS(p.Root))
 	if err == nil && len(finds) == 0 {
-		a.println("No story has added a find.")
+		a.println("No story has added anything to the refactoring pool.")
 	}
 	for _, text := range finds {
 		a.println(text + "\n")

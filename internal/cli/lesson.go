@@ -21,7 +21,7 @@ func runLesson(_ context.Context, a *app, p *project, args []string) error {
 	if holder, running, err := p.Home.Running(); err != nil {
 		return err
 	} else if running {
-		return usagef("%q is at work on this checkout, and would take the edit for the agent's; add the lesson when it has ended", holder.Command)
+		return usagef("%q is running in this checkout, and would mistake this edit for one by the agent; add the lesson when it has ended", holder.Command)
 	}
 	added, err := hub.New(p.Root, p.Settings.Memory).AddLesson(p.Redactor.String(strings.Join(args, " ")))
 	if added {

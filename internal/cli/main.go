@@ -18,7 +18,7 @@ func Main() int {
 	demo.Dispatch()
 	dir, err := os.Getwd()
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "ralph: cannot tell the present folder: %v\n", err)
+		fmt.Fprintf(os.Stderr, "ralph: cannot determine the current folder: %v\n", err)
 		return work.ExitError
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -32,7 +32,7 @@ func (a *app) workspace(p *project, state journal.State) (*git.Private, error) {
 	case !private:
 		return nil, nil
 	case interrupted:
-		return nil, usagef("the last run was interrupted in your checkout, which holds its unfinished work; finish that with --workspace checkout")
+		return nil, usagef("the last run was interrupted in your checkout, which still contains its unfinished work; finish that run with --workspace checkout")
 	case hasSite(p.Base) || hasSite(os.DirFS(p.Root)):
 		return nil, usagef("DDEV serves your checkout, and would not see the work in a private worktree; set workspace to checkout, " +
 			"or use `ralph worktree spawn KEY`, which gives a story a worktree with a site of its own")

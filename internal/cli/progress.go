@@ -49,7 +49,7 @@ func journalMessages(log *journal.Journal) messages {
 	return messages{note: log.Note, warn: log.Warn, image: func(description string) {
 		dir, _, err := log.NewArtifactDir("", "")
 		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "image.txt"), []byte(description), 0o600)); err != nil {
-			log.Warn("this run keeps no record of its image: " + err.Error())
+			log.Warn("cannot record which container image this run used: " + err.Error())
 		}
 	}}
 }

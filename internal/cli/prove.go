@@ -138,7 +138,7 @@ func (b *provenBranch) measure(head git.Head, tip string) (err error) {
 		return err
 	}
 	if r.Result = work.NothingToProve; len(r.Uncommitted) > 0 {
-		return usagef("nothing was proven: HEAD has no change beyond %s, and ralph proves only what is committed; commit %s on a branch, and run again",
+		return usagef("nothing was proven: HEAD has no committed change compared with %s, and ralph proves only what is committed; commit %s on a branch, and run again",
 			r.Base, workspace.List(r.Uncommitted))
 	}
 	return nil

@@ -26,7 +26,7 @@ var asRalph = []string{"GIT_AUTHOR_NAME=ralph", "GIT_AUTHOR_EMAIL=ralph@localhos
 func (a *app) makeProofs(ctx context.Context, b *provenBranch) error {
 	home := journal.Home(b.Home.Path("prove"))
 	if holder, running, _ := home.Running(); running {
-		return work.Faultf(work.Broken, "another `ralph prove` is at work on this checkout (process %d); wait for it", holder.PID)
+		return work.Faultf(work.Broken, "another `ralph prove` is running in this checkout (process %d); wait for it", holder.PID)
 	}
 	log, err := journal.Open(home, a.commandLine(), b.Redactor.String)
 	if err != nil {
@@ -152,7 +152,7 @@ func (a *app) giveCheckoutBack(ctx context.Context, repo *git.Repo, home journal
 		return err
 	}
 	defer lock.Close()
-	a.warn("an earlier `ralph prove` did not give your checkout back, so that is done now")
+	a.warn("an earlier `ralph prove` was interrupted before it had restored your checkout, so ralph restores it now")
 	return a.withProject(p, messages{note: a.warn, warn: a.warn}, func(project *loop.Project) error { return project.GiveBack(ctx, a.warn) })
 }
 

@@ -47,7 +47,7 @@ func (a *app) readBranch(repo *git.Repo, home journal.Home, ref string) (*proven
 	if b.result.Result == work.NothingToProve {
 		// In a clone of one branch, that branch passes for the default one.
 		if cut := cutHistory(repo, ""); cut != "" && ref == "" {
-			return nil, usagef("nothing was proven: no base but HEAD itself was found%s", cut)
+			return nil, usagef("nothing was proven: ralph found no base branch to compare HEAD with%s", cut)
 		}
 		return b, nil
 	}
@@ -128,7 +128,7 @@ func (b *provenBranch) readSettings(reader settingsReader) error {
 	case len(b.Settings.Proofs.Gate) == 0 && own != nil:
 		return use(own, "the branch's own "+config.FileName+", since "+r.Base+" has no gate")
 	case !bytes.Equal(own, atFork) && !bytes.Equal(own, onBase):
-		b.note("The branch changes ralph.toml. That counts once it is on %s; to try it, pass `--config ralph.toml`.", r.Base)
+		b.note("The branch changes ralph.toml. That change takes effect once it is on %s; to try it now, pass `--config ralph.toml`.", r.Base)
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func (b *provenBranch) guess(orOwn bool) error {
 		guessed, source = own, "guessed for "+ownKind+" from the branch's own files, since "+b.result.Base+" has no gate"
 	case len(given.Proofs.Gate) > 0:
 	case ownErr == nil && !reflect.DeepEqual([][]string{own.Proofs.Gate, own.Loop.Prepare}, [][]string{guessed.Proofs.Gate, guessed.Loop.Prepare}):
-		b.note("The branch's own files suggest other commands. Those of %s count; name others with `--gate` and `--prepare`.", b.result.Base)
+		b.note("The branch's own files suggest other gate or prepare commands than those of %s, which ralph used. Name others with `--gate` and `--prepare`.", b.result.Base)
 	}
 	// A pattern is guessed only once a file matches it, and the first such test may be the branch's.
 	for _, pattern := range own.Proofs.Tests {

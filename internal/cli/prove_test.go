@@ -100,7 +100,7 @@ func TestABranchCannotWeakenItsOwnProof(t *testing.T) {
 		"a changed ralph.toml": {withGate(), gittest.Files{"ralph.toml": "gate = ['true']\n"}, []string{"ralph.toml on develop", "The branch changes ralph.toml"}},
 		"a first ralph.toml":   {makefile, gittest.Files{"ralph.toml": "gate = ['true']\n"}, []string{"(guessed for a Makefile): make test", "The branch changes ralph.toml"}},
 		"itself as the base":   {makefile, gittest.Files{"ralph.toml": "gate = ['true']\nbase = 'mine'\n"}, []string{"mine against develop"}},
-		"another guess":        {makefile, gittest.Files{"package.json": `{"scripts": {"test": "true"}}`}, []string{"): make test", "suggest other commands"}},
+		"another guess":        {makefile, gittest.Files{"package.json": `{"scripts": {"test": "true"}}`}, []string{"): make test", "suggest other gate or prepare commands"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -144,7 +144,7 @@ func TestAnyCommitsTrailersDeclare(t *testing.T) {
 	repo.Commit("Declare\r\n\r\ncheck-only: only a look\r\n  shows it\r\nChanged-Test: tests/shop.sh\r\n", nil)
 	repo.Git("switch", "--quiet", "mine")
 	repo.Git("merge", "--quiet", "--no-ff", "--no-edit", "side")
-	wantProve(t, repo.Dir, "--type feat", 0, "only a look shows it", "`Changed-Test: tests/shop.sh` declares nothing")
+	wantProve(t, repo.Dir, "--type feat", 0, "only a look shows it", "`Changed-Test: tests/shop.sh` is ignored")
 }
 
 func TestOnlyADeclaredTypeSparesTheRedProof(t *testing.T) {

@@ -19,7 +19,7 @@ func (b *provenBranch) readTrailers() error {
 	s := &b.subject
 	for _, text := range changed {
 		if change, err := work.ParseDeclaration(text); err != nil {
-			b.note("The trailer `%s: %s` declares nothing; %v.", work.ChangedTestTrailer, text, err)
+			b.note("The trailer `%s: %s` is ignored; %v.", work.ChangedTestTrailer, text, err)
 		} else if !slices.Contains(s.Declared, change) {
 			s.Declared = append(s.Declared, change)
 		}
@@ -28,7 +28,7 @@ func (b *provenBranch) readTrailers() error {
 		s.CheckOnly = strings.Join(slices.Compact(reasons), "; ")
 	}
 	if i := slices.IndexFunc(types, func(text string) bool { return !isChangeType(text) }); i >= 0 {
-		b.note("The trailer `%s: %s` declares nothing; it must be one of %s.", work.ChangeTypeTrailer, types[i], changeTypes)
+		b.note("The trailer `%s: %s` is ignored; it must be one of %s.", work.ChangeTypeTrailer, types[i], changeTypes)
 	}
 	s.Type = cmp.Or(s.Type, commonType(slices.DeleteFunc(types, func(text string) bool { return !isChangeType(text) })))
 	b.result.Type = s.Type

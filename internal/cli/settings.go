@@ -149,7 +149,7 @@ func (f foundSettings) differs(root string) string {
 	case f.source == "":
 		return "ralph.toml is not committed on " + f.branch + ", so it is not read; commit it there, or pass --config ralph.toml"
 	case !bytes.Equal(plain(seen), plain(f.text)):
-		return "the working tree's ralph.toml differs from " + f.source + ", which is the one that counts; to use yours, commit it there or pass --config ralph.toml"
+		return "the working tree's ralph.toml differs from " + f.source + ", which is the one that ralph uses; to use yours, commit it there or pass --config ralph.toml"
 	}
 	return ""
 }

@@ -71,12 +71,12 @@ func trustSite(_ context.Context, a *app, site *ddev.Site) error {
 		a.println("Trusted " + change)
 	}
 	if len(changes) == 0 {
-		a.println("No change is in doubt.")
+		a.println("There is no change that needs to be trusted.")
 	}
 	return nil
 }
 
-const nothingToRestore = "No run has your database."
+const nothingToRestore = "There is nothing to do: no run has left your database unrestored."
 
 func restoreSite(ctx context.Context, a *app, site *ddev.Site) error {
 	if saved, err := site.Unrestored(); err == nil && saved == "" {
@@ -92,7 +92,7 @@ func keepSite(ctx context.Context, a *app, site *ddev.Site) error {
 	case saved == "":
 		a.println(nothingToRestore)
 	default:
-		a.println("The present database is yours now. The one from before the run is in the snapshot " + saved + ".")
+		a.println("The site keeps its present database. The one from before the run is in the snapshot " + saved + ".")
 	}
 	return err
 }

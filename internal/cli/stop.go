@@ -50,7 +50,7 @@ func runStop(ctx context.Context, a *app, now bool) error {
 		return err
 	}
 	if !running {
-		a.println("No run is at work in this checkout.")
+		a.println("No run is in progress in this checkout.")
 		return nil
 	}
 	if err := os.WriteFile(stopFile(home, holder.Run, now), nil, 0o600); err != nil {
@@ -66,7 +66,7 @@ func runStop(ctx context.Context, a *app, now bool) error {
 		return !running || present.Run != holder.Run, err
 	})
 	if err == nil {
-		a.println("It has stopped. Run it again to go on.")
+		a.println("The run has stopped. Run the same command again to continue.")
 	}
 	return err
 }

@@ -61,14 +61,14 @@ func runTell(ctx context.Context, a *app, p *project, args []string) error {
 	}
 	a.println("Stored for " + to.String() + ".")
 	if to.notReady {
-		a.println("It is not ready for ralph in the tracker now, so the decision waits until it is. For a delivered pull request, use a review comment and `ralph revise`.")
+		a.println("The issue is not ready for ralph at present, so your decision is kept until it is. For a delivered pull request, use a review comment and `ralph revise`.")
 	}
 	if end := journal.InRound[*journal.Finished](past); end != nil && end.Outcome == journal.Blocked && inTracker(past) {
 		a.println("Unblock the issue in " + work.TrackerOf(past.Claim().Backlog) + ", as ralph's comment on it says.")
 	}
 	holder, running, err := p.Home.Running()
 	if next := p.goOnWith(to, state, past); running {
-		a.println(fmt.Sprintf("The run at work (process %d) passes it to its next call on that. If it makes none, go on with: %s", holder.PID, next))
+		a.println(fmt.Sprintf("The run in progress (process %d) gives this to the agent in its next call on that work. If the run ends before that, continue with: %s", holder.PID, next))
 	} else {
 		a.println("To go on: " + next)
 	}
@@ -81,7 +81,7 @@ func (a *app) decisionText(words []string) (string, error) {
 	// A word such as --lean among them has been taken for a flag.
 	typed := slices.DeleteFunc(slices.Clone(a.Args), func(arg string) bool { return arg == "--" })
 	if len(words) > 1 && !slices.Equal(typed[max(0, len(typed)-len(words)):], words) && !slices.Contains(words, "--") {
-		return "", usagef("a flag stands in or after the text; put the text in quotes")
+		return "", usagef("there is a flag in or after the text; put the text in quotes")
 	}
 	if text == "-" {
 		// The room beyond the limit is for what is taken out below.
@@ -111,7 +111,7 @@ func refuseDecision(to addressee, state journal.State, past *journal.History) er
 		return nil
 	}
 	if story.Outcome == "" && isDraft(past) {
-		return usagef("%s has no open question; name the PRD that came of it, or one of its tasks, which `ralph prd status` lists", to.story)
+		return usagef("%s has no open question; name the PRD that was drafted from it, or one of its tasks, which `ralph prd status` lists", to.story)
 	}
 	end := journal.InRound[*journal.Finished](past)
 	if end != nil && end.Pull != nil && end.Outcome != journal.Draft && inTracker(past) {

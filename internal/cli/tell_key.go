@@ -102,7 +102,7 @@ func (a *app) addressee(ctx context.Context, p *project, state journal.State, ke
 	}
 	to, err := find()
 	if work.KindOf(err) == work.Usage {
-		err = usagef("no run in this checkout has worked on %q, and the backlog does not give it: %w", key, err)
+		err = usagef("no run in this checkout has worked on %q, and it was not found in the backlog: %w", key, err)
 	}
 	return to, err
 }
@@ -142,7 +142,7 @@ func (a *app) inPRD(p *project, key string) (addressee, error) {
 	}
 	to, err := choose(key, all)
 	if err == nil && to.story == "" {
-		err = usagef("%s has the key %s and no such story; `ralph prd status` lists its stories", backlog.Path(), backlog.Key)
+		err = usagef("%s has the key %s and no such task; `ralph prd status` lists its tasks", backlog.Path(), backlog.Key)
 	}
 	return to, err
 }

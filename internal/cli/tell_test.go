@@ -68,13 +68,13 @@ func TestTellFindsWhatAKeyMeans(t *testing.T) {
 	t.Parallel()
 	home, tell := toldCheckout(t)
 	for _, c := range []struct{ line, story, task, text, says string }{
-		{"us-2 half up", "old", "US-2", "half up", "The run at work"},
+		{"us-2 half up", "old", "US-2", "half up", "The run in progress"},
 		{"US-1 yes", "last", "US-1", "yes", "US-1 of last"},
 		{"older/us-3 yes", "older", "US-3", "yes", ""},
 		{"OLD yes", "old", "", "yes", ""},
-		{"shop-3 -- use --lean", "SHOP-3", "", "use --lean", "go on with: ralph story SHOP-3 --no-pr\n"},
+		{"shop-3 -- use --lean", "SHOP-3", "", "use --lean", "continue with: ralph story SHOP-3 --no-pr\n"},
 		{"draft-1 made-up-token", "draft-1", "", "[redacted]", ""},
-		{"us-9 -", "PRD-57f9954b", "US-9", "Größe\nzwei", "go on with: ralph run\n"},
+		{"us-9 -", "PRD-57f9954b", "US-9", "Größe\nzwei", "continue with: ralph run\n"},
 		{"--prd prd.json US-1 yes", "PRD-57f9954b", "US-1", "yes", "ralph run --prd prd.json\n"},
 	} {
 		got := tell("\ufeffGröße\r\nzwei\r\n", strings.Fields(c.line)...)

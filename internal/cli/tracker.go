@@ -48,7 +48,7 @@ func (p *project) tracker(name string, sandbox job.Sandbox, say messages, github
 
 func (p *project) issues(github connection) (*issues.Backlog, error) {
 	if _, err := p.githubRepo(); err != nil && p.Settings.GitHub.Repo == "" {
-		return nil, usagef("the work is to come from GitHub's issues, but the remote %s names no repository there: set github.repo to OWNER/NAME", p.Settings.Loop.Remote)
+		return nil, usagef("the backlog is GitHub Issues, but the remote %s is not a GitHub repository: set github.repo to OWNER/NAME", p.Settings.Loop.Remote)
 	}
 	client, err := github()
 	if err != nil {
@@ -85,7 +85,7 @@ func (a *app) name(key string, afresh bool) error {
 	if event := a.getenv("GITHUB_EVENT_NAME"); event == "" || event == "workflow_dispatch" {
 		p.namedIssue, p.namedAfresh = key, afresh
 	} else {
-		a.warn("this job was started by the event " + event + " and not by hand, so only the label approves the issue")
+		a.warn("this job was started by the event " + event + " and not by hand, so ralph builds the issue only if a person with write access has labelled it")
 	}
 	if p.Source != "" || len(p.Settings.Proofs.Gate) > 0 || p.baseCommit == "" {
 		return nil
@@ -104,7 +104,7 @@ func (a *app) name(key string, afresh bool) error {
 // chooseBacklog turns to GitHub for a key that names an issue there and cannot be one of the project's own backlog.
 func (a *app) chooseBacklog(p *project, key string) error {
 	if issues.IsPullURL(key) {
-		return usagef("that URL is a pull request's; name its story instead, by its key or by its issue's number or URL")
+		return usagef("that is the URL of a pull request; name its story instead, by its key or by its issue's number or URL")
 	}
 	ref, ok := issues.ParseReference(key)
 	if !ok {

@@ -57,7 +57,7 @@ func runSpawn(ctx context.Context, a *app, p *project, key, prompt string) error
 		return err
 	}
 	if holder, running, err := tree.Home.Running(); err != nil || running {
-		return cmp.Or(err, work.Faultf(work.Broken, "%s is at work already (process %d); see `ralph worktree list`", key, holder.PID))
+		return cmp.Or(err, work.Faultf(work.Broken, "a run for %s is already in progress (process %d); see `ralph worktree list`", key, holder.PID))
 	}
 	a.println("The worktree is " + tree.Dir + ". Run `ralph logs`, `status` and `stop` for it in that folder.")
 	repo, err := git.Open(tree.Dir, a.Environ)

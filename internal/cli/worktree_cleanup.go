@@ -96,19 +96,19 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 		a.println("Its unsaved work is in " + ref)
 	}
 	if tree.Missing() {
-		a.warn("the folder is gone, so a DDEV project that it had stays; `ddev list` shows it")
+		a.warn("the worktree's folder is gone, so ralph cannot delete its DDEV project, if it had one; `ddev list` shows it")
 	} else if site.Exists() && !keepSite {
 		primary, err := a.siteIn(p, set.Primary.Dir)
 		if err == nil {
 			err = site.Delete(ctx, primary)
 		}
 		if err != nil {
-			return fmt.Errorf("%w. With --keep-site the worktree is removed all the same", err)
+			return fmt.Errorf("%w. With --keep-site the worktree is removed anyway", err)
 		}
 	}
 	for _, tracker := range []string{work.JiraBacklog, work.GitHubBacklog} {
 		if err := a.releaseClaims(ctx, p, site, tracker); err != nil {
-			a.warn(fmt.Sprintf("its claim in %s stands; delete ralph's claim comment on the story to free it: %v", work.TrackerOf(tracker), err))
+			a.warn(fmt.Sprintf("ralph could not release its claim in %s; delete ralph's claim comment on the story yourself: %v", work.TrackerOf(tracker), err))
 		}
 	}
 	return nil

@@ -124,7 +124,7 @@ func (p *Project) findTask(ctx context.Context, flow Flow, s *story, key string,
 	}
 	tasks, events := slices.Concat(s.Tasks, past.Claim().Story.Tasks), past.All()
 	if len(tasks) == 0 {
-		return nil, 0, work.Faultf(work.Usage, "%s has no open sub-task to run a phase on", cmp.Or(key, s.Key))
+		return nil, 0, work.Faultf(work.Usage, "%s has no open task to run a phase on", cmp.Or(key, s.Key))
 	}
 	fits := func(h journal.Header, _ *journal.CallStarted) bool {
 		return h.Task != "" && (h.Task == key || key == "" || key == s.Key)

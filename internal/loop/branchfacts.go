@@ -25,6 +25,8 @@ type branchFacts struct {
 	ours             bool
 	// staysLocal says that this run will open no pull request for it.
 	staysLocal bool
+	// restartCommand is what a person types to start the story over.
+	restartCommand string
 }
 
 // decide returns where work on the branch starts, or why it does not.
@@ -34,18 +36,18 @@ func (b branchFacts) decide(restart bool) (claim journal.Claim, skip string) {
 	unmerged := b.tip != "" && !b.inBase && (!merged || !b.inPull)
 	switch {
 	case unmerged && !b.ours:
-		return claim, fmt.Sprintf("the branch %s holds somebody else's work; merge, rename or delete it", b.name)
+		return claim, fmt.Sprintf("the branch %s contains somebody else's work; merge, rename or delete it", b.name)
 	case restart, merged && !unmerged:
 		if b.pushed != "" && !b.pushedInBase {
 			claim.Branch = b.next
 		}
 		return claim, ""
 	case b.diverged:
-		return claim, fmt.Sprintf("the local and the pushed %s have diverged; bring them together by hand", b.name)
+		return claim, fmt.Sprintf("the local branch %s and the pushed one have diverged; merge or rebase them by hand", b.name)
 	case merged && b.pastPull:
-		return claim, fmt.Sprintf("%s gained commits after %s was merged; deliver or delete them", b.name, b.pull.URL)
+		return claim, fmt.Sprintf("%s gained commits after %s was merged; open a pull request for those commits, or delete them", b.name, b.pull.URL)
 	case b.pull.State == work.PullClosed && (b.tip == "" || b.inPull || b.pastPull):
-		return claim, fmt.Sprintf("its pull request was closed unmerged (%s); reopen it, or start over with `ralph story KEY --restart`", b.pull.URL)
+		return claim, fmt.Sprintf("its pull request was closed unmerged (%s); reopen it, or start over with %s", b.pull.URL, b.restartCommand)
 	case b.tip == "" || b.inBase && b.tip != b.base:
 		return claim, ""
 	}

@@ -39,7 +39,7 @@ func counted(reply work.Reply, started *journal.CallStarted) (usd float64, token
 // tokensLeft returns what a call with no price may use, which is 0 if there is no limit, or the fault to stop with.
 func (b *budget) tokensLeft() (int, error) {
 	if b.RunTokens > 0 && b.spentTokens >= b.RunTokens {
-		return 0, work.Faultf(work.Budget, "the run's budget of %s is used up; the work so far is kept, and the same command goes on from here (budget-tokens sets the limit)", work.Tokens(b.RunTokens))
+		return 0, work.Faultf(work.Budget, "the run's budget of %s is used up; the work so far is kept, and the same command continues from here (budget-tokens sets the limit)", work.Tokens(b.RunTokens))
 	}
 	return max(0, b.RunTokens-b.spentTokens), nil
 }
@@ -53,7 +53,7 @@ func (b *budget) allowance(key string, storySpentUSD float64) (usd float64, used
 	case b.CallUSD < min(run, story):
 		return max(usd, minCallUSD), nil
 	case run <= story:
-		return usd, work.Faultf(work.Budget, "the run's budget of $%.2f is used up; the work so far is kept, and the same command goes on from here (budget-usd sets the limit)", b.RunUSD)
+		return usd, work.Faultf(work.Budget, "the run's budget of $%.2f is used up; the work so far is kept, and the same command continues from here (budget-usd sets the limit)", b.RunUSD)
 	}
 	return usd, work.Faultf(work.Budget, "%s has used up its budget of $%.2f; the work so far is kept; to go on, run again with a higher --story-budget-usd", key, b.StoryUSD)
 }

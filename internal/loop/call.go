@@ -58,6 +58,7 @@ type model struct {
 	agent    Agent
 	journal  *journal.Journal
 	budget   budget
+	command  storyCommand
 	redact   func([]byte) []byte
 	activity func(line string)
 	slept    func() time.Duration
@@ -162,8 +163,8 @@ func (c *caller) resume(q question) error {
 	if len(runs) < maxBreakdowns || c.insist {
 		return nil
 	}
-	return work.Faultf(work.Broken, "%s of %s was paid for and cut short in %d runs, last because: %s; mend that, then insist with `ralph story %[2]s`",
-		q.phase, c.key, len(runs), reason)
+	return work.Faultf(work.Broken, "the %s call of %s was paid for and cut short in %d runs, so ralph does not repeat it unasked. The last cause was: %s. Fix that, then try again with %s",
+		q.phase, c.key, len(runs), reason, c.command.of(c.key))
 }
 
 // begin gathers the call's inputs, and records that it starts.

@@ -28,7 +28,7 @@ func (d *dispatcher) changeSince(ctx context.Context, past *journal.History) (st
 	} else if edit, err := repo.Run("rev-list", "-1", tip, "^"+past.Claim().Base, "--", files[0].Path); err != nil || edit == "" {
 		return "", err
 	}
-	return files[0].Path + " has changed on " + base + " since the last run, so that is merged in first", nil
+	return files[0].Path + " has changed on " + base + " since the last run, so ralph first merges the base into the story's branch", nil
 }
 
 // buildingIsOver reports whether the round has looked for open tasks for the last time.

@@ -74,7 +74,7 @@ func TestAStoryThatAnotherCheckoutClaimsFirstIsLeftAlone(t *testing.T) {
 
 	r.wantPaid("")
 	equal(t, "who holds the story", r.tracker.issue("SHOP-1").holder, "another")
-	r.run().want(0, "the checkout another is at work on it")
+	r.run().want(0, "the checkout another is working on it")
 }
 
 func TestSeveralClaimsStopTheRunAndAnotherCheckoutLeavesThemAlone(t *testing.T) {
@@ -90,7 +90,7 @@ func TestSeveralClaimsStopTheRunAndAnotherCheckoutLeavesThemAlone(t *testing.T) 
 	r.script()
 
 	r.run().want(1, "several stories (SHOP-1, SHOP-3)")
-	r.clone().run().want(0, "is at work on it")
+	r.clone().run().want(0, "is working on it")
 
 	r.wantPaid("plan plan")
 	r.story("SHOP-1", false).want(0, "SHOP-2 done")

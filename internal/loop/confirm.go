@@ -63,7 +63,7 @@ func unconfirmed(answer work.Review, n int, finding work.Finding) string {
 	explained := len(severe(answer.Findings)) > 0 || slices.ContainsFunc(answer.Fixes, func(v work.FixVerdict) bool { return !v.Fixed })
 	switch {
 	case len(entries) == 0:
-		return "the reviewer gave no word on it."
+		return "the reviewer did not mention it."
 	case len(except([]work.Finding{finding}, answer.Findings)) == 0:
 		return "the reviewer found it again."
 	case answer.Verdict != work.Pass && !explained:

@@ -27,7 +27,7 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with `ralph revise %[1]s`", key)
 		}
 		if d.picker.settings.PlanOnly && !past.Claim().PlanOnly {
-			return false, work.Faultf(work.Usage, "%s is half built, so it is too late for --plan-only; finish it with `ralph story %[1]s`", key)
+			return false, work.Faultf(work.Usage, "%s is half built, so it is too late for --plan-only; finish it with %s", key, d.picker.command.of(key))
 		}
 		if resumable, err := d.resumable(ctx, past); err != nil {
 			return false, err
@@ -46,7 +46,7 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 	if choice.Skip != "" {
 		return false, d.skip(ctx, past, choice)
 	}
-	if err := d.flow.progress.refuses(choice.earlier); err != nil && !d.picker.insist {
+	if err := d.flow.progress.refuses(choice.earlier, d.picker.command); err != nil && !d.picker.insist {
 		return false, err
 	}
 	claim := choice.earlier.claim
@@ -115,7 +115,7 @@ func (d *dispatcher) resume(ctx context.Context, past *journal.History) (bool, e
 	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
 		return false, err
 	}
-	if err := d.run.journal.Add(past.Story, &journal.Note{Title: claim.Story.Title, Branch: claim.Branch, Text: "going on from the last run"}); err != nil {
+	if err := d.run.journal.Add(past.Story, &journal.Note{Title: claim.Story.Title, Branch: claim.Branch, Text: "continuing from the last run"}); err != nil {
 		return false, err
 	}
 	return d.run.play(ctx, d.flow, past)
@@ -171,7 +171,7 @@ func (d *dispatcher) setOthersAside() error {
 			continue
 		}
 		log := d.run.journal.Replay(past)
-		if err := endEarly(log, past.Claim(), "set aside for a run on another backlog; its branch is kept"); err != nil {
+		if err := endEarly(log, past.Claim(), "set aside because this run takes its work from another backlog; its branch is kept"); err != nil {
 			return err
 		}
 		if err := d.run.leave(log, past); err != nil {

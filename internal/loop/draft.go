@@ -53,7 +53,7 @@ func (r *Run) Draft(ctx context.Context, words string) (work.Draft, error) {
 			return draft, err
 		}
 	}
-	return work.Draft{}, work.Faultf(work.Broken, "no usable PRD was drafted (%s); word the task more closely, or write a prd.json", problem)
+	return work.Draft{}, work.Faultf(work.Broken, "no usable PRD was drafted (%s); describe the work more precisely in --task, or write a prd.json", problem)
 }
 
 // awaitAnswer returns a fault, unless a person has answered the draft's question.

@@ -34,14 +34,14 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 	switch out := out.(type) {
 	case *delivered:
 		if end.Pull = out.pull; len(out.unfinished) > 0 {
-			end.Outcome, end.Reason = journal.Draft, "a severe finding or an inconclusive criterion is left for "+strings.Join(out.unfinished, ", ")
+			end.Outcome, end.Reason = journal.Draft, "a severe finding is still open, or a criterion could not be verified, in "+strings.Join(out.unfinished, ", ")
 		} else if out.pull == nil && len(out.tasks) == 0 {
-			end.Outcome, end.Reason = journal.Unchanged, "the branch "+c.Branch+" holds all the work already"
+			end.Outcome, end.Reason = journal.Unchanged, "the branch "+c.Branch+" already contains all the work"
 		}
 	case *revised:
 		if end.Pull = &c.Pull; out.unmet {
 			at.Task, at.Slice = c.Story.Key, 1
-			end.Outcome, end.Reason = journal.Blocked, "some of the feedback could not be met; its answers say why"
+			end.Outcome, end.Reason = journal.Blocked, "ralph could not do all that the feedback asks for; its replies on the pull request say why"
 		}
 	case *stalled:
 		if end.Outcome, end.Reason = journal.Asking, out.reason(); len(out.blocked) > 0 {
@@ -50,7 +50,7 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 		}
 		out.where, err = f.keepWork(ctx, out.attempts)
 	case *planned:
-		end.Outcome, end.Reason = journal.OnlyPlanned, "nothing is built; the same command without --plan-only goes on from these plans"
+		end.Outcome, end.Reason = journal.OnlyPlanned, "nothing is built; run the same command without --plan-only to build these plans"
 	case *withdrawn:
 		if end.Outcome, end.Reason = journal.Withdrawn, out.how; c.held {
 			end.Reason += "; the work is kept on " + c.Branch

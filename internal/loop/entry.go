@@ -51,8 +51,8 @@ func (d *dispatcher) takeEach(ctx context.Context, queue []string) error {
 	r, settings := d.run, d.run.project.Settings.Loop
 	for ; len(queue) > 0 && d.taken < settings.Max && !r.stopRequested(); queue = queue[1:] {
 		if r.tally.blockedInARow >= settings.MaxBlocked {
-			return work.Faultf(work.Broken, "%d stories in a row were blocked, which points at the set-up and not at them; "+
-				"read their comments, or `ralph report`, before more is spent", r.tally.blockedInARow)
+			return work.Faultf(work.Broken, "%d stories in a row were blocked, which suggests a problem with the set-up and not with the stories; "+
+				"see why in `ralph report` before you spend more", r.tally.blockedInARow)
 		}
 		if worked, err := d.take(ctx, queue[0], false); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (r *Run) Story(ctx context.Context, flow Flow, key string, restart bool) er
 	return err
 }
 
-var errNoPull = work.Faultf(work.Usage, "revise works on a pull request, so it cannot go with --no-pr")
+var errNoPull = work.Faultf(work.Usage, "revise works on a pull request, so it cannot be used with --no-pr")
 
 // Revise works through the conflicts, reviews and failed checks of a story's open pull request.
 func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
@@ -83,7 +83,7 @@ func (r *Run) Revise(ctx context.Context, flow Flow, key string) error {
 		return errNoPull
 	}
 	if r.project.Settings.Loop.PlanOnly {
-		return work.Faultf(work.Usage, "revise builds what the feedback asks for, so it cannot go with --plan-only")
+		return work.Faultf(work.Usage, "revise builds what the feedback asks for, so it cannot be used with --plan-only")
 	}
 	d, story, err := dispatchOne(ctx, r, flow, key)
 	if err != nil {

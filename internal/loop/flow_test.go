@@ -49,7 +49,7 @@ func TestABacklogThatNoStepKnowsIsResumedAndDelivered(t *testing.T) {
 	r.run().want(4)
 	r.script()
 
-	r.run().want(0, "going on from the last run", "LIST-1 delivered")
+	r.run().want(0, "continuing from the last run", "LIST-1 delivered")
 
 	r.wantPaid(firstCallsInTurn + " check " + lastCalls)
 	equal(t, "the backlog in the claim", recorded[*journal.Claiming](r)[0].Claim.Backlog, "list")

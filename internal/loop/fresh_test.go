@@ -62,7 +62,7 @@ func TestOnlyWhatACommitCarriesHelpsAProof(t *testing.T) {
 			before: files{".env": "A=1\n"}, first: "echo B=2 >>.env; echo 'grep -q B= .env' >>" + sliceTest, refusal: "exited 1",
 		},
 		"a new repository": {
-			first: "git init -q sub; echo true >sub/a.sh; echo '. ./sub/a.sh' >>" + sliceTest, refusal: "cannot hold what is in sub/", second: "rm -rf sub/.git",
+			first: "git init -q sub; echo true >sub/a.sh; echo '. ./sub/a.sh' >>" + sliceTest, refusal: "cannot commit the files in sub/", second: "rm -rf sub/.git",
 		},
 		"line endings that git changes": {
 			first: "echo '*.csv text' >.gitattributes; printf 'a\\r\\n' >a.csv; echo 'test $(wc -c <a.csv) = 3' >>" + sliceTest, refusal: "exited 1",
@@ -182,7 +182,7 @@ func TestTheFinishedBranchIsDeployedInOneStepOntoTheBaseline(t *testing.T) {
 
 	r.run().want(3, "SHOP-4 done", "the gate is red on the finished branch")
 
-	contains(t, "the comment", r.comments("SHOP-2"), "prepare failed")
+	contains(t, "the comment", r.comments("SHOP-2"), "a prepare command failed")
 }
 
 func TestConfigurationThatIsOnlyInTheDatabaseFailsTheAttempt(t *testing.T) {

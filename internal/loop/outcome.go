@@ -153,7 +153,7 @@ func (s *stalled) reason() string {
 		parts = append(parts, w.task+" has a question")
 	}
 	if len(s.dependent) > 0 {
-		parts = append(parts, "not begun, for want of that: "+workspace.List(s.dependent))
+		parts = append(parts, "not started, since they depend on that: "+workspace.List(s.dependent))
 	}
 	return strings.Join(parts, "; ")
 }

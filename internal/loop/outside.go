@@ -53,7 +53,7 @@ func (o outsideWork) uncommittable() string {
 	if len(o.repositories) == 0 {
 		return ""
 	}
-	return "a commit cannot hold what is in " + workspace.List(o.repositories) +
+	return "git cannot commit the files in " + workspace.List(o.repositories) +
 		"; remove the .git of a new repository, and undo the changes in a submodule"
 }
 
@@ -65,8 +65,8 @@ func (o outsideWork) judge(ctx context.Context, s *site, green *work.Proof, subj
 		return err == nil && slices.ContainsFunc(o.ignored, func(top string) bool { return strings.HasPrefix(path.Clean(file)+"/", top+"/") })
 	})
 	if len(o.ignored) > 0 && (!green.Holds || planned || !edited) {
-		fail("git ignores " + workspace.List(o.ignored) + ", so neither the commit nor the gate has that; " +
-			"move what is source, or change .gitignore; delete what is not")
+		fail("git ignores " + workspace.List(o.ignored) + ", so those files are not committed and the gate does not see them; " +
+			"if they are source files, move them or change .gitignore, and otherwise delete them")
 	}
 	if o.after == nil || maps.Equal(o.before, o.after) {
 		return nil

@@ -36,6 +36,7 @@ type picker struct {
 	repo     *git.Checkout
 	home     journal.Home
 	settings config.Loop
+	command  storyCommand
 	// checkout is the name by which claims know this checkout.
 	checkout string
 	// insist is set when a person has named the story, so that it is taken even with nothing new.
@@ -133,7 +134,7 @@ func (p *picker) heldByOther(story work.Story) string {
 	if story.Holder == "" || story.Holder == p.checkout {
 		return ""
 	}
-	return "the checkout " + story.Holder + " is at work on it"
+	return "the checkout " + story.Holder + " is working on it"
 }
 
 func (p *picker) unfit(story work.Story, past *journal.History) string {
@@ -141,14 +142,14 @@ func (p *picker) unfit(story work.Story, past *journal.History) string {
 	if why := cmp.Or(p.heldByOther(story), story.Skip); why != "" || len(story.Tasks) > 0 || told {
 		return why
 	}
-	return "none of its sub-tasks is ready"
+	return "none of its tasks is ready"
 }
 
 // inspect gathers the facts on a story's branch, with the base freshly fetched.
 func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.Event) (branchFacts, error) {
 	first := cmp.Or(story.Branch, p.settings.BranchPrefix+story.Key)
 	if first == p.settings.Base {
-		return branchFacts{}, work.Faultf(work.Usage, "%s names the base, %s, as its branch, and ralph never commits there; give it a branch of its own", story.Key, first)
+		return branchFacts{}, work.Faultf(work.Usage, "%s names the base branch, %s, as its branch, and ralph never commits there; give it a branch of its own", story.Key, first)
 	}
 	if err := p.repo.CheckBranchName(first); err != nil {
 		return branchFacts{}, err
@@ -162,6 +163,7 @@ func (p *picker) inspect(ctx context.Context, story work.Story, past []journal.E
 	if err != nil {
 		return branchFacts{}, err
 	}
+	facts.restartCommand = p.command.of(story.Key, "--restart")
 	facts.ours = story.Branch != "" // what is on a branch that the story itself names is the story's work
 	if err := facts.compare(p.repo, local(facts.name), past); err != nil {
 		return facts, err
@@ -176,7 +178,7 @@ func (p *picker) waits(earlier earlierWork, facts branchFacts) string {
 	if end != nil && (!earlier.sameAs(end) && !p.sameOnBranch(earlier, end) || end.Pull == nil && !facts.staysLocal) {
 		end = nil
 	}
-	return p.flow.progress.waits(earlier, end)
+	return p.flow.progress.waits(earlier, end, p.command)
 }
 
 func (p *picker) inUse(branch string) (string, error) {

@@ -152,7 +152,7 @@ func (s *site) prepareForDeveloper(ctx context.Context) error {
 		return err
 	}
 	if left := s.ws.Head(); tree != s.ws.Tree() || head.Branch != left.Branch || head.Commit != left.Commit {
-		return errors.New("somebody is at work in it")
+		return errors.New("somebody has changed the checkout")
 	}
 	outcome, err := s.runPrepare(ctx, true)
 	if err == nil && outcome.Failure != "" {

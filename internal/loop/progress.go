@@ -19,9 +19,9 @@ type progress interface {
 	inherit(t *task, earlier earlierWork) bool
 	// waits says why a new round would only repeat the last one, or returns "". unchanged is
 	// how that one ended, if neither the story nor its branch has changed since.
-	waits(earlier earlierWork, unchanged *journal.Finished) string
+	waits(earlier earlierWork, unchanged *journal.Finished, command storyCommand) string
 	// refuses returns a fault when the same story has failed too often to be paid for again unasked.
-	refuses(earlier earlierWork) error
+	refuses(earlier earlierWork, command storyCommand) error
 }
 
 // progressInCommits reads a task's progress from the trailers of the branch's commits.
@@ -30,7 +30,7 @@ type progressInCommits struct{}
 func (progressInCommits) survey(context.Context, string) (*journal.Survey, error) { return nil, nil }
 
 // refuses nothing, since a person has to unblock the story first.
-func (progressInCommits) refuses(earlierWork) error { return nil }
+func (progressInCommits) refuses(earlierWork, storyCommand) error { return nil }
 
 func (progressInCommits) inherit(t *task, earlier earlierWork) bool {
 	mark := newestMark(t, earlier.sinceSentBack(t.Key))
@@ -38,9 +38,9 @@ func (progressInCommits) inherit(t *task, earlier earlierWork) bool {
 	return mark.n > 0 && mark.n == mark.of
 }
 
-func (p progressInCommits) waits(earlier earlierWork, unchanged *journal.Finished) string {
+func (p progressInCommits) waits(earlier earlierWork, unchanged *journal.Finished, _ storyCommand) string {
 	const draft = "its draft waits for a person in "
-	const advice = "; a comment on the issue or a commit has ralph look again"
+	const advice = "; ralph looks at it again after a comment on the issue or a new commit"
 	claim := earlier.claim
 	switch {
 	case unchanged == nil:
@@ -72,27 +72,27 @@ func (progressInFile) inherit(t *task, earlier earlierWork) bool {
 	return false
 }
 
-func (progressInFile) waits(earlier earlierWork, unchanged *journal.Finished) string {
+func (progressInFile) waits(earlier earlierWork, unchanged *journal.Finished, command storyCommand) string {
 	switch claim := earlier.claim; {
 	case unchanged == nil:
 	case unchanged.Outcome == journal.Draft:
 		return "its draft waits for a person in " + whereItIs(unchanged) +
-			"; a commit, a change to the PRD or `ralph story " + claim.Story.Key + "` has ralph look again"
+			"; ralph looks at it again after a new commit, a change to the PRD, or " + command.of(claim.Story.Key)
 	case unchanged.Outcome == journal.Unchanged && claim.Start == claim.Base:
-		return nothingBuilt(claim.Story.Key)
+		return nothingBuilt(command.of(claim.Story.Key))
 	case unchanged.Outcome == journal.Unchanged, unchanged.Outcome == journal.Delivered:
 		return waitsForMerge(unchanged)
 	}
 	return ""
 }
 
-func (progressInFile) refuses(earlier earlierWork) error {
+func (progressInFile) refuses(earlier earlierWork, command storyCommand) error {
 	const limit = 3
 	if earlier.blockedAlike() < limit {
 		return nil
 	}
 	return work.Faultf(work.Broken, "%s ended blocked in the last %d runs, and neither the PRD nor its branch has changed since; "+
-		"change one of them, or insist with `ralph story %[1]s`", earlier.claim.Story.Key, limit)
+		"change one of them, or try again anyway with %s", earlier.claim.Story.Key, limit, command.of(earlier.claim.Story.Key))
 }
 
 // sameOnBranch is sameAs for a file that only its branch has, such as a drafted PRD. The commit stands for all of its text.

@@ -70,7 +70,7 @@ func (p *Project) rules(own []work.OwnFile) *proof.Prover {
 
 func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {
 	name, err := checkoutName(p.Checkout, keepName)
-	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, home: p.Home, settings: p.Settings.Loop, checkout: name}, err
+	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, home: p.Home, settings: p.Settings.Loop, command: storyCommand{p.Settings.PRD}, checkout: name}, err
 }
 
 func (p *Project) newDescriber(flow Flow, ws *workspace.Workspace, claim journal.Claim) *describer {

@@ -143,7 +143,7 @@ func (p *prover) afterSiteDown(ctx context.Context, subject proof.Subject, down 
 	}
 	proofs, err := p.onLiveSite(ctx, subject)
 	if work.KindOf(err) == work.SiteDown {
-		return []work.Proof{{Name: work.ProofGreen, Note: "the site answers without this change, and not with it: " + err.Error()}}, nil
+		return []work.Proof{{Name: work.ProofGreen, Note: "the site responds without this change, but not with it: " + err.Error()}}, nil
 	}
 	return proofs, err
 }

@@ -63,7 +63,7 @@ func inCheckout(ctx context.Context, s *site, leftDir string, prove func() error
 		return err
 	}
 	if work.KindOf(err) == work.Paused && ctx.Err() == nil {
-		err = work.Faultf(work.Paused, "somebody worked in the checkout meanwhile, so nothing was proven; leave it alone, and run again")
+		err = work.Faultf(work.Paused, "somebody worked in the checkout meanwhile, so nothing was proven; run again, and do not use the checkout until the proofs have ended")
 	}
 	err = errors.Join(err, s.ws.GiveBack(), s.leave(ctx))
 	if ctx.Err() != nil && len(s.settings.Prepare) > 0 && s.begun && s.prepared != s.ws.Tree() {
@@ -114,13 +114,13 @@ func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.B
 		p.SetUp = func(ctx context.Context, tree string, reuse proof.Reuse) (proof.Outcome, error) {
 			switch {
 			case reuse == proof.ForMutant:
-				s.journal.Note("Testing a mutant")
+				s.journal.Note("Testing the code with a small fault put into it")
 			case tree == baseTree:
 				s.journal.Note("Testing the base")
 			case tree == subject.Tree:
 				s.journal.Note("Testing the branch")
 			default:
-				s.journal.Note("Testing one side's code with the other's tests")
+				s.journal.Note("Testing the branch's code with the base's tests, or the reverse")
 			}
 			// What the gate writes on the base is its own output, and no fault of the branch.
 			p.Shell = shell{site: s, kind: workspace.Gate, onCommit: tree == baseTree}

@@ -10,10 +10,11 @@ import (
 // preparer readies the checkout and the site for the round's next job. What is due
 // waits until there is such a job, so that replaying finished steps costs nothing.
 type preparer struct {
-	log    *journal.Replay
-	claim  *claim
-	branch *branch
-	site   *site
+	log     *journal.Replay
+	claim   *claim
+	branch  *branch
+	site    *site
+	command storyCommand
 	// stopRequested reports whether a person has asked the run to stop.
 	stopRequested func() bool
 
@@ -46,7 +47,7 @@ func (p *preparer) betweenSlices() error {
 	return nil
 }
 
-var errStopRequested = work.Faultf(work.Paused, "stopped as asked; the work so far is kept, and the same command goes on from here")
+var errStopRequested = work.Faultf(work.Paused, "stopped as asked; the work so far is kept, and the same command continues from here")
 
 // recheckHead has a resumed round's commits pass the gate again before anything is built on them.
 // The gate, or what it needs, may have changed since the earlier run.
@@ -99,7 +100,7 @@ func (p *preparer) forJob(ctx context.Context) error {
 		return prepareFailed(p.branch.name, failed)
 	}
 	// The last attempt may be what broke it, and the next one can mend that.
-	p.site.journal.Warn("prepare failed on the last attempt's files: " + failed.Failure)
+	p.site.journal.Warn("a prepare command failed on the last attempt's files: " + failed.Failure)
 	return nil
 }
 
@@ -118,6 +119,6 @@ func (p *preparer) requireGreenHead(ctx context.Context) error {
 	if _, err := p.log.Add(at, proved); err != nil || proved.Proofs[0].Holds {
 		return err
 	}
-	return work.Faultf(work.Broken, "the gate is red on the commits that %s has so far; commit a fix there, or start over with `ralph story %s --restart`: %s\n%s",
-		p.branch.name, key, proved.Proofs[0].Note, proved.Proofs[0].Log)
+	return work.Faultf(work.Broken, "the gate is red on the commits that %s has so far; commit a fix there, or start over with %s: %s\n%s",
+		p.branch.name, p.command.of(key, "--restart"), proved.Proofs[0].Note, proved.Proofs[0].Log)
 }

@@ -40,7 +40,7 @@ func TestARunThatIsStoppedAtEveryCallPaysOnlyForThatCallAgain(t *testing.T) {
 		// A setting that makes no answer wrong, and one that only the proofs depend on.
 		r.settings.Budget.CallUSD++
 		r.settings.Proofs.Gate = []string{gate + " # before " + phase}
-		r.run().want(4, "the same command goes on from here")
+		r.run().want(4, "the same command continues from here")
 		paid = append(paid, phase, phase)
 	}
 	r.script()
@@ -255,7 +255,7 @@ func TestTheAgentsOwnAmendmentIsNoChangeByAPerson(t *testing.T) {
 			r.forgetPaid()
 			r.script()
 
-			r.run().want(0, "going on from the last run")
+			r.run().want(0, "continuing from the last run")
 
 			r.wantPaid(lastCalls)
 			contains(t, "the criteria under review", r.last(work.PhaseReview).Criteria, "It has 12 rows")

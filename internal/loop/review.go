@@ -46,7 +46,7 @@ func (r *reviewer) review(ctx context.Context) (outcome, error) {
 		return done, nil
 	}
 	if idle, err := r.nothingToReview(); idle || err != nil {
-		r.story.tasks, r.story.review = nil, work.Reviewed{Summary: "The stories passed already and no code has changed, so nothing was reviewed."}
+		r.story.tasks, r.story.review = nil, work.Reviewed{Summary: "The tasks passed already and no code has changed, so nothing was reviewed."}
 		return done, err
 	}
 	if r.earlier != nil { // the first verdict hears what was left open
@@ -84,12 +84,12 @@ func (r *reviewer) nothingToReview() (bool, error) {
 	if err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return !slices.Contains(own, work.OwnFile{Path: c.Path}) }) {
 		return false, err
 	}
-	r.calls.journal.Note(nothingBuilt(r.story.Key))
+	r.calls.journal.Note(nothingBuilt(r.calls.command.of(r.story.Key)))
 	return true, nil
 }
 
-func nothingBuilt(key string) string {
-	return "its stories pass already and its branch changes no code, so there is nothing to review; `ralph story " + key + "` reviews the code as it is"
+func nothingBuilt(command string) string {
+	return "its tasks pass already and its branch changes no code, so there is nothing to review; " + command + " reviews the code as it is"
 }
 
 // judge gets the n-th verdict. When the reviewer gives no usable answer, that is a severe finding.

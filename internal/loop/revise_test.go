@@ -30,7 +30,7 @@ func TestARevisionAnswersEachPieceOfFeedbackOnce(t *testing.T) {
 		rule{phase: work.PhaseImplement, text: "Do the impossible.", write: files{"src/shop.txt": "broken\n"}})
 	r.settings.Loop.Attempts = 1
 
-	r.revise("SHOP-1").want(3, "some of the feedback could not be met")
+	r.revise("SHOP-1").want(3, "could not do all that the feedback asks for")
 
 	for id, answer := range map[string]string{
 		"Please greet.": "Done in ", "Use dollars.": "Not changed: The hub asks for euros.", "Do the impossible.": "Not done: ", "lint": "Done in ",

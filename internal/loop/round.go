@@ -88,7 +88,7 @@ func (r *Run) newCaller(describe *describer, c *claim, past *journal.History) *c
 	describe.talk.log, describe.talk.history = c.log, past
 	return &caller{
 		model: r.model, log: c.log, key: past.Story, branch: describe.branch, describe: describe, spentUSD: past.SpentUSD(),
-		ready: &preparer{log: c.log, claim: c, branch: describe.branch, site: r.site, stopRequested: r.stopRequested},
+		ready: &preparer{log: c.log, claim: c, branch: describe.branch, site: r.site, command: r.model.command, stopRequested: r.stopRequested},
 	}
 }
 

@@ -52,8 +52,11 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 	}
 	r := &Run{
 		project: p, journal: log, to: p.destination(), ws: ws, stopRequested: hooks.StopRequested,
-		site:  &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: log, rules: p.rules(nil), settings: p.Settings.Loop, green: map[string]int{}},
-		model: &model{agent: p.Agent, journal: log, budget: budget{Budget: p.Settings.Budget}, redact: p.Redactor.Bytes, activity: hooks.Activity, slept: hooks.Slept},
+		site: &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: log, rules: p.rules(nil), settings: p.Settings.Loop, green: map[string]int{}},
+		model: &model{
+			agent: p.Agent, journal: log, budget: budget{Budget: p.Settings.Budget}, command: storyCommand{p.Settings.PRD},
+			redact: p.Redactor.Bytes, activity: hooks.Activity, slept: hooks.Slept,
+		},
 	}
 	return r, r.start()
 }
@@ -79,7 +82,7 @@ func (r *Run) start() (err error) {
 // Finish gives the developer's site back and closes the run, which ended in err. It returns the exit code and the error to show.
 func (r *Run) Finish(ctx context.Context, err error) (int, error) {
 	if errors.Is(err, context.Canceled) {
-		err = work.Faultf(work.Paused, "stopped; the work so far is kept, and the same command goes on from here")
+		err = work.Faultf(work.Paused, "stopped; the work so far is kept, and the same command continues from here")
 	}
 	if work.KindOf(err) != work.Tampered {
 		err = errors.Join(err, r.site.leave(ctx), r.ws.Close())
@@ -88,7 +91,7 @@ func (r *Run) Finish(ctx context.Context, err error) (int, error) {
 	if err != nil {
 		end.Error = err.Error()
 		if runs := runsEndedBy(r.journal.State().Runs, r.project.Redactor.String(end.Error)); runs > 0 && end.Exit == work.ExitError {
-			err = fmt.Errorf("%w\n%d runs in a row have now ended this way, so another will not help until that is mended", err, runs+1)
+			err = fmt.Errorf("%w\n%d runs in a row have now ended this way, so running again will not help until the cause is fixed", err, runs+1)
 		}
 	} else if r.tally.attention {
 		end.Exit = work.ExitAttention

@@ -41,9 +41,9 @@ func (p *picker) sharedByName(name string) (string, error) {
 	case strings.EqualFold(tracking+name, theDefault):
 		return "that is the default branch", err
 	case sharedNames.MatchString(name):
-		return "that is a name for a branch that people share", err
+		return "that name is usually a branch that people share", err
 	case first != name && slices.Contains([]string{"refs", "heads", "remotes", p.settings.Remote}, first):
-		return "git would take that for another branch", err
+		return "git would read that name as another branch", err
 	}
 	return "", err
 }
@@ -87,7 +87,7 @@ func (p *picker) othersOn(base, tip string) (string, error) {
 	authors, err := p.repo.Run("log", "--max-count=1000", "--no-show-signature", "--format=<%ae>", tip, "^"+base, "--")
 	for author := range strings.FieldsSeq(authors) {
 		if !strings.Contains(strings.ToLower(user), strings.ToLower(author)) {
-			return "that branch is pushed and holds the work of " + author, err
+			return "that branch is pushed and contains the work of " + author, err
 		}
 	}
 	return "", err

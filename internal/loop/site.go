@@ -115,7 +115,7 @@ func (s *site) proveBase(ctx context.Context, to destination, commit string) err
 		return err
 	}
 	if green := proved.Proofs[0]; !green.Holds {
-		return work.Faultf(work.Broken, "the gate is red on %s, so no story could pass it; mend that first: %s\n%s", s.settings.Base, green.Note, green.Log)
+		return work.Faultf(work.Broken, "the gate is red on %s, so no story could pass it; fix that branch first: %s\n%s", s.settings.Base, green.Note, green.Log)
 	}
 	s.greenBase = commit
 	return nil

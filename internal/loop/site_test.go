@@ -42,7 +42,7 @@ func TestASiteThatIsDownUsesAnAttemptOnlyWhenTheChangeBrokeIt(t *testing.T) {
 	r.wantStatus("SHOP-2", inProgress)
 	r.must(os.Remove(down))
 	r.run().want(0)
-	r.wantRefusals("the site answers without this change, and not with it")
+	r.wantRefusals("the site responds without this change, but not with it")
 	r.wantPaid("plan contract contract-eval implement implement check " + lastCalls)
 }
 

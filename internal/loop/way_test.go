@@ -31,6 +31,6 @@ func TestAStoryGoesFromItsClaimToItsPullRequest(t *testing.T) {
 	}
 	before := r.snapshot()
 	r.run().want(0)
-	r.story("SHOP-1", false).want(0, "none of its sub-tasks is ready")
+	r.story("SHOP-1", false).want(0, "none of its tasks is ready")
 	equal(t, "all after further runs", r.snapshot(), before)
 }

@@ -96,7 +96,7 @@ func TestAResumedRunStartsFromTheBaselineAndGivesTheDatabaseBack(t *testing.T) {
 	calls, err := ddevsim.Calls(w.Bin)
 	w.must(err)
 	Contains(t, "the calls of ddev", strings.Join(calls, "\n"), "sh tests/run.sh")
-	w.Ralph("site", "restore").Want(0, "No run has your database")
+	w.Ralph("site", "restore").Want(0, "no run has left your database unrestored")
 }
 
 // pauseInRedProof builds the slice with a test that waits when it runs without the change.
@@ -144,6 +144,6 @@ func TestLostRepliesAndALaggingSearchMakeNothingHappenTwice(t *testing.T) {
 	w.wantStatus("SHOP-2", jirasim.Done)
 	Equal(t, "the comments", []int{len(w.Jira.Issue("SHOP-1").Comments), len(w.Jira.Issue("SHOP-2").Comments)}, []int{1, 1})
 	before := w.Snapshot("SHOP-1", "SHOP-2")
-	w.Ralph("run").Want(0, "1 skipped", "none of its sub-tasks is ready")
+	w.Ralph("run").Want(0, "1 skipped", "none of its tasks is ready")
 	Equal(t, "all after the second run", w.Snapshot("SHOP-1", "SHOP-2"), before)
 }

@@ -81,9 +81,9 @@ func TestAHookPlantedThroughTheSiteStopsEveryRunUntilAPersonDecides(t *testing.T
 	w.Ralph("site", "trust").Want(0, `Trusted ".git/hooks/pre-push" (new)`)
 	w.Ralph("site", "restore").Want(0, "your database has been restored")
 	Equal(t, "the database", w.sql("SELECT * FROM node"), "")
-	w.Ralph("site", "restore").Want(0, "No run has your database")
+	w.Ralph("site", "restore").Want(0, "no run has left your database unrestored")
 	w.Script(stopAt(work.PhasePlan))
-	w.Ralph("run").Want(1, "going on from the last run", "ANTHROPIC_API_KEY")
+	w.Ralph("run").Want(1, "continuing from the last run", "ANTHROPIC_API_KEY")
 }
 
 func TestNoCallIsPaidWhileDDEVIsDown(t *testing.T) {

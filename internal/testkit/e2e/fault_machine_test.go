@@ -73,7 +73,7 @@ func TestARunKeepsTheMachineAwakeAndOtherRunsOutUntilItIsStopped(t *testing.T) {
 
 	w.Ralph("story", "SHOP-1").Want(1, "another run is in progress", "ralph run --max 4")
 	w.Await("the hold on sleep", func() bool { _, err := os.Stat(mark); return err == nil })
-	w.Ralph("stop", "--now").Want(0, "It has stopped")
+	w.Ralph("stop", "--now").Want(0, "The run has stopped")
 
 	run.Wait().Want(4, "ralph run --max 4")
 	Equal(t, "the edit", w.Repo.Read(sliceFile), "built\n")

@@ -77,7 +77,7 @@ func TestANamedIssueNeedsNoSetUpAndKeepsItsWordsThroughAKillAQuestionAndABlock(t
 	w.Setenv("RALPH_GITHUB_REPO", repoName) // the remote is a folder, so only the URL named the repository
 
 	w.Script(claudesim.Rule{Phase: work.PhaseImplement, Answer: claudesim.JSON(work.Change{WayOut: work.WayOut{Question: question}})})
-	w.Ralph("story", "1").Want(3, "guessed for a Makefile", "going on from the last run", question)
+	w.Ralph("story", "1").Want(3, "guessed for a Makefile", "continuing from the last run", question)
 	github.Say(n, ghsim.Outsider, plantedWords)
 	calls := len(w.Calls())
 	w.Ralph("story", "GH-1").Want(3, question)
@@ -105,7 +105,7 @@ func TestAJobThatAnybodyCanStartNamesNothing(t *testing.T) {
 	w := New(t, Options{})
 	w.GitHub.AddIssue(ghsim.Issue{Title: plantedWords, Author: ghsim.Outsider})
 	w.Setenv("GITHUB_EVENT_NAME", "issues")
-	w.Ralph("story", "#1").Want(0, "only the label approves", "does not have the label")
+	w.Ralph("story", "#1").Want(0, "only if a person with write access has labelled it", "does not have the label")
 	Equal(t, "the calls and the writes", len(w.Calls())+len(w.GitHub.Writes()), 0)
 }
 
@@ -114,7 +114,7 @@ func TestANumberThatMayBeMeantForJiraOrAPRDBuildsNoIssue(t *testing.T) {
 	w := New(t, Options{})
 	w.GitHub.AddIssue(ghsim.Issue{Title: "Cart"})
 	w.Ralph("story", "1").Want(2, "SHOP-12")
-	w.Ralph("revise", "https://github.com/example/shop/pull/1").Want(2, "a pull request's; name its story")
+	w.Ralph("revise", "https://github.com/example/shop/pull/1").Want(2, "of a pull request; name its story")
 	w.Ralph("story", "https://github.com/other/shop/issues/1").Want(2, "other/shop", "example/shop")
 	w.Push(gittest.Files{
 		"ralph.toml": "gate = ['true']\n[github]\nrepo = 'example/shop'\n",

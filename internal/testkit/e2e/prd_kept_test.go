@@ -20,7 +20,7 @@ func TestATaskWithNoRecordsIsResumedAfterAKillAndFoundByThePRDCommands(t *testin
 		w.Script()
 		w.Ralph("prd", "status").Want(0, w.Home().Path("prds"), "open   US-001")
 
-		w.Ralph("run", "--no-pr", "--jira-url=", "--jira-project=").Want(0, "going on from the last run")
+		w.Ralph("run", "--no-pr", "--jira-url=", "--jira-project=").Want(0, "continuing from the last run")
 
 		w.Ralph("run", "--task", "Add a total", "--no-records").Want(0, "git push origin "+prd.DraftBranch("Add a total")+" && gh pr create",
 			"Every task of the PRD is done", w.Home().Path("prds"))

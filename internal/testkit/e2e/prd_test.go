@@ -68,7 +68,7 @@ func TestAKilledTaskIsCalledStaleAndResumedBesideAnotherPRD(t *testing.T) {
 	run.End(os.Kill)
 	w.Script(stopAt(work.PhaseImplement))
 
-	w.Ralph("run", "--task", "Add a total", "--no-pr").Want(1, "its last run ended abnormally", "going on from the last run", "ANTHROPIC_API_KEY")
+	w.Ralph("run", "--task", "Add a total", "--no-pr").Want(1, "its last run ended abnormally", "continuing from the last run", "ANTHROPIC_API_KEY")
 
 	w.wantCalls(work.PhaseDraft, 1)
 	Contains(t, "the new files", w.Repo.Git("diff", "--name-only", "--diff-filter=A", "develop", prd.DraftBranch("Add a total")), "prd-")

@@ -41,7 +41,7 @@ func TestDrupalOnlyTheFilesCountOnALiveSite(t *testing.T) {
 		claudesim.Rule{Phase: work.PhaseCheck, Shell: []string{fetch("/hours") + " | grep -o 'Open all day' >'" + w.Bin + "/seen'"}},
 	)
 
-	result := waitLong(w.Start("run")).Want(0, "user.role.editor were only in the database", "prepare failed", "so they prove nothing", "attempt 4: committed")
+	result := waitLong(w.Start("run")).Want(0, "user.role.editor were only in the database", "a prepare command failed", "so they prove nothing", "attempt 4: committed")
 
 	t.Log(result.Stdout)
 	seen, err := os.ReadFile(w.Bin + "/seen")

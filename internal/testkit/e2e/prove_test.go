@@ -64,7 +64,7 @@ func TestProveInACopyLeavesNoTraceWhenItIsStoppedOrKilled(t *testing.T) {
 		w.must(os.RemoveAll(filepath.Join(hold, "reached")))
 		prove := w.Start("prove", "--type", "feat")
 		await(w)
-		w.Ralph("prove").Want(1, "another `ralph prove` is at work")
+		w.Ralph("prove").Want(1, "another `ralph prove` is running")
 		if ended := prove.End(signal); signal == os.Interrupt {
 			ended.Want(work.ExitPaused, "nothing proven")
 		}
@@ -98,7 +98,7 @@ func TestProveOnASiteGivesTheCheckoutAndTheDatabaseBack(t *testing.T) {
 	killed := w.Start(prove...)
 	await(w)
 	killed.End(os.Kill)
-	w.Ralph("site", "restore").Want(0, "did not give your checkout back", "your database has been restored")
+	w.Ralph("site", "restore").Want(0, "before it had restored your checkout", "your database has been restored")
 	w.must(os.RemoveAll(filepath.Join(w.Repo.Dir, "gate.cache"))) // after a kill nothing tells it from a person's file
 	Equal(t, "the checkout after a kill", state(), before)
 

@@ -24,9 +24,9 @@ func TestStopEndsTheRunAfterThePresentSlice(t *testing.T) {
 	run.Wait().Want(4, "SUBTASK_DONE:SHOP-2")
 
 	Equal(t, "the slices built", len(w.Calls(work.PhaseImplement)), 1)
-	w.Ralph("stop").Want(0, "No run is at work")
+	w.Ralph("stop").Want(0, "No run is in progress")
 	w.Script(stopAt(work.PhaseImplement))
-	w.Ralph("run").Want(1, "going on from the last run", "ANTHROPIC_API_KEY")
+	w.Ralph("run").Want(1, "continuing from the last run", "ANTHROPIC_API_KEY")
 	Equal(t, "the task that the next run builds", w.lastCall(work.PhaseImplement).Task, "SHOP-3")
 }
 

@@ -78,7 +78,7 @@ func TestCleanupEndsTheRunRescuesItsEditsAndFreesTheStory(t *testing.T) {
 	w.spawn("SHOP-1").Want(0)
 	pause.Await()
 	w.Ralph("worktree", "list").Want(0, "running (", "feature/SHOP-1")
-	w.Ralph("worktree", "spawn", "SHOP-1").Want(1, "at work already")
+	w.Ralph("worktree", "spawn", "SHOP-1").Want(1, "already in progress")
 
 	w.Ralph("worktree", "cleanup", "SHOP-1").Want(0, "Released the claim")
 
