@@ -1,7 +1,6 @@
 //go:build bench
 
-// Package bench owns `make bench`. It measures the built program against its
-// targets, each beside a baseline from the same run, and prints one table.
+// Package bench owns `make bench`. It measures the built program, and prints the tables of docs/performance.md.
 // A missed target is reported and fails nothing; work that was not done does.
 package bench
 
@@ -20,7 +19,7 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 // suite is what the groups of measures share.
 type suite struct {
-	table
+	page
 	ralph string
 }
 
@@ -35,19 +34,30 @@ func BenchmarkTargets(b *testing.B) {
 		b.Fatalf("build ralph: %v\n%s", err, out)
 	}
 	for _, group := range []struct {
-		name    string
-		measure func(*testing.B)
+		heading, name string
+		measure       func(*testing.B)
 	}{
-		{"host", s.host}, {"shim", s.hostShim}, {"dagger", s.dagger},
-		{"stories", s.stories}, {"files", s.files}, {"journal", s.journal}, {"picking", s.picking},
-		{"memory", s.memory}, {"requests", s.requests}, {"counts", s.counts}, {"spend", s.spend}, {"proofs", s.proofs},
+		{"What a story costs", "costs", s.costs},
+		{"The size of a request", "requests", s.requests},
+		{"Time that ralph adds", "host", s.host},
+		{"Time that ralph adds", "shim", s.hostShim},
+		{"Time that ralph adds", "dagger", s.dagger},
+		{"Larger projects", "stories", s.stories},
+		{"Larger projects", "files", s.files},
+		{"Larger projects", "journal", s.journal},
+		{"Larger projects", "picking", s.picking},
+		{"Memory", "memory", s.memory},
+		{"What gets through (docs/proofs.md)", "proofs", s.proofs},
 	} {
-		b.Run(group.name, group.measure)
+		s.heading = group.heading
+		if !b.Run(group.name, group.measure) {
+			s.notes = append(s.notes, "FAILED: the group "+group.name+" may lack rows; the cause is above")
+		}
 	}
 	fmt.Print("\n", s.String(), "\n")
 }
 
-// skip leaves the rest of a group out, and has the table say so.
+// skip leaves the rest of a group out, and has the output say so.
 func (s *suite) skip(b *testing.B, why string) {
 	s.notes = append(s.notes, "SKIPPED: "+why)
 	b.Skip(why)

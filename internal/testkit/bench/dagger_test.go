@@ -26,19 +26,19 @@ func (s *suite) dagger(b *testing.B) {
 	got, base := inTurns(7,
 		func() time.Duration { return p.build(0, p.command("dagger", "call", "run")).took },
 		func() time.Duration { took, _ := bare("nothing"); return took })
-	s.add(row{measure: "Dagger: `dagger call run`, nothing to do (an empty function)", got: ms(got), baseline: ms(base), mostRatio: 1.5})
+	s.add(row{measure: "Dagger: `dagger call run` with nothing to do, against an empty Dagger function", got: ms(got), baseline: ms(base), mostRatio: 1.5})
 
 	p.withFiles(manyFiles)
 	got, base = inTurns(1, func() time.Duration { return median(p.jobs(8)) }, func() time.Duration {
 		_, stamps := bare("execs", "--image", os.Getenv("RALPH_TEST_IMAGE"), "--count", "16")
 		return median(p.between(stamps))
 	})
-	s.add(row{measure: "Dagger: a job on 20,000 files (a bare exec)", got: ms(got), baseline: ms(base), mostRatio: 2})
+	s.add(row{measure: "Dagger: one command on 20,000 files, against `true` in a container", got: ms(got), baseline: ms(base), mostRatio: 2})
 
 	p.Setenv("RALPH_GATE", trivialGate)
 	p.addPRD(3)
 	whole := p.build(3, p.command("dagger", "call", "run", "--prd", "prd.json", "--no-pr"))
-	s.add(row{measure: "  time per agent call in a run of 3 tasks, gates included", got: ms(whole.perCall())})
+	s.add(row{measure: "Dagger: per agent call on 20,000 files, a PRD of 3 tasks ¹", got: ms(whole.perCall())})
 
 	must(b, ddevsim.Install(p.Bin, ddevsim.Config{}))
 	p.Push(ddevsim.Files("shop"))

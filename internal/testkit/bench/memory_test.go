@@ -22,11 +22,11 @@ yes "{\"type\":\"user\",\"text\":\"$(head -c 50000 /dev/zero | tr '\0' x)\"}" | 
 func (s *suite) memory(b *testing.B) {
 	p := s.project(b, e2e.Options{})
 	p.addStories(1, 10)
-	s.add(row{measure: "Peak memory, 10 tasks", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
+	s.add(row{measure: "Peak memory for a Jira story of 10 tasks ¹", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
 
 	p.addStories(1, 1)
 	p.alsoImplement(gigabyte)
-	s.add(row{measure: "  with a transcript of 1 GB", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
+	s.add(row{measure: "… for one task whose agent prints 1 GB, with a line of 70 MB ¹", got: p.peakMemory(p.ralph, "run"), most: mib(50)})
 	var kept int64
 	for _, e := range p.Events() {
 		if call, ok := e.Body.(*journal.CallEnded); ok && call.Phase == work.PhaseImplement {

@@ -35,9 +35,9 @@ func (s *suite) proofs(b *testing.B) {
 		b.Fatalf("no case that matches %q got a verdict", wanted)
 	}
 	all := corpus.Count(outcomes)
-	s.add(row{measure: "Corpus: cheats not refused (all cheats)", got: count(float64(all.Cheats - all.Refused)), baseline: count(float64(all.Cheats)), mostRatio: 0.25},
-		row{measure: "  neither shown nor fitted to their tests", got: count(float64(all.Unfitted)), most: count(0)},
-		row{measure: "  honest changes refused (all of them)", got: count(float64(all.HonestRefused)), baseline: count(float64(all.Honest)), most: count(0)},
-		row{measure: "  test runs for an honest slice", got: figure{all.HonestRuns(), "%.1f"}, most: count(5)})
+	s.add(row{measure: "Cheats not refused, against all cheats", got: count(float64(all.Cheats - all.Refused)), baseline: count(float64(all.Cheats)), mostRatio: 0.25},
+		row{measure: "… neither shown nor fitted to their tests", got: count(float64(all.Unfitted)), most: count(0)},
+		row{measure: "Honest changes refused, against all of them", got: count(float64(all.HonestRefused)), baseline: count(float64(all.Honest)), most: count(0)},
+		row{measure: "Test runs for an honest slice", got: figure{all.HonestRuns(), "%.1f"}, most: count(5)})
 	s.notes = append(s.notes, corpus.Table(outcomes))
 }

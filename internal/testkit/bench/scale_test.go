@@ -16,7 +16,7 @@ import (
 
 // tenfoldRow is what ten times as much of something may cost.
 func tenfoldRow(measure string, large, small time.Duration) row {
-	return row{measure: "Time per call, " + measure, got: ms(large), baseline: ms(small), mostRatio: 1.3}
+	return row{measure: "Per agent call, " + measure, got: ms(large), baseline: ms(small), mostRatio: 1.3}
 }
 
 func (s *suite) tenfold(measure string, turns int, mostRatio float64, large, small func() run) {
@@ -29,8 +29,8 @@ func (s *suite) tenfold(measure string, turns int, mostRatio float64, large, sma
 // stories measures once: each run has a new project, and the large ones make hundreds of calls.
 func (s *suite) stories(b *testing.B) {
 	fresh := func() *project { return s.project(b, e2e.Options{}) }
-	s.add(tenfoldRow("50 Jira stories (5)", fresh().runJira(50, 1).perCall(), fresh().runJira(5, 1).perCall()),
-		tenfoldRow("a PRD of 100 tasks (10)", fresh().runPRD(100).perCall(), fresh().runPRD(10).perCall()))
+	s.add(tenfoldRow("50 Jira stories against 5 ¹", fresh().runJira(50, 1).perCall(), fresh().runJira(5, 1).perCall()),
+		tenfoldRow("a PRD of 100 tasks against 10 ¹", fresh().runPRD(100).perCall(), fresh().runPRD(10).perCall()))
 }
 
 func (s *suite) files(b *testing.B) {
@@ -39,9 +39,9 @@ func (s *suite) files(b *testing.B) {
 		return func() run { return p.runPRD(10) }
 	}
 	middle := runIn(manyFiles / 10)
-	s.tenfold("2,000 files (200)", 3, 1.3, middle, runIn(manyFiles/100))
+	s.tenfold("2,000 files against 200", 3, 1.3, middle, runIn(manyFiles/100))
 	// Git reads and writes its whole index to change one entry.
-	s.tenfold("20,000 files (2,000)", 3, 2, runIn(manyFiles), middle)
+	s.tenfold("20,000 files against 2,000", 3, 2, runIn(manyFiles), middle)
 }
 
 func (s *suite) journal(b *testing.B) {
@@ -53,15 +53,15 @@ func (s *suite) journal(b *testing.B) {
 		e2e.Contains(b, "the status", output, "delivered")
 		return took
 	}
-	s.tenfold("a journal of 100,000 events (10,000)", 7, 1.3, func() run { return long.runJira(1, 3) }, func() run { return short.runJira(1, 3) })
+	s.tenfold("a journal of 100,000 events against 10,000", 7, 1.3, func() run { return long.runJira(1, 3) }, func() run { return short.runJira(1, 3) })
 
 	var times []time.Duration
 	for range 9 {
 		times = append(times, status())
 	}
 	long.dropCheckpoint()
-	s.add(row{measure: "`status` on 100,000 events", got: ms(median(times)), most: ms(200 * time.Millisecond)},
-		row{measure: "  once, after its checkpoint was deleted", got: ms(status())})
+	s.add(row{measure: "`ralph status` on 100,000 events", got: ms(median(times)), most: ms(200 * time.Millisecond)},
+		row{measure: "… after its cache file was deleted, until the next run writes one ¹", got: ms(status())})
 }
 
 // growJournal repeats the events of one real run, each time for another story.
@@ -102,6 +102,6 @@ func (s *suite) picking(b *testing.B) {
 		}
 		requests[i], pages[i] = float64(len(p.Jira.Requests())), float64(stories*(1+tasksEach)/pageSize)
 	}
-	s.add(row{measure: "Jira requests to pick from 5,000 sub-tasks (500)", got: count(requests[0]), baseline: count(requests[1])},
-		row{measure: "  the further requests (the further pages)", got: count(requests[0] - requests[1]), baseline: count(pages[0] - pages[1]), mostRatio: 1})
+	s.add(row{measure: "Jira requests to choose among 5,000 tasks, against 500", got: count(requests[0]), baseline: count(requests[1])},
+		row{measure: "… the added requests, against the added pages of 100 issues", got: count(requests[0] - requests[1]), baseline: count(pages[0] - pages[1]), mostRatio: 1})
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // A figure is a number with the format that shows it. The zero figure is none.
@@ -16,8 +18,8 @@ type figure struct {
 	format string
 }
 
-func ms(d time.Duration) figure { return figure{d.Seconds() * 1000, "%.1f ms"} }
-func count(n float64) figure    { return figure{n, "%.5g"} }
+func ms(d time.Duration) figure { return figure{d.Seconds() * 1000, "%.0f ms"} }
+func count(n float64) figure    { return figure{n, "%.0f"} }
 func size(n int) figure         { return figure{float64(n), "%.0f B"} }
 func mib(n float64) figure      { return figure{n, "%.0f MiB"} }
 
@@ -25,7 +27,7 @@ func (f figure) String() string {
 	if f.format == "" {
 		return ""
 	}
-	return fmt.Sprintf(f.format, f.value)
+	return message.NewPrinter(language.English).Sprintf(f.format, f.value)
 }
 
 // row is one measure. Its target is an upper limit on the figure, or else on its ratio to the baseline.
@@ -43,35 +45,45 @@ func (r row) cells() []string {
 	}
 	limit := r.most.value
 	if r.mostRatio > 0 {
-		target, limit = fmt.Sprintf("%g x", r.mostRatio), r.mostRatio*r.baseline.value
+		target, limit = fmt.Sprintf("ratio %g", r.mostRatio), r.mostRatio*r.baseline.value
 	} else {
 		target = r.most.String()
 	}
 	if target != "" {
 		if verdict = "met"; r.got.value > limit {
-			verdict = "MISSED"
+			verdict = "**missed**"
 		}
 	}
 	return []string{r.measure, r.got.String(), r.baseline.String(), ratio, target, verdict}
 }
 
-type table struct {
-	rows  []row
-	notes []string
+// page gathers Markdown tables, which go into the manual as they are.
+type page struct {
+	// heading is that of the table that gets the next rows, and written that of the last table in text.
+	heading, written string
+	text             strings.Builder
+	notes            []string
 }
 
-func (t *table) add(rows ...row) { t.rows = append(t.rows, rows...) }
-
-func (t *table) String() string {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "Measure (baseline)\tralph\tBaseline\tRatio\tAt most\t")
-	for _, r := range t.rows {
-		fmt.Fprintln(columns, strings.Join(r.cells(), "\t"))
+func (p *page) add(rows ...row) {
+	for _, r := range rows {
+		p.addCells([]string{"Measure", "ralph", "Against", "Ratio", "Target: at most", ""}, r.cells())
 	}
-	_ = columns.Flush() // a Builder takes everything
-	return text.String() + "\n" + strings.Join(t.notes, "\n")
 }
+
+func (p *page) addCells(columns, cells []string) {
+	if p.written != p.heading {
+		p.written = p.heading
+		fmt.Fprintf(&p.text, "\n## %s\n\n%s|---|%s\n", p.heading, tableLine(columns), strings.Repeat("--:|", len(columns)-1))
+	}
+	p.text.WriteString(tableLine(cells))
+}
+
+func tableLine(cells []string) string {
+	return strings.Join(strings.Fields("| "+strings.Join(cells, " | ")+" |"), " ") + "\n"
+}
+
+func (p *page) String() string { return p.text.String() + "\n" + strings.Join(p.notes, "\n\n") }
 
 func median(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
