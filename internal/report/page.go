@@ -107,7 +107,7 @@ func (s Source) mask(text string) string {
 
 func (s Source) layout() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"span": span, "count": count, "link": webLink, "mask": s.mask,
+		"span": span, "count": count, "link": webLink, "mask": s.mask, "restore": restoreCommand,
 		"text":    func(text string) string { return clip.Chars(s.mask(visible(text)), maxText) },
 		"date":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },

@@ -30,7 +30,7 @@ type reading struct {
 	// keys are the stories in the order in which they were taken. reached has the skipped ones too, as false.
 	keys    []string
 	reached map[string]bool
-	// call is the start of the call that has not ended, and last the newest event that people are told of.
+	// call is the start of the call that has not ended, and last the newest event that began or ended a step.
 	call, last journal.Event
 
 	stories map[string]*storyView
@@ -60,7 +60,9 @@ func (r *reading) add(e journal.Event) {
 	case *journal.CallEnded:
 		r.call = journal.Event{}
 	}
-	if headline, _ := describe(e); headline != "" {
+	switch e.Body.(type) {
+	case *journal.Note, *journal.Warning, *journal.Restored: // these come within a step
+	default:
 		r.last = e
 	}
 	if e.Story != "" && !r.reached[e.Story] {

@@ -137,7 +137,8 @@ var phaseDoings = map[work.Phase]string{
 // present adds what a run that is going on is doing.
 func (r *reading) present(p *page) {
 	live := p.Live
-	switch wait, _ := r.last.Body.(*journal.Waiting); {
+	wait, _ := r.last.Body.(*journal.Waiting)
+	switch ended, _ := r.last.Body.(*journal.CallEnded); {
 	case r.call.Body != nil:
 		phase := phaseOf(r.call)
 		live.Doing, live.Since = "The agent is "+cmp.Or(phaseDoings[phase], "at work"), r.call.Time
@@ -146,9 +147,11 @@ func (r *reading) present(p *page) {
 		}
 	case wait != nil && p.State == Waiting:
 		live.Doing, live.Detail, live.Since = "Waiting for the model's service until "+wait.Until.Local().Format(time.TimeOnly+" MST"), wait.Reason, r.last.Time
+	case ended != nil && ended.Phase == work.PhaseImplement && ended.Fault == "":
+		live.Doing, live.Detail, live.Since = "ralph is running the proofs", where(r.last.Story, r.last.Task, r.last.Slice, r.last.Attempt), r.last.Time
 	default:
-		live.Doing, live.Since = "ralph is running its own steps", r.last.Time
-		live.Detail = "Between the agent's calls it prepares the project, makes the proofs and commits."
+		live.Doing, live.Since = "ralph is working without the agent", r.last.Time
+		live.Detail = "Between calls it reads the backlog, runs your commands, commits and delivers."
 	}
 	for _, story := range p.Stories {
 		if story.Outcome == journal.Working {
