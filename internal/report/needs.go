@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/journal"
 	"ralph/internal/work"
 )
@@ -73,9 +75,13 @@ func (s *storyView) findNeeds() {
 	_, end := journal.Last[*journal.Finished](s.events, nil)
 	switch s.Outcome {
 	case journal.Blocked:
-		add(end, remark{Tone: bad, Label: "blocked", Text: s.Reason}, "Commit a fix to its branch, or give advice with `ralph tell KEY TEXT`. In Jira or on GitHub, also unblock the issue. Then run again.")
+		s.needs = append(s.needs, need{
+			remark: remark{Tone: bad, Label: "blocked", Text: s.Reason}, Place: s.place(end),
+			Advice:  "Commit a fix to its branch or give advice, unblock its issue if it has one, and run again. To give advice:",
+			Command: "ralph tell " + shellescape.Quote(s.Key) + ` "YOUR ADVICE"`,
+		})
 	case journal.Draft:
-		add(end, remark{Tone: doubt, Label: "draft", Text: cmp.Or(s.Reason, "The work is handed over as a draft.")}, "Settle what is open before you merge it.")
+		add(end, remark{Tone: doubt, Label: "draft", Text: cmp.Or(s.Reason, "The work is handed over as a draft.")}, "Resolve what is still open before you merge it.")
 	}
 	left := leftBy(s.events, nil)
 	for _, stuck := range left.Stuck {

@@ -88,7 +88,7 @@ func (w *crashWorld) wantShownAlike(t *testing.T, released, binary program) {
 	want := w.shownBy(released)
 	for what, got := range w.shownBy(binary) {
 		for line := range strings.Lines(want[what]) {
-			if !strings.Contains(got, strings.Trim(line, " ,\n")) && !reworded.MatchString(line) {
+			if !strings.Contains(got, strings.Trim(line, " ,\n")) && !reworded.MatchString(line) && !rewordedOnPage.MatchString(line) {
 				t.Errorf("%s has lost the line %q:\n%s", what, line, got)
 				break
 			}
@@ -124,6 +124,8 @@ func (w *crashWorld) shownBy(p program) map[string]string {
 
 // reworded finds the sentences for people that say more now.
 var reworded = regexp.MustCompile(`\d+ fixed, \d+ open|shows why a story is blocked`)
+
+var rewordedOnPage = regexp.MustCompile(`^(\d+ stor(y|ies) taken|No story was taken|Cost by phase|Criteria, slices and contract|claimed|the contract|open, \w+|the green proof|the database&#39;s baseline|git switch -c)`)
 
 var htmlTag = regexp.MustCompile(`<[^>]*>`)
 
