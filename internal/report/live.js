@@ -6,6 +6,8 @@ const byID = id => document.getElementById(id);
 let received = performance.now();
 // Set when an update has left out steps that this page does not have.
 let incomplete = false;
+// The log's newest form, while that waits for the reader to give up a selection.
+let heldLog = null;
 
 // counterpart finds the old node that a new one stands for, from the cursor on.
 function counterpart(cursor, fresh) {
@@ -23,7 +25,10 @@ function patch(old, fresh) {
   }
   if (fresh.hasAttribute("data-known")) return;
   // Lines scroll out of the log, so it stands still while some are selected.
-  if (old.id === "log" && !getSelection().isCollapsed && getSelection().containsNode(old, true)) return;
+  if (old.id === "log") {
+    heldLog = !getSelection().isCollapsed && getSelection().containsNode(old, true) ? fresh : null;
+    if (heldLog) return;
+  }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || value === old.getAttribute(name)) continue;
@@ -57,6 +62,7 @@ function show(html) {
   const visible = [...document.querySelectorAll("main > [id], .part, .step")].filter(node => node.checkVisibility());
   const anchor = scrollY > 0 && visible.findLast(node => node.getBoundingClientRect().top < innerHeight / 3);
   const top = anchor && anchor.getBoundingClientRect().top;
+  heldLog = null;
   patch(byID("page"), fresh);
   if (anchor && anchor.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
   incomplete = document.querySelector("[data-known]") !== null;
@@ -80,6 +86,7 @@ async function update() {
 
 async function poll() {
   const trouble = await update();
+  if (heldLog && byID("log")) patch(byID("log"), heldLog);
   const notice = trouble && "This page is out of date. " + trouble.trim();
   if (byID("trouble").textContent !== notice) byID("trouble").textContent = notice;
   document.title = (trouble ? "Out of date · " : "") + byID("page").dataset.title;

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -108,6 +109,16 @@ func TestToolsChromiumUpdatesTheLivePageAndLeavesTheReaderUndisturbed(t *testing
 	store(t, j, as(slice(1), &journal.Proved{Proofs: []work.Proof{{Name: work.ProofGreen, Holds: true, Log: strings.Repeat("a test passes\n", 100)}}}))
 	store(t, j, as(slice(1), &journal.CallStarted{Call: journal.Call{Phase: work.PhaseCheck}}))
 	shows("The agent is checking the change")
+
+	activity := filepath.Join(j.Artifacts(), logFile)
+	writeFile(t, activity, "[0:00:07  $0.00]   | Read cart.php\n")
+	shows("Read cart.php")
+	revision := b.eval(`getSelection().selectAllChildren(document.querySelector("#log span")); document.getElementById("page").dataset.revision`)
+	writeFile(t, activity, readFile(t, activity)+strings.Repeat("[0:00:08  $0.00]   | Read more\n", maxProgress))
+	b.await(`document.getElementById("page").dataset.revision > ` + revision)
+	wantAll(t, b.eval("String(getSelection())"), "Read cart.php")
+	b.eval("getSelection().removeAllRanges()")
+	shows("Read more")
 
 	const reader = `[part.open, log.parentNode.open, log.scrollTop, Math.round(log.getBoundingClientRect().top / 5) * 5, getSelection(), getComputedStyle(document.body).backgroundColor].join()`
 	before := b.eval(`var log = document.querySelector("pre.log"), part = document.querySelector(".part");

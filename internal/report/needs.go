@@ -73,14 +73,14 @@ func (s *storyView) findNeeds() {
 		s.needs = append(s.needs, need{remark: what, Place: s.place(event), Advice: advice})
 	}
 	_, end := journal.Last[*journal.Finished](s.events, nil)
-	switch s.Outcome {
-	case journal.Blocked:
+	if s.Outcome == journal.Blocked {
 		s.needs = append(s.needs, need{
 			remark: remark{Tone: bad, Label: "blocked", Text: s.Reason}, Place: s.place(end),
 			Advice:  "Commit a fix to its branch or give advice, unblock its issue if it has one, and run again. To give advice:",
 			Command: "ralph tell " + shellescape.Quote(s.Key) + ` "YOUR ADVICE"`,
 		})
-	case journal.Draft:
+	}
+	if s.Outcome == journal.Draft {
 		add(end, remark{Tone: doubt, Label: "draft", Text: cmp.Or(s.Reason, "The work is handed over as a draft.")}, "Resolve what is still open before you merge it.")
 	}
 	left := leftBy(s.events, nil)
