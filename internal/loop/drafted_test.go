@@ -2,6 +2,8 @@ package loop_test
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"ralph/internal/backlog/prd"
@@ -120,5 +122,19 @@ func TestADraftThatEndedAsADraftIsNotPaidForAgainUntilItChanges(t *testing.T) {
 			r.wantPaid("review")
 			contains(t, "what the review is told", r.last(work.PhaseReview).Findings, "It rounds wrongly")
 		})
+	}
+}
+
+func TestTheGateRunsOnceOnTheBaseOfADraft(t *testing.T) {
+	r := newRig(t)
+	seen := filepath.Join(t.TempDir(), "seen")
+	r.settings.Proofs.Gate, r.settings.Loop.Lean = []string{"echo $(ls src tests) >>" + seen + "; " + gate}, true
+	r.script(twoStories)
+	r.useDraft(false)
+
+	r.run().want(0, "delivered")
+
+	if runs := r.read(seen); strings.Count(runs, "src: shop.txt tests: run.sh shop_test.sh\n") != 1 {
+		t.Errorf("the gate saw:\n%s", runs)
 	}
 }

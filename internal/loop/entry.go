@@ -105,7 +105,8 @@ func dispatch(ctx context.Context, r *Run, flow Flow) (*dispatcher, []string, er
 		return nil, nil, err
 	}
 	d := &dispatcher{run: r, flow: flow, picker: picker}
-	r.site.rules = r.project.rules(flow.records.Files())
+	// The records are known only now. What the gate showed on the base before a draft still counts.
+	r.site.rules.Protected = r.project.rules(flow.records.Files()).Protected
 	r.ws.SetLoose(r.project.guarded(flow.records))
 	for _, next := range []func() error{r.Recover, d.setOthersAside, r.adoptCleanCheckout} {
 		if err := next(); err != nil {
