@@ -45,12 +45,12 @@ func (r *rig) afterCheck() string {
 func TestASevereFindingStaysOpenUnlessItsFixIsClearlyConfirmed(t *testing.T) {
 	t.Parallel()
 	for why, second := range map[string]rule{
-		"did not mention it":      reviewed(),
-		"The query is as it was.": confirms(work.Fail, work.FixVerdict{N: 1, Evidence: "The query is as it was."}),
-		"gave no evidence":        confirms(work.Pass, work.FixVerdict{N: 1, Fixed: true}),
-		"gave no reason":          confirms(work.Fail, mended),
-		"found it again":          {phase: work.PhaseReview, answer: work.Review{Verdict: work.Pass, Findings: []work.Finding{injection}, Fixes: []work.FixVerdict{mended}}},
-		"did not mention it":                 {phase: work.PhaseReview, failure: "it gave no answer"},
+		"did not mention it":       reviewed(),
+		"The query is as it was.":  confirms(work.Fail, work.FixVerdict{N: 1, Evidence: "The query is as it was."}),
+		"gave no evidence":         confirms(work.Pass, work.FixVerdict{N: 1, Fixed: true}),
+		"gave no reason":           confirms(work.Fail, mended),
+		"found it again":           {phase: work.PhaseReview, answer: work.Review{Verdict: work.Pass, Findings: []work.Finding{injection}, Fixes: []work.FixVerdict{mended}}},
+		"reviewer did not mention": {phase: work.PhaseReview, failure: "it gave no answer"},
 	} {
 		t.Run(why, func(t *testing.T) {
 			r := oneStory(t)
