@@ -13,7 +13,7 @@ import (
 // +cache="session"
 func (r *Ralph) Run(
 	ctx context.Context,
-	// How many stories to take
+	// The maximum number of stories to work on
 	// +optional
 	max *int, //nolint:revive // the name is that of the flag
 	// Show what would be done, and change nothing
@@ -25,13 +25,13 @@ func (r *Ralph) Run(
 	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
-	// Draft a PRD for this task and build it
+	// Describe the work in words; ralph drafts a PRD from them and builds it
 	// +optional
 	task string,
 	// Who reviews a PRD's work: architect, critic or codex
 	// +optional
 	critic string,
-	// Only implement and check for each task, and one review
+	// Skip plans and contracts: implement and check each task, and review once
 	// +optional
 	lean *bool,
 	// Stop before anything is built, and show the plans
@@ -40,7 +40,7 @@ func (r *Ralph) Run(
 	// Keep a drafted PRD and its progress out of the branch
 	// +optional
 	noRecords *bool,
-	// Stop at the finished local branch
+	// Leave the finished work on a local branch, and open no pull request
 	// +optional
 	noPr *bool,
 	// Leave out the clean-up after review
@@ -49,10 +49,10 @@ func (r *Ralph) Run(
 	// Push a blocked story's branch and its last attempt
 	// +optional
 	pushBlocked *bool,
-	// The most that this run spends, in US dollars
+	// The most that this run may spend, in US dollars
 	// +optional
 	budgetUsd string,
-	// The most that one story spends across runs, in US dollars
+	// The most that one story may spend over all runs, in US dollars
 	// +optional
 	storyBudgetUsd string,
 	// A ready-made image for all jobs
@@ -67,10 +67,10 @@ func (r *Ralph) Run(
 	// The coding agent: claude, codex or opencode
 	// +optional
 	agent string,
-	// That agent's model
+	// The coding agent's model
 	// +optional
 	model string,
-	// The most tokens that this run uses on models with no price
+	// The most tokens that this run may use on models with no known price
 	// +optional
 	budgetTokens *int,
 	// First work through ralph's open pull requests that have a failed check, an unanswered review or a conflict
@@ -85,12 +85,12 @@ func (r *Ralph) Run(
 	return r.call(ctx, call{line: line})
 }
 
-// Take one story through the same loop
+// Build one story and open its pull request
 //
 // +cache="session"
 func (r *Ralph) Story(
 	ctx context.Context,
-	// The key of the story or of one of its sub-tasks, or the number or URL of an issue on GitHub
+	// The key of the story or of one of its tasks, or the number or URL of an issue on GitHub
 	key string,
 	// Start the story over
 	// +optional
@@ -98,7 +98,7 @@ func (r *Ralph) Story(
 	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
-	// Only implement and check for each task, and one review
+	// Skip plans and contracts: implement and check each task, and review once
 	// +optional
 	lean *bool,
 	// Stop before anything is built, and show the plans
@@ -107,7 +107,7 @@ func (r *Ralph) Story(
 	// Keep a drafted PRD and its progress out of the branch
 	// +optional
 	noRecords *bool,
-	// Stop at the finished local branch
+	// Leave the finished work on a local branch, and open no pull request
 	// +optional
 	noPr *bool,
 	// Leave out the clean-up after review
@@ -116,10 +116,10 @@ func (r *Ralph) Story(
 	// Push a blocked story's branch and its last attempt
 	// +optional
 	pushBlocked *bool,
-	// The most that this run spends, in US dollars
+	// The most that this run may spend, in US dollars
 	// +optional
 	budgetUsd string,
-	// The most that one story spends across runs, in US dollars
+	// The most that one story may spend over all runs, in US dollars
 	// +optional
 	storyBudgetUsd string,
 	// A ready-made image for all jobs
@@ -134,10 +134,10 @@ func (r *Ralph) Story(
 	// The coding agent: claude, codex or opencode
 	// +optional
 	agent string,
-	// That agent's model
+	// The coding agent's model
 	// +optional
 	model string,
-	// The most tokens that this run uses on models with no price
+	// The most tokens that this run may use on models with no known price
 	// +optional
 	budgetTokens *int,
 ) (string, error) {
@@ -148,7 +148,7 @@ func (r *Ralph) Story(
 	return r.call(ctx, call{line: line})
 }
 
-// Run one phase alone. It commits nothing and leaves the tracker alone
+// Run one phase alone. It commits nothing, and changes nothing in Jira or on GitHub
 //
 // +cache="session"
 func (r *Ralph) Phase(
@@ -164,10 +164,10 @@ func (r *Ralph) Phase(
 	// Take the work from this PRD instead of a tracker
 	// +optional
 	prd string,
-	// The most that this run spends, in US dollars
+	// The most that this run may spend, in US dollars
 	// +optional
 	budgetUsd string,
-	// The most that one story spends across runs, in US dollars
+	// The most that one story may spend over all runs, in US dollars
 	// +optional
 	storyBudgetUsd string,
 	// A ready-made image for all jobs
@@ -182,10 +182,10 @@ func (r *Ralph) Phase(
 	// The coding agent: claude, codex or opencode
 	// +optional
 	agent string,
-	// That agent's model
+	// The coding agent's model
 	// +optional
 	model string,
-	// The most tokens that this run uses on models with no price
+	// The most tokens that this run may use on models with no known price
 	// +optional
 	budgetTokens *int,
 ) (string, error) {
@@ -200,13 +200,13 @@ func (r *Ralph) Phase(
 // +cache="session"
 func (r *Ralph) Revise(
 	ctx context.Context,
-	// The story whose pull request is meant
+	// The story whose pull request to revise
 	// +optional
 	key string,
-	// The most that this run spends, in US dollars
+	// The most that this run may spend, in US dollars
 	// +optional
 	budgetUsd string,
-	// The most that one story spends across runs, in US dollars
+	// The most that one story may spend over all runs, in US dollars
 	// +optional
 	storyBudgetUsd string,
 	// A ready-made image for all jobs
@@ -221,10 +221,10 @@ func (r *Ralph) Revise(
 	// The coding agent: claude, codex or opencode
 	// +optional
 	agent string,
-	// That agent's model
+	// The coding agent's model
 	// +optional
 	model string,
-	// The most tokens that this run uses on models with no price
+	// The most tokens that this run may use on models with no known price
 	// +optional
 	budgetTokens *int,
 ) (string, error) {
@@ -247,7 +247,7 @@ func (r *Ralph) Doctor(
 	// Check for a run that stops at a local branch
 	// +optional
 	noPr *bool,
-	// Really run prepare and the gate
+	// Also run the prepare commands and the gate
 	// +optional
 	gate bool,
 	// A ready-made image for all jobs
@@ -262,10 +262,10 @@ func (r *Ralph) Doctor(
 	// The coding agent: claude, codex or opencode
 	// +optional
 	agent string,
-	// That agent's model
+	// The coding agent's model
 	// +optional
 	model string,
-	// The most tokens that this run uses on models with no price
+	// The most tokens that this run may use on models with no known price
 	// +optional
 	budgetTokens *int,
 ) (string, error) {
@@ -274,7 +274,7 @@ func (r *Ralph) Doctor(
 	return r.call(ctx, call{line: line})
 }
 
-// Make the proofs on the present branch, whoever wrote it. It calls no model
+// Run ralph's proofs on the current branch, whoever wrote it. It calls no model
 //
 // +cache="session"
 func (r *Ralph) Prove(

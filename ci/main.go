@@ -145,7 +145,7 @@ func (r *Ralph) Image(
 	return dagger.Ref[*dagger.Container](dag, dagger.ID(id)), err
 }
 
-// A terminal in a phase's container, with the checkout, ddev and the model's credential. Edits go to the checkout
+// Open a terminal in a container like the agent's, with the checkout, ddev and the model's credential. Edits are copied to your checkout
 //
 // +cache="session"
 func (r *Ralph) Shell(

@@ -18,7 +18,7 @@ import (
 const (
 	// logFile, in a run's artifacts, holds its progress as it was printed.
 	logFile = "run.log"
-	// reminderAfter is how long a run may print nothing before it says that it is still at work.
+	// reminderAfter is how long a run may print nothing before it says that it is still working.
 	reminderAfter = 2 * time.Minute
 	maxDetails    = 10
 )
@@ -167,7 +167,7 @@ func (p *Progress) write(text string) {
 	_, _ = io.WriteString(p.options.Out, text)
 }
 
-// remind sets the timer for the next "still at work" line, with a countdown during a wait.
+// remind sets the timer for the next "still working" line, with a countdown during a wait.
 func (p *Progress) remind(now time.Time) {
 	if p.timer != nil {
 		p.timer.Stop()
@@ -191,7 +191,7 @@ func (p *Progress) remind(now time.Time) {
 		if left := until.Sub(now); left > 0 {
 			p.line(now, "  . ", span(left)+" left to wait")
 		} else {
-			p.line(now, "  . ", "still at work, "+span(now.Sub(p.last.Time))+" since the last step")
+			p.line(now, "  . ", "still working, "+span(now.Sub(p.last.Time))+" since the last step")
 		}
 		p.remind(now)
 	})

@@ -127,7 +127,7 @@ func TestAWaitCountsDownAndALongSilenceIsBroken(t *testing.T) {
 		p.Observe(journal.Event{Header: journal.Header{Time: time.Now()}, Body: &journal.CallStarted{Call: journal.Call{Phase: work.PhaseCheck}}})
 		time.Sleep(3 * time.Minute)
 		p.Close()
-		wantAll(t, out.String(), "50m00s left to wait", "5m00s left to wait", "30s left to wait", "still at work, 2m00s since")
+		wantAll(t, out.String(), "50m00s left to wait", "5m00s left to wait", "30s left to wait", "still working, 2m00s since")
 		printed := out.String()
 		time.Sleep(time.Hour)
 		if lines := strings.Count(printed, "\n"); lines > 30 || out.String() != printed {
