@@ -38,9 +38,9 @@ it up to date until Ctrl-C. It only reads, so you can start and end it before, d
 		run: func(ctx context.Context, a *app, _ []string) error {
 			switch {
 			case live && out != "":
-				return usagef("--live writes no file, so it cannot go with --out")
+				return usagef("--live writes no file, so it cannot be used with --out")
 			case live && which != report.Selection{}:
-				return usagef("--live follows the newest run, so it cannot go with --all or --run; leave --live out to save such a page")
+				return usagef("--live follows the newest run, so it cannot be used with --all or --run; leave --live out to save such a page")
 			case live:
 				return a.serveReport(ctx, port)
 			case port != 0:

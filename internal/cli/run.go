@@ -24,7 +24,7 @@ changes, unless --workspace private gives the run a git worktree of its own.`,
 		examples: []string{
 			"ralph run --max 5",
 			"ralph run --dry-run  # see which stories would be built",
-			"ralph run --follow-up  # first mend the open pull requests that need it",
+			"ralph run --follow-up  # first fix the open pull requests that need it",
 			"ralph run --detach --budget-usd 30",
 			"ralph run --backlog github",
 			"ralph run --prd prd.json",

@@ -215,7 +215,7 @@ func branchFor(repo *git.Repo, item report.Saved) (string, error) {
 // switchTo returns why the checkout stays as it is, or "".
 func (s savedWork) switchTo(branch string) string {
 	if here := s.runs[0]; here.running {
-		return "a run is at work in this checkout."
+		return "a run is in progress in this checkout."
 	} else if live := here.state.Live(); len(live) > 0 {
 		return "the run on " + strings.Join(live, ", ") + " is not finished."
 	}

@@ -79,7 +79,7 @@ func TestDropCanBeUndoneAndSparesWhatARunNeeds(t *testing.T) {
 	u, commit := withSavedWork(t, savedAttempt, pin, rescue, other)
 	before, log := u.Git("for-each-ref", "refs/ralph"), u.startRun("SHOP-1")
 	u.ralph("saved drop "+rescue, 1, "is working on SHOP-1")
-	u.ralph("saved restore "+pin, 0, "a run is at work")
+	u.ralph("saved restore "+pin, 0, "a run is in progress")
 	log.Close()
 	u.ralph("saved restore "+pin, 0, "is not finished")
 	u.ralph("saved drop "+other+" "+savedAttempt, 1, "the interrupted run on SHOP-1")

@@ -65,7 +65,7 @@ func (a *app) uninit(dryRun bool) error {
 	removal, err := setup.Uninit(repo, dryRun)
 	a.println(removalText(removal, left.kept, dryRun))
 	if removal.Exposed {
-		a.warn("git no longer ignores .env, since only ralph's rule did; if it holds secrets, add it to .gitignore")
+		a.warn("git no longer ignores .env, since only ralph's rule did; if it contains secrets, add it to .gitignore")
 	}
 	for _, warning := range left.warnings {
 		a.warn(warning)
@@ -164,7 +164,7 @@ func (l *leftovers) databases() {
 	if err != nil {
 		l.warnings = append(l.warnings, err.Error())
 	} else if unrestored != "" {
-		l.warnings = append(l.warnings, "a run has not given your database back; it is in the snapshot "+unrestored+". Run `ralph site restore` before you delete any snapshot or the journal")
+		l.warnings = append(l.warnings, "a run has not restored your own database yet; it is in the snapshot "+unrestored+". Run `ralph site restore` before you delete any snapshot or the journal")
 	}
 	for _, name := range snapshots {
 		l.path(filepath.Join(l.repo.Dir, name), "a snapshot of the database")

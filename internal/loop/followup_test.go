@@ -81,7 +81,7 @@ func TestAConflictThatIsGivenUpIsPaidForOnceAndLeavesNoMerge(t *testing.T) {
 	r.run().want(3, "SHOP-1 blocked", "SHOP-3 delivered")
 
 	pull := r.forge.pulls[0]
-	contains(t, "the answers", pull.allAnswers(), "conflict markers are left", "Merge develop into the branch by hand", "Done in ")
+	contains(t, "the answers", pull.allAnswers(), "still contains conflict markers", "Merge develop into the branch by hand", "Done in ")
 	equal(t, "the merges", r.originGit("log", "--merges", "--format=%s", storyBranch), "")
 	r.wantAtRest()
 

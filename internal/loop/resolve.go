@@ -237,7 +237,7 @@ func unfinishedMerge(branch string, commits []git.Commit) string {
 	if i < 0 {
 		return ""
 	}
-	return fmt.Sprintf("its local branch holds a merge that ralph did not finish, with conflict markers; "+
+	return fmt.Sprintf("its local branch contains a merge that ralph did not finish, with conflict markers; "+
 		"save what you have committed on top of it, then take it off with `git branch --force %s %.12s^`", branch, commits[i].ID)
 }
 

@@ -48,7 +48,7 @@ func (p *Prover) ForPerson(story string, m git.Merge) (string, error) {
 		if texts, err := p.texts(c.Versions()); err != nil {
 			return "", err
 		} else if texts == nil {
-			return fmt.Sprintf("the conflict in %s is not one between text files of at most %d MiB, so a person must choose", clip.List(c.Paths, maxPaths), maxConflictMiB), nil
+			return fmt.Sprintf("the conflict in %s is not between text files of at most %d MiB, so a person must resolve it", clip.List(c.Paths, maxPaths), maxConflictMiB), nil
 		}
 	}
 	return "", nil

@@ -84,7 +84,7 @@ func (t *trial) bothSidesKept(ancestor string, edits []git.Change) (work.Proof, 
 	}
 	var marked, dropped, texts []string
 	for _, name := range unread {
-		texts = append(texts, name+" was changed in the merge, and is no text whose lines could be compared.")
+		texts = append(texts, name+" was changed in the merge, and is not a text file, so its lines could not be compared.")
 	}
 	for n, f := range files {
 		if f.hasMarkers() || slices.ContainsFunc(f.paths, t.leftAside) {
@@ -104,7 +104,7 @@ func (t *trial) bothSidesKept(ancestor string, edits []git.Change) (work.Proof, 
 	}
 	switch {
 	case len(marked) > 0:
-		proof.Note, proof.Paths = "conflict markers are left, or a file that git set aside under a name with ~ in it", clip.Paths(marked, maxPaths)
+		proof.Note, proof.Paths = "the merge still contains conflict markers, or a leftover file that git created with ~ in its name", clip.Paths(marked, maxPaths)
 	case len(dropped) > 0:
 		proof.Note = "one side's change was dropped. " + strings.Join(dropped[:min(len(dropped), maxNamed)], " ") +
 			" Keep both changes, or, if that one has to go, give the file's path as the test and " + t.howToDeclare()

@@ -44,8 +44,8 @@ func TestProofsOfAMerge(t *testing.T) {
 		says               string
 	}{
 		"both sides kept":     {ours: near, theirs: far, edit: both, says: "the lines that each side changed are kept"},
-		"markers left":        {ours: near, theirs: far, edit: "true", fails: work.ProofMerge, says: "markers are left"},
-		"one marker left":     {ours: near, theirs: far, edit: both + "echo ======= >> src/shop.py", fails: work.ProofMerge, says: "markers are left"},
+		"markers left":        {ours: near, theirs: far, edit: "true", fails: work.ProofMerge, says: "contains conflict markers"},
+		"one marker left":     {ours: near, theirs: far, edit: both + "echo ======= >> src/shop.py", fails: work.ProofMerge, says: "contains conflict markers"},
 		"one side only":       {ours: near, theirs: far, edit: ours, fails: work.ProofMerge, says: "lacks 2 lines that the base branch added"},
 		"a clean file undone": {ours: near, theirs: far + "echo news > NEWS", edit: both + "rm NEWS", fails: work.ProofMerge, says: "In NEWS"},
 		"one side only, with the reason for its code alone": {
@@ -60,7 +60,7 @@ func TestProofsOfAMerge(t *testing.T) {
 		"a deleted file that is kept":         {ours: moreFees, theirs: "git rm -q tests/test_fee.py", edit: "true", fails: work.ProofMerge, says: "that the base branch removed"},
 		"a deleted file whose change moves":   {ours: moreFees, theirs: noFee, edit: "rm tests/test_fee.py; echo 'test_more total 5' > tests/test_more.py"},
 		"a file that both sides renamed":      {ours: "git mv src/shop.py src/a.py", theirs: "git mv src/shop.py src/b.py", edit: "rm src/a.py"},
-		"a file that is left in git's place":  {ours: "echo a > docs", theirs: "mkdir docs; echo b > docs/b", edit: "true", fails: work.ProofMerge, says: "set aside"},
+		"a file that is left in git's place":  {ours: "echo a > docs", theirs: "mkdir docs; echo b > docs/b", edit: "true", fails: work.ProofMerge, says: "a leftover file"},
 		"a protected path that the base made": {ours: near, theirs: far + "echo rules > AGENTS.md", edit: keepsBoth},
 		"the agent edits that path":           {ours: near, theirs: far + "echo rules > AGENTS.md", edit: keepsBoth + "echo more >> AGENTS.md", fails: work.ProofProtected},
 	} {
@@ -88,8 +88,8 @@ func TestSomeConflictsAreForAPerson(t *testing.T) {
 	t.Parallel()
 	for want, sides := range map[string][2]string{
 		"these are in conflict: AGENTS.md": {"echo a > AGENTS.md", "echo b > AGENTS.md"},
-		"logo.png is not one between text": {`printf 'a\0' > logo.png`, `printf 'b\0' > logo.png`},
-		"link is not one between text":     {"ln -s a link", "ln -s b link"},
+		"logo.png is not between text": {`printf 'a\0' > logo.png`, `printf 'b\0' > logo.png`},
+		"link is not between text":     {"ln -s a link", "ln -s b link"},
 	} {
 		r := newRig(t, gittest.Files{"a": "a\n"})
 		if why, err := r.prover.ForPerson("SHOP-1", r.diverge(sides[0], sides[1])); err != nil || !strings.Contains(why, want) {

@@ -144,7 +144,7 @@ func (r *remover) ownFile(name string) {
 	case tracked:
 		r.keep(name, "git tracks it, and there is no record that init wrote it in this checkout")
 	default:
-		r.keep(name, "it may hold your own edits: there is no record of what init wrote")
+		r.keep(name, "it may contain your own edits: there is no record of what init wrote")
 	}
 }
 
