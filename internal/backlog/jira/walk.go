@@ -77,9 +77,9 @@ func (w *walker) explain(to destination, err error) error {
 }
 
 func (w *walker) follow(ctx context.Context, to destination) error {
-	for range maxMoves {
-		if to.goal.has(w.at) {
-			return nil
+	for moves := 0; !to.goal.has(w.at); moves++ {
+		if moves == maxMoves {
+			return fmt.Errorf("%w: %d transitions did not get it there", errRefused, maxMoves)
 		}
 		if err := w.readTransitions(ctx, to); err != nil {
 			return err
@@ -88,7 +88,7 @@ func (w *walker) follow(ctx context.Context, to destination) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%w: %d transitions did not get it there", errRefused, maxMoves)
+	return nil
 }
 
 // step makes the first transition of the best route.
