@@ -75,6 +75,10 @@ jobs:
       pull-requests: write
       # Where the backlog is this repository's issues, the token needs this too:
       # issues: write
+      # In a private repository it needs these to see the failed checks of ralph's pull requests:
+      # actions: read
+      # checks: read
+      # statuses: read
     defaults:
       run:
         shell: bash

@@ -12,8 +12,8 @@ func reviseCommand() command {
 	var detach bool
 	return command{
 		name: "revise", args: "KEY",
-		summary: "Act on the review comments and failed checks of a story's pull request",
-		help: `ralph merges the base branch, then has the agent deal with each failed check and each unanswered review or comment
+		summary: "Act on the review comments, failed checks and conflicts of a story's pull request",
+		help: `ralph merges the base branch, then has the agent deal with any conflict, each failed check and each unanswered review or comment
 from a person with write access. Every change must pass the usual proofs. ralph then pushes, brings the pull request's
 text up to date, and answers each comment with what was done, or why nothing was.`,
 		examples: []string{"ralph revise SHOP-12"},

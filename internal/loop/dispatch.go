@@ -93,7 +93,7 @@ func (d *dispatcher) revise(ctx context.Context, story work.Story, conflicts boo
 		return err
 	}
 	if len(claim.Feedback) == 0 {
-		return d.skip(ctx, past, Candidate{Story: story, Skip: claim.Pull.URL + " has no open review thread, comment or failed check that ralph has not answered"})
+		return d.skip(ctx, past, Candidate{Story: story, Skip: claim.Pull.URL + " has no open review thread, comment or failed check that ralph has not answered, and no conflict"})
 	}
 	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
 		return err

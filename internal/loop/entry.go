@@ -43,7 +43,7 @@ func (r *Run) Backlog(ctx context.Context, flow Flow) error {
 	if err := d.takeEach(ctx, queue); err != nil {
 		return err
 	}
-	return r.listPending(ctx, flow)
+	return d.listPending(ctx)
 }
 
 // takeEach takes stories until the run has had as many as it may.

@@ -129,7 +129,7 @@ func (d *dispatcher) followUp(ctx context.Context) error {
 	if settings := r.project.Settings.Loop; !settings.FollowUp || settings.PlanOnly || r.stopRequested() {
 		return nil
 	}
-	pending, err := r.pending(ctx, d.flow)
+	pending, err := d.pending(ctx)
 	if err != nil {
 		return err
 	}
@@ -179,8 +179,9 @@ func (d *dispatcher) getPast(ctx context.Context, key string, fault error) error
 }
 
 // pending is Project.Pending for a run, which goes on if they cannot be listed.
-func (r *Run) pending(ctx context.Context, flow Flow) ([]work.PendingPull, error) {
-	pending, err := r.project.Pending(ctx, flow, r.journal.State())
+func (d *dispatcher) pending(ctx context.Context) ([]work.PendingPull, error) {
+	r := d.run
+	pending, err := r.project.Pending(ctx, d.flow, r.journal.State())
 	if work.KindOf(err) == work.Tampered {
 		return nil, err
 	} else if err != nil && ctx.Err() == nil {
@@ -190,15 +191,15 @@ func (r *Run) pending(ctx context.Context, flow Flow) ([]work.PendingPull, error
 }
 
 // listPending ends a run with the pull requests that still need work.
-func (r *Run) listPending(ctx context.Context, flow Flow) error {
-	if r.stopRequested() {
+func (d *dispatcher) listPending(ctx context.Context) error {
+	if d.run.stopRequested() {
 		return nil
 	}
-	pending, err := r.pending(ctx, flow)
+	pending, err := d.pending(ctx)
 	if len(pending) == 0 {
 		return err
 	}
-	return r.journal.Add("", &journal.Pending{Pulls: pending})
+	return d.run.journal.Add("", &journal.Pending{Pulls: pending})
 }
 
 // OpenPull returns the open pull request of a story of any backlog, with its commits fetched.

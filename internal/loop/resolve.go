@@ -86,7 +86,7 @@ func (r *resolver) try(ctx context.Context, said []work.Feedback) (string, error
 		return "", err
 	}
 	byHand := "\n\nMerge " + r.baseName + " into the branch by hand."
-	if why, err := r.rules.ForPerson(r.story.Key, merge); err != nil || why != "" {
+	if why, err := proof.ForPerson(r.rules, r.story.Key, merge); err != nil || why != "" {
 		return "Not done: " + why + "." + byHand, err
 	}
 	t, err := r.task(merge, said)

@@ -35,7 +35,7 @@ func sidesOf(m *git.Merge) [2]side {
 }
 
 // ForPerson says why the agent cannot be given a merge's conflicts, or returns "".
-func (p *Prover) ForPerson(story string, m git.Merge) (string, error) {
+func ForPerson(p *Prover, story string, m git.Merge) (string, error) {
 	if len(m.Conflicts) > maxConflicts {
 		return fmt.Sprintf("%d files are in conflict, and ralph resolves at most %d", len(m.Conflicts), maxConflicts), nil
 	}
@@ -45,7 +45,7 @@ func (p *Prover) ForPerson(story string, m git.Merge) (string, error) {
 		}
 	}
 	for _, c := range m.Conflicts {
-		if texts, err := p.texts(c.Versions()); err != nil {
+		if texts, err := readTexts(p.Repo, c.Versions()); err != nil {
 			return "", err
 		} else if texts == nil {
 			return fmt.Sprintf("the conflict in %s is not between text files of at most %d MiB, so a person must resolve it", clip.List(c.Paths, maxPaths), maxConflictMiB), nil
@@ -54,41 +54,39 @@ func (p *Prover) ForPerson(story string, m git.Merge) (string, error) {
 	return "", nil
 }
 
-// texts reads the versions. It returns nil if there is none, or if one is binary, too large, a link or a submodule.
-func (p *Prover) texts(versions []git.Version) ([][]byte, error) {
-	sizes, err := p.Repo.Sizes(git.Objects(versions))
+// readTexts reads the versions. It returns nil if there is none, or if one is binary, too large, a link or a submodule.
+func readTexts(repo *git.Repo, versions []git.Version) ([][]byte, error) {
+	sizes, err := repo.Sizes(git.Objects(versions))
 	if err != nil || len(sizes) == 0 || slices.Max(sizes) > maxConflictMiB<<20 || slices.ContainsFunc(versions, func(v git.Version) bool { return !plain(v.Mode) }) {
 		return nil, err
 	}
-	texts, err := p.Repo.Blobs(git.Objects(versions))
+	texts, err := repo.Blobs(git.Objects(versions))
 	if slices.ContainsFunc(texts, func(text []byte) bool { return bytes.IndexByte(text, 0) >= 0 }) {
 		return nil, err
 	}
 	return texts, err
 }
 
-// proveMerge proves the resolution of conflicts. It brings no behaviour of its own, so there is no red proof and there are no mutants.
-func (p *Prover) proveMerge(ctx context.Context, s Subject) ([]work.Proof, error) {
-	whole, edits, err := p.newTrial(s)
-	if err != nil {
-		return nil, err
-	}
-	protected, err := whole.protectedPaths(edits)
+// mergeTrial is the proving of a resolution of conflicts. That brings no behaviour of its own, so there is no red proof and there are no mutants.
+type mergeTrial struct{ *trial }
+
+func (t mergeTrial) prove(ctx context.Context, edits []git.Change) ([]work.Proof, error) {
+	protected, err := t.protectedPaths(edits)
 	if err != nil || !protected.Holds {
 		return []work.Proof{protected}, err
 	}
-	ancestor, err := p.Repo.MergeBase(s.Merge.Ours, s.Merge.Theirs)
+	ancestor, err := t.Repo.MergeBase(t.Merge.Ours, t.Merge.Theirs)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := whole.bothSidesKept(ancestor, edits)
+	merged, err := t.bothSidesKept(ancestor, edits)
 	if err != nil || !merged.Holds {
 		return []work.Proof{protected, merged}, err
 	}
 	var trials [2]*trial
-	for i, side := range sidesOf(s.Merge) {
+	for i, side := range sidesOf(t.Merge) {
 		var changes []git.Change
-		if trials[i], changes, err = whole.against(side); err != nil {
+		if trials[i], changes, err = t.against(side); err != nil {
 			return nil, err
 		}
 		// A manifest with markers in it cannot be read, so only now are its scripts known.
@@ -96,13 +94,13 @@ func (p *Prover) proveMerge(ctx context.Context, s Subject) ([]work.Proof, error
 			return []work.Proof{again, merged}, err
 		}
 	}
-	byRunning, err := whole.runMerge(ctx, ancestor, trials)
+	byRunning, err := t.runMerge(ctx, ancestor, trials)
 	return append([]work.Proof{protected, merged}, byRunning...), err
 }
 
 // against returns the trial of the resolution as a change to the merge in which a side wins every conflict.
 // The side's own commit would not do, since the other side may have changed its tests for good reasons.
-func (t *trial) against(s side) (*trial, []git.Change, error) {
+func (t mergeTrial) against(s side) (*trial, []git.Change, error) {
 	toSide, err := t.Repo.Changes(t.Base, s.commit)
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +128,7 @@ func (t *trial) against(s side) (*trial, []git.Change, error) {
 }
 
 // runMerge makes the kept proof for each side, and runs the gate.
-func (t *trial) runMerge(ctx context.Context, ancestor string, trials [2]*trial) ([]work.Proof, error) {
+func (t mergeTrial) runMerge(ctx context.Context, ancestor string, trials [2]*trial) ([]work.Proof, error) {
 	sides := sidesOf(t.Merge)
 	suites, err := t.oldSuites(ctx, ancestor)
 	if err != nil {
@@ -164,7 +162,7 @@ func (t *trial) runMerge(ctx context.Context, ancestor string, trials [2]*trial)
 }
 
 // oldSuites returns what the gate shows on each side, without the ancestor's tests that the other side has taken away.
-func (t *trial) oldSuites(ctx context.Context, ancestor string) (kept [2]Suite, err error) {
+func (t mergeTrial) oldSuites(ctx context.Context, ancestor string) (kept [2]Suite, err error) {
 	var suites [2]Suite
 	for i, s := range sidesOf(t.Merge) {
 		if suites[i], err = t.suiteOf(ctx, s.commit, s.folder); err != nil {
@@ -187,7 +185,7 @@ func (t *trial) oldSuites(ctx context.Context, ancestor string) (kept [2]Suite, 
 }
 
 // suiteOf returns what the gate shows on a commit. The site's settings stay the merge's, since a change to those stops a run.
-func (t *trial) suiteOf(ctx context.Context, commit, folder string) (Suite, error) {
+func (t mergeTrial) suiteOf(ctx context.Context, commit, folder string) (Suite, error) {
 	changes, err := t.Repo.Changes(commit, t.Base)
 	if err != nil {
 		return Suite{}, err

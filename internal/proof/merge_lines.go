@@ -76,7 +76,7 @@ func (f mergedFile) lacks(i int, moved lines) (missing, back []string) {
 }
 
 // bothSidesKept is the merge proof: git's markers are gone, and no side's change is dropped without a word.
-func (t *trial) bothSidesKept(ancestor string, edits []git.Change) (work.Proof, error) {
+func (t mergeTrial) bothSidesKept(ancestor string, edits []git.Change) (work.Proof, error) {
 	proof := work.Proof{Name: work.ProofMerge}
 	files, unread, err := t.mergedFiles(ancestor, edits)
 	if err != nil {
@@ -118,13 +118,13 @@ func (t *trial) bothSidesKept(ancestor string, edits []git.Change) (work.Proof, 
 }
 
 // leftAside reports whether the result still has a file that was in a folder's way, under the name that git gave it.
-func (t *trial) leftAside(name string) bool {
+func (t mergeTrial) leftAside(name string) bool {
 	f, edited := t.file(name)
 	return (strings.HasSuffix(name, "~"+t.Merge.Ours) || strings.HasSuffix(name, "~"+t.Merge.Theirs)) && (!edited || f.Status != 'D')
 }
 
 // explains reports whether a declaration names one of the paths, or a test in it.
-func (t *trial) explains(paths []string) bool {
+func (t mergeTrial) explains(paths []string) bool {
 	return slices.ContainsFunc(t.Declared, func(d work.TestChange) bool {
 		return slices.ContainsFunc(paths, func(name string) bool { return declaresFile(d, name) || slices.Contains(t.filesOf(d), name) })
 	})
@@ -156,7 +156,7 @@ func leftOut(paths []string, side string, missing, back []string) string {
 }
 
 // mergedFiles reads the files in conflict, and the others that the agent edited. unread are those that are no text.
-func (t *trial) mergedFiles(ancestor string, edits []git.Change) (files []mergedFile, unread []string, err error) {
+func (t mergeTrial) mergedFiles(ancestor string, edits []git.Change) (files []mergedFile, unread []string, err error) {
 	if err := t.read(); err != nil {
 		return nil, nil, err
 	}
@@ -183,7 +183,7 @@ func (t *trial) mergedFiles(ancestor string, edits []git.Change) (files []merged
 		if len(c.Paths) > 1 { // git's own versions of a file that both sides renamed are merged already, markers included
 			c.Ours, c.Theirs = orElse(at(1, c.Paths...), c.Ours), orElse(at(2, c.Paths...), c.Theirs)
 		}
-		texts, err := t.texts(append(c.Versions(), at(3, c.Paths...)...))
+		texts, err := readTexts(t.Repo, append(c.Versions(), at(3, c.Paths...)...))
 		if err != nil {
 			return nil, nil, err
 		} else if texts == nil {

@@ -92,7 +92,7 @@ func TestSomeConflictsAreForAPerson(t *testing.T) {
 		"link is not between text":     {"ln -s a link", "ln -s b link"},
 	} {
 		r := newRig(t, gittest.Files{"a": "a\n"})
-		if why, err := r.prover.ForPerson("SHOP-1", r.diverge(sides[0], sides[1])); err != nil || !strings.Contains(why, want) {
+		if why, err := proof.ForPerson(&r.prover, "SHOP-1", r.diverge(sides[0], sides[1])); err != nil || !strings.Contains(why, want) {
 			t.Errorf("got %q, %v; want %q", why, err, want)
 		}
 	}

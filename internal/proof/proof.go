@@ -91,12 +91,11 @@ func (p *Prover) newTrial(s Subject) (*trial, []git.Change, error) {
 // Prove returns the proofs. When the change touches what it may not, no command runs; when the gate is red, no other result counts.
 // An empty change still has its gate run.
 func (p *Prover) Prove(ctx context.Context, s Subject) ([]work.Proof, error) {
-	if s.Merge != nil {
-		return p.proveMerge(ctx, s)
-	}
 	t, changes, err := p.newTrial(s)
 	if err != nil {
 		return nil, err
+	} else if s.Merge != nil {
+		return mergeTrial{t}.prove(ctx, changes)
 	}
 	changed := work.Proof{Name: work.ProofChange, Holds: len(changes) > 0}
 	if !changed.Holds {

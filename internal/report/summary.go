@@ -216,6 +216,8 @@ func (s *Summary) Next() string {
 		return "Fix the problem above, then " + end.runAgain()
 	case s.has(journal.Blocked) && s.fromPRD():
 		return "`ralph report` shows why a task is blocked. Commit a fix to the branch, or give advice with `ralph tell KEY TEXT`. Then run again."
+	case s.has(journal.Blocked) && !slices.ContainsFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Blocked && i.Link == "" }):
+		return "ralph's comments on the pull request say what it could not do. Reply there, or commit a fix to its branch."
 	case s.has(journal.Blocked):
 		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a comment on the issue. " +
 			"Also unblock the issue, as ralph's comment on it explains. Then run again."

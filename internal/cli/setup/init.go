@@ -143,12 +143,13 @@ func (e Extras) files(settings config.Settings) []file {
 	return files
 }
 
-// workflow lets the job's token write to issues, unless the backlog is Jira. The file that others call cannot: they would all have to grant that.
+// workflow lets the job's token read CI's results, and write to issues unless the backlog is Jira. The file that others call cannot: they would all have to grant that.
 func workflow(settings config.Settings) string {
+	text := strings.NewReplacer("# actions: read", "actions: read", "# checks: read", "checks: read", "# statuses: read", "statuses: read").Replace(workflows.Site)
 	if settings.Backlog != work.GitHubBacklog && settings.Jira.URL != "" {
-		return workflows.Site
+		return text
 	}
-	return strings.Replace(workflows.Site, "# issues: write", "issues: write", 1)
+	return strings.Replace(text, "# issues: write", "issues: write", 1)
 }
 
 // create returns fs.ErrExist for a name that is taken, even by a dangling link.

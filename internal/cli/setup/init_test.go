@@ -66,6 +66,9 @@ func TestInitSetsUpIssuesAndGivesOnlyTheirWorkflowTheRight(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(config.Merge(layer), outcome.Settings) || strings.Contains(string(text), "[jira]") == onGitHub {
 			t.Errorf("%v in\n%s", err, text)
 		}
+		if !strings.Contains(string(workflow), "\n      actions: read\n      checks: read\n      statuses: read\n") {
+			t.Errorf("%q gives the workflow no right to read CI's results", args)
+		}
 		if strings.Contains(string(workflow), "\n      issues: write\n") != onGitHub || strings.Contains(outcome.Text(nil), "--add-label 'agent: go'") != onGitHub {
 			t.Errorf("%q gives the wrong rights or steps:\n%s", args, outcome.Text(nil))
 		}

@@ -53,4 +53,7 @@ func TestAConflictIsResolvedOverTheBridge(t *testing.T) {
 	Equal(t, "the calls", len(w.Calls())-calls, 2)
 	Equal(t, "the merged commit", w.OriginGit("rev-parse", "feature/cart^2"), w.OriginGit("rev-parse", "develop"))
 	w.WantAtRest()
+	w.Repo.Git("fetch", "--quiet")
+	w.Repo.Git("switch", "--quiet", "feature/cart")
+	w.Ralph("prove").Want(0, "Proven")
 }
