@@ -78,49 +78,59 @@ func (f *Forge) list(ctx context.Context, which resultList, path string) (all re
 	return all, nil
 }
 
-// failedChecks returns a commit's failures by name. A workflow that runs for both the push and the pull request fails twice under one.
-func (f *Forge) failedChecks(ctx context.Context, commit string) ([]checkRun, error) {
+// ci is what the checks say of a commit. running says that one has no result yet.
+type ci struct {
+	failed  []checkRun
+	running bool
+}
+
+// checks gives a commit's failures by name. A workflow that runs for both the push and the pull request fails twice under one.
+func (f *Forge) checks(ctx context.Context, commit string) (state ci, err error) {
 	found, err := f.list(ctx, checkList, "commits/"+commit+"/check-runs?")
-	failed := slices.DeleteFunc(found.Checks, checkRun.notFailed)
-	if err == nil && (f.refused[checkList] || slices.ContainsFunc(failed, checkRun.ofActions)) {
-		failed, err = f.withActions(ctx, commit, failed)
+	state.running = slices.ContainsFunc(found.Checks, func(c checkRun) bool { return c.Conclusion == "" })
+	state.failed = slices.DeleteFunc(found.Checks, checkRun.notFailed)
+	if err == nil && (f.refused[checkList] || slices.ContainsFunc(state.failed, checkRun.ofActions)) {
+		err = f.addActions(ctx, commit, &state)
 	}
 	if err != nil {
-		return nil, err
+		return state, err
 	}
 	found, err = f.list(ctx, statusList, "commits/"+commit+"/status?")
 	for _, status := range found.Statuses {
+		state.running = state.running || status.State == "pending"
 		if status.State == "failure" || status.State == "error" {
 			check := checkRun{Name: status.Context, URL: status.URL}
 			check.Output.Summary = status.Description
-			failed = append(failed, check)
+			state.failed = append(state.failed, check)
 		}
 	}
-	slices.SortFunc(failed, func(a, b checkRun) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
-	return slices.CompactFunc(failed, func(a, b checkRun) bool { return a.Name == b.Name }), err
+	slices.SortFunc(state.failed, func(a, b checkRun) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
+	state.failed = slices.CompactFunc(state.failed, func(a, b checkRun) bool { return a.Name == b.Name })
+	return state, err
 }
 
-// withActions takes out the checks of workflow runs that do not count. For a token that cannot read checks it adds the failed jobs of those that do.
-func (f *Forge) withActions(ctx context.Context, commit string, failed []checkRun) ([]checkRun, error) {
+// addActions takes out the checks of workflow runs that do not count. For a token that cannot read checks it adds the failed jobs of those that do.
+func (f *Forge) addActions(ctx context.Context, commit string, state *ci) error {
 	found, err := f.list(ctx, runList, "actions/runs?head_sha="+commit+"&")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, run := range found.Runs {
+		state.running = state.running || run.Conclusion == ""
 		if run.Conclusion == "success" || run.Conclusion == "skipped" || slices.ContainsFunc(found.Runs, run.replacedBy) {
-			failed = slices.DeleteFunc(failed, func(check checkRun) bool { return check.ofActions() && check.Suite.ID == run.Suite })
+			state.failed = slices.DeleteFunc(state.failed, func(check checkRun) bool { return check.ofActions() && check.Suite.ID == run.Suite })
 		} else if f.refused[checkList] {
 			latest, err := f.list(ctx, runList, fmt.Sprintf("actions/runs/%d/jobs?filter=latest&", run.ID))
 			if err != nil {
-				return nil, err
+				return err
 			}
 			for _, job := range slices.DeleteFunc(latest.Jobs, checkRun.notFailed) {
 				job.App.Slug = actionsApp
-				failed = append(failed, job)
+				state.failed = append(state.failed, job)
 			}
 		}
 	}
-	return failed, nil
+	return nil
 }
 
 // replacedBy reports whether the same event has started the workflow again on the commit, as reopening a pull request does.

@@ -18,7 +18,7 @@ func (f *Forge) Feedback(ctx context.Context, pull work.PullRequest) ([]work.Fee
 		return nil, err
 	}
 	found := d.unanswered()
-	for _, check := range checks {
+	for _, check := range checks.failed {
 		log, err := f.log(ctx, check)
 		if err != nil {
 			return nil, fmt.Errorf("read the log of %s on %s: %w", check.Name, pull.URL, err)
@@ -29,16 +29,17 @@ func (f *Forge) Feedback(ctx context.Context, pull work.PullRequest) ([]work.Fee
 }
 
 // read returns a pull request's discussion, and the failed checks that have no answer in it.
-func (f *Forge) read(ctx context.Context, pull work.PullRequest) (discussion, []checkRun, error) {
+func (f *Forge) read(ctx context.Context, pull work.PullRequest) (discussion, ci, error) {
 	d, err := f.discussion(ctx, pull.Number)
 	if err != nil {
-		return d, nil, fmt.Errorf("read the reviews and comments of %s: %w", pull.URL, err)
+		return d, ci{}, fmt.Errorf("read the reviews and comments of %s: %w", pull.URL, err)
 	}
-	checks, err := f.failedChecks(ctx, pull.Head)
+	checks, err := f.checks(ctx, pull.Head)
 	if err != nil {
-		return d, nil, fmt.Errorf("read the checks of %s: %w", pull.URL, err)
+		return d, ci{}, fmt.Errorf("read the checks of %s: %w", pull.URL, err)
 	}
-	return d, slices.DeleteFunc(checks, func(check checkRun) bool { return answered(d.comments, checkID(pull, check)) }), nil
+	checks.failed = slices.DeleteFunc(checks.failed, func(check checkRun) bool { return answered(d.comments, checkID(pull, check)) })
+	return d, checks, nil
 }
 
 func checkID(pull work.PullRequest, check checkRun) string {

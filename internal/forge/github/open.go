@@ -75,14 +75,11 @@ func (f *Forge) Open(ctx context.Context) (open []work.OpenPull, err error) {
 func (f *Forge) needs(ctx context.Context, n openNode, key string) (work.OpenPull, error) {
 	pull := work.OpenPull{PullRequest: n.request(), Key: key, Branch: n.HeadRefName, Base: n.BaseRefName, Merge: work.MergeState(strings.ToLower(n.Mergeable))}
 	d, checks, err := f.read(ctx, pull.PullRequest)
-	for _, check := range checks {
+	for _, check := range checks.failed {
 		pull.FailedChecks = append(pull.FailedChecks, check.Name)
 	}
-	pull.Unanswered, pull.Rounds = len(d.unanswered()), d.rounds()
+	pull.Unanswered, pull.Rounds, pull.ChecksRunning = len(d.unanswered()), d.rounds(), checks.running
 	pull.ConflictAnswered = answered(d.comments, work.Conflict(pull.PullRequest, pull.Base, "").ID)
-	if err == nil && (len(checks)+pull.Unanswered > 0 || pull.Merge != work.MergeClean) { // else nothing would follow from it
-		pull.ChecksRunning, err = f.checksRunning(ctx, pull.Head)
-	}
 	return pull, err
 }
 
