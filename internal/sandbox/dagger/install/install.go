@@ -41,7 +41,7 @@ type Wiring struct {
 	Address Address
 	// Program is how a shell finds ralph.
 	Program string
-	// EnvFile is the project's .env, or the module's own where git tracks the project's.
+	// EnvFile is the project's .env, or the module's own where ralph must leave the project's alone.
 	EnvFile string
 
 	repo *git.Repo
@@ -60,7 +60,7 @@ func Plan(repo *git.Repo, environ []string) (Wiring, error) {
 	if err != nil {
 		return w, err
 	}
-	if tracked {
+	if tracked || !w.mayAddToEnv() {
 		w.EnvFile = ModuleDir + "/.env"
 	}
 	// A person may have moved the bridge to another port.
@@ -69,6 +69,13 @@ func Plan(repo *git.Repo, environ []string) (Wiring, error) {
 	}
 	w.Program, err = program(environ)
 	return w, err
+}
+
+// mayAddToEnv is false for a .env that is read-only, a folder, or a link, whose target other checkouts or git may have too.
+// One that has this checkout's lines already stays in use.
+func (w Wiring) mayAddToEnv() bool {
+	info, err := os.Lstat(w.path(".env"))
+	return err != nil || info.Mode().IsRegular() && info.Mode()&0o200 != 0 || strings.Contains(string(w.read(".env")), w.Address.Socket)
 }
 
 // program prefers the bare name, which outlives an upgrade that moves the file.
