@@ -19,7 +19,10 @@ import (
 	"ralph/internal/work"
 )
 
-const savedNameHelp = `NAME is a ref that "ralph saved" lists, the last part of that ref, or its commit.`
+const savedNameHelp = `NAME is a ref that "ralph saved" lists, the last part of that ref, its commit, or its story's key.`
+
+// snapshotSubject starts the subject of a commit that ralph made of uncommitted files.
+const snapshotSubject = "Saved by ralph: "
 
 func savedCommand() command {
 	var asJSON bool
@@ -107,7 +110,7 @@ func (a *app) savedWork() (savedWork, error) {
 		parts := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 4)
 		seconds, _ := strconv.ParseInt(parts[2], 10, 64)
 		refs[parts[0]] = parts[1]
-		rescues = append(rescues, journal.Rescue{Ref: parts[0], Time: time.Unix(seconds, 0).UTC(), What: strings.TrimPrefix(parts[3], "Saved by ralph: ")})
+		rescues = append(rescues, journal.Rescue{Ref: parts[0], Time: time.Unix(seconds, 0).UTC(), What: strings.TrimPrefix(parts[3], snapshotSubject)})
 	}
 	for _, runs := range s.runs {
 		rescues = append(rescues, runs.state.Rescues...)
@@ -116,7 +119,7 @@ func (a *app) savedWork() (savedWork, error) {
 	return s, err
 }
 
-// find takes a ref, its last parts, or the start of its commit.
+// find takes a ref, its last parts, the start of its commit, or its story's key.
 func (s savedWork) find(name string) (report.Saved, error) {
 	const shortestCommit = 7
 	var found []string
@@ -125,7 +128,8 @@ func (s savedWork) find(name string) (report.Saved, error) {
 		if candidate.Ref == name {
 			return candidate, nil
 		}
-		if strings.HasSuffix(candidate.Ref, "/"+name) || len(name) >= shortestCommit && strings.HasPrefix(candidate.Commit, name) {
+		ofStory := strings.Contains(strings.TrimPrefix(candidate.Ref, report.SavedRefs), "/"+name+"/")
+		if strings.HasSuffix(candidate.Ref, "/"+name) || ofStory || len(name) >= shortestCommit && strings.HasPrefix(candidate.Commit, name) {
 			item, found = candidate, append(found, candidate.Ref)
 		}
 	}
@@ -177,8 +181,13 @@ func (a *app) restoreSaved(s savedWork, args []string) error {
 	} else {
 		a.println("You are on that branch now. To go back: git switch " + wayBack(before))
 	}
-	a.println(fmt.Sprintf("To see its changes: git show %.12s\nTo copy them to another branch, run there: git cherry-pick --no-commit %.12[1]s", item.Commit))
-	return nil
+	subject, err := s.repo.Run("log", "-1", "--no-show-signature", "--format=%s", item.Commit)
+	advice := "To see its changes: git show %.12s\nTo copy them to another branch, run there: git cherry-pick --no-commit %.12[1]s"
+	if !strings.HasPrefix(subject, snapshotSubject) { // a stash, or the last of several commits
+		advice = "To see its commits: git log --patch --first-parent %.12s\nTo copy all of it that another branch lacks, run there: git merge --ff --squash %.12[1]s"
+	}
+	a.println(fmt.Sprintf(advice, item.Commit))
+	return err
 }
 
 func wayBack(to git.Head) string {

@@ -30,6 +30,7 @@ func TestSavedListsEveryKindOfRefWithNoJournal(t *testing.T) {
 	u.ralph("saved", 0, append(refs, commit[:8], "  the last attempt\n", "SHOP-3: the attempt in progress")...)
 	u.ralph("saved list --json", 0, `"commit": "`+commit)
 	u.ralph("saved restore "+commit[:8], 2, "give the whole ref")
+	u.ralph("saved restore SHOP-1", 0, savedBranch)
 	u.ralph("saved restore nothing", 2, "no saved work is called")
 }
 
@@ -64,6 +65,31 @@ func TestRestoreWorksAgainAndOverwritesNothing(t *testing.T) {
 	u.Git("reset", "--hard", base)
 	u.ralph("saved restore "+savedAttempt, 0)
 	want(savedBranch+"-2", "cart.php", "saved")
+}
+
+func TestTheAdviceCopiesAllOfEachKindOfSavedWork(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, gittest.Files{"a": "old", "b": "old"})
+	base, edits := u.Git("branch", "--show-current"), gittest.Files{"a": "new", "b": "new"}
+	u.Write(edits)
+	stash := u.Git("stash", "create")
+	u.Git("switch", "--detach")
+	snapshot := u.Commit("Saved by ralph: edits", nil)
+	u.Git("switch", "--detach", base)
+	u.Commit("One", gittest.Files{"a": "new"})
+	commits := u.Commit("Two", edits)
+	u.Git("switch", base)
+	u.Commit("The base moves on", gittest.Files{"c": "new"})
+	for name, commit := range map[string]string{"stash": stash, "snapshot": snapshot, "commits": commits} {
+		u.Git("update-ref", "refs/ralph/rescue/"+name, commit)
+		text := u.ralph("saved restore "+name, 0)
+		u.follow(text, "To go back:")
+		u.follow(text, "run there:")
+		if got := u.Read("a") + u.Read("b") + u.Read("c"); got != "newnewnew" {
+			t.Errorf("%s: the files are %q", name, got)
+		}
+		u.Git("reset", "--hard")
+	}
 }
 
 func TestRestoreGetsPastABranchCalledSaved(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,15 +55,23 @@ func (a *app) uninit(dryRun bool) error {
 		if err != nil {
 			return err
 		}
-		if running && !dryRun {
-			return work.Faultf(work.Broken, "%q is running in this checkout (process %d), so nothing was removed; wait for it, or end a run with `ralph stop`", holder.Command, holder.PID)
+		if !running {
+			continue
 		}
+		refusal := work.Faultf(work.Broken, "uninit removes nothing while %q is running in this checkout (process %d); wait for it, or end a run with `ralph stop`", holder.Command, holder.PID)
+		if !dryRun {
+			return refusal
+		}
+		a.warn(refusal.Error())
 	}
 	left := leftovers{repo: repo, home: home, environ: a.Environ}
 	if err := left.find(); err != nil {
 		return err
 	}
 	removal, err := setup.Uninit(repo, dryRun)
+	if here, _ := filepath.EvalSymlinks(a.Dir); here != repo.Dir {
+		a.println("The paths and commands below are for the repository's root. To go there:\n  cd " + shellescape.Quote(repo.Dir) + "\n")
+	}
 	a.println(removalText(removal, left.kept, dryRun))
 	if removal.Exposed {
 		a.warn("git no longer ignores .env, since only ralph's rule did; if it contains secrets, add it to .gitignore")
@@ -77,9 +86,9 @@ func (a *app) uninit(dryRun bool) error {
 }
 
 func removalText(r setup.Removal, others []setup.Kept, dryRun bool) string {
-	removed, kept := "Removed:", "Kept:"
+	removed, none, kept := "Removed:", "Nothing was removed.", "Kept:"
 	if dryRun {
-		removed, kept = "Would remove:", "Would keep:"
+		removed, none, kept = "Would remove:", "Nothing would be removed.", "Would keep:"
 	}
 	lines := []string{removed}
 	for _, name := range r.Removed {
@@ -88,10 +97,19 @@ func removalText(r setup.Removal, others []setup.Kept, dryRun bool) string {
 	for _, name := range r.Edited {
 		lines = append(lines, "  ralph's lines in "+name)
 	}
-	if len(lines) == 1 {
-		lines[0] = "There is nothing to remove."
+	var stays []setup.Kept
+	if len(r.Shared) > 0 {
+		stays = append(stays, setup.Kept{
+			What: "the set-up that is in git", Why: "your colleagues and your CI may use it; a commit removes it for everyone",
+			How: "git rm --ignore-unmatch " + shellescape.QuoteCommand(r.Shared),
+		})
 	}
-	for i, k := range slices.Concat(r.Kept, others) {
+	if stays = slices.Concat(stays, r.Kept, others); len(lines) == 1 {
+		if lines[0] = none; len(stays) == 0 {
+			lines[0] = "There is nothing to remove."
+		}
+	}
+	for i, k := range stays {
 		if i == 0 {
 			lines = append(lines, "", kept)
 		}
@@ -100,8 +118,8 @@ func removalText(r setup.Removal, others []setup.Kept, dryRun bool) string {
 	if dryRun {
 		lines = append(lines, "", "This was a dry run. Nothing was changed.")
 	} else if len(r.Tracked) > 0 {
-		lines = append(lines, "", "git still tracks some of the removed files. To record their removal, commit after:",
-			"  git rm --cached "+shellescape.QuoteCommand(r.Tracked))
+		lines = append(lines, "", "git still tracks some of the removed files. Run this, and then commit:",
+			"  git rm --cached --ignore-unmatch "+shellescape.QuoteCommand(r.Tracked))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -139,7 +157,7 @@ func (l *leftovers) find() error {
 	err := errors.Join(l.worktrees(), l.refs(runs.state))
 	l.path(filepath.Join(l.repo.Dir, config.Defaults().Agent.Prompts), "your own versions of the prompts")
 	l.path(filepath.Join(l.repo.GitDir, "ralph-aside"), "ignored files that an interrupted run moved out of the checkout; the next run puts them back")
-	l.path(filepath.Join(l.repo.GitDir, "ralph-checkout"), "the name by which ralph's claims on issues know this checkout")
+	l.path(filepath.Join(l.repo.GitDir, "ralph-checkout"), "this checkout's ID, by which ralph recognises the issues that it has claimed")
 	l.path(string(l.home), "this checkout's journal, transcripts, reports and drafted PRDs")
 	if cache, unknown := install.CacheDir(l.environ); unknown == nil {
 		l.path(cache, "copies of the Dagger module, which all your projects share")
@@ -155,7 +173,7 @@ func (l *leftovers) claims(state journal.State) {
 			warning += ", and it is still claimed in " + where
 			l.keep("the claim on "+key+" in "+where, "its run is not finished", "finish the run, or reset the issue's status, labels and assignee there")
 		}
-		l.warnings = append(l.warnings, warning+"; its work is kept. To finish it, run `ralph init` again, and `ralph status` says how to continue")
+		l.warnings = append(l.warnings, warning+"; its work is kept. To finish it, run `ralph init` again and follow `ralph status`")
 	}
 }
 
@@ -186,6 +204,9 @@ func (l *leftovers) worktrees() error {
 	return nil
 }
 
+// restoredBranch matches the names that `ralph saved restore` gives.
+var restoredBranch = regexp.MustCompile(`^saved[/-](rescue|attempts|work)[/-]`)
+
 func (l *leftovers) refs(state journal.State) error {
 	refs, err := l.repo.Refs("refs/heads/", report.SavedRefs)
 	ofStories := map[string]bool{}
@@ -196,12 +217,12 @@ func (l *leftovers) refs(state journal.State) error {
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
 		if branch, ok := strings.CutPrefix(ref, "refs/heads/"); !ok {
 			saved = append(saved, ref)
-		} else if ofStories[branch] || strings.HasPrefix(branch, "saved/") {
+		} else if ofStories[branch] || restoredBranch.MatchString(branch) {
 			branches = append(branches, branch)
 		}
 	}
 	if len(branches) > 0 {
-		l.keep("branches", "ralph's work is on "+clip.List(branches, 5), "git branch -d "+shellescape.QuoteCommand(branches)+"  # refuses any that is not merged")
+		l.keep("branches", "ralph's work is on "+clip.List(branches, 5)+"; git refuses to delete one that is not merged", "git branch -d "+shellescape.QuoteCommand(branches))
 	}
 	if len(saved) > 0 {
 		l.keep(fmt.Sprintf("saved work (%d)", len(saved)), "edits and attempts, which `ralph saved` lists", "ralph saved drop NAME, or without ralph: git update-ref -d REF")

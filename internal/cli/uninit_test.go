@@ -110,7 +110,9 @@ func TestInitThenUninitLeavesEveryByte(t *testing.T) {
 			u.ralph("uninit --dry-run", 0, "Would remove:", ".ralph/dagger")
 			u.wantFiles("after the dry run", wired)
 			u.ralph("uninit", 0, "Removed:", ".ralph/dagger")
-			u.ralph("uninit", 0, "nothing to remove")
+			if text := u.ralph("uninit", 0); strings.Contains(text, "Removed:") {
+				t.Errorf("the second time:\n%s", text)
+			}
 			u.wantFiles("in the end", before)
 		})
 	}
@@ -126,7 +128,7 @@ func TestUninitKeepsEditsAndCommitsNothing(t *testing.T) {
 	u.Write(gittest.Files{".env": "\ufeff" + u.Read(".env") + "PASSWORD=hush\n", ".git/info/exclude": u.Read(".git/info/exclude") + "*.bak\n"})
 
 	u.ralph("uninit", 0, "ralph.toml: it was edited", "git rm -f ralph.toml", "rm .ralph/dagger/notes.txt", "dagger.json: it was edited",
-		"git rm --cached .claude/skills/ralph-loop/SKILL.md", "git no longer ignores .env")
+		"git rm --cached --ignore-unmatch .claude/skills/ralph-loop/SKILL.md", "git no longer ignores .env")
 
 	edits[".env"] = "\ufeffPASSWORD=hush\n"
 	for name, want := range edits {
@@ -139,6 +141,60 @@ func TestUninitKeepsEditsAndCommitsNothing(t *testing.T) {
 	}
 	if u.Git("rev-parse", "HEAD") != head || u.Git("diff", "--cached") != "" {
 		t.Error("something was committed or staged")
+	}
+}
+
+// follow runs the git command that the text gives after a label.
+func (u user) follow(text, label string) {
+	u.t.Helper()
+	_, rest, found := strings.Cut(text, label+" git ")
+	if !found {
+		u.t.Fatalf("no git command after %q in:\n%s", label, text)
+	}
+	command, _, _ := strings.Cut(rest, "\n")
+	u.Git(strings.Fields(command)...)
+}
+
+func TestOneCommandRemovesASetUpThatCameThroughGit(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, gittest.Files{"go.mod": "module shop\n", "cart/cart.go": "package cart\n"})
+	u.ralph("init --runtime host --workflow --skills", 0)
+	u.Commit("Set up ralph", nil)
+	u.must(os.Remove(filepath.Join(u.Dir, ".git/ralph-init.json"))) // a clone has none
+
+	below := u
+	below.Repo = gittest.Repo{Repo: u.WithEnv()}
+	below.Dir = filepath.Join(u.Dir, "cart")
+	text := below.ralph("uninit", 0, "  cd "+u.Dir+"\n", "Nothing was removed.")
+	u.follow(text, "to remove:")
+	u.follow(text, "to remove:")
+	if text := u.ralph("uninit", 0); strings.TrimSpace(text) != "There is nothing to remove." {
+		t.Errorf("afterwards:\n%s", text)
+	}
+}
+
+func TestInitLeavesAnEnvAloneThatIsNotTheCheckoutsToChange(t *testing.T) {
+	t.Parallel()
+	for name, create := range map[string]func(env, shared string) error{
+		"a link":    func(env, shared string) error { return os.Symlink(shared, env) },
+		"a folder":  func(env, _ string) error { return os.Mkdir(env, 0o755) },
+		"read-only": func(env, _ string) error { return os.WriteFile(env, []byte("A=1\n"), 0o444) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u, shared := newUser(t, gittest.Files{"go.mod": "module shop\n"}), filepath.Join(t.TempDir(), "env")
+			u.must(os.WriteFile(shared, []byte("A=1\n"), 0o600))
+			u.must(create(filepath.Join(u.Dir, ".env"), shared))
+			before := u.files()
+			u.ralph("init --runtime dagger", 0, ".ralph/dagger/.env")
+			if got := u.files()[".env"]; got != before[".env"] {
+				t.Errorf(".env is now %q", got)
+			}
+			if text := u.ralph("uninit", 0); strings.Contains(text, "Kept:") || strings.Contains(text, "warning") {
+				t.Errorf("something stays:\n%s", text)
+			}
+			u.wantFiles("in the end", before)
+		})
 	}
 }
 
@@ -162,8 +218,12 @@ func TestUninitFollowsNoLinkOutOfTheRepository(t *testing.T) {
 		u.must(os.Rename(filepath.Join(u.Dir, name), target))
 		u.must(os.Symlink(target, filepath.Join(u.Dir, name)))
 	}
+	u.ralph("bridge install", 0) // as an earlier release, which wrote through the link, has left it
+	if _, err := os.Stat(filepath.Join(u.Dir, ".ralph/dagger/.env")); err == nil {
+		t.Error("the checkout has a second set of lines")
+	}
 	before := outside.files()
-	text := u.ralph("uninit", 0, "ralph.toml: it is a symbolic link", "SKILL.md: it lies outside", ".ralph/dagger: it lies outside", "any lines of ralph's in .env")
+	text := u.ralph("uninit", 0, "ralph.toml: it is a symbolic link", "SKILL.md: it lies outside", ".ralph/dagger: it lies outside", "in "+filepath.Join(outside.Dir, ".env")+", delete")
 	outside.wantFiles("outside", before)
 	if strings.Contains(text, "rm -r .ralph") {
 		t.Errorf("it suggests deleting through a link:\n%s", text)
@@ -176,6 +236,8 @@ func TestUninitRefusesDuringARunAndNamesWhatAnInterruptedOneLeft(t *testing.T) {
 	u.ralph("init --runtime host", 0)
 	log := u.startRun("SHOP-1")
 	u.Git("branch", "feature/SHOP-1")
+	u.Git("branch", "saved/my-own")
+	u.Git("branch", "saved-work-SHOP-1-72bec80e")
 	u.Git("update-ref", "refs/ralph/work/SHOP-1", "HEAD")
 	private := u.home().Path("private", "shop")
 	u.Git("worktree", "add", "--detach", private)
@@ -184,12 +246,13 @@ func TestUninitRefusesDuringARunAndNamesWhatAnInterruptedOneLeft(t *testing.T) {
 	u.must(os.WriteFile(u.home().Path("site", "database.json"), []byte(`{"own": {"name": "ralph-own-1"}}`), 0o600))
 	before := u.files()
 
-	u.ralph("uninit", 1, "nothing was removed")
+	u.ralph("uninit", 1, "removes nothing while")
+	u.ralph("uninit --dry-run", 0, "removes nothing while", "Would remove:")
 	u.wantFiles("after the refusal", before)
 
 	log.Close()
 	u.ralph("uninit", 0, "still claimed in Jira", "snapshot ralph-own-1", "rm -r .ddev/db_snapshots/ralph-own-1.gz",
-		"git branch -d feature/SHOP-1", "saved work (1)", "git worktree remove ", string(u.home())+": ")
+		"git branch -d feature/SHOP-1 saved-work-SHOP-1-72bec80e\n", "saved work (1)", "git worktree remove ", string(u.home())+": ")
 	delete(before, "ralph.toml")
 	delete(before, ".git/ralph-init.json")
 	u.wantFiles("in the end", before)

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -25,7 +24,9 @@ type Kept struct{ What, Why, How string }
 type Removal struct {
 	// Removed are gone, and Edited have lost ralph's lines. Tracked are those of Removed that git still has in its index.
 	Removed, Edited, Tracked []string
-	Kept                     []Kept
+	// Shared are files of the set-up that came through git, and so stay.
+	Shared []string
+	Kept   []Kept
 	// Exposed says that .env stays, and that only ralph's rule had hidden it from git.
 	Exposed bool
 }
@@ -142,9 +143,9 @@ func (r *remover) ownFile(name string) {
 	case wrote != "":
 		r.keep(name, "it was edited after init wrote it")
 	case tracked:
-		r.keep(name, "git tracks it, and there is no record that init wrote it in this checkout")
+		r.Shared = append(r.Shared, name)
 	default:
-		r.keep(name, "it may contain your own edits: there is no record of what init wrote")
+		r.keep(name, "ralph cannot tell whether you have edited it")
 	}
 }
 
@@ -177,7 +178,7 @@ func (r *remover) module() {
 		r.keep(dir, "git tracks files in it")
 		return
 	case len(module.own) > 0 && module.digest != r.receipt.Wrote[dir] && !slices.Contains(byEarlierReleases, module.digest):
-		r.keep(dir, "its files differ from those that init wrote")
+		r.keep(dir, "it is not as init wrote it, so it may have your edits")
 		r.hiddenStays = true
 		return
 	}
@@ -231,9 +232,13 @@ func (r *remover) ignoreRules() {
 	if r.fail(err) || r.failures != nil {
 		return
 	}
+	if r.hiddenStays {
+		r.Kept = append(r.Kept, Kept{"ralph's lines in " + shown, "they hide " + install.ModuleDir + " from git", "delete that folder, then run `ralph uninit` again"})
+		return
+	}
 	for _, tree := range trees {
-		if tree.Dir == r.repo.Dir && r.hiddenStays || tree.Dir != r.repo.Dir && install.Installed(tree.Dir) {
-			r.Kept = append(r.Kept, Kept{"ralph's lines in " + shown, "they hide the Dagger module in " + tree.Dir + " from git", "run `ralph uninit` there, and delete that module if it stays"})
+		if tree.Dir != r.repo.Dir && install.Installed(tree.Dir) {
+			r.Kept = append(r.Kept, Kept{"ralph's lines in " + shown, "the worktree " + tree.Dir + " still needs them", "run `ralph uninit` in that worktree"})
 			return
 		}
 	}
@@ -247,19 +252,24 @@ func (r *remover) ignoreRules() {
 
 // ownLines takes ralph's lines out of a file, and removes a file that init made for them alone.
 func (r *remover) ownLines(root *os.Root, name, shown string, without func(string) string) {
-	if info, err := os.Stat(filepath.Join(root.Name(), name)); err != nil || !info.Mode().IsRegular() {
+	file := filepath.Join(root.Name(), name)
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return // such as a Python environment that is called .env
 	}
-	data, err := root.ReadFile(name)
-	if err != nil {
-		r.Kept = append(r.Kept, Kept{"any lines of ralph's in " + shown, fmt.Sprintf("uninit cannot open it inside the repository (%v)", errors.Unwrap(err)),
-			"delete the comment that names ralph, and the three lines below it"})
+	data, err := os.ReadFile(file)
+	rest := without(string(data))
+	if r.fail(err) || rest == string(data) {
 		return
 	}
-	rest := without(string(data))
+	if _, err := root.Stat(name); err != nil {
+		target, _ := filepath.EvalSymlinks(file) // it was read a moment ago
+		r.Kept = append(r.Kept, Kept{"ralph's lines in " + shown, "a symbolic link leads out of the repository, to a file that others may use",
+			"in " + target + ", delete the comment that names ralph and ralph's lines below it"})
+		return
+	}
 	info, err := root.Lstat(name)
 	switch {
-	case rest == string(data) || r.fail(err):
+	case r.fail(err):
 	case rest == "" && info.Mode().IsRegular() && !slices.Contains(r.receipt.Empty, name):
 		if r.remove(root, name) {
 			r.Removed = append(r.Removed, shown)
