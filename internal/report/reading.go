@@ -87,7 +87,7 @@ func (r *reading) page(s Source, state journal.State, holder journal.Holder) (*p
 		}
 	}
 	if p.State == Killed {
-		p.Ending = &stopped{"The run was killed: its process is gone, and it never wrote its end.", r.summary.Next()}
+		p.Ending = &stopped{"The run was killed before it could finish.", r.summary.Next()}
 	} else if why := r.summary.reason(); why != "" {
 		p.Ending = &stopped{why, r.summary.Next()}
 	}

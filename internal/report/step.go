@@ -98,7 +98,7 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	case *journal.Restored:
 		s.Kind, s.Name, s.Text = "proofs", "restored", "the database, to the state that each story starts from"
 	case *journal.Rescued:
-		s.Name, s.Text = "saved", body.What+" as "+body.Ref
+		s.Name, s.Text = "saved", body.What+" ("+body.Ref+")"
 	default:
 		return nil
 	}
