@@ -53,8 +53,8 @@ type results struct {
 type resultList string
 
 const (
-	checkList resultList = "the token cannot read checks, as no fine-grained token can in a private repository. " +
-		"ralph looks at GitHub Actions and commit statuses, and misses the failed checks of other apps"
+	checkList resultList = "the token cannot read checks, so ralph sees only failures of GitHub Actions and commit statuses, and none of other apps. " +
+		`A fine-grained token cannot be given that permission; a workflow's own needs "checks: read"`
 	statusList resultList = `the token cannot read commit statuses, so ralph misses those that failed; give it the permission "Commit statuses: read"`
 	runList    resultList = `the token cannot read the runs and logs of GitHub Actions, so ralph may miss why or that they failed; give it the permission "Actions: read"`
 )

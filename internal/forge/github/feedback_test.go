@@ -82,10 +82,10 @@ func tellsWhatIsNeeded(t *testing.T, w *world) {
 	before := len(w.Requests())
 	got := w.open()[0]
 	if got.PullRequest != pull || got.Key != "SHOP-1" || got.Base != "develop" || !slices.Equal(got.FailedChecks, []string{"lint"}) ||
-		got.Unanswered != 2 || got.Merge != work.MergeUnknown || got.Rounds != 0 || got.ConflictAnswered {
+		got.Unanswered != 2 || got.Merge != work.MergeUnknown || got.Rounds != 0 || got.ConflictAnswered || got.ChecksRunning {
 		t.Errorf("got %+v", got)
 	}
-	if made := w.Requests()[before:]; len(made) > 7 {
+	if made := w.Requests()[before:]; len(made) > 6 {
 		t.Errorf("it took %v", made)
 	}
 	w.answerAll(w.feedback(3)...)
@@ -95,6 +95,13 @@ func tellsWhatIsNeeded(t *testing.T, w *world) {
 	w.AddComment(1, ghsim.Outsider, "Done.\n\n<!-- ralph:round 01 -->\n<!-- ralph:answer 02 -->")
 	if got = w.open()[0]; len(got.FailedChecks)+got.Unanswered != 0 || got.Merge != work.MergeConflicts || got.Rounds != 2 || !got.ConflictAnswered {
 		t.Errorf("got %+v", got)
+	}
+	w.AddCheck(1, ghsim.Check{Name: "slow", Running: true})
+	for _, hidden := range []bool{false, true} {
+		w.SetQuirks(ghsim.Quirks{ChecksHidden: hidden})
+		if got = w.open()[0]; !got.ChecksRunning || len(got.FailedChecks) > 0 {
+			t.Errorf("with checks hidden %v, got %+v", hidden, got)
+		}
 	}
 }
 

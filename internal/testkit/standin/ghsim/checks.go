@@ -21,6 +21,8 @@ type Check struct {
 	// Run numbers the workflow runs in the order of their start. Those of one Event are of one workflow.
 	Run   int
 	Event string // default: pull_request
+	// Running leaves a job or an app's check with no conclusion.
+	Running bool
 	// MayFail is a job's continue-on-error.
 	MayFail bool
 
@@ -54,7 +56,11 @@ func (s *Server) latest(fits func(Check) bool) (found []Check) {
 }
 
 func (s *Server) job(c Check) object {
-	return object{"id": c.id, "name": c.Name, "conclusion": c.Conclusion, "html_url": "https://github.example/" + s.repo + "/runs/" + strconv.Itoa(c.id)}
+	o := object{"id": c.id, "name": c.Name, "conclusion": c.Conclusion, "html_url": "https://github.example/" + s.repo + "/runs/" + strconv.Itoa(c.id)}
+	if c.Running {
+		o["conclusion"] = nil
+	}
+	return o
 }
 
 var refusedToken = refuse(http.StatusForbidden, string(errNoAccess))
@@ -104,8 +110,8 @@ func (s *Server) listRuns(c call) simhttp.Reply {
 				"id": id, "check_suite_id": -id, "workflow_id": 1, "event": cmp.Or(job.Event, "pull_request"), "head_branch": nil, "conclusion": "success",
 			})
 		}
-		if job.Conclusion != "success" && !job.MayFail {
-			list[at]["conclusion"] = job.Conclusion
+		if job.Conclusion != "success" && !job.MayFail && list[at]["conclusion"] != nil {
+			list[at]["conclusion"] = s.job(job)["conclusion"]
 		}
 	}
 	return paged(c, "workflow_runs", list)
