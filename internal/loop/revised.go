@@ -13,6 +13,7 @@ func (d *deliverer) revision(ctx context.Context) (work.Revision, error) {
 	added := work.Delivery{Story: d.story.Story, Base: d.baseName, Branch: d.branch.name, Built: d.story.built}
 	cost, calls, worked := d.history.OfRound().Effort()
 	added.CostUSD, added.Tokens, added.Calls, added.Duration = cost.CostUSD, cost.Tokens, calls, worked
+	added.AtMost = cost.AtMost
 	for _, built := range added.Built {
 		added.Amendments = append(added.Amendments, built.Amendments...)
 	}
