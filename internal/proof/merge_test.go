@@ -88,8 +88,8 @@ func TestSomeConflictsAreForAPerson(t *testing.T) {
 	t.Parallel()
 	for want, sides := range map[string][2]string{
 		"these are in conflict: AGENTS.md": {"echo a > AGENTS.md", "echo b > AGENTS.md"},
-		"logo.png is not between text": {`printf 'a\0' > logo.png`, `printf 'b\0' > logo.png`},
-		"link is not between text":     {"ln -s a link", "ln -s b link"},
+		"logo.png is not between text":     {`printf 'a\0' > logo.png`, `printf 'b\0' > logo.png`},
+		"link is not between text":         {"ln -s a link", "ln -s b link"},
 	} {
 		r := newRig(t, gittest.Files{"a": "a\n"})
 		if why, err := proof.ForPerson(&r.prover, "SHOP-1", r.diverge(sides[0], sides[1])); err != nil || !strings.Contains(why, want) {
