@@ -27,7 +27,7 @@ func TestEngineBuildsALabelledIssueAndANamedOne(t *testing.T) {
 	const file = "src/GH-1-1.txt"
 	w.Push(gittest.Files{file: "theirs\n"})
 	w.call("run", "--backlog", "github").Want(0, "GH-1 has a conflict with develop", "call revise --key '#1'")
-	w.Script(resolvesWith(file, w.OriginGit("show", "feature/GH-1:"+file)+"\ntheirs\n"))
+	w.script(resolvesWith(file, w.OriginGit("show", "feature/GH-1:"+file)+"\ntheirs\n"))
 	w.call("run", "--backlog", "github", "--follow-up").Want(0)
 	Equal(t, "the merged commit", w.OriginGit("rev-parse", "feature/GH-1^2"), w.OriginGit("rev-parse", "develop"))
 	Contains(t, "the merged file", w.OriginGit("show", "feature/GH-1:"+file), "theirs")
