@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"ralph/internal/backlog/tracker"
 	"ralph/internal/loop"
@@ -23,6 +24,13 @@ func TestARoundThatIsCutOffAtAnyWriteGoesOn(t *testing.T) {
 	t.Parallel()
 	for name, newWorld := range map[string]func(*testing.T) world{"jira": newJira, "github": newGitHub} {
 		t.Run(name, func(t *testing.T) { cutOff(trial{t, newWorld(t)}) })
+	}
+}
+
+func TestAClaimDoesNotExpire(t *testing.T) {
+	t.Parallel()
+	for name, newWorld := range map[string]func(*testing.T) world{"jira": newJira, "github": newGitHub} {
+		t.Run(name, func(t *testing.T) { oldClaim(trial{t, newWorld(t)}) })
 	}
 }
 
@@ -239,6 +247,15 @@ func freedClaim(t trial) {
 	other, held := t.claim(freed, runner, true), t.states(keys)
 	t.finish(b, story, work.StatusOpen)
 	t.equal("the new holder's issues", []any{t.states(keys), t.withdrawn(other, freed)}, []any{held, ""})
+}
+
+func oldClaim(t trial) {
+	key := t.add("Cart", 1)[0]
+	story := t.story(key)
+	b := t.claim(story, laptop, true)
+	t.backdate(key, 10*365*24*time.Hour)
+	t.claim(story, runner, false)
+	t.equal("the holder, and how it was withdrawn", []string{t.story(key).Holder, t.withdrawn(b, story)}, []string{laptop, ""})
 }
 
 func withdrawals(t trial) {

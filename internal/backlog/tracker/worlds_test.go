@@ -33,6 +33,7 @@ type world interface {
 	add(title string, tasks int) []string
 	say(key, text string)
 	comments(key string) []string
+	backdate(key string, age time.Duration)
 	waitFor(key, blocker string)
 	closeIssue(key string)
 	unlabel(key string)
@@ -89,6 +90,8 @@ func (w *jiraWorld) comments(key string) (texts []string) {
 	}
 	return texts
 }
+
+func (w *jiraWorld) backdate(key string, age time.Duration) { w.Backdate(key, age) }
 
 func (w *jiraWorld) state(key string) string {
 	i := w.Issue(key)
@@ -147,6 +150,8 @@ func (w *githubWorld) comments(key string) (texts []string) {
 	}
 	return texts
 }
+
+func (w *githubWorld) backdate(key string, age time.Duration) { w.Backdate(number(key), age) }
 
 func (w *githubWorld) state(key string) string {
 	i := w.Issue(number(key))

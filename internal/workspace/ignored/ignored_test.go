@@ -99,6 +99,29 @@ func TestWhatJobsLeftIsSetAsideAndTheNewestComesBack(t *testing.T) {
 	}
 }
 
+func TestAReplacedVersionOfUpTo1MiBIsKeptFor30Days(t *testing.T) {
+	f := newFolder(t, "")
+	f.job(Agent, "yes | head -c 1048576 >small; yes | head -c 1048577 >large; touch -t 200101010000 small")
+	f.must(f.SetAside())
+	f.shell("echo new >small; echo new >large")
+	_, err := f.BringBack()
+	f.must(err)
+	f.reopen() // the days count from the replacement, not from the file's last edit
+
+	f.want("afterwards", "large=new small=new")
+	kept, _ := filepath.Glob(filepath.Join(f.ReplacedDir(), "*"))
+	if len(kept) != 1 {
+		t.Fatalf("kept %q", kept)
+	}
+	for _, hours := range []time.Duration{30*24 - 1, 30*24 + 1} {
+		f.must(os.Chtimes(kept[0], time.Time{}, time.Now().Add(-hours*time.Hour)))
+		f.reopen()
+		if text, _ := os.ReadFile(kept[0]); (len(text) == 1<<20) != (hours < 30*24) {
+			t.Errorf("after %d hours, %d bytes are kept", hours, len(text))
+		}
+	}
+}
+
 func TestWhatTheAgentDestroysComesBackAlsoAfterAKill(t *testing.T) {
 	f := newFolder(t, "mkdir own; echo 1 >own/a; echo 2 >env; ln -s env link; echo 3 >built; echo 4 >later")
 	f.job(Gate, "echo 33 >built")

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,8 +15,10 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git/gittest"
+	"ralph/internal/sandbox/dagger/bridge"
 	"ralph/internal/sandbox/dagger/bridge/bridgetest"
 	"ralph/internal/sandbox/dagger/protocol"
+	"ralph/internal/sandbox/dagger/worker"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/work"
 )
@@ -43,6 +47,37 @@ func TestAJobGetsItsInputsAndGivesItsOutputs(t *testing.T) {
 	if _, err := os.Lstat(filepath.Join(out, "link")); err == nil {
 		t.Error("a link came out of the container")
 	}
+}
+
+// The engine is told only a job's Launch, from which its layers and cache keys follow, and keeps only its volume.
+func TestCredentialsReachAJobButNotTheEngineOrItsVolume(t *testing.T) {
+	r := newRig(t, readme)
+	const secret = "made-up-secret"
+	r.environ = append(r.environ, "ANTHROPIC_API_KEY="+secret+"-key")
+	r.setup.Credentials = config.Credentials{AnthropicAPIKey: secret + "-key"}
+	j := r.job(`echo "$ANTHROPIC_API_KEY $AWS_SECRET_ACCESS_KEY"`)
+	j.Secrets, j.Login = []string{config.AnthropicAPIKey}, []string{"AWS_SECRET_ACCESS_KEY=" + secret + "-login"}
+	var seen strings.Builder
+	launches := make(chan protocol.Launch, 1)
+	engine := func(socket string) worker.Launcher {
+		return func(ctx context.Context, launch protocol.Launch, describe func(string)) error {
+			launches <- launch
+			return bridgetest.Launcher(r.volumes, socket, gittest.Environ())(ctx, launch, describe)
+		}
+	}
+	if _, err := bridgetest.RunWith(t.Context(), engine, func(ctx context.Context, call bridge.Call) int {
+		_, err := call.Sandbox(r.setup).Run(ctx, j, job.Streams{Stdout: &seen})
+		equal(t, "the job's error", err, nil)
+		return 0
+	}, bridge.Call{Dir: r.Dir, Environ: r.environ, Stdout: io.Discard, Stderr: io.Discard}); err != nil || len(launches) != 1 {
+		t.Fatalf("%d launches: %v", len(launches), err)
+	}
+
+	equal(t, "what the job saw", seen.String(), secret+"-key "+secret+"-login\n")
+	launch := <-launches
+	equal(t, "whether the launch holds a secret", strings.Contains(fmt.Sprintf("%+v", launch), secret), false)
+	found, err := exec.Command("grep", "-rl", secret, filepath.Join(r.volumes, launch.Volume)).CombinedOutput()
+	equal(t, "the search of the volume", fmt.Sprint(string(found), err), "exit status 1")
 }
 
 func TestAJobGetsOnlyItsOwnSecrets(t *testing.T) {

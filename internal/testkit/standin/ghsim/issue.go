@@ -80,6 +80,15 @@ func (s *Server) EditIssue(number int, change func(*Issue)) {
 	change(s.issue(strconv.Itoa(number)))
 }
 
+// Backdate makes an issue's comments older by age.
+func (s *Server) Backdate(number int, age time.Duration) {
+	s.EditIssue(number, func(i *Issue) {
+		for n := range i.Comments {
+			i.Comments[n].created = i.Comments[n].created.Add(-age)
+		}
+	})
+}
+
 // DeleteIssue removes an issue.
 func (s *Server) DeleteIssue(number int) {
 	s.EditIssue(number, func(gone *Issue) { s.issues = slices.DeleteFunc(s.issues, func(i *Issue) bool { return i == gone }) })

@@ -174,6 +174,15 @@ func (s *Server) Edit(key string, change func(*Issue)) {
 	change(issue)
 }
 
+// Backdate makes an issue's comments older by age.
+func (s *Server) Backdate(key string, age time.Duration) {
+	s.Edit(key, func(i *Issue) {
+		for n := range i.Comments {
+			i.Comments[n].created = i.Comments[n].created.Add(-age)
+		}
+	})
+}
+
 // Say adds a person's comment, written in Markdown.
 func (s *Server) Say(key, author, text string) {
 	s.Edit(key, func(issue *Issue) { s.comment(issue, author, adf.Doc(adf.FromMarkdown(text)...)) })
