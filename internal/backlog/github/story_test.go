@@ -122,7 +122,7 @@ func TestWhatElseWithdrawsAStory(t *testing.T) {
 		"taken out of progress":      func(story, _ int) { w.Unlabel(story, inProgressLabel) },
 		"was taken out of GH-":       func(_, task int) { w.EditIssue(task, func(i *ghsim.Issue) { i.Parent = 0 }) },
 		"was deleted":                func(story, _ int) { w.DeleteIssue(story) },
-		"released ralph's claim":                  func(story, _ int) { w.EditIssue(story, func(i *ghsim.Issue) { i.Comments = nil }) },
+		"released ralph's claim":     func(story, _ int) { w.EditIssue(story, func(i *ghsim.Issue) { i.Comments = nil }) },
 	} {
 		n, b := w.report(ready), w.open(Options{})
 		task := w.AddIssue(ghsim.Issue{Parent: n})

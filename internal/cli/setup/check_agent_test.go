@@ -36,13 +36,13 @@ func TestDoctorSaysWhichCredentialIsBilled(t *testing.T) {
 		claude, variables string
 		isolated, passes  bool
 	}{
-		"ANTHROPIC_API_KEY will be billed, by usage": {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k", passes: true},
-		"it takes precedence over CLAUDE_CODE_OAUTH_TOKEN":       {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
-		"subscription behind":                        {claude: loggedOut, variables: "CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
-		"own login will be billed":                   {claude: loggedIn, passes: true},
-		"is not available in a container":                 {claude: loggedIn, isolated: true},
-		"claude auth login":                          {claude: loggedOut},
-		"npm install --global":                       {claude: "exit 127", variables: "ANTHROPIC_API_KEY=k"},
+		"ANTHROPIC_API_KEY will be billed, by usage":       {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k", passes: true},
+		"it takes precedence over CLAUDE_CODE_OAUTH_TOKEN": {claude: loggedIn, variables: "ANTHROPIC_API_KEY=k CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
+		"subscription behind":                              {claude: loggedOut, variables: "CLAUDE_CODE_OAUTH_TOKEN=t", passes: true},
+		"own login will be billed":                         {claude: loggedIn, passes: true},
+		"is not available in a container":                  {claude: loggedIn, isolated: true},
+		"claude auth login":                                {claude: loggedOut},
+		"npm install --global":                             {claude: "exit 127", variables: "ANTHROPIC_API_KEY=k"},
 		"ANTHROPIC_AUTH_TOKEN will be billed, by the gateway at llm.example": {
 			claude: loggedOut, variables: "ANTHROPIC_BASE_URL=https://llm.example/v ANTHROPIC_AUTH_TOKEN=t", isolated: true, passes: true,
 		},

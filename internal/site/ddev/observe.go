@@ -44,7 +44,9 @@ func (s *Site) observe(ctx context.Context) (state, error) {
 		rows, err = s.query(ctx, "CHECKSUM TABLE "+strings.Join(rows, ", ")+";"+schemaQuery)
 	}
 	if failed(err) {
-		s.warnOnce.Do(func() { s.logf("ralph cannot tell whether the database has changed, so it restores the database every time: %v", err) })
+		s.warnOnce.Do(func() {
+			s.logf("ralph cannot tell whether the database has changed, so it restores the database every time: %v", err)
+		})
 		return state{}, s.Healthy(ctx)
 	}
 	if err != nil {
