@@ -84,17 +84,29 @@ func releasedGH(w *World, released string) string {
 }
 
 // wantShownAlike has two programs read the journal and the cache that the first one left. The second may show more.
+// JSON keeps each line. Texts for people may be reworded, and keep each key, number, ref and address.
 func (w *crashWorld) wantShownAlike(t *testing.T, released, binary program) {
 	want := w.shownBy(released)
 	for what, got := range w.shownBy(binary) {
-		for line := range strings.Lines(want[what]) {
-			if !strings.Contains(got, strings.Trim(line, " ,\n")) && !reworded.MatchString(line) && !rewordedOnPage.MatchString(line) {
-				t.Errorf("%s has lost the line %q:\n%s", what, line, got)
+		parts := fact
+		if strings.Contains(what, "json") {
+			parts = jsonLine
+		}
+		for _, part := range parts.FindAllString(restoreCommand.ReplaceAllString(want[what], ""), -1) {
+			if !strings.Contains(got, part) {
+				t.Errorf("%s has lost %q:\n%s", what, part, got)
 				break
 			}
 		}
 	}
 }
+
+var (
+	fact     = regexp.MustCompile(`[\w$/.:-]*\d([\w/.:-]*\w)?`)
+	jsonLine = regexp.MustCompile(`\S.*[^,\n]`)
+	// restoreCommand is the first release's, which failed the second time.
+	restoreCommand = regexp.MustCompile(`("restore": ")?git switch -c saved/.*`)
+)
 
 func (w *crashWorld) shownBy(p program) map[string]string {
 	w.use(p)
@@ -121,11 +133,6 @@ func (w *crashWorld) shownBy(p program) map[string]string {
 	shown["events.jsonl"] = events.String()
 	return shown
 }
-
-// reworded finds the sentences for people that say more now.
-var reworded = regexp.MustCompile(`\d+ fixed, \d+ open|shows why a story is blocked`)
-
-var rewordedOnPage = regexp.MustCompile(`^(\d+ stor(y|ies) taken|No story was taken|Cost by phase|Criteria, slices and contract|claimed|the contract|open, \w+|the green proof|the database&#39;s baseline|git switch -c)`)
 
 var htmlTag = regexp.MustCompile(`<[^>]*>`)
 

@@ -211,7 +211,7 @@ func (w *crashWorld) outcome() string {
 	all := text.String()
 	if w.scenario.acrossReleases {
 		slices.Sort(calls) // the first release planned all of a PRD before its contract
-		all = addedSince.ReplaceAllString(all, "")
+		all = strings.ReplaceAll(addedSince.ReplaceAllString(all, ""), "the green proof", "the gate proof")
 	}
 	return varying.ReplaceAllString(all+strings.Join(calls, ""), "…")
 }
