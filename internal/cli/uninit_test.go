@@ -218,10 +218,6 @@ func TestUninitFollowsNoLinkOutOfTheRepository(t *testing.T) {
 		u.must(os.Rename(filepath.Join(u.Dir, name), target))
 		u.must(os.Symlink(target, filepath.Join(u.Dir, name)))
 	}
-	u.ralph("bridge install", 0) // as an earlier release, which wrote through the link, has left it
-	if _, err := os.Stat(filepath.Join(u.Dir, ".ralph/dagger/.env")); err == nil {
-		t.Error("the checkout has a second set of lines")
-	}
 	before := outside.files()
 	text := u.ralph("uninit", 0, "ralph.toml: it is a symbolic link", "SKILL.md: it lies outside", ".ralph/dagger: it lies outside", "in "+filepath.Join(outside.Dir, ".env")+", delete")
 	outside.wantFiles("outside", before)

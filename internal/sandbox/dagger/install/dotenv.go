@@ -15,6 +15,9 @@ import (
 // Warnings names the lines of the project's own .env that would stop `dagger call`, or only look like settings.
 // They are the site's, so ralph leaves them as they are. No value is shown, since it may be a password.
 func (w Wiring) Warnings(environ []string) []string {
+	if w.envIsLink() {
+		return []string{fmt.Sprintf("Dagger cannot read a .env that is a symbolic link, so type `%s` in place of `dagger call`, or use `ralph run`", w.Command())}
+	}
 	var warnings []string
 	text := string(w.read(".env"))
 	for _, match := range ralphName.FindAllStringSubmatch(text, -1) {
@@ -22,7 +25,7 @@ func (w Wiring) Warnings(environ []string) []string {
 			warnings = append(warnings, name+" in .env has no effect; export it, or put the setting into ralph.toml")
 		}
 	}
-	for _, fault := range envFaults(text, environ, w.Command() == "dagger call") {
+	for _, fault := range envFaults(text, environ, !w.hasOwnModule()) {
 		warnings = append(warnings, fmt.Sprintf("`%s` will stop at .env %s, or use `ralph run`, which does not read that file", w.Command(), fault))
 	}
 	return warnings

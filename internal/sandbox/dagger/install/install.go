@@ -71,11 +71,16 @@ func Plan(repo *git.Repo, environ []string) (Wiring, error) {
 	return w, err
 }
 
-// mayAddToEnv is false for a .env that is read-only, a folder, or a link, whose target other checkouts or git may have too.
-// One that has this checkout's lines already stays in use.
+// mayAddToEnv is false for a .env that is a folder, a link, or read-only and without this checkout's lines.
 func (w Wiring) mayAddToEnv() bool {
 	info, err := os.Lstat(w.path(".env"))
-	return err != nil || info.Mode().IsRegular() && info.Mode()&0o200 != 0 || strings.Contains(string(w.read(".env")), w.Address.Socket)
+	return err != nil || info.Mode().IsRegular() && (info.Mode()&0o200 != 0 || strings.Contains(string(w.read(".env")), w.Address.Socket))
+}
+
+// envIsLink reports a .env that Dagger cannot read, wherever it leads. A bare `dagger call` stops at it, and one with -m passes over it.
+func (w Wiring) envIsLink() bool {
+	_, err := os.Readlink(w.path(".env"))
+	return err == nil
 }
 
 // program prefers the bare name, which outlives an upgrade that moves the file.
@@ -112,13 +117,19 @@ func (w Wiring) env() string {
 	return strings.ReplaceAll(withEnvLines("", w.EnvLines()), "\nRALPH_", "\n")
 }
 
-// Command is how a person calls the module: with -m where the project has a Dagger module of its own.
+// Command is how a person calls the module: with -m where a bare call would not reach it.
 func (w Wiring) Command() string {
-	var config struct{ Blueprint struct{ Source string } }
-	if data := w.read("dagger.json"); data != nil && (json.Unmarshal(data, &config) != nil || config.Blueprint.Source != ModuleDir) {
+	if w.hasOwnModule() || w.envIsLink() {
 		return "dagger -m " + ModuleDir + " call"
 	}
 	return "dagger call"
+}
+
+// hasOwnModule reports whether dagger.json is the project's, not ralph's.
+func (w Wiring) hasOwnModule() bool {
+	var config struct{ Blueprint struct{ Source string } }
+	data := w.read("dagger.json")
+	return data != nil && (json.Unmarshal(data, &config) != nil || config.Blueprint.Source != ModuleDir)
 }
 
 // Install wires the checkout, and returns the paths that it wrote. A second call writes none.
@@ -157,7 +168,7 @@ func (w Wiring) hide() error {
 	if w.EnvFile == ".env" {
 		rules = append(rules, "/.env")
 	}
-	if w.Command() == "dagger call" {
+	if !w.hasOwnModule() {
 		rules = append(rules, "/dagger.json")
 	}
 	file := filepath.Join(w.repo.CommonDir, "info", "exclude")

@@ -3,6 +3,8 @@ package install
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +75,21 @@ func TestAProjectsOwnModuleAndTrackedEnvAreLeftAlone(t *testing.T) {
 		t.Errorf("got %q and %q", got, repo.Read(ModuleDir+"/.env"))
 	}
 	install(t, repo)
+}
+
+func TestALinkedEnvIsCalledPastEvenIfItHasTheLinesOfAnEarlierInstall(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{".gitignore": ".env\n"})
+	install(t, repo, ModuleDir, "dagger.json", ".env")
+	env, shared := filepath.Join(repo.Dir, ".env"), filepath.Join(t.TempDir(), "env")
+	if err := errors.Join(os.Rename(env, shared), os.Symlink(shared, env)); err != nil {
+		t.Fatal(err)
+	}
+	install(t, repo, ModuleDir+"/.env")
+	const want = "dagger -m .ralph/dagger call"
+	if w := plan(t, repo); w.Command() != want || !strings.Contains(fmt.Sprint(w.Warnings(nil)), want) {
+		t.Errorf("got %q and %q", w.Command(), w.Warnings(nil))
+	}
 }
 
 func TestAGitignoreThatHidesTheModuleIsNamed(t *testing.T) {
