@@ -49,9 +49,11 @@ func (f mergedFile) hasMarkers() bool {
 }
 
 // rewritten reports whether the result has a line that neither side has, as one has that joins both sides' changes to a line.
-func (f mergedFile) rewritten() bool {
+// A new comment cannot stand for lost code. It counts only if all the lost lines look like comments, as Markdown's headings and lists do.
+func (f mergedFile) rewritten(lost []string) bool {
+	losesCode := slices.ContainsFunc(lost, func(line string) bool { return !commentLine.MatchString(line) })
 	for line := range f.result {
-		if f.sides[0][line]+f.sides[1][line]+f.ancestor[line] == 0 && !commentLine.MatchString(line) {
+		if f.sides[0][line]+f.sides[1][line]+f.ancestor[line] == 0 && (!losesCode || !commentLine.MatchString(line)) {
 			return true
 		}
 	}
@@ -97,7 +99,7 @@ func (t mergeTrial) bothSidesKept(ancestor string, edits []git.Change) (work.Pro
 				continue
 			}
 			text := leftOut(f.paths, s.name, missing, back)
-			if texts = append(texts, text); !f.rewritten() && !t.explains(f.paths) {
+			if texts = append(texts, text); !f.rewritten(slices.Concat(missing, back)) && !t.explains(f.paths) {
 				dropped = append(dropped, text)
 			}
 		}

@@ -48,6 +48,10 @@ func TestProofsOfAMerge(t *testing.T) {
 		"one marker left":     {ours: near, theirs: far, edit: both + "echo ======= >> src/shop.py", fails: work.ProofMerge, says: "contains conflict markers"},
 		"one side only":       {ours: near, theirs: far, edit: ours, fails: work.ProofMerge, says: "lacks 2 lines that the base branch added"},
 		"a clean file undone": {ours: near, theirs: far + "echo news > NEWS", edit: both + "rm NEWS", fails: work.ProofMerge, says: "In NEWS"},
+		"one side only, with a comment": {
+			ours: near, theirs: far, edit: ours + "echo '# merged' | tee -a src/shop.py >> tests/test_shop.py", fails: work.ProofMerge, says: "was dropped",
+		},
+		"two headings joined": {ours: "echo '# Tea' > NEWS.md", theirs: "echo '# Shop' > NEWS.md", edit: "echo '# Tea shop' > NEWS.md", says: "left-out"},
 		"one side only, with the reason for its code alone": {
 			ours: near, theirs: far, edit: ours + "echo 'test_other total 5' >> tests/test_shop.py", declared: []string{"src/shop.py"}, fails: work.ProofKeptTests, says: "test_far",
 		},
