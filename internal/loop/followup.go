@@ -151,7 +151,21 @@ func (d *dispatcher) reviseListed(ctx context.Context, pull work.PendingPull) er
 	} else if story.Key != pull.Key {
 		return work.Faultf(work.Broken, "it is now a part of %s", story.Key)
 	}
-	return d.revise(ctx, story, pull.Conflicts)
+	past, err := d.run.history(story.Key)
+	if err != nil {
+		return err
+	}
+	return d.revise(ctx, withWordsOnRecord(story, past), pull.Conflicts)
+}
+
+// withWordsOnRecord is for a story whose words the tracker holds back, such as an issue with no label that a person once named.
+func withWordsOnRecord(story work.Story, past *journal.History) work.Story {
+	for _, e := range slices.Backward(past.All()) {
+		if c, ok := e.Body.(*journal.Claiming); ok && story.Title == "" {
+			story.Title, story.Description = c.Claim.Story.Title, c.Claim.Story.Description
+		}
+	}
+	return story
 }
 
 // getPast turns a fault that is one pull request's own into a skip or a blocked round. It returns any other.

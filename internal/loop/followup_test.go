@@ -53,6 +53,7 @@ func TestFollowUpResolvesAConflictInAMergeCommitBeforeNewStories(t *testing.T) {
 	r.wantPaid("")
 	contains(t, "the list", r.pending(), "SHOP-1 has a conflict with develop", "ralph revise SHOP-1")
 
+	r.tracker.issue("SHOP-1").Title = "" // as of an issue whose words are not approved now
 	r.tracker.add("SHOP-3", "SHOP-4")
 	r.settings.Loop.FollowUp, r.settings.Loop.Max = true, 1
 	editsRules := resolves(1, "built\ntheirs\n")
@@ -61,6 +62,7 @@ func TestFollowUpResolvesAConflictInAMergeCommitBeforeNewStories(t *testing.T) {
 	r.run().want(0, "SHOP-1 delivered", "SHOP-3 delivered")
 
 	r.wantPaid("implement implement implement check implement check review")
+	contains(t, "the story", r.calls(work.PhaseImplement)[1].Inputs.Story, "Story SHOP-1")
 	r.wantRefusals("AGENTS.md", "lacks 1 line that the base branch added")
 	equal(t, "the parents", r.originGit("log", "-1", "--format=%P", storyBranch), head+" "+r.originGit("rev-parse", "develop"))
 	equal(t, "the merged files", r.originGit("show", storyBranch+":"+sliceFile, storyBranch+":AGENTS.md"), "built\ntheirs\nThe base's rules")
