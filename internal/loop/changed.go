@@ -19,6 +19,12 @@ func (d *dispatcher) changeSince(ctx context.Context, past *journal.History) (st
 			return t.Key + " has changed since the last run, so it is planned again", nil
 		}
 	}
+	decisions, err := d.run.project.Home.Decisions(past.Story)
+	if err != nil {
+		return "", err
+	} else if key := toldAfterBuilding(past, decisions); key != "" {
+		return "a person has made a decision on " + key + " since it was built, so it is planned again", nil
+	}
 	files, repo, base := d.flow.records.Files(), d.run.project.Checkout, d.run.project.Settings.Loop.Base
 	if len(files) == 0 || files[0].Loose {
 		return "", nil
@@ -35,6 +41,22 @@ func (d *dispatcher) changeSince(ctx context.Context, past *journal.History) (st
 func buildingIsOver(past *journal.History) bool {
 	last := journal.InRound[*journal.Surveyed](past)
 	return last != nil && last.Survey != nil && !slices.ContainsFunc(last.Survey.Tasks, func(t work.Task) bool { return !t.Built })
+}
+
+// toldAfterBuilding returns a task with a decision that came too late for the round's last survey, if the review is still to end.
+func toldAfterBuilding(past *journal.History, decisions []work.Decision) string {
+	round := past.Round()
+	last, at := journal.Last[*journal.Surveyed](round, nil)
+	if last == nil || !slices.ContainsFunc(round[:at], journal.Is[*journal.TaskDone]) ||
+		slices.ContainsFunc(round[at:], func(e journal.Event) bool { return journal.Is[*journal.Planned](e) || journal.Is[*journal.Reviewed](e) }) {
+		return ""
+	}
+	for _, key := range undone(decisions, past.All()) {
+		if !slices.Contains(last.Undone, key) {
+			return key
+		}
+	}
+	return ""
 }
 
 // taskAtStart returns a task as the newest round first read it on its branch.

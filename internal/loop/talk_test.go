@@ -144,6 +144,21 @@ func TestADecisionReachesTheNextCallAndReopensWhatIsBuilt(t *testing.T) {
 	}
 }
 
+func TestADecisionAfterAStopBeforeTheReviewIsBuiltByTheNextRun(t *testing.T) {
+	r := oneStory(t)
+	r.settings.Loop.Lean = true
+	r.script(stopAt(work.PhaseReview))
+	r.run()
+	r.forgetPaid()
+
+	r.tell("SHOP-1", "", "Round down.")
+	r.script(builds("rounding"))
+	r.run().want(0, "delivered")
+
+	r.wantPaid("implement check review")
+	contains(t, "the decisions", r.last(work.PhaseImplement).Decisions, "Round down.")
+}
+
 func TestAStuckTaskIsPlannedOnceMoreWithItsCode(t *testing.T) {
 	r := oneStory(t)
 	r.settings.Loop.NoDeslop = true
