@@ -119,6 +119,9 @@ func (l *claudeLogin) choose(hasHelper bool) string {
 	return strings.Join(wanted, " ")
 }
 
+// orOnHost ends each agent's message that a container lacks its login.
+const orOnHost = ". To use that login, with no isolation, run ralph with --runtime host"
+
 func (l claudeLogin) account(ctx context.Context, ask probe) (account, error) {
 	const mend = "set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or a gateway's or cloud provider's variables"
 	found := account{payer: l.payer(), warning: l.warning()}
@@ -126,7 +129,7 @@ func (l claudeLogin) account(ctx context.Context, ask probe) (account, error) {
 	case found.payer != "":
 		return found, nil
 	case l.isolated:
-		return found, work.Faultf(work.Usage, "there is no model credential, and Claude Code's own login is not available in a container; %s", mend)
+		return found, work.Faultf(work.Usage, "there is no model credential, and Claude Code's own login is not available in a container; %s"+orOnHost, mend)
 	}
 	env := []string{"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 	if dir := l.all["CLAUDE_CONFIG_DIR"]; dir != "" {

@@ -64,7 +64,7 @@ func (l codexLogin) account(ctx context.Context, ask probe) (account, error) {
 	case l.credential != "":
 		return account{payer: billed(l.credential, cmp.Or(l.gateway, l.ownAddress)) + ", for Codex"}, nil
 	case l.isolated:
-		return account{}, work.Faultf(work.Usage, "there is no credential for Codex, and its own login is not available in a container; set %s", config.CodexAPIKey)
+		return account{}, work.Faultf(work.Usage, "there is no credential for Codex, and its own login is not available in a container; set %s"+orOnHost, config.CodexAPIKey)
 	}
 	j := job.Job{Argv: []string{"login", "status"}}
 	if l.home != "" {

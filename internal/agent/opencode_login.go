@@ -155,7 +155,7 @@ func (l openCodeLogin) account(ctx context.Context, ask probe) (account, error) 
 	case err != nil:
 		return found, err
 	case strings.Contains(listed.stderr, "Provider not found") && l.isolated:
-		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s, and its own login is not available in a container; set %s", l.provider, l.wanted)
+		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s, and its own login is not available in a container; set %s"+orOnHost, l.provider, l.wanted)
 	case strings.Contains(listed.stderr, "Provider not found"):
 		return found, work.Faultf(work.Usage, "OpenCode has no credential for a provider %s; run `opencode auth login`, or set %s", l.provider, l.wanted)
 	case !listed.ok:

@@ -77,7 +77,10 @@ func (o Outcome) steps(environ []string) []string {
 		steps = append(steps, o.commitStep())
 	}
 	switch {
-	case o.Settings.Runtime == config.RuntimeHost || hasDagger(environ):
+	case o.Settings.Runtime == config.RuntimeHost:
+	case hasDagger(environ):
+		steps = append(steps, "Export the model's credential, such as ANTHROPIC_API_KEY, and GH_TOKEN: from now on jobs run in containers, which lack your logins.\n"+
+			`To use your logins instead, with no isolation, set runtime = "host" in ralph.toml.`)
 	case o.Call != "":
 		steps = append(steps, fmt.Sprintf(`Install Dagger %s, or set runtime = "host" in ralph.toml to run without containers.`, install.DaggerVersion))
 	default:
