@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -64,15 +63,6 @@ func (h Home) Running() (Holder, bool, error) {
 		return Holder{}, false, nil
 	}
 	return holder, true, err
-}
-
-// Alive returns the last holder if its process exists, and else the zero Holder. Unlike Running it does
-// not touch the lock, so it suits a reader that asks all the time. A process ID that is used again fools it.
-func (h Home) Alive() Holder {
-	if holder, err := h.holder(); err == nil && holder.PID > 0 && syscall.Kill(holder.PID, 0) == nil {
-		return holder
-	}
-	return Holder{}
 }
 
 func (h Home) holder() (Holder, error) {

@@ -14,7 +14,7 @@ import (
 
 // Hooks connect a run to whoever watches it. Each may be left out.
 type Hooks struct {
-	// Activity hears each thing that the agent does.
+	// Activity hears each thing that the agent does, and each of the project's commands that ralph runs.
 	Activity func(line string)
 	// StopRequested is asked between slices and between stories.
 	StopRequested func() bool
@@ -58,6 +58,7 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 			redact: p.Redactor.Bytes, activity: hooks.Activity, slept: hooks.Slept,
 		},
 	}
+	r.site.rules.Activity = hooks.Activity
 	return r, r.start()
 }
 

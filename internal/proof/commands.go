@@ -41,6 +41,8 @@ type Outcome struct {
 
 // run is a list of commands, and how to run them.
 type run struct {
+	// what names them for people.
+	what     string
 	commands []string
 	logPath  string
 	// watch asks for each test's result. only, if set, holds the test files that matter.
@@ -54,7 +56,7 @@ type run struct {
 
 // Commands runs commands until one fails, adds their output to a log file, and undoes what they changed.
 func (p *Prover) Commands(ctx context.Context, commands []string, logPath string) (Outcome, error) {
-	return p.run(ctx, run{commands: commands, logPath: logPath})
+	return p.run(ctx, run{what: "a command", commands: commands, logPath: logPath})
 }
 
 // onFresh sets a tree up, and runs commands on it unless that fails.
@@ -101,6 +103,9 @@ func (p *Prover) run(ctx context.Context, r run) (Outcome, error) {
 }
 
 func (p *Prover) runOne(ctx context.Context, r run, command string, log io.Writer, outcome *Outcome) error {
+	if p.Activity != nil {
+		p.Activity(work.RunningCommand + r.what + ": " + command)
+	}
 	fmt.Fprintf(log, "$ %s\n", command)
 	streams := job.Streams{Stdout: log, Stderr: log}
 	j := job.Job{

@@ -23,7 +23,7 @@ func (p *Prover) green(ctx context.Context, tree, dir string, objection func(Sui
 	proof := work.Proof{Name: work.ProofGreen}
 	try := func() (Outcome, error) {
 		proof.Runs++
-		outcome, err := p.onFresh(ctx, tree, Exactly, run{commands: p.Settings.Gate, logPath: filepath.Join(dir, "gate.log"), watch: true})
+		outcome, err := p.onFresh(ctx, tree, Exactly, run{what: "the gate", commands: p.Settings.Gate, logPath: filepath.Join(dir, "gate.log"), watch: true})
 		if outcome.Failure == "" {
 			outcome.Failure = objection(outcome.Suite)
 		}

@@ -66,7 +66,7 @@ func (k *oldTestsRun) try(ctx context.Context) (*Outcome, error) {
 		}
 		reuse = SameCode
 	}
-	outcome, err := k.test(ctx, tree, reuse, run{commands: k.commands, logPath: filepath.Join(k.Dir, "kept.log")})
+	outcome, err := k.test(ctx, tree, reuse, run{what: "the old tests on the new code", commands: k.commands, logPath: filepath.Join(k.Dir, "kept.log")})
 	return &outcome, err
 }
 

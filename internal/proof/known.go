@@ -68,7 +68,7 @@ func (t *trial) onBase(ctx context.Context) (Suite, error) {
 			return suite, err
 		}
 	}
-	outcome, err := t.onFresh(ctx, tree, Exactly, run{commands: t.Settings.Gate, logPath: filepath.Join(t.Dir, "base.log"), watch: true, keepGoing: true})
+	outcome, err := t.onFresh(ctx, tree, Exactly, run{what: "the gate without the change", commands: t.Settings.Gate, logPath: filepath.Join(t.Dir, "base.log"), watch: true, keepGoing: true})
 	if err != nil {
 		return Suite{}, err
 	}

@@ -101,7 +101,7 @@ func (m *mutation) pass(ctx context.Context, reuse Reuse, concerned []string) er
 			return err
 		}
 		m.tries++
-		outcome, err := m.test(ctx, tree, reuse, run{commands: m.testCommands(), logPath: filepath.Join(m.Dir, "mutants.log"), only: concerned, timeout: timeout})
+		outcome, err := m.test(ctx, tree, reuse, run{what: "the tests with a small fault put into the code", commands: m.testCommands(), logPath: filepath.Join(m.Dir, "mutants.log"), only: concerned, timeout: timeout})
 		if err != nil || outcome.TimedOut && timeout < m.limit {
 			return err
 		}

@@ -46,6 +46,8 @@ type Prover struct {
 	Redactor *redact.Redactor
 	// Known, if set, spares a later proof the run of the gate on its base.
 	Known *Known
+	// Activity, if set, hears of each command as it starts.
+	Activity func(line string)
 }
 
 // Subject is a change to prove.

@@ -37,7 +37,7 @@ func (r *runWithout) judge(ctx context.Context, with *Suite) (work.Proof, error)
 		return proof, nil
 	}
 	if r.needsOwnRun(*with) {
-		own, err := r.run(ctx, run{commands: r.Settings.Test, logPath: filepath.Join(r.Dir, "gate.log"), watch: true})
+		own, err := r.run(ctx, run{what: "the tests with the change", commands: r.Settings.Test, logPath: filepath.Join(r.Dir, "gate.log"), watch: true})
 		if proof.Runs++; err != nil || own.Failure != "" {
 			proof.Note, proof.Log = "with the change in place, "+own.Failure, own.Log
 			return proof, err

@@ -60,7 +60,10 @@ function show(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("page");
   // What the reader looks at stays in its place when something above it grows. Not every browser sees to that.
   const visible = [...document.querySelectorAll("main > [id], .part, .step")].filter(node => node.checkVisibility());
-  const anchor = scrollY > 0 && visible.findLast(node => node.getBoundingClientRect().top < innerHeight / 3);
+  const above = visible.filter(node => node.getBoundingClientRect().top < innerHeight / 3);
+  // A story that is still in sight counts before the boxes below it, since new stories come between the two.
+  const inStory = above.findLast(node => node.closest(".story") && node.getBoundingClientRect().bottom > 0);
+  const anchor = scrollY > 0 && (inStory || above.at(-1));
   const top = anchor && anchor.getBoundingClientRect().top;
   heldLog = null;
   patch(byID("page"), fresh);

@@ -115,6 +115,11 @@ func TestTheLivePageFollowsRunsFromBeforeTheFirst(t *testing.T) {
 	store(t, j, called(journal.Header{Story: "SHOP-1"}, work.PhaseImplement, 0, "{}"))
 	j.Note("Running the prepare commands")
 	expect("ralph is running the proofs")
+	writeFile(t, filepath.Join(j.Artifacts(), logFile), "[1:02:03  $0.00]   | ralph is running the gate: make test\n[1:04:03  $0.00]   . still working\n")
+	expect("ralph is running the gate for", "make test 1:02:03")
+	if got := live.watch.page.Live.Since.Sub(live.watch.reading.run.Started); got != time.Hour+2*time.Minute+3*time.Second {
+		t.Errorf("the gate is said to have started after %s", got)
+	}
 	store(t, j, event("", &journal.Waiting{Until: time.Now().Add(time.Hour), Reason: "a usage limit"}))
 	expect("shop waiting", "Waiting for the model's service until", "a usage limit")
 	store(t, j, ofTask("SHOP-1", "SHOP-2", &journal.Asked{Question: "Up or down?"}))
@@ -124,8 +129,7 @@ func TestTheLivePageFollowsRunsFromBeforeTheFirst(t *testing.T) {
 	}
 	expect("Already answered: Up")
 
-	j.Close()
-	writeFile(t, home.Path("holder.json"), `{"run":"`+j.Run+`","pid":2147483647}`)
+	j.Close() // its process ID is still in use
 	writeFile(t, home.Log(), readFile(t, home.Log())+`{"v":1,"kind":"call-sta`)
 	expect("shop killed", "The run was killed", "ralph run", "SHOP-3 not reached")
 

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -23,8 +25,12 @@ type need struct {
 // needsOfStory is a story's part of the list that opens the page. Shown says that the story itself follows below.
 type needsOfStory struct {
 	ID, Key, Title string
-	Shown          bool
-	Items          []need
+	// Link is its pull request.
+	Link  string
+	Shown bool
+	// Earlier is when an earlier run left it blocked or a draft.
+	Earlier time.Time
+	Items   []need
 }
 
 // Open counts what needs a person.
@@ -40,6 +46,24 @@ func (p *page) Open() (n int) {
 		}
 	}
 	return n
+}
+
+// addPending lists a pull request with the other needs of its story.
+func (p *page) addPending(pull work.PendingPull, title string) {
+	at := slices.IndexFunc(p.Needs, func(story needsOfStory) bool { return story.Key == pull.Key })
+	if at < 0 {
+		shown := slices.ContainsFunc(p.Stories, func(story *storyView) bool { return story.Key == pull.Key })
+		at, p.Needs = len(p.Needs), append(p.Needs, needsOfStory{ID: storyID(pull.Key), Key: pull.Key, Title: title, Shown: shown})
+	}
+	story := &p.Needs[at]
+	item := need{
+		remark: remark{Tone: doubt, Label: "pull request", Text: "It has " + strings.Join(pull.Needs, " and ") + "."},
+		Place:  story.ID, Advice: "To have ralph work on that:", Command: pull.Command,
+	}
+	if pull.Held != "" {
+		item.More = "--follow-up leaves it alone: " + pull.Held
+	}
+	story.Link, story.Items = pull.URL, append(story.Items, item)
 }
 
 // place returns the ID of the step that shows an event, and has its part start open, so that a link can lead there.
@@ -72,11 +96,13 @@ func (s *storyView) findNeeds() {
 	add := func(event int, what remark, advice string) {
 		s.needs = append(s.needs, need{remark: what, Place: s.place(event), Advice: advice})
 	}
-	_, end := journal.Last[*journal.Finished](s.events, nil)
-	if s.Outcome == journal.Blocked {
+	finished, end := journal.Last[*journal.Finished](s.events, nil)
+	if s.Outcome == journal.Blocked && finished.Pull != nil {
+		add(end, remark{Tone: bad, Label: "blocked", Text: s.Reason}, "ralph's comments on the pull request say what it could not do. Reply there, or commit a fix to its branch.")
+	} else if s.Outcome == journal.Blocked {
 		s.needs = append(s.needs, need{
 			remark: remark{Tone: bad, Label: "blocked", Text: s.Reason}, Place: s.place(end),
-			Advice:  "Commit a fix to its branch or give advice, unblock its issue if it has one, and run again. To give advice:",
+			Advice:  "Commit a fix to its branch, or give the agent advice. Then unblock its issue, if it has one, and run again. To give advice:",
 			Command: "ralph tell " + shellescape.Quote(s.Key) + ` "YOUR ADVICE"`,
 		})
 	}

@@ -34,7 +34,7 @@ func topOf(t *testing.T, page string) string {
 func TestThePageOpensWithWhatNeedsAPersonAndLinksToEach(t *testing.T) {
 	t.Parallel()
 	page := render(t, everyNeed(t, "Cart").source(), Selection{})
-	wantAll(t, topOf(t, page), "Needs you 6 SHOP-1 Cart changed test testSum — Cart SHOP-8 Cart blocked Cart", "SHOP-10 Cart draft Cart",
+	wantAll(t, topOf(t, page), "Needs you 6 SHOP-1 Cart Pull request changed test testSum — Cart SHOP-8 Cart blocked Cart", "SHOP-10 Cart draft Cart",
 		"open finding Cart — high severity before merging Cart", `question SHOP-21: Cart To answer: ralph tell SHOP-21 "YOUR ANSWER"`)
 
 	var steps []string
@@ -50,7 +50,9 @@ func TestThePageOpensWithWhatNeedsAPersonAndLinksToEach(t *testing.T) {
 
 func TestAQuestionStaysOnTopThroughLaterRunsUntilItIsAnswered(t *testing.T) {
 	t.Parallel()
-	source := everyNeed(t, "Cart").start("20260303-090000000-cccc").add(event("", &journal.RunEnded{})).source()
+	r := everyNeed(t, "Cart")
+	r.now = r.now.Add(stalledFor)
+	source := r.start("20260310-090000000-cccc").add(event("", &journal.RunEnded{})).source()
 	wantAll(t, topOf(t, render(t, source, Selection{})), "Needs you 1 SHOP-20 Cart question")
 	if top := topOf(t, render(t, source, Selection{Run: firstRun})); strings.Contains(top, "SHOP-20") {
 		t.Errorf("an earlier run's page has the question: %s", top)
@@ -59,6 +61,36 @@ func TestAQuestionStaysOnTopThroughLaterRunsUntilItIsAnswered(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantAll(t, topOf(t, render(t, source, Selection{})), "Nothing here needs you", "Already answered: Half up")
+}
+
+func TestBlocksAndDraftsOfEarlierRunsStayOnTopForAWeekOrWhileTheyAreSkipped(t *testing.T) {
+	t.Parallel()
+	r := everyNeed(t, "Cart").start("20260303-090000000-cccc").add(event("", &journal.RunEnded{}))
+	wantAll(t, topOf(t, render(t, r.source(), Selection{})), "Needs you 5 SHOP-10 Cart From an earlier run", "draft Cart", "blocked Cart")
+	r.now = r.now.Add(stalledFor)
+	r.start("20260310-090000000-dddd").add(event("SHOP-10", &journal.Skipped{}), event("", &journal.RunEnded{}))
+	wantAll(t, topOf(t, render(t, r.source(), Selection{})), "Needs you 4 SHOP-10")
+}
+
+func TestAPullRequestIsOnTopUntilARunNoLongerListsIt(t *testing.T) {
+	t.Parallel()
+	pull := work.PendingPull{Key: "SHOP-7", URL: "https://example.com/pull/7", Needs: []string{"a failed check"}, Held: "it has had 3 of 3 rounds", Command: "ralph revise SHOP-7"}
+	end := event("", &journal.RunEnded{})
+	r := record(t).start(firstRun).add(end).start("20260303-090000000-cccc").add(event("", &journal.Pending{Pulls: []work.PendingPull{pull}}), end)
+	// `ralph report` passes over the run that only made the list.
+	wantAll(t, topOf(t, render(t, r.source(), Selection{Run: firstRun})), "Needs you 1 SHOP-7 Pull request", "It has a failed check", "3 of 3 rounds", "ralph revise SHOP-7")
+	wantAll(t, topOf(t, render(t, r.start("20260304-090000000-dddd").add(end).source(), Selection{Run: firstRun})), "Nothing here needs you")
+}
+
+func TestAFollowUpSaysWhatItIsForAndTakesNothingFromTheOldPlan(t *testing.T) {
+	t.Parallel()
+	round := claiming("SHOP-1", "Cart")
+	round.Body.(*journal.Claiming).Claim.Feedback = []work.Feedback{work.Conflict(work.PullRequest{}, "develop", "")}
+	check := journal.Header{Story: "SHOP-1", Step: journal.Step{Task: "SHOP-1", Slice: 1, Attempt: 1, Name: "conflict/slice-1/try-1/check"}}
+	r := record(t).start(firstRun).add(claiming("SHOP-1", "Cart"), ofTask("SHOP-1", "SHOP-1", &journal.Planned{Plan: work.Plan{Criteria: []string{"It adds up"}}}),
+		round, called(check, work.PhaseCheck, 1, `{"criteria":[{"n":1,"result":"fail"}]}`),
+		event("SHOP-1", &journal.Finished{Outcome: journal.Blocked, Pull: &work.PullRequest{URL: "https://example.com/pull/7"}}))
+	wantAll(t, readPage(t, render(t, r.source(), Selection{})), "Reply there", "Follow-up What", "to answer the conflict with develop", "Conflict Merge the base", "fail Criterion 1")
 }
 
 func TestAChangedTestOfWorkThatWasStartedAfreshNeedsNobody(t *testing.T) {

@@ -80,7 +80,7 @@ func (p *Progress) Observe(e journal.Event) {
 	p.remind(time.Now())
 }
 
-// Activity takes one thing that the agent does.
+// Activity takes one thing that the agent does, or a command that ralph runs.
 func (p *Progress) Activity(line string) {
 	if p.options.Redact != nil {
 		line = p.options.Redact(line)

@@ -27,6 +27,8 @@ type reading struct {
 	summary Summary
 	budget  journal.Budget
 	queue   journal.Queued
+	// pending are the pull requests that need work, as the newest run listed them. That may be later than run.
+	pending []work.PendingPull
 	// keys are the stories in the order in which they were taken. reached has the skipped ones too, as false.
 	keys    []string
 	reached map[string]bool
@@ -46,6 +48,11 @@ func newReading(run journal.Run, all bool) *reading {
 
 func (r *reading) add(e journal.Event) {
 	r.summary.Add(e)
+	if listed, ok := e.Body.(*journal.Pending); ok {
+		r.pending = listed.Pulls
+	} else if journal.Is[*journal.RunStarted](e) {
+		r.pending = nil
+	}
 	if !r.all && e.Run != r.run.ID {
 		return
 	}
@@ -86,6 +93,12 @@ func (r *reading) page(s Source, state journal.State, holder journal.Holder) (*p
 			r.run, p.State = listed, runState(listed, holder)
 		}
 	}
+	if p.Active() { // its attempt in progress is nothing to get back
+		p.Saved = slices.DeleteFunc(p.Saved, func(saved Saved) bool {
+			story, pinned := pinOf(saved.Ref)
+			return pinned && story == state.Open
+		})
+	}
 	if p.State == Killed {
 		p.Ending = &stopped{"The run was killed before it could finish.", r.summary.Next()}
 	} else if why := r.summary.reason(); why != "" {
@@ -108,20 +121,21 @@ func (r *reading) addStories(p *page, home journal.Home, state journal.State, sh
 	if err != nil {
 		return err
 	}
-	// A question waits until it is answered, whichever run asked it.
-	asking := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Stories)), func(key string) bool {
-		return len(state.Stories[key].Questions) == 0 || slices.Contains(shown, key)
+	earlier := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Stories)), func(key string) bool {
+		return !r.stillWaits(state.Stories[key]) || slices.Contains(shown, key)
 	})
 	files := newPageFiles(home)
-	for i, key := range slices.Concat(shown, asking) {
+	for i, key := range slices.Concat(shown, earlier) {
 		story, err := r.story(home, state, key, files)
 		if err != nil {
 			return err
 		}
 		decisions := decisionsOn(key, told)
-		needs := needsOfStory{ID: story.ID, Key: key, Title: cmp.Or(story.Title, draftTitle), Shown: i < len(shown) && story.Outcome != ""}
+		needs := needsOfStory{ID: story.ID, Key: key, Title: cmp.Or(story.Title, draftTitle), Link: story.Link, Shown: i < len(shown) && story.Outcome != ""}
 		if needs.Items = story.questions(decisions); needs.Shown {
 			needs.Items, p.Stories = append(needs.Items, story.needs...), append(p.Stories, story)
+		} else if isStalled(story.Outcome) {
+			needs.Items, needs.Earlier = append(needs.Items, story.needs...), story.events[len(story.events)-1].Time
 		}
 		if len(needs.Items) > 0 {
 			p.Needs = append(p.Needs, needs)
@@ -130,7 +144,28 @@ func (r *reading) addStories(p *page, home journal.Home, state journal.State, sh
 			p.Decisions = append(p.Decisions, decisions...)
 		}
 	}
+	for _, pull := range r.pending {
+		p.addPending(pull, titleOf(state, pull.Key))
+	}
 	return nil
+}
+
+// stalledFor is how long an earlier run's block or draft stays listed. The journal never learns that a person has dealt with it.
+const stalledFor = 7 * 24 * time.Hour
+
+func isStalled(outcome journal.Outcome) bool {
+	return outcome == journal.Blocked || outcome == journal.Draft
+}
+
+// stillWaits reports whether a story needs a person although the run did not work on it. One that it skipped is still in the backlog.
+func (r *reading) stillWaits(story *journal.Story) bool {
+	_, skipped := r.reached[story.Key]
+	return len(story.Questions) > 0 || isStalled(story.Outcome) && (skipped || r.run.Started.Sub(story.Updated) < stalledFor)
+}
+
+// titleOf returns "" for a story that was never worked on.
+func titleOf(state journal.State, key string) string {
+	return cmp.Or(state.Stories[key], &journal.Story{}).Title
 }
 
 // story tells a story from its start up to the page's run, since a resumed one began earlier.
@@ -175,7 +210,7 @@ func (r *reading) queued(state journal.State) queueView {
 		case len(queue.Stories) == maxQueued:
 			queue.More++
 		default:
-			queue.Stories = append(queue.Stories, Item{Key: key, Title: cmp.Or(state.Stories[key], &journal.Story{}).Title})
+			queue.Stories = append(queue.Stories, Item{Key: key, Title: titleOf(state, key)})
 		}
 	}
 	return queue

@@ -52,8 +52,11 @@ func stepOf(e journal.Event, plan work.Plan, files *pageFiles) *step {
 	switch body := e.Body.(type) {
 	case *journal.Claiming:
 		s.Name, s.Text = "started", "on the branch "+body.Branch
+		for _, feedback := range body.Claim.Feedback {
+			s.Remarks = append(s.Remarks, remark{Tone: neutral, Label: "to answer", Text: feedback.Title})
+		}
 	case *journal.CallStarted:
-		s.Kind, s.Name, s.Text, s.partTone = string(body.Phase), string(body.Phase), "has not ended yet", doubt
+		s.Kind, s.Name, s.Text, s.partTone = string(body.Phase), string(body.Phase), "has not ended yet", neutral
 	case *journal.CallEnded:
 		s.Text, s.Files = e.Task, folderOf(e.Run, body.Dir)
 		s.Shots, s.Diff = files.screenshots(s.Files), files.diff(s.Files, "scratch.patch")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/journal"
@@ -62,7 +63,7 @@ const (
 
 // viewOf turns a story's events into its view.
 func viewOf(key string, events []journal.Event, files *pageFiles) *storyView {
-	s := &storyView{Item: Item{Key: key}, ID: "story-" + string(journal.InputsOf(key))[:8], events: events, plans: map[string]work.Plan{}}
+	s := &storyView{Item: Item{Key: key}, ID: storyID(key), events: events, plans: map[string]work.Plan{}}
 	for i, e := range events {
 		s.note(e)
 		if journal.Is[*journal.CallStarted](e) && slices.ContainsFunc(events[i:], journal.Is[*journal.CallEnded]) {
@@ -87,6 +88,8 @@ func viewOf(key string, events []journal.Event, files *pageFiles) *storyView {
 	return s
 }
 
+func storyID(key string) string { return "story-" + string(journal.InputsOf(key))[:8] }
+
 func (s *storyView) stepID(event int) string { return fmt.Sprintf("%s-%d", s.ID, event) }
 
 func (s *storyView) note(e journal.Event) {
@@ -94,6 +97,9 @@ func (s *storyView) note(e journal.Event) {
 	case *journal.Claiming:
 		s.Title, s.Branch, s.Outcome, s.Reason = body.Title, body.Branch, journal.Working, ""
 		s.URL, s.Description = body.Claim.Story.URL, body.Claim.Story.Description
+		if len(body.Claim.Feedback) > 0 {
+			delete(s.plans, s.Key) // a follow-up's slices go by the story's key too
+		}
 	case *journal.Planned:
 		s.plans[e.Task] = body.Plan
 	case *journal.CallEnded:
@@ -127,15 +133,23 @@ func (s *storyView) add(e journal.Event, step *step) {
 	s.Worked += step.Duration
 }
 
+// inConflict reports whether an event is a step in resolving a conflict.
+func inConflict(e journal.Event) bool { return strings.HasPrefix(e.Name, "conflict/") }
+
 // partOf names the part that an event opens or belongs to. With no label it stays in the present one.
 func (s *storyView) partOf(e journal.Event) (label, title string) {
+	claiming, _ := e.Body.(*journal.Claiming)
 	switch {
+	case claiming != nil && len(claiming.Claim.Feedback) > 0:
+		return "Follow-up", "What the pull request needs"
+	case inConflict(e):
+		return "Conflict", "Merge the base into the branch"
 	case e.Slice > 0:
 		if plan := s.plans[e.Task]; e.Slice <= len(plan.Slices) {
 			title = plan.Slices[e.Slice-1].Title
 		}
 		return fmt.Sprintf("%s · slice %d", e.Task, e.Slice), title
-	case journal.Is[*journal.Claiming](e), phaseOf(e) == work.PhasePlan, phaseOf(e) == work.PhaseContract:
+	case claiming != nil, phaseOf(e) == work.PhasePlan, phaseOf(e) == work.PhaseContract:
 		return "Plan", "What to build, and how to verify it"
 	case phaseOf(e) == work.PhaseReview:
 		return "Review", "Findings, clean-up and delivery"

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,13 +72,13 @@ type logLine struct {
 // refresh reads no more than has changed. With again it makes the page anew in any case.
 func (w *watch) refresh(again bool) {
 	home := w.source.Home
-	holder := home.Alive()
+	holder, _, lockErr := home.Running()
 	told, _ := home.Decisions("") // the page reports one that cannot be read
 	now := marks{markOf(home.Log()), markOf(filepath.Join(home.Artifacts(holder.Run), logFile)), len(told), holder.Run}
-	if now == w.seen && !again {
+	if now == w.seen && !again && lockErr == nil {
 		return
 	}
-	if w.err = nil; now.journal != w.seen.journal || again {
+	if w.err = lockErr; w.err == nil && (now.journal != w.seen.journal || again) {
 		w.source.Refs, w.err = w.refs()
 	}
 	w.seen, w.revision = now, w.revision+1
@@ -109,7 +110,9 @@ func (w *watch) read(holder journal.Holder) (*page, error) {
 	}
 	run := w.state.Runs[len(w.state.Runs)-1]
 	if holder.Run != run.ID { // it may have started since the first look
-		holder = home.Alive()
+		if holder, _, err = home.Running(); err != nil {
+			return nil, err
+		}
 	}
 	if w.reading == nil || w.reading.run.ID != run.ID {
 		w.reading = newReading(run, false)
@@ -121,8 +124,8 @@ func (w *watch) read(holder journal.Holder) (*page, error) {
 	}
 	p.Live = &liveView{Revision: w.revision}
 	if p.Active() {
-		w.reading.present(p)
 		p.Live.Lines = newPageFiles(home).progress(run.ID)
+		w.reading.present(p)
 	}
 	return p, nil
 }
@@ -138,15 +141,22 @@ var phaseDoings = map[work.Phase]string{
 func (r *reading) present(p *page) {
 	live := p.Live
 	wait, _ := r.last.Body.(*journal.Waiting)
-	switch ended, _ := r.last.Body.(*journal.CallEnded); {
+	ended, _ := r.last.Body.(*journal.CallEnded)
+	switch command, running := runningCommand(live.Lines); {
 	case r.call.Body != nil:
 		phase := phaseOf(r.call)
 		live.Doing, live.Since = "The agent is "+cmp.Or(phaseDoings[phase], "at work"), r.call.Time
+		if phase == work.PhaseImplement && inConflict(r.call) {
+			live.Doing = "The agent is resolving a conflict"
+		}
 		if phase != work.PhaseDraft { // which has no key yet that people could use
 			live.Detail = where(r.call.Story, r.call.Task, r.call.Slice, r.call.Attempt)
 		}
 	case wait != nil && p.State == Waiting:
 		live.Doing, live.Detail, live.Since = "Waiting for the model's service until "+wait.Until.Local().Format(time.TimeOnly+" MST"), wait.Reason, r.last.Time
+	case running:
+		live.Doing, live.Detail, _ = strings.Cut(command.Text, ": ")
+		live.Since = r.run.Started.Add(command.elapsed())
 	case ended != nil && ended.Phase == work.PhaseImplement && ended.Fault == "":
 		live.Doing, live.Detail, live.Since = "ralph is running the proofs", where(r.last.Story, r.last.Task, r.last.Slice, r.last.Attempt), r.last.Time
 	default:
@@ -158,6 +168,22 @@ func (r *reading) present(p *page) {
 			p.Meters = append(p.Meters, meters(story.Key, work.Cost{CostUSD: story.claimedUSD}, work.Cost{CostUSD: r.budget.StoryUSD})...)
 		}
 	}
+}
+
+// runningCommand returns the newest line but for reminders, and whether that tells of a command's start.
+func runningCommand(lines []logLine) (logLine, bool) {
+	for _, line := range slices.Backward(lines) {
+		if !strings.HasPrefix(line.Text, ". ") {
+			return line, line.Agent && strings.HasPrefix(line.Text, work.RunningCommand)
+		}
+	}
+	return logLine{}, false
+}
+
+// elapsed is how long the run had gone on when it printed the line.
+func (l logLine) elapsed() time.Duration {
+	at, _ := time.ParseDuration(strings.Replace(strings.Replace(l.Time, ":", "h", 1), ":", "m", 1) + "s")
+	return at
 }
 
 // maxProgress is how many lines of a run's progress the live page has.

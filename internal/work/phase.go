@@ -146,3 +146,6 @@ type Reply struct {
 	// Wrote has, for check, the text that the agent last asked to write to each path in the checkout.
 	Wrote map[string]string `json:"-"`
 }
+
+// RunningCommand starts a line of activity that tells of a command of the project's, which ralph runs itself.
+const RunningCommand = "ralph is running "
