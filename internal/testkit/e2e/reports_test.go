@@ -56,6 +56,7 @@ func TestARunCanBeWatchedFromOutsideThroughAKillToItsEnd(t *testing.T) {
 	w.Script(Red("SHOP-2", 0))
 	printed := w.Ralph("run", "--attempts", "1").Want(work.ExitAttention).Stdout
 	Equal(t, "the log", w.Ralph("logs").Want(0).Stdout, printed)
+	Contains(t, "the progress", printed, "ralph is running the gate: sh tests/run.sh")
 	Contains(t, "the report", w.reportPage("--all"), "wrong in attempt 1", "FAIL tests/SHOP-2-1_test.sh", ">killed<")
 	w.Repo.Git("-c", "alias.bring-back=!"+w.reportedStatus().Saved[0].Restore, "bring-back")
 	Equal(t, "the last attempt", w.Repo.Read("src/SHOP-2-1.txt"), "wrong in attempt 1\n")
