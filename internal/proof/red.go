@@ -39,7 +39,7 @@ func (t *trial) tryWithout(ctx context.Context) (*runWithout, error) {
 	}
 	before := t.runs
 	defer func() { r.tries = t.runs - before }()
-	tests := run{what: "the new tests without the change", commands: t.testCommands(), logPath: filepath.Join(t.Dir, "red.log")}
+	tests := run{what: "the tests without the change", commands: t.testCommands(), logPath: filepath.Join(t.Dir, "red.log")}
 	r.first, err = t.test(ctx, tree, SameCode, tests)
 	if err == nil && r.first.Failure == "" && r.first.Reused && !t.readsTestsInPlace() {
 		r.first, err = t.test(ctx, tree, Exactly, tests)

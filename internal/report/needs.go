@@ -57,7 +57,7 @@ func (p *page) addPending(pull work.PendingPull, title string) {
 	}
 	story := &p.Needs[at]
 	item := need{
-		remark: remark{Tone: doubt, Label: "pull request", Text: "It has " + strings.Join(pull.Needs, " and ") + "."},
+		remark: remark{Tone: doubt, Label: "needs work", Text: "It has " + strings.Join(pull.Needs, " and ") + "."},
 		Place:  story.ID, Advice: "To have ralph work on that:", Command: pull.Command,
 	}
 	if pull.Held != "" {
