@@ -33,7 +33,8 @@ func (a *app) assemble(p *project, site *ddev.Site, use parts, gitDir string, sa
 	}
 	l := &loop.Project{
 		Site: site, Sandbox: a.sandbox(p, site, checkout.Kept, say), Checkout: checkout, Home: p.Home, Settings: p.Settings,
-		Protected: a.protected(p), Isolated: a.runtime(p) == config.RuntimeDagger, Redactor: p.Redactor, ReviseCommand: a.reviseCommands(p),
+		Protected: a.protected(p), Isolated: a.runtime(p) == config.RuntimeDagger, Redactor: p.Redactor,
+		ReviseCommand: a.reviseCommands(p), StoryFlags: a.storyFlags(),
 	}
 	if l.Agent, err = p.agent(l.Sandbox, l.Isolated, site.Exists()); err != nil {
 		return nil, flow, err

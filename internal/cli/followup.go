@@ -14,7 +14,24 @@ import (
 )
 
 // ofTheRun are the settings that say which stories a run takes, or how far it takes them.
-var ofTheRun = []string{"max", "follow-up", "follow-up-rounds", "plan-only", "backlog", "prd", "task", "session", "goal", "goal-policy", "base"}
+var ofTheRun = []string{"max", "follow-up", "follow-up-rounds", "plan-only", "backlog", "prd", "task", "session", "goal", "goal-policy", "base", "no-pr"}
+
+// ofTheStory are those of them that still hold when one of the run's stories is taken again.
+var ofTheStory = []string{"backlog", "base", "no-pr"}
+
+// storyFlags are this run's flags for a call of story, but for those that name a PRD.
+func (a *app) storyFlags() (flags []string) {
+	if a.configFile != "" {
+		flags = []string{"--config", a.configFile}
+	}
+	for _, arg := range a.flags.Args() {
+		pair := strings.TrimPrefix(arg, "--set=")
+		if name, _, _ := strings.Cut(pair, "="); !slices.Contains(ofTheRun, name) || slices.Contains(ofTheStory, name) {
+			flags = append(flags, "--set", pair)
+		}
+	}
+	return flags
+}
 
 // reviseLine is a call of revise, with settings as KEY=VALUE.
 type reviseLine struct {

@@ -145,7 +145,7 @@ func reconcilePRD(a *app, p *project, backlog *prd.Backlog) error {
 		}
 	}
 	if len(decisions) == 0 {
-		a.println("Every task is built already. To have them reviewed, run `ralph story " + backlog.Key + "`.")
+		a.println("Every task is built already. To have them reviewed, run `" + backlog.StoryCommand() + "`.")
 	} else {
 		a.println("These results are recorded in " + backlog.AuditPath() + "." + commitHint(backlog))
 	}

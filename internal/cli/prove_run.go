@@ -129,7 +129,7 @@ func (a *app) proveInCheckout(ctx context.Context, b *provenBranch, log *journal
 	}
 	defer lock.Close()
 	if live := lock.Live(); len(live) > 0 {
-		return work.Faultf(work.Broken, "nothing was proven, since %s is unfinished in this checkout; finish it with `ralph story %[1]s`", live[0])
+		return work.Faultf(work.Broken, "nothing was proven, since %s is unfinished in this checkout; finish it with `%s`", live[0], report.Resume(b.Home, lock.State(), live[0]))
 	}
 	ctx, release := stopWatch{b.Home, lock.Run}.context(ctx)
 	defer release()

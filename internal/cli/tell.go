@@ -129,14 +129,8 @@ func isDraft(past *journal.History) bool {
 
 // goOnWith prefers the command that last worked on the story, whose flags say where the work comes from and goes to.
 func (p *project) goOnWith(to addressee, state journal.State, past *journal.History) string {
-	for _, e := range slices.Backward(past.All()) {
-		at := slices.IndexFunc(state.Runs, func(run journal.Run) bool { return run.ID == e.Run })
-		if at < 0 {
-			break
-		}
-		if command := state.Runs[at].Command; !strings.HasPrefix(command, "ralph phase") {
-			return report.Again(command)
-		}
+	if command := report.LastCommand(state, past); command != "" {
+		return command
 	}
 	if p.Settings.PRD.Path != "" {
 		return "ralph run --prd " + shellescape.Quote(p.Settings.PRD.Path)

@@ -234,7 +234,7 @@ func (b *branch) enter(start string) (resumed bool, err error) {
 		if kept, err := b.repo.Contains(start, old); err != nil {
 			return nil, err
 		} else if old != "" && !kept {
-			if err := b.ws.RescueCommit(old, "the branch "+b.name+" as it was before the story was restarted"); err != nil {
+			if err := b.ws.RescueCommit(old, "the branch "+b.name+" as it was before ralph started over"); err != nil {
 				return nil, err
 			}
 		}

@@ -55,8 +55,10 @@ func (b *budget) allowance(key string, storySpentUSD float64) (usd float64, used
 	case run <= story:
 		return usd, work.Faultf(work.Budget, "the run's budget of $%.2f is used up; the work so far is kept, and the same command continues from here (budget-usd sets the limit)", b.RunUSD)
 	}
-	return usd, work.Faultf(work.Budget, "%s has used up its budget of $%.2f; the work so far is kept; to go on, run again with a higher --story-budget-usd", key, b.StoryUSD)
+	return usd, work.Faultf(work.Budget, "%s %w of $%.2f; the work so far is kept; to go on, run again with a higher --story-budget-usd", key, errStoryBudget, b.StoryUSD)
 }
+
+var errStoryBudget = errors.New("has used up its budget")
 
 // retryAt returns when a call that ended in fault is worth making again, or why the run stops.
 func (b *budget) retryAt(now time.Time, fault error, retries int) (time.Time, error) {

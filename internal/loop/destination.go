@@ -116,7 +116,11 @@ func (p *pullRequests) pushBranch(ctx context.Context, c *claim, commit string, 
 		if ours, err := p.repo.Contains(commit, pushed[c.Branch]); pushed[c.Branch] == "" || ours || err != nil {
 			return nil, refusal
 		}
-		out = &withdrawn{how: "somebody pushed to " + c.Branch + " meanwhile; merge that into the local branch, and run again", needsPerson: true}
+		advice := "merge that into the local branch, and run again"
+		if revisesPushed(c.Claim) {
+			advice = "the next revision starts over from that commit, unless you first merge it into the local branch"
+		}
+		out = &withdrawn{how: "somebody pushed to " + c.Branch + " meanwhile; " + advice, needsPerson: true}
 		return nil, nil
 	})
 	return out, err

@@ -24,7 +24,7 @@ func (d *dispatcher) take(ctx context.Context, key string, restart bool) (bool, 
 	}
 	if past.Live() && !restart {
 		if isRevision(past.Claim()) && d.run.project.Forge == nil {
-			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with `ralph revise %[1]s`", key)
+			return false, work.Faultf(work.Usage, "the revision of %s is unfinished, and cannot go on with --no-pr; finish it with %s", key, d.picker.command.revise(key))
 		}
 		if d.picker.settings.PlanOnly && !past.Claim().PlanOnly {
 			return false, work.Faultf(work.Usage, "%s is half built, so it is too late for --plan-only; finish it with %s", key, d.picker.command.of(key))
@@ -73,7 +73,7 @@ func (d *dispatcher) revise(ctx context.Context, story work.Story, conflicts boo
 	}
 	if past.Live() {
 		if !isRevision(past.Claim()) {
-			return unfinished(story.Key)
+			return d.unfinished(story.Key)
 		}
 		if resumable, err := d.resumable(ctx, past); err != nil {
 			return err
@@ -112,6 +112,17 @@ func (d *dispatcher) begin(ctx context.Context, past *journal.History, claim jou
 
 func (d *dispatcher) resume(ctx context.Context, past *journal.History) (bool, error) {
 	claim := past.Claim()
+	if isRevision(claim) && journal.InRound[*journal.Finished](past) == nil {
+		if why, err := whyOver(ctx, d.run.project.Forge, claim); err != nil {
+			return false, err
+		} else if why != "" {
+			if err := endEarly(d.run.journal.Replay(past), claim, why); err != nil {
+				return false, err
+			}
+			_, err := d.run.play(ctx, d.flow, past)
+			return false, err
+		}
+	}
 	if err := d.run.CheckDelivery(ctx, claim.Branch); err != nil {
 		return false, err
 	}

@@ -125,6 +125,9 @@ func (e earlierWork) lastEnd() (end *journal.Finished) {
 		case *journal.Claiming:
 			revision = isRevision(*body.Claim)
 		case *journal.Finished:
+			if revision && end != nil && end.Outcome == journal.Draft && body.Outcome == journal.Delivered && body.Commit != end.Commit {
+				continue // it clears no finding, so its commits are new ones on the draft, which call for a review
+			}
 			if !revision || end == nil || body.Outcome != journal.Blocked && body.Commit != end.Commit {
 				end = body
 			} else {

@@ -42,6 +42,8 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 		if end.Pull = &c.Pull; out.unmet {
 			at.Task, at.Slice = c.Story.Key, 1
 			end.Outcome, end.Reason = journal.Blocked, "ralph could not do all that the feedback asks for; its replies on the pull request say why"
+		} else if c.Pull.Draft {
+			end.Reason = "it stays a draft, since a revision does not review the story again; if open findings made it one, the next run of the story does"
 		}
 	case *stalled:
 		if end.Outcome, end.Reason = journal.Asking, out.reason(); len(out.blocked) > 0 {

@@ -129,11 +129,11 @@ func dispatchOne(ctx context.Context, r *Run, flow Flow, key string) (*dispatche
 		return nil, story, err
 	}
 	if live := r.journal.Live(); len(live) > 0 && !slices.Contains(live, story.Key) {
-		return nil, story, unfinished(live[0])
+		return nil, story, d.unfinished(live[0])
 	}
 	return d, story, r.to.check(ctx)
 }
 
-func unfinished(key string) error {
-	return work.Faultf(work.Broken, "%s is unfinished in this checkout; finish it first with `ralph story %[1]s`", key)
+func (d *dispatcher) unfinished(key string) error {
+	return work.Faultf(work.Broken, "%s is unfinished in this checkout; finish it first with %s", key, d.picker.command.of(key))
 }

@@ -113,7 +113,7 @@ func heldBack(pull work.OpenPull, backlog string, settings config.Settings, past
 		return "it goes to " + pull.Base + ", and this run's base is " + base
 	case rounds >= maxRounds:
 		return fmt.Sprintf("it has had %d of %d rounds (follow-up-rounds sets the limit)", rounds, maxRounds)
-	case pull.ChecksRunning:
+	case pull.ChecksRunning && pull.Unanswered == 0 && (pull.Merge != work.MergeConflicts || pull.ConflictAnswered): // a status may stay pending for good
 		return "some of its checks are still running"
 	case pull.Unanswered == 0 && asked:
 		return "ralph has asked a question on it, and waits for the answer"

@@ -160,3 +160,85 @@ func TestARoundThatIsSetAsideTakesItsBranchOffTheUnresolvedMerge(t *testing.T) {
 	r.git("branch", "--force", storyBranch, provisional)
 	r.revise("SHOP-1").want(1, "a merge that ralph did not finish")
 }
+
+// withRequest delivers oneStory, and then has a reviewer ask for more.
+func withRequest(t *testing.T) *rig {
+	r := oneStory(t)
+	r.settings.Loop.Lean, r.settings.Loop.FollowUp = true, true
+	r.run().want(0)
+	r.forgetPaid()
+	r.pull().thread("Please greet.")
+	return r
+}
+
+func TestARoundThatSpendsItsBudgetSaysSoAndHoldsNoStoryUp(t *testing.T) {
+	r := withRequest(t)
+	r.push(files{sliceFile: "theirs\n"})
+	r.tracker.add("SHOP-3", "SHOP-4")
+	r.settings.Budget.StoryUSD = 1
+	costly := resolves(0, "built\ntheirs\n")
+	costly.costUSD = 1
+	r.script(costly)
+	r.revise("SHOP-1").want(4, "higher --story-budget-usd")
+
+	r.run().want(3, "SHOP-1 blocked", "SHOP-3 delivered")
+
+	pull := r.forge.pulls[0]
+	equal(t, "the answers on the budget", strings.Count(pull.allAnswers(), "used up its budget of $1.00"), 2)
+	equal(t, "the merges", r.originGit("log", "--merges", "--format=%s", storyBranch), "")
+	r.wantAtRest()
+	r.forgetPaid()
+	runner := r.clone()
+	runner.run().want(0)
+	runner.wantPaid("")
+}
+
+func TestARevisionStartsOverAfterSomebodysPushAndEndsWithItsPullRequest(t *testing.T) {
+	r := withRequest(t)
+	greets := builds("greeting")
+	greets.then = func() {
+		r.originGit("branch", "--force", storyBranch, r.originGit("commit-tree", "-p", storyBranch, "-m", "Theirs", storyBranch+"^{tree}"))
+	}
+	r.script(greets)
+	r.run().want(3, "the next revision starts over")
+	r.script(builds("greeting"))
+	r.run().want(0, "SHOP-1 delivered", "as it was before ralph started over")
+	equal(t, "the commit before ralph's", r.originGit("log", "-1", "--format=%s", storyBranch+"^"), "Theirs")
+
+	pull, head := r.forge.pulls[0], r.originGit("rev-parse", storyBranch)
+	pull.thread("Please wave.")
+	waves := builds("wave")
+	waves.then = func() { pull.State = work.PullMerged }
+	r.script(waves)
+	r.run().want(3, "was merged or closed before the revision was finished")
+	equal(t, "the pushed branch", r.originGit("rev-parse", storyBranch), head)
+	equal(t, "the answers", len(pull.answers["Please wave."]), 0)
+
+	pull.State, r.settings.Loop.FollowUpRounds = work.PullOpen, 4
+	r.script(stopAt(work.PhaseImplement))
+	r.run().want(4)
+	r.forgetPaid()
+	pull.State = work.PullClosed
+	r.run().want(0, "was merged or closed")
+	r.wantPaid("")
+	r.wantAtRest()
+}
+
+func TestADraftOfAPRDIsReviewedAgainAfterARevision(t *testing.T) {
+	r := newRig(t)
+	r.push(files{"prd.json": `{"userStories": [{"id": "US-1", "title": "Cart", "acceptanceCriteria": ["It shows"], "passes": false}]}`})
+	r.usePRD("prd.json")
+	r.settings.Loop.Lean = true
+	r.script(rule{phase: work.PhaseReview, answer: work.Review{Verdict: work.Fail, Findings: []work.Finding{{Severity: work.High, Text: "No coupons"}}}})
+	r.run().want(3)
+	pull := r.forge.pulls[0]
+	pull.thread("Please greet.")
+	r.script(builds("greeting"))
+	r.revise(pull.says.Story.Key).want(0, "it stays a draft")
+	r.forgetPaid()
+
+	r.run().want(0)
+
+	r.wantPaid("review")
+	equal(t, "whether it is a draft", pull.Draft, false)
+}

@@ -113,6 +113,10 @@ func (p *picker) pickForRevision(ctx context.Context, story work.Story, past *jo
 	if facts.pull.State != work.PullOpen {
 		return journal.Claim{}, work.Faultf(work.Broken, "%s has no open pull request from %s to revise", story.Key, facts.name)
 	}
+	// Only the last revision's own commits stand in the way. Entering the branch saves them.
+	if end := journal.InRound[*journal.Finished](past); facts.diverged && end != nil && end.Commit == facts.tip && revisesPushed(past.Claim()) {
+		facts.tip, facts.diverged = facts.pushed, false
+	}
 	claim, refusal := p.claim(story, facts, false)
 	if claim.Pull, refusal = facts.pull, cmp.Or(p.heldByOther(story), refusal); refusal == "" {
 		refusal, err = p.obstacle(claim)
@@ -121,6 +125,11 @@ func (p *picker) pickForRevision(ctx context.Context, story work.Story, past *jo
 		err = work.Faultf(work.Broken, "cannot revise %s: %s", story.Key, refusal)
 	}
 	return claim, err
+}
+
+// revisesPushed reports whether a round is a revision that began with no local commit, which might be a person's.
+func revisesPushed(claim journal.Claim) bool {
+	return isRevision(claim) && claim.Start == claim.Pull.Head
 }
 
 func (p *picker) claim(story work.Story, facts branchFacts, restart bool) (claim journal.Claim, skip string) {
@@ -216,7 +225,7 @@ func (p *picker) conflict(claim journal.Claim) (string, error) {
 	}
 	advice := "merge that by hand"
 	if claim.Pull.Number > 0 {
-		advice += " or with `ralph revise " + claim.Story.Key + "`"
+		advice += " or with " + p.command.revise(claim.Story.Key)
 	}
 	return fmt.Sprintf("its branch %s conflicts with %s in %s; %s, and ralph goes on from there", claim.Branch, p.settings.Base, workspace.List(paths), advice), nil
 }

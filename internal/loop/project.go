@@ -32,6 +32,8 @@ type Project struct {
 	Redactor *redact.Redactor
 	// ReviseCommand, if set, says what a person types to have a pull request revised.
 	ReviseCommand func(work.OpenPull) string
+	// StoryFlags are the flags of this command that a printed `ralph story` has to repeat.
+	StoryFlags []string
 }
 
 func (p *Project) requireGate() error {
@@ -70,7 +72,7 @@ func (p *Project) rules(own []work.OwnFile) *proof.Prover {
 
 func (p *Project) newPicker(flow Flow, keepName bool) (*picker, error) {
 	name, err := checkoutName(p.Checkout, keepName)
-	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, home: p.Home, settings: p.Settings.Loop, command: storyCommand{p.Settings.PRD}, checkout: name}, err
+	return &picker{flow: flow, to: p.destination(), repo: p.Checkout, home: p.Home, settings: p.Settings.Loop, command: p.storyCommand(), checkout: name}, err
 }
 
 func (p *Project) newDescriber(flow Flow, ws *workspace.Workspace, claim journal.Claim) *describer {

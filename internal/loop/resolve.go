@@ -35,6 +35,7 @@ type resolver struct {
 	ready    *preparer
 	rules    *proof.Prover
 	story    *story
+	budget   roundBudget
 	baseName string
 
 	gaveUp bool
@@ -99,7 +100,7 @@ func (r *resolver) try(ctx context.Context, said []work.Feedback) (string, error
 		return "", err
 	}
 	b.merging = &merge
-	out, err := r.builder.buildSlice(ctx, t)
+	out, err := r.budget.blocks(r.builder.buildSlice(ctx, t))
 	switch out := out.(type) {
 	case *waiting:
 		return "Not done, since ralph has a question: " + out.question + "\n\nAnswer in a comment on this pull request.", err

@@ -22,6 +22,7 @@ type reviser struct {
 	// rework plans and builds a task.
 	rework   func(context.Context, ...*task) (outcome, error)
 	resolver *resolver
+	budget   roundBudget
 }
 
 // revise works through the claim's feedback, pushes, and answers each piece with what was done or why not.
@@ -46,7 +47,7 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		end.unmet = end.unmet || !met
 	}
 	if green.Holds || len(r.story.built) > 0 {
-		if out, err := r.to.pushBranch(ctx, c, r.branch.head, r.prover.final); stops(out, err) {
+		if out, err := r.to.pushBranch(ctx, c, r.branch.head, r.prover.final, r.stillOpen); stops(out, err) {
 			return out, err
 		}
 		if err := c.log.Effect("pull-request-text", "update the pull request's text", func() error { return r.updateText(ctx) }); err != nil {
@@ -61,6 +62,24 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		}
 	}
 	return end, nil
+}
+
+// stillOpen keeps commits off a branch whose pull request would never deliver them.
+func (r *reviser) stillOpen(ctx context.Context) (outcome, error) {
+	why, err := whyOver(ctx, r.to.forge, r.claim.Claim)
+	if why == "" {
+		return done, err
+	}
+	return &withdrawn{how: why, needsPerson: true}, nil
+}
+
+// whyOver says why a revision has lost its purpose, or returns "".
+func whyOver(ctx context.Context, forge Forge, claim journal.Claim) (string, error) {
+	pull, err := forge.Find(ctx, claim.Branch)
+	if err != nil || pull.State == work.PullOpen {
+		return "", err
+	}
+	return claim.Pull.URL + " was merged or closed before the revision was finished", nil
 }
 
 func (r *reviser) updateText(ctx context.Context) error {
@@ -92,8 +111,12 @@ func requestTask(story work.Story, feedback work.Feedback, n int) *task {
 
 // answerFor tells of a slice, with all that qualifies its proofs, so that a reviewer need not look further.
 func answerFor(built work.Built) string {
+	label := "Changed test"
+	if built.IsMerge() {
+		label = "The merge leaves out a part of"
+	}
 	lines := mapped(built.Declared(), func(_ int, d work.Declared) string {
-		return fmt.Sprintf("Changed test: %s. Reason given: %s\n%s", d.Test, oneLine(d.Reason, 500), shorten(d.Diff, 1000))
+		return fmt.Sprintf("%s: %s. Reason given: %s\n%s", label, d.Test, oneLine(d.Reason, 500), shorten(d.Diff, 1000))
 	})
 	if built.AlreadyMet {
 		lines = append(lines, "Not changed: "+built.Summary)
@@ -109,7 +132,7 @@ func answerFor(built work.Built) string {
 // address plans and builds one piece of feedback, and returns the answer to it. Declining with a reason counts as meeting it.
 func (r *reviser) address(ctx context.Context, t *task) (answer string, met bool, err error) {
 	before := len(r.story.built)
-	out, err := r.rework(ctx, t)
+	out, err := r.budget.blocks(r.rework(ctx, t))
 	lines := mapped(r.story.built[before:], func(_ int, built work.Built) string {
 		return answerFor(built)
 	})

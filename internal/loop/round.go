@@ -45,7 +45,8 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 	rework := func(ctx context.Context, tasks ...*task) (outcome, error) {
 		return inOrder(ctx, planner.plan(tasks...), builder.build(tasks...))
 	}
-	resolver := &resolver{log: log, branch: branch, builder: builder, records: records, ready: ready, rules: r.site.rules, story: story, baseName: settings.Base}
+	budget := newRoundBudget(calls, settings.FollowUp && !r.model.insist)
+	resolver := &resolver{log: log, branch: branch, builder: builder, records: records, ready: ready, rules: r.site.rules, story: story, budget: budget, baseName: settings.Base}
 	finisher := &finisher{claim: c, branch: branch, rules: r.site.rules}
 	pulls, _ := r.to.(*pullRequests)
 	if settings.PushBlocked {
@@ -69,7 +70,7 @@ func (r *Run) newRound(flow Flow, log *journal.Replay, past *journal.History) (*
 		},
 		prover:    prover,
 		deliverer: deliverer,
-		reviser:   &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, deliverer: deliverer, rework: rework, resolver: resolver},
+		reviser:   &reviser{to: pulls, claim: c, branch: branch, story: story, prover: prover, ready: ready, deliverer: deliverer, rework: rework, resolver: resolver, budget: budget},
 		finisher:  finisher,
 	}, err
 }

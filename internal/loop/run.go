@@ -54,7 +54,7 @@ func (p *Project) Start(log *journal.Journal, hooks Hooks) (*Run, error) {
 		project: p, journal: log, to: p.destination(), ws: ws, stopRequested: hooks.StopRequested,
 		site: &site{Site: p.Site, ws: ws, sandbox: p.Sandbox, journal: log, rules: p.rules(nil), settings: p.Settings.Loop, green: map[string]int{}},
 		model: &model{
-			agent: p.Agent, journal: log, budget: budget{Budget: p.Settings.Budget}, command: storyCommand{p.Settings.PRD},
+			agent: p.Agent, journal: log, budget: budget{Budget: p.Settings.Budget}, command: p.storyCommand(),
 			redact: p.Redactor.Bytes, activity: hooks.Activity, slept: hooks.Slept,
 		},
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,6 +65,29 @@ func Again(command string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(command, " "), func(word string) bool {
 		return slices.Contains([]string{"restart", "restart=true"}, strings.TrimLeft(word, "-")) && word[0] == '-'
 	}), " ")
+}
+
+// LastCommand returns the command that last worked on a story, fit to be run again, or "" if that is not known.
+func LastCommand(state journal.State, past *journal.History) string {
+	for _, e := range slices.Backward(past.All()) {
+		at := slices.IndexFunc(state.Runs, func(run journal.Run) bool { return run.ID == e.Run })
+		if at < 0 {
+			break
+		}
+		if command := state.Runs[at].Command; !strings.HasPrefix(command, "ralph phase") {
+			return Again(command)
+		}
+	}
+	return ""
+}
+
+// Resume returns the command that finishes an interrupted story. A key alone would name neither its PRD nor its gate.
+func Resume(home journal.Home, state journal.State, key string) string {
+	command := "ralph story " + key
+	if past, err := home.History(state, key); err == nil {
+		return cmp.Or(LastCommand(state, past), command)
+	}
+	return command
 }
 
 // ending is how a run ended, as far as the way to go on depends on that.

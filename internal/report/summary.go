@@ -205,7 +205,7 @@ func (s *Summary) fromPRD() bool {
 // Next says what a person should do now, or "".
 func (s *Summary) Next() string {
 	end := ending{s.Command, len(s.Stories) > 0, s.Fault, s.Error}
-	asks := s.has(journal.Asking) || s.Exit == work.ExitAttention && !s.has(journal.Draft) // the latter: a story skipped for its question
+	asks := s.has(journal.Asking) || s.Exit == work.ExitAttention && !s.has(journal.Draft) && !s.has(journal.Withdrawn) // the latter: a story skipped for its question
 	local := slices.IndexFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Delivered && i.Link == "" })
 	switch {
 	case !s.Ended || s.Exit == work.ExitPaused:
@@ -214,10 +214,10 @@ func (s *Summary) Next() string {
 		return "" // the command itself may be what is wrong, and the reason says what to do
 	case endState(s.Exit) == Failed:
 		return "Fix the problem above, then " + end.runAgain()
-	case s.has(journal.Blocked) && s.fromPRD():
-		return "`ralph report` shows why a task is blocked. Commit a fix to the branch, or give advice with `ralph tell KEY TEXT`. Then run again."
 	case s.has(journal.Blocked) && !slices.ContainsFunc(s.Stories, func(i Item) bool { return i.Outcome == journal.Blocked && i.Link == "" }):
 		return "ralph's comments on the pull request say what it could not do. Reply there, or commit a fix to its branch."
+	case s.has(journal.Blocked) && s.fromPRD():
+		return "`ralph report` shows why a task is blocked. Commit a fix to the branch, or give advice with `ralph tell KEY TEXT`. Then run again."
 	case s.has(journal.Blocked):
 		return "`ralph report` shows why a story is blocked. Commit a fix to its branch, or give advice with `ralph tell KEY TEXT` or in a comment on the issue. " +
 			"Also unblock the issue, as ralph's comment on it explains. Then run again."

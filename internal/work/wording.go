@@ -79,6 +79,11 @@ func (b Built) Declared() []Declared {
 	return all
 }
 
+// IsMerge reports whether the slice resolved conflicts with the base. What it declares may then be any file.
+func (b Built) IsMerge() bool {
+	return slices.ContainsFunc(b.Proofs, func(p Proof) bool { return p.Name == ProofMerge })
+}
+
 // Origin says why a slice lacks some of today's proofs, or is "".
 func (b Built) Origin() string {
 	switch {

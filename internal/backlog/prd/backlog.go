@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ralph/internal/git"
 	"ralph/internal/work"
 )
@@ -123,13 +125,23 @@ var (
 	umlauts   = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss")
 )
 
+const draftPrefix = "ralph/"
+
 func branchFor(title, unique string) string {
 	slug := notInSlug.ReplaceAllString(umlauts.Replace(strings.ToLower(title)), "-")
-	return "ralph/" + cmp.Or(strings.Trim(fmt.Sprintf("%.32s", slug), "-"), "prd") + "-" + digest(unique)
+	return draftPrefix + cmp.Or(strings.Trim(fmt.Sprintf("%.32s", slug), "-"), "prd") + "-" + digest(unique)
 }
 
 // Path names the PRD: relative to the checkout, or absolute when it lies outside.
 func (b *Backlog) Path() string { return b.prd.Path }
+
+// StoryCommand is what a person types to have the PRD taken again. A draft is found by its branch.
+func (b *Backlog) StoryCommand() string {
+	if b.drafted != nil && !b.prd.owners {
+		return "ralph story " + b.Key
+	}
+	return shellescape.QuoteCommand([]string{"ralph", "story", b.Key, "--prd", b.prd.Path})
+}
 
 // Loose reports whether the PRD is updated in place and never committed.
 func (b *Backlog) Loose() bool { return b.prd.Loose }

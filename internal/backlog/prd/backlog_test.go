@@ -114,6 +114,27 @@ func TestTheLookUpOrder(t *testing.T) {
 	equal(t, "a session that is a path", work.KindOf(err), work.Usage)
 }
 
+func TestTwoDraftsThatWaitToBeMergedHaveDifferentNames(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"README": ""})
+	draft := func(task string) (*Backlog, error) {
+		return FromDraft("", task, work.Draft{Stories: []work.NewTask{{Title: "t", Criteria: []string{"c"}}}}, optionsOf(t, repo))
+	}
+	first, err := draft("One")
+	must(t, err)
+	repo.Git("switch", "--create", first.Branch)
+	must(t, first.Open(t.Context(), work.Story{}))
+	repo.Commit("Record the PRD", nil)
+	repo.Git("switch", "develop")
+	second, err := draft("Two")
+	must(t, err)
+	wantAll(t, first.Path()+" "+second.Path(), "prd.json prd-")
+
+	repo.Commit("Merge another machine's draft", gittest.Files{"prd.json": twoStories})
+	_, err = draft("One")
+	wantAll(t, fmt.Sprint(err), "another PRD of that name")
+}
+
 func TestADraftTakesAFreeNameAndKeepsIt(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, gittest.Files{"prd.json": twoStories})

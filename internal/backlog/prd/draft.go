@@ -59,6 +59,9 @@ func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, 
 		}
 	}
 	b, err := load(name, data, options)
+	if err == nil && b.Branch != branch {
+		return nil, nameTaken(b.Path(), branch, options.Base)
+	}
 	if err != nil || !options.NoRecords && !options.PlanOnly {
 		return b, err
 	}
@@ -75,6 +78,11 @@ func FromDraft(name, task string, draft work.Draft, options Options) (*Backlog, 
 		return Load(name, options)
 	}
 	return Kept(branch, options)
+}
+
+// nameTaken is for a branch whose PRD has the name of another one, which was merged first.
+func nameTaken(name, branch, base string) error {
+	return work.Faultf(work.Broken, "the branch %s was built from %s, but your checkout has another PRD of that name; merge %s into it by hand, and keep the %[2]s of %[3]s", branch, name, base)
 }
 
 func draftText(branch, task string, draft work.Draft) ([]byte, error) {
@@ -123,6 +131,14 @@ func (o Options) draftName(branch string) (string, error) {
 		if name, _ := ownDraft(files, branch); name != "" {
 			return filepath.Join(o.Repo.Dir, name), nil
 		}
+	}
+	// Two branches that add different PRDs under one name could not both be merged.
+	others, err := o.Repo.Run("for-each-ref", "--format=%(objectname)", "refs/heads/"+draftPrefix, "refs/remotes/"+o.Remote+"/"+draftPrefix)
+	if err != nil {
+		return "", err
+	}
+	for commit := range strings.FieldsSeq(others) {
+		places = append(places, o.Repo.FS(commit))
 	}
 	for _, name := range draftNames(branch) {
 		if !slices.ContainsFunc(places, func(files fs.FS) bool { _, err := fs.Stat(files, name); return err == nil }) {

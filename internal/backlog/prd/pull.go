@@ -23,7 +23,7 @@ func OfPull(pull work.OpenPull, options Options) (*Backlog, error) {
 		}
 		b, err := load(filepath.Join(options.Repo.Dir, name), data, options)
 		if err == nil && b.Key != pull.Key {
-			err = work.Faultf(work.Broken, "%s was built from %s, but your checkout has another PRD of that name; merge %s into %s by hand", pull.URL, name, pull.Base, pull.Branch)
+			err = nameTaken(name, pull.Branch, pull.Base)
 		}
 		return b, err
 	}

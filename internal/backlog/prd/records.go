@@ -114,7 +114,7 @@ func (b *Backlog) apply(d *Document, entry work.Entry) (remarks []string, err er
 			return nil, err
 		}
 	} else if len(entry.Amendments) > 0 || entry.Verified != nil {
-		return nil, fmt.Errorf("task %q is no longer in the PRD; put it back, or start again with `ralph story %s --restart`", entry.Task, b.Key)
+		return nil, fmt.Errorf("task %q is no longer in the PRD; put it back, or start again with `%s --restart`", entry.Task, b.StoryCommand())
 	}
 	for _, s := range d.Stories {
 		switch {

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proof"
+	"ralph/internal/report"
 	"ralph/internal/sandbox/host"
 	"ralph/internal/sandbox/job"
 	"ralph/internal/site/ddev"
@@ -72,7 +73,7 @@ func (t GateTrial) Check() Check {
 // begin refuses a checkout that an interrupted run still needs, and notes what it holds.
 func (t GateTrial) begin(state journal.State) (*trialShell, error) {
 	if live := state.Live(); len(live) > 0 {
-		return nil, fmt.Errorf("the gate was not run, since %s is unfinished in this checkout; finish it with `ralph story %[1]s`", live[0])
+		return nil, fmt.Errorf("the gate was not run, since %s is unfinished in this checkout; finish it with `%s`", live[0], report.Resume(t.Home, state, live[0]))
 	}
 	if saved, err := t.Site.Unrestored(); err != nil || saved != "" {
 		return nil, cmp.Or(err, errors.New("the gate was not run, since an earlier run has not restored your own database yet; run `ralph site restore` first"))

@@ -32,6 +32,7 @@ func contract(t *testing.T, connect func(*world)) {
 		"tells what each pull request needs":        tellsWhatIsNeeded,
 		"keeps what people ticked and wrote":        keepsTicksAndWords,
 		"loses nothing without a journal":           losesNothing,
+		"revisions keep one pointer":                keepsOnePointer,
 		"waits out a limit on any request":          waitsAtEveryRequest,
 		"waits as asked, within bounds":             waitsAsAsked,
 		"serves an enterprise host":                 servesEnterprise,

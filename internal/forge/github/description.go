@@ -169,5 +169,8 @@ func (r *Renderer) revise(body string, revision work.Revision) (string, error) {
 		return "", errNoRoom
 	}
 	section, err := r.revision(revision.Added, room)
-	return paragraphs(pointer, body, "## "+name, section), err
+	return paragraphs(pointer, plainPointer.ReplaceAllString(body, ""), "## "+name, section), err
 }
+
+// plainPointer is an earlier pointer that the new one makes needless. One that warns of changed tests stays.
+var plainPointer = regexp.MustCompile(`^\*\*ralph has added commits since the text below was written\. See "Revision up to \w+" at the end\.\*\*(?:\r?\n)+`)

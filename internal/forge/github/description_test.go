@@ -93,3 +93,17 @@ func losesNothing(t *testing.T, w *world) {
 		t.Errorf("with no room it warned %q", w.warnings)
 	}
 }
+
+func keepsOnePointer(t *testing.T, w *world) {
+	w.deliver(delivery())
+	for _, commit := range []string{"e5", "f6", "a7"} {
+		revision := revised(delivery(), commit)
+		if revision.Whole = nil; commit != "e5" {
+			revision.Added.Built[0].Proofs = nil
+		}
+		w.ok(w.forge().Revise(t.Context(), revision))
+	}
+	if body := w.text(`See "Revision up to a7`, "Existing tests that it changed: 1.", "## Revision up to f6"); strings.Contains(body, `See "Revision up to f6`) {
+		t.Errorf("it is:\n%s", body)
+	}
+}

@@ -121,6 +121,7 @@ func proofNotes(built []work.Built) []noteRow {
 // declaration is a declared change to a test, with the task and the criterion's text.
 type declaration struct {
 	task, criterion string
+	merge           bool
 	work.Declared
 }
 
@@ -128,7 +129,7 @@ func declarations(built []work.Built) []declaration {
 	var all []declaration
 	for _, b := range built {
 		for _, declared := range b.Declared() {
-			d := declaration{task: b.Task, Declared: declared}
+			d := declaration{task: b.Task, merge: b.IsMerge(), Declared: declared}
 			if i := slices.IndexFunc(b.Evidence, func(e work.Evidence) bool { return e.N == declared.Criterion }); i >= 0 {
 				d.criterion = b.Evidence[i].Criterion
 			}
@@ -141,7 +142,7 @@ func declarations(built []work.Built) []declaration {
 func (v *pageBuilder) changedTest(d declaration) changedTestRow {
 	row := changedTestRow{
 		Task: v.text(d.task), Test: v.text(asCode(d.Test)), N: d.Criterion, Criterion: v.text(d.criterion),
-		Reason: v.text(d.Reason), Broken: v.text(strings.Join(allAsCode(d.Broken), ", ")),
+		Merge: d.merge, Reason: v.text(d.Reason), Broken: v.text(strings.Join(allAsCode(d.Broken), ", ")),
 	}
 	diff := v.redact(d.Diff)
 	switch {

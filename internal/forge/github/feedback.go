@@ -17,6 +17,9 @@ func (f *Forge) Feedback(ctx context.Context, pull work.PullRequest) ([]work.Fee
 	if err != nil {
 		return nil, err
 	}
+	for _, review := range d.approvalsWithWords() {
+		f.gh.Warn(fmt.Sprintf("ralph does not act on what %s wrote in an approval (%s); if it asks for a change, repeat that in a comment", review.Author.Login, review.URL))
+	}
 	found := d.unanswered()
 	for _, check := range checks.failed {
 		log, err := f.log(ctx, check)
@@ -135,9 +138,19 @@ var (
 )
 
 // asks reports whether a review or a comment outside threads may ask for something. Only the agent can tell that it does.
-func asks(c commentNode) bool {
+func asks(c commentNode) bool { return !c.closesReview() && saysSomething(c) }
+
+func saysSomething(c commentNode) bool {
 	text := strings.TrimSpace(c.Body)
-	return !c.closesReview() && !praise.MatchString(text) && !byTools.MatchString(text)
+	return !praise.MatchString(text) && !byTools.MatchString(text)
+}
+
+// approvalsWithWords returns the approvals that hold more than praise, and that no comment has followed.
+func (d discussion) approvalsWithWords() []commentNode {
+	return slices.DeleteFunc(slices.Clone(d.reviews), func(review commentNode) bool {
+		return review.State != "APPROVED" || review.IsMinimized || !saysSomething(review) ||
+			slices.ContainsFunc(d.comments, func(c commentNode) bool { return c.written().After(review.written()) })
+	})
 }
 
 // closesReview holds for a dismissed review too: that may be an approval which a push has made stale.

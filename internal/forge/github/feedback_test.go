@@ -119,6 +119,11 @@ func readsReviewsAndComments(t *testing.T, w *world) {
 	w.AddComment(n, ghsim.Reviewer, "hidden")
 	w.Edit(n, func(p *ghsim.Pull) { p.Comments[2].Hidden = true })
 	w.feedback(0)
+	w.AddReview(n, ghsim.Reviewer, "APPROVED", "LGTM")
+	w.AddReview(n, ghsim.Reviewer, "APPROVED", "Fine, but rename it first")
+	if w.feedback(0); len(w.warnings) != 1 || !strings.Contains(w.warnings[0], "what reviewer wrote in an approval") {
+		t.Errorf("warnings: %q", w.warnings)
+	}
 
 	review := w.AddReview(n, ghsim.Reviewer, "CHANGES_REQUESTED", "Please:\n- [ ] use euros")
 	w.AddComment(n, ghsim.Me, "Yes, do that")

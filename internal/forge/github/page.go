@@ -73,6 +73,7 @@ type (
 	changedTestRow struct {
 		Task, Test                string
 		N                         int
+		Merge                     bool
 		Criterion, Reason, Broken string
 		Diff                      string // a block, not a line
 	}

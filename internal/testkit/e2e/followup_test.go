@@ -21,11 +21,10 @@ func TestEachListedCommandRevisesItsPullRequestInAFreshClone(t *testing.T) {
 	for _, pull := range w.GitHub.Pulls() {
 		w.GitHub.AddThread(pull.Number, "src/shop.txt", 1, ghsim.Reviewer, "Please greet.")
 	}
-	w.GitHub.AddCheck(w.GitHub.Pulls()[0].Number, ghsim.Check{Name: "deploy", External: true, Conclusion: "pending"})
 	w = w.Clone()
 	w.Script(writesWhenTold("Please greet.", "greeting"))
 
-	listed := w.Ralph("run", "--dry-run", "--follow-up", "--lean").Want(0, "SHOP-1 has an unanswered review comment", "still running", "not from this run's backlog")
+	listed := w.Ralph("run", "--dry-run", "--follow-up", "--lean").Want(0, "SHOP-1 has an unanswered review comment", "not from this run's backlog")
 	commands := regexp.MustCompile(`(?m)^ +ralph (revise .*)$`).FindAllStringSubmatch(listed.Stdout, -1)
 	Equal(t, "the number of commands", len(commands), 3)
 	for _, command := range commands {
