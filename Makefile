@@ -56,10 +56,11 @@ fuzz:
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" || exit 1; \
 	done
 
+# Each checkout has its own cache of findings, since they name its files, whose nolint comments must still be there to read.
 lint:
 	go mod tidy -diff
 	go vet -tags $(TAGS) ./...
-	env golangci-lint run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run ./...
 	ci/vet golangci-lint
 
 docs:
