@@ -99,7 +99,7 @@ func (a *app) showQueue(ctx context.Context, project *loop.Project, flow loop.Fl
 		a.println(a.loaded.emptyQueue())
 	}
 	if taken == 0 {
-		a.println("Nothing to do.")
+		a.println("A run would build nothing.")
 	}
 	a.println("This was a dry run. Nothing was changed.")
 	return nil
