@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +45,9 @@ func (c Conflict) Versions() []Version { return slices.Concat(c.Ancestor, c.Ours
 // InLines reports whether both sides have the file at one path, so that only its lines are in conflict.
 func (c Conflict) InLines() bool { return len(c.Paths) == 1 && len(c.Ours) == 1 && len(c.Theirs) == 1 }
 
+// lastID finds the tree behind whatever a merge driver has printed.
+var lastID = regexp.MustCompile(`(?:[0-9a-f]{64}|[0-9a-f]{40})$`)
+
 // Merge merges two commits without touching the checkout or its index.
 func (r *Repo) Merge(ours, theirs string) (Merge, error) {
 	out, clean, err := r.ask("-c", "merge.conflictStyle=diff3", "merge-tree", "--write-tree", "-z", ours, theirs)
@@ -55,7 +59,7 @@ func (r *Repo) Merge(ours, theirs string) (Merge, error) {
 	if len(entries) == 0 {
 		return Merge{}, fmt.Errorf("git cannot merge %s into %s", theirs, ours)
 	}
-	m := Merge{Ours: ours, Theirs: theirs, Tree: entries[0]}
+	m := Merge{Ours: ours, Theirs: theirs, Tree: lastID.FindString(entries[0])}
 	if clean {
 		return m, nil
 	}

@@ -113,7 +113,10 @@ func (b *builder) attempts(ctx context.Context, at journal.Step, t *task) (a *at
 		a = &attempt{at: at, task: t, slice: slice, base: b.branch.head}
 		out, err := b.try(ctx, a, slices.Concat(t.findings, findings))
 		if refusal, ok := out.(*refused); ok {
-			refusal.findings = append(refusal.findings, lapsed(a.change)...)
+			if refusal.facts == nil {
+				refusal.facts = refusal.findings
+			}
+			refusal.findings = slices.Concat(refusal.findings, lapsed(a.change))
 		}
 		return out, err
 	})

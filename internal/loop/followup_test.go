@@ -102,6 +102,36 @@ func TestAConflictThatIsGivenUpIsPaidForOnceAndLeavesNoMerge(t *testing.T) {
 	equal(t, "the merged commit", r.originGit("rev-parse", storyBranch+"^2"), r.originGit("rev-parse", "develop"))
 }
 
+func TestRepliesOnADroppedSideAreForReviewers(t *testing.T) {
+	r := inConflict(t, files{})
+	r.settings.Loop.Attempts = 1
+	declares := func(test string) rule {
+		drops := resolves(0, "built\n")
+		drops.answer = work.Change{Summary: "Did it.", ChangedTests: []work.TestChange{{Test: test, Criterion: 1, Reason: "It is outdated."}}}
+		return drops
+	}
+	r.script(declares("another.txt"))
+	r.revise("SHOP-1").want(3)
+	contains(t, "the answer", r.pull().allAnswers(), "lacks 1 line that the base branch added")
+	lacks(t, "the answer", r.pull().allAnswers(), "changed_tests")
+
+	check := checked(work.Pass, work.Pass).answer.(work.Check)
+	check.ChangedTests = []work.Confirmation{{Test: sliceFile, Confirmed: true}}
+	r.script(declares(sliceFile), rule{phase: work.PhaseCheck, answer: check})
+	r.revise("SHOP-1").want(0)
+	contains(t, "the answer", r.pull().allAnswers(), "The merge leaves out a part of: "+sliceFile+". Reason given: It is outdated.")
+}
+
+func TestAMergeThatIsNotPushedIsNotCalledDone(t *testing.T) {
+	r := oneStory(t)
+	r.settings.Loop.Lean, r.settings.Loop.FollowUp = true, true
+	r.run().want(0)
+	r.push(files{"tests/none_test.sh": "[ ! -e " + sliceFile + " ]\n"})
+	r.pull().merge = work.MergeConflicts // as when only this checkout has a merge driver
+	r.run().want(3)
+	contains(t, "the answer", r.pull().allAnswers(), "the gate then fails, so nothing was pushed")
+}
+
 func TestNotesThatBothSidesAddedAreJoinedAndOtherRecordsGoToAPerson(t *testing.T) {
 	r := oneStory(t)
 	r.settings.Loop.Lean = true

@@ -26,6 +26,8 @@ type (
 	refused struct {
 		findings []string
 		log      string
+		// facts, if set, are the findings without what only the agent can act on.
+		facts []string
 	}
 	// declined is the agent's reason for not doing what a reviewer asked.
 	declined struct{ reason string }
@@ -115,6 +117,15 @@ func (b *blocked) lastFindings() []string {
 		return try.findings
 	}
 	return append(slices.Clone(try.findings), "the output was:\n"+fenced(try.log))
+}
+
+// reply tells a pull request's reviewers why the last try was refused.
+func (b *blocked) reply() string {
+	last := *b
+	if n := len(b.tries); n > 0 && b.tries[n-1].facts != nil {
+		last.tries = []*refused{{findings: b.tries[n-1].facts, log: b.tries[n-1].log}}
+	}
+	return b.reason + ". " + shorten(work.Relabel(strings.Join(last.lastFindings(), "\n")), 3000)
 }
 
 // account tells a person what was tried, in Markdown.

@@ -159,11 +159,12 @@ func refusalBy(failed []work.Proof) outcome {
 	}
 	refusal := &refused{}
 	for _, p := range failed {
-		finding := fmt.Sprintf("the %s proof failed: %s", p.Name, p.Note) + proofSubjects(p)
+		failure, subjects := fmt.Sprintf("the %s proof failed: ", p.Name), proofSubjects(p)
 		if p.Name == work.ProofMutants {
-			finding += "\n" + joinLines(p.Shown, func(_ int, r work.Remark) string { return "  " + r.Text })
+			subjects += "\n" + joinLines(p.Shown, func(_ int, r work.Remark) string { return "  " + r.Text })
 		}
-		refusal.findings, refusal.log = append(refusal.findings, finding), refusal.log+p.Log
+		refusal.findings, refusal.log = append(refusal.findings, failure+p.Note+subjects), refusal.log+p.Log
+		refusal.facts = append(refusal.facts, failure+proof.WithoutAdvice(p.Note)+subjects)
 	}
 	return refusal
 }

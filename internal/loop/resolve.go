@@ -105,7 +105,7 @@ func (r *resolver) try(ctx context.Context, said []work.Feedback) (string, error
 	case *waiting:
 		return "Not done, since ralph has a question: " + out.question + "\n\nAnswer in a comment on this pull request.", err
 	case *blocked:
-		return "Not done: " + out.reason + ". " + shorten(work.Relabel(strings.Join(out.lastFindings(), "\n")), 3000) + byHand, err
+		return "Not done: " + out.reply() + byHand, err
 	case *stuck:
 		return "Not done: " + out.reason + byHand, err
 	case *declined:
@@ -148,7 +148,7 @@ func (r *resolver) moveTo(step string, commit func() (string, error)) error {
 }
 
 // changedLines finds a conflict in which the ancestor has lines, so that the sides did more than add some.
-var changedLines = regexp.MustCompile(`(?m)^\|{7} [^\n]*\n(?:[^=]|={1,6}[^=]|={7}[^\r\n])`)
+var changedLines = regexp.MustCompile(`(?m)^\|{7,} [^\n]*\n(?:[^=]|={1,6}[^=]|=+[^=\r\n])`)
 
 // joinNotes settles the conflicts in the runner's notes where both sides only added lines: it keeps all of them.
 // It leaves the file that says what is to be built alone, and any whose syntax would not bear that.

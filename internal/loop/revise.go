@@ -53,6 +53,8 @@ func (r *reviser) revise(ctx context.Context) (outcome, error) {
 		if err := c.log.Effect("pull-request-text", "update the pull request's text", func() error { return r.updateText(ctx) }); err != nil {
 			return done, err
 		}
+	} else if c.Feedback[0].Is() == work.ConflictFeedback && !r.resolver.gaveUp { // the forge saw a conflict where this git has none
+		answers[0], end.unmet = "Not done: "+r.resolver.baseName+" merges with no conflict here, but the gate then fails, so nothing was pushed.", true
 	}
 	for i, feedback := range c.Feedback {
 		feedback.Round = digest(c.Feedback)
@@ -142,7 +144,7 @@ func (r *reviser) address(ctx context.Context, t *task) (answer string, met bool
 	} else if wait, ok := out.(*waiting); ok {
 		reason, lines = wait.question, append(lines, "Not done, since ralph has a question: "+wait.question)
 	} else if stuck, ok := out.(*blocked); ok {
-		reason, lines = stuck.reason, append(lines, "Not done: "+stuck.reason+". "+shorten(work.Relabel(strings.Join(stuck.lastFindings(), "\n")), 3000))
+		reason, lines = stuck.reason, append(lines, "Not done: "+stuck.reply())
 	}
 	if err != nil || out == done {
 		return strings.Join(lines, "\n\n"), true, err

@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -167,6 +168,7 @@ type pull struct {
 	answers   map[string][]string
 	rounds    []string
 	revisions []work.Revision
+	merge     work.MergeState
 }
 
 // thread adds a reviewer's request, whose text is its id too.
@@ -233,13 +235,13 @@ func (f *forge) Revise(_ context.Context, revision work.Revision) error {
 	return nil
 }
 
-// Open never knows of a conflict, as GitHub does not at first.
+// Open knows of no conflict unless a test sets one, as GitHub does not at first.
 func (f *forge) Open(ctx context.Context) (open []work.OpenPull, err error) {
 	for _, p := range f.pulls {
 		if f.newest(p.says.Branch); p.State != work.PullOpen {
 			continue
 		}
-		o := work.OpenPull{PullRequest: p.PullRequest, Key: p.says.Story.Key, Branch: p.says.Branch, Base: p.says.Base, Merge: work.MergeUnknown, Rounds: len(p.rounds)}
+		o := work.OpenPull{PullRequest: p.PullRequest, Key: p.says.Story.Key, Branch: p.says.Branch, Base: p.says.Base, Merge: cmp.Or(p.merge, work.MergeUnknown), Rounds: len(p.rounds)}
 		o.ConflictAnswered = p.answers[work.Conflict(p.PullRequest, o.Base, "").ID] != nil
 		feedback, _ := f.Feedback(ctx, p.PullRequest)
 		o.Count(feedback)

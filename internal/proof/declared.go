@@ -3,6 +3,7 @@ package proof
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,11 @@ func (t *trial) howToDeclare() string {
 	}
 	return `declare it in changed_tests, as {"test": its name or file, "criterion": the number of the criterion that calls for it, "reason": why}`
 }
+
+var advice = regexp.MustCompile(`(?:; (?:fix the code|undo that change|add assertions|write one|write a test|make them run|run the gate and|remove it$)| Keep both changes, or,).*$`)
+
+// WithoutAdvice returns a failed proof's note without its end, which tells the agent what to do.
+func WithoutAdvice(note string) string { return advice.ReplaceAllString(note, "") }
 
 // declaresFile reports whether a declaration names the file itself.
 func declaresFile(d work.TestChange, name string) bool {

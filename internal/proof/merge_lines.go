@@ -14,13 +14,13 @@ import (
 	"ralph/internal/work"
 )
 
-// lines counts the lines of some texts, whatever their order and their spacing.
+// lines counts the lines of some texts, whatever their order, their spacing and their byte order marks.
 type lines map[string]int
 
 func linesOf(texts [][]byte) lines {
 	all := lines{}
 	for _, text := range texts {
-		for line := range bytes.Lines(text) {
+		for line := range bytes.Lines(bytes.ReplaceAll(text, []byte("\ufeff"), nil)) {
 			if words := bytes.Fields(line); len(words) > 0 {
 				all[string(bytes.Join(words, []byte(" ")))]++
 			}
@@ -36,12 +36,30 @@ type mergedFile struct {
 	paths            []string
 	ancestor, result lines
 	sides            [2]lines
+	// byGit is the file as git left it.
+	byGit lines
 }
 
-// hasMarkers passes over such lines as a side has itself, like the line under a heading.
-func (f mergedFile) hasMarkers() bool {
+// own is how often a line stands in the file when both sides' changes are kept.
+func (f mergedFile) own(line string) int {
+	ours, theirs := f.sides[0][line], f.sides[1][line]
+	return max(ours, theirs, ours+theirs-f.ancestor[line])
+}
+
+// hasMarkers passes over such lines as the sides have themselves, like the line under a heading.
+// A file that the agent added may have those of the files that it removed.
+func (f mergedFile) hasMarkers(all []mergedFile) bool {
 	for line, n := range f.result {
-		if markerLine.MatchString(line) && n > f.sides[0][line]+f.sides[1][line] {
+		// Git makes its markers longer after a rename, and with the attribute conflict-marker-size.
+		if !markerLine.MatchString(line) && (strings.Trim(line, "=") != "" || f.byGit[line] <= f.own(line)) {
+			continue
+		}
+		for _, other := range all {
+			if len(f.byGit) == 0 && len(other.result) == 0 {
+				n -= other.own(line)
+			}
+		}
+		if n > f.own(line) {
 			return true
 		}
 	}
@@ -89,7 +107,7 @@ func (t mergeTrial) bothSidesKept(ancestor string, edits []git.Change) (work.Pro
 		texts = append(texts, name+" was changed in the merge, and is not a text file, so its lines could not be compared.")
 	}
 	for n, f := range files {
-		if f.hasMarkers() || slices.ContainsFunc(f.paths, t.leftAside) {
+		if f.hasMarkers(files) || slices.ContainsFunc(f.paths, t.leftAside) {
 			marked = append(marked, f.paths...)
 		}
 		moved := movedFrom(files, n)
@@ -164,8 +182,8 @@ func (t mergeTrial) mergedFiles(ancestor string, edits []git.Change) (files []me
 	}
 	all, inConflict := slices.Clone(t.Merge.Conflicts), t.Merge.Paths()
 	others := slices.DeleteFunc(git.Paths(edits), func(name string) bool { return slices.Contains(inConflict, name) })
-	var in [4]map[string]git.Version
-	for i, tree := range []string{ancestor, t.Merge.Ours, t.Merge.Theirs, t.Tree} {
+	var in [5]map[string]git.Version
+	for i, tree := range []string{ancestor, t.Merge.Ours, t.Merge.Theirs, t.Tree, t.Merge.Tree} {
 		if in[i], err = t.Repo.Versions(tree); err != nil {
 			return nil, nil, err
 		}
@@ -192,9 +210,14 @@ func (t mergeTrial) mergedFiles(ancestor string, edits []git.Change) (files []me
 			unread = append(unread, c.Paths...)
 			continue
 		}
+		byGit, err := readTexts(t.Repo, at(4, c.Paths...))
+		if err != nil {
+			return nil, nil, err
+		}
 		ours, theirs, result := len(c.Ancestor), len(c.Ancestor)+len(c.Ours), len(c.Versions())
 		files = append(files, mergedFile{
 			paths: c.Paths, ancestor: linesOf(texts[:ours]), sides: [2]lines{linesOf(texts[ours:theirs]), linesOf(texts[theirs:result])}, result: linesOf(texts[result:]),
+			byGit: linesOf(byGit),
 		})
 	}
 	return files, unread, nil

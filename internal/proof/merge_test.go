@@ -78,6 +78,41 @@ func TestProofsOfAMerge(t *testing.T) {
 	}
 }
 
+func TestMarkersAreToldFromAFilesOwnLines(t *testing.T) {
+	t.Parallel()
+	const (
+		ours, theirs = "echo ours >> a.md", "echo theirs >> a.md"
+		keepsMiddle  = `sed -i.bak '/^[<|>]/d' a.md; rm a.md.bak`
+		heading      = `printf 'More\n=======\n' >> a.md; `
+	)
+	for name, c := range map[string]struct {
+		attributes, ours, theirs, edit string
+		fails                          work.ProofName
+	}{
+		"a marker below a heading":       {"", ours, theirs, keepsMiddle, work.ProofMerge},
+		"a longer marker":                {"a.md conflict-marker-size=32", ours, theirs, keepsMiddle, work.ProofMerge},
+		"a heading from each side":       {"", heading + ours, heading + theirs, "git checkout -q HEAD^1 a.md; " + heading + theirs, ""},
+		"a heading in a file that moves": {"", `printf 'Docs\n=======\n' > docs`, "mkdir docs; echo b > docs/b", "mv docs~* docs.md", ""},
+		"a side dropped with the BOM":    {"", `printf '\357\273\277ours\n' > b`, `printf '\357\273\277theirs\n' > b`, "echo ours > b", work.ProofMerge},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, gittest.Files{"a.md": "Title\n=======\n", ".gitattributes": c.attributes + "\n"}, "true")
+			merge := r.diverge(c.ours, c.theirs)
+			r.prove(c.edit, proof.Subject{Merge: &merge}).want(c.fails)
+		})
+	}
+}
+
+func TestAMergeDriverMayPrint(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, gittest.Files{"lock": "1\n", ".gitattributes": "lock merge=chatty\n"})
+	r.repo.Git("config", "merge.chatty.driver", "echo merging; printf done; exit 1")
+	if merge := r.diverge("echo 2 > lock", "echo 3 > lock"); r.repo.Git("show", merge.Tree+":lock") != "2" {
+		t.Errorf("the merge is %+v", merge)
+	}
+}
+
 func TestAMergeKeepsTheScriptsOfAManifestInConflict(t *testing.T) {
 	t.Parallel()
 	manifest := func(version, test string) string {

@@ -33,6 +33,7 @@ func contract(t *testing.T, connect func(*world)) {
 		"keeps what people ticked and wrote":        keepsTicksAndWords,
 		"loses nothing without a journal":           losesNothing,
 		"revisions keep one pointer":                keepsOnePointer,
+		"keeps ticks over revisions near the limit": keepsTicksNearTheLimit,
 		"waits out a limit on any request":          waitsAtEveryRequest,
 		"waits as asked, within bounds":             waitsAsAsked,
 		"serves an enterprise host":                 servesEnterprise,

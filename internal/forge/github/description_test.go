@@ -107,3 +107,26 @@ func keepsOnePointer(t *testing.T, w *world) {
 		t.Errorf("it is:\n%s", body)
 	}
 }
+
+func keepsTicksNearTheLimit(t *testing.T, w *world) {
+	d := delivery()
+	w.deliver(d)
+	w.save(func(body string) string { return body + "\n\n" + strings.Repeat("é", 27000) })
+	for i, commit := range []string{"e5", "f6", "a7"} {
+		w.save(func(body string) string {
+			return "Note " + commit + "\n\n" + strings.Replace(body, "- [ ] ", "- [x] ", 1)
+		})
+		revision := revised(d, commit)
+		if d = *revision.Whole; i == 1 {
+			revision.Whole = nil
+		} else if i == 2 {
+			d.Built[len(d.Built)-1].Proofs[0].Name = work.ProofMerge
+			d.Built[len(d.Built)-1].Proofs = append(d.Built[len(d.Built)-1].Proofs, work.Proof{Name: work.ProofKeptTests, Holds: true, Declared: []work.Declared{declared("VERSION")}})
+		}
+		w.ok(w.forge().Revise(t.Context(), revision))
+	}
+	body := w.text("Note e5", "Note f6", "Note a7", strings.Repeat("é", 27000), "A merge of the base leaves out a part of this file or test: `VERSION`")
+	if strings.Count(body, "- [x] ") != 3 || len(body) > 65536 || len(w.warnings) > 0 {
+		t.Errorf("it warned %q, and has %d bytes:\n%s", w.warnings, len(body), strings.ReplaceAll(body, "é", ""))
+	}
+}
