@@ -37,7 +37,16 @@ func demoCommand() command {
 const (
 	scriptedIntro = `This is ralph's real loop on a sample project: real git, real tests, real proofs.
 Jira, GitHub and the model are scripted stand-ins. Nothing leaves this machine, and the costs shown are made up.
-The script has one story that needs a rework, one with no QA plan, and one on which the agent tries to cheat.
+The script has one story that needs a second attempt, one with no QA plan, and one on which the agent tries to cheat.
+
+A slice is the work of one commit. After each attempt at one, ralph runs its own checks, the proofs:
+  change           a file has changed
+  protected-paths  no file has changed that the agent must leave alone
+  gate             the project's test and lint commands pass
+  kept-tests       the old tests still pass as they were written
+  red              a new test fails without the change
+  mutants          the tests notice small faults that ralph puts into the new code
+A proof is "excused" when it could not be made or is not needed.
 `
 	liveIntro = `This is ralph's real loop on a sample project, with your own agent. Its calls are billed to you, within the
 project's budget-usd. Jira and GitHub are scripted stand-ins.

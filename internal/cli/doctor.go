@@ -110,7 +110,7 @@ func runDoctor(ctx context.Context, a *app, runGate bool) error {
 		checker.Run(ctx, setup.Known("runtime", setup.Failed(err)))
 	}
 	if sandbox == nil {
-		checker.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald are checked once jobs can run")))
+		checker.Run(ctx, setup.Known("runtime", setup.Findingf(setup.Skipped, "the gate, the agent, GitHub and mittwald cannot be checked until the runtime works")))
 		if !p.trackerRunsJobs() {
 			checker.Run(ctx, a.backlogChecks(p, nil)...)
 		}

@@ -74,7 +74,7 @@ func (a *app) uninit(dryRun bool) error {
 	}
 	a.println(removalText(removal, left.kept, dryRun))
 	if removal.Exposed {
-		a.warn("git no longer ignores .env, since only ralph's rule did; if it contains secrets, add it to .gitignore")
+		a.warn("git no longer ignores .env, since the only rule that hid it was ralph's; if it contains secrets, add it to .gitignore")
 	}
 	for _, warning := range left.warnings {
 		a.warn(warning)

@@ -93,7 +93,7 @@ func (a *app) clearTree(ctx context.Context, p *project, set *worktree.Set, tree
 		return err
 	}
 	if ref != "" {
-		a.println("Its unsaved work is in " + ref)
+		a.println("Its uncommitted edits are saved in " + ref)
 	}
 	if tree.Missing() {
 		a.warn("the worktree's folder is gone, so ralph cannot delete its DDEV project, if it had one; `ddev list` shows it")

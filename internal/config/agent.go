@@ -18,14 +18,14 @@ type Agent struct {
 	Name          string        `key:"agent" help:"the coding agent, unless a phase names its own: claude, codex or opencode"`
 	Command       string        `key:"agent-command" help:"a wrapper command, with its arguments, to start instead of the agent's program"`
 	Model         string        `key:"model" help:"the agent's model, unless a phase names its own (default: sonnet for claude, else the agent's default)"`
-	ModelLow      string        `key:"model-low" help:"the model that implements slices whose difficulty the plan grades low"`
-	ModelMedium   string        `key:"model-medium" help:"the model that implements slices whose difficulty the plan grades medium"`
-	ModelHigh     string        `key:"model-high" help:"the model that implements slices whose difficulty the plan grades high"`
+	ModelLow      string        `key:"model-low" help:"the model that writes the code of slices that the plan rates as easy"`
+	ModelMedium   string        `key:"model-medium" help:"the model that writes the code of slices that the plan rates as moderately hard"`
+	ModelHigh     string        `key:"model-high" help:"the model that writes the code of slices that the plan rates as hard"`
 	MaxTurns      int           `key:"max-turns" help:"the maximum number of turns in one agent call"`
 	PhaseTimeout  time.Duration `key:"phase-timeout" help:"the time limit of one agent call"`
 	IdleTimeout   time.Duration `key:"idle-timeout" help:"how long an agent call may print nothing before it is stopped"`
-	AllowedTools  []string      `key:"allowed-tools" help:"further tools that the agent may use on the host, as Claude Code rules"`
-	PersonalSetup bool          `key:"personal-setup" help:"on the host, load your own settings, hooks, plugins, skills and MCP servers for the agent too"`
+	AllowedTools  []string      `key:"allowed-tools" help:"further tools that the agent may use with --runtime host, each as a Claude Code permission rule, such as Bash(make docs *)"`
+	PersonalSetup bool          `key:"personal-setup" help:"with --runtime host, let the agent load your own settings, hooks, plugins, skills and MCP servers"`
 	Prompts       string        `key:"prompts" help:"the folder whose PHASE.md files override the built-in prompts"`
 
 	Draft        Phase `key:"draft"`
@@ -42,7 +42,7 @@ type Agent struct {
 // Phase holds the settings of one phase.
 type Phase struct {
 	Agent   string   `key:"agent" help:"the phase's agent"`
-	Command string   `key:"agent-command" help:"a wrapper command to start instead of the program of the phase's agent"`
+	Command string   `key:"agent-command" help:"a wrapper command to start instead of the agent's program, for this phase only"`
 	Model   string   `key:"model" help:"the phase's model"`
 	Skills  []string `key:"skills" help:"skills that the phase must use"`
 	Prompt  string   `key:"prompt" help:"a file that overrides the phase's prompt"`

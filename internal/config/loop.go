@@ -8,18 +8,18 @@ type Loop struct {
 	Base         string   `key:"base" help:"the branch that pull requests go to (default: develop if there is one, else the default branch)"`
 	Remote       string   `key:"remote" help:"the git remote to pull from and push to"`
 	BranchPrefix string   `key:"branch-prefix" help:"the text before the story's key in the name of its branch"`
-	Prepare      []string `key:"prepare" help:"commands to run after each change of branch and each database restore"`
-	Attempts     int      `key:"attempts" help:"how many attempts a slice gets before its task is blocked"`
+	Prepare      []string `key:"prepare" help:"commands that install dependencies and build; they run after each change of branch and each database restore"`
+	Attempts     int      `key:"attempts" help:"how many attempts the agent gets at a slice (the work of one commit) before its task is blocked"`
 	MaxBlocked   int      `key:"max-blocked" help:"stop after this many blocked stories in a row"`
-	FrontEnd     []string `key:"front-end" help:"front-end paths; when a slice changes one, the check phase gets a browser"`
-	Lean         bool     `key:"lean" help:"for small or well-specified work: skip plans and contracts, implement and check each task, and review once"`
+	FrontEnd     []string `key:"front-end" help:"path patterns of front-end files; when one changes, the agent that checks the change gets a browser"`
+	Lean         bool     `key:"lean" help:"use fewer agent calls, for small or well-specified work: build and check each task without planning it, and review once"`
 	PlanOnly     bool     `key:"plan-only" help:"stop before anything is built, and show the plans"`
 	NoPR         bool     `key:"no-pr" help:"leave the finished work on a local branch, and open no pull request"`
-	NoDeslop     bool     `key:"no-deslop" help:"leave out the clean-up after review"`
+	NoDeslop     bool     `key:"no-deslop" help:"skip the deslop phase, in which the agent removes needless code and comments after the review"`
 	PushBlocked  bool     `key:"push-blocked" help:"push a blocked story's branch and its last attempt"`
 
 	FollowUp       bool `key:"follow-up" help:"before new stories, work through ralph's open pull requests that have a failed check, an unanswered review or a conflict"`
-	FollowUpRounds int  `key:"follow-up-rounds" help:"follow-up leaves a pull request to a person once it has been revised this often"`
+	FollowUpRounds int  `key:"follow-up-rounds" help:"how many times a pull request may be revised before --follow-up leaves it to a person"`
 }
 
 func defaultLoop() Loop {
@@ -32,15 +32,15 @@ func defaultLoop() Loop {
 // Proofs say what the runner verifies.
 type Proofs struct {
 	Gate         []string      `key:"gate" help:"your project's checks, such as tests and linters: commands that must all exit 0"`
-	Test         []string      `key:"test" help:"the commands that run the tests, for the red proof and the mutants (default: the gate)"`
+	Test         []string      `key:"test" help:"the commands that run only the tests; ralph uses them to see that tests fail without the change, and with faults put into it (default: the gate)"`
 	GateTimeout  time.Duration `key:"gate-timeout" help:"the time limit of one gate, test or prepare command"`
-	Tests        []string      `key:"tests" help:"which files are tests"`
-	TestExempt   []string      `key:"test-exempt" help:"paths whose change needs no test"`
+	Tests        []string      `key:"tests" help:"path patterns of the files that count as tests"`
+	TestExempt   []string      `key:"test-exempt" help:"path patterns of files that may change without a new test"`
 	TestReport   string        `key:"test-report" help:"the JUnit XML or TAP files that the gate writes, for a test runner that ralph does not recognise"`
-	Mutants      int           `key:"mutants" help:"how many small faults are put into a change, at most, to see whether its tests notice; 0 for none"`
-	MutationTime time.Duration `key:"mutation-time" help:"how long the mutants of one change may take; 0 for none"`
+	Mutants      int           `key:"mutants" help:"the most small faults (mutants) that ralph puts into a change, to see whether its tests notice; 0 for none"`
+	MutationTime time.Duration `key:"mutation-time" help:"the time limit for testing all the mutants of one change; 0 turns mutants off"`
 	Protected    []string      `key:"protected" help:"further paths that the agent must not change"`
-	Allow        []string      `key:"allow" help:"paths that one story may change though they are protected or large, each as STORY:PATTERN"`
+	Allow        []string      `key:"allow" help:"let one story change protected paths, or add files past the size limit; each as STORY:PATTERN, such as SHOP-12:phpunit.xml"`
 }
 
 func defaultProofs() Proofs {

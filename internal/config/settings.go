@@ -9,7 +9,7 @@ import "time"
 type Settings struct {
 	Runtime     string   `key:"runtime" help:"where the agent and the gate run: dagger or host (default: dagger once init has set it up)"`
 	PassEnv     []string `key:"pass-env" help:"further environment variables to pass on to the agent and the gate"`
-	Workspace   string   `key:"workspace" help:"where a run works: in your checkout, or in a private worktree while you go on editing"`
+	Workspace   string   `key:"workspace" help:"where a run works: checkout (your own) or private (a separate git worktree, so that you can go on editing)"`
 	CopyIgnored []string `key:"copy-ignored" help:"files and folders that git ignores, to copy from your checkout into the worktrees that ralph creates"`
 	Backlog     string   `key:"backlog" help:"the tracker that the work comes from: jira or github (default: jira where that is set up, else a PRD)"`
 	Loop        Loop

@@ -171,8 +171,14 @@ func (w *issueWriter) comment(key, id, text string) {
 	}
 }
 
+// settlings say what a change of status means, in words that hold for Jira's statuses and GitHub's labels alike.
+var settlings = map[work.Status]string{
+	work.StatusOpen: "hand %s back to the backlog", work.StatusBlocked: "mark %s as blocked",
+	work.StatusDone: "mark the task %s as delivered", work.StatusInReview: "mark the story %s as delivered",
+}
+
 func (w *issueWriter) settle(step, key string, to work.Status) {
 	if w.err == nil {
-		w.err = w.log.Effect(step, fmt.Sprintf("move %s to %s", key, to), func() error { return w.tracker.Settle(w.ctx, key, to) })
+		w.err = w.log.Effect(step, fmt.Sprintf(settlings[to], key), func() error { return w.tracker.Settle(w.ctx, key, to) })
 	}
 }

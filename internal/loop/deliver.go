@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/work"
@@ -38,7 +39,8 @@ func (d *deliverer) deliver(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return done, err
 	}
-	end := &delivered{tasks: keysOf(d.story.tasks), unfinished: d.unfinished(delivery)}
+	end := &delivered{tasks: keysOf(d.story.tasks)}
+	end.unfinished, end.whyDraft = d.unfinished(delivery)
 	if d.branch.head == d.branch.base || len(end.tasks) == 0 && d.claim.Pull.Number > 0 {
 		return end, nil // there is nothing new to show
 	}
@@ -51,10 +53,24 @@ func (d *deliverer) deliver(ctx context.Context) (outcome, error) {
 	return end, nil
 }
 
-// unfinished returns the tasks with a severe finding or an inconclusive criterion.
-func (d *deliverer) unfinished(delivery work.Delivery) []string {
-	named := append(undecided(delivery.Built), rejected(d.policy, d.story)...)
-	return slices.DeleteFunc(keysOf(d.story.tasks), func(key string) bool { return !slices.Contains(named, key) })
+// unfinished returns the tasks with a severe finding or an inconclusive criterion, and says which it is.
+func (d *deliverer) unfinished(delivery work.Delivery) (keys []string, why string) {
+	among := func(named []string) []string {
+		return slices.DeleteFunc(keysOf(d.story.tasks), func(key string) bool { return !slices.Contains(named, key) })
+	}
+	unverified, faulted := among(undecided(delivery.Built)), rejected(d.policy, d.story)
+	var causes []string
+	if len(unverified) > 0 {
+		causes = append(causes, "a criterion could not be verified in "+strings.Join(unverified, ", "))
+	}
+	if len(faulted) > 0 {
+		cause := "a severe finding is still open in "
+		if d.policy.rejectsAll(d.story.review) {
+			cause = "the review did not approve "
+		}
+		causes = append(causes, cause+strings.Join(faulted, ", "))
+	}
+	return among(slices.Concat(unverified, faulted)), strings.Join(causes, "; ")
 }
 
 // delivery gathers what the pull request says: the branch's slices, with the evidence that is on record for them.

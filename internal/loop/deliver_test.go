@@ -11,13 +11,14 @@ func TestADraftWaitsForAPersonAndIsNotPaidForAgain(t *testing.T) {
 	for name, c := range map[string]struct {
 		rule   rule
 		listed string
+		why    string
 		answer func(*rig)
 	}{
 		"a severe finding": {
-			reviewed(work.Finding{Severity: work.High, Text: "The total is wrong."}), "The total is wrong.",
+			reviewed(work.Finding{Severity: work.High, Text: "The total is wrong."}), "The total is wrong.", "a severe finding is still open in SHOP-2",
 			func(r *rig) { r.tracker.issue("SHOP-2").say("The total is right as it is.") },
 		},
-		"an inconclusive criterion": {checked(work.Inconclusive), "inconclusive", func(r *rig) {
+		"an inconclusive criterion": {checked(work.Inconclusive), "inconclusive", "a criterion could not be verified in SHOP-2", func(r *rig) {
 			colleague := r.checkout.clone()
 			colleague.git("switch", "--quiet", storyBranch)
 			colleague.push(files{"src/cart.txt": "cart\n"})
@@ -26,7 +27,7 @@ func TestADraftWaitsForAPersonAndIsNotPaidForAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := oneStory(t)
 			r.script(c.rule)
-			r.run().want(3)
+			r.run().want(3, c.why)
 			contains(t, "the pull request", r.pull().text(), c.listed, "Draft:true")
 			contains(t, "the comment", r.comments("SHOP-2"), "opened a draft")
 			r.wantStatus("SHOP-2", inProgress)

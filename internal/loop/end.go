@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/proof"
@@ -34,7 +33,7 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 	switch out := out.(type) {
 	case *delivered:
 		if end.Pull = out.pull; len(out.unfinished) > 0 {
-			end.Outcome, end.Reason = journal.Draft, "a severe finding is still open, or a criterion could not be verified, in "+strings.Join(out.unfinished, ", ")
+			end.Outcome, end.Reason = journal.Draft, out.whyDraft
 		} else if out.pull == nil && len(out.tasks) == 0 {
 			end.Outcome, end.Reason = journal.Unchanged, "the branch "+c.Branch+" already contains all the work"
 		}
@@ -43,7 +42,7 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 			at.Task, at.Slice = c.Story.Key, 1
 			end.Outcome, end.Reason = journal.Blocked, "ralph could not do all that the feedback asks for; its replies on the pull request say why"
 		} else if c.Pull.Draft {
-			end.Reason = "it stays a draft, since a revision does not review the story again; if open findings made it one, the next run of the story does"
+			end.Reason = "it stays a draft, since a revision does not review the story again; if it is a draft because of open findings, the story's next run reviews it"
 		}
 	case *stalled:
 		if end.Outcome, end.Reason = journal.Asking, out.reason(); len(out.blocked) > 0 {
@@ -59,7 +58,7 @@ func (f *finisher) finish(ctx context.Context, out outcome) (*journal.Finished, 
 			_, _, err = f.branch.saveEdits("the unfinished attempt at " + c.Story.Key)
 		}
 	case *refused, *declined, *stuck, *blocked, *waiting, nil:
-		err = errors.New("the way of " + c.Story.Key + " ended with no outcome")
+		err = errors.New("the work on " + c.Story.Key + " ended with no outcome")
 	}
 	left := c.Story
 	if err == nil && c.held {

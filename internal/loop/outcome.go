@@ -64,6 +64,7 @@ type (
 		pull *work.PullRequest
 		// tasks are those that the round worked on, and unfinished those that make it a draft.
 		tasks, unfinished []string
+		whyDraft          string
 	}
 	// revised is the end of a revision. unmet says that some of the feedback could not be met.
 	revised struct{ unmet bool }

@@ -145,7 +145,7 @@ func TestThreeRejectionsLeaveADraft(t *testing.T) {
 	r.settings.Loop.NoPR = false
 	r.script(rejection(0, "US-1"))
 
-	r.run().want(3)
+	r.run().want(3, "the review did not approve US-1")
 
 	r.wantPaid(firstCallsInTurn + strings.Repeat(" review plan implement check", 2) + " review")
 	equal(t, "whether it is a draft", r.pull().Draft, true)

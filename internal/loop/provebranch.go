@@ -120,7 +120,7 @@ func proveOn(ctx context.Context, s *site, subject proof.Subject, result *work.B
 			case tree == subject.Tree:
 				s.journal.Note("Testing the branch")
 			default:
-				s.journal.Note("Testing the code of one side, branch or base, with the tests of the other")
+				s.journal.Note("Running the new tests on the old code, or the old tests on the new code")
 			}
 			// What the gate writes on the base is its own output, and no fault of the branch.
 			p.Shell = shell{site: s, kind: workspace.Gate, onCommit: tree == baseTree}

@@ -48,7 +48,7 @@ func describe(e journal.Event) (headline string, details []string) {
 	case *journal.Claiming:
 		return fmt.Sprintf("== %s %s (%s)", e.Story, body.Title, body.Branch), nil
 	case *journal.CallStarted:
-		return join(": ", at, string(body.Phase)), nil
+		return join(": ", at, explained(body.Phase)), nil
 	case *journal.CallEnded:
 		return join(": ", at, fmt.Sprintf("%s %s after %s, %s", body.Phase, callResult(body), span(body.Duration), body.Cost().Spent())), nil
 	case *journal.Proved:
@@ -76,6 +76,14 @@ func describe(e journal.Event) (headline string, details []string) {
 		return join(": ", fmt.Sprintf("== %s %s", e.Story, body.Outcome), body.PullURL(), body.Reason), nil
 	}
 	return "", nil
+}
+
+// explained adds what a phase does, where its name does not say so.
+func explained(phase work.Phase) string {
+	if phase == work.PhaseContract || phase == work.PhaseContractEval || phase == work.PhaseDeslop {
+		return fmt.Sprintf("%s (%s)", phase, phaseDoings[phase])
+	}
+	return string(phase)
 }
 
 func whySetAside(e *journal.SetAside) string { return cmp.Or(e.Reason, "it is waiting for an answer") }
@@ -130,15 +138,15 @@ func describePlan(task string, e *journal.Planned) (string, []string) {
 
 func describeReview(story string, review work.Reviewed) (string, []string) {
 	review = review.Settled()
-	headline := fmt.Sprintf("%s: review says %s, with %s", story, review.Verdict, reviewTally(review))
+	headline := fmt.Sprintf("%s: the review's verdict is %s; %s", story, review.Verdict, reviewTally(review))
 	return headline, append(findingTexts(review.Open), review.Remarks...)
 }
 
 func reviewTally(review work.Reviewed) string {
 	if len(review.Changed) == 0 {
-		return fmt.Sprintf("%d fixed and %d open", len(review.Fixed), len(review.Open))
+		return fmt.Sprintf("findings: %d fixed, %d open", len(review.Fixed), len(review.Open))
 	}
-	return fmt.Sprintf("%d fixed, %d changed but not checked again, and %d open", len(review.Fixed), len(review.Changed), len(review.Open))
+	return fmt.Sprintf("findings: %d fixed, %d changed but not checked again, %d open", len(review.Fixed), len(review.Changed), len(review.Open))
 }
 
 // marker is the line that scripts watch for, or "".

@@ -79,7 +79,7 @@ func (s *step) evidence(built work.Built) {
 		s.Remarks = append(s.Remarks, remark{Tone: doubt, Label: "proofs", Text: origin})
 	}
 	for _, e := range built.Evidence {
-		row := remark{Tone: doubt, Label: "model's word", Text: e.Criterion, More: strings.Join(e.Seen(func(test string) string { return test }), "\n")}
+		row := remark{Tone: doubt, Label: "no test seen", Text: e.Criterion, More: strings.Join(e.Seen(func(test string) string { return test }), "\n")}
 		switch {
 		case e.Result != work.Pass:
 			row.Label = string(e.Result)
@@ -106,7 +106,7 @@ func criterionOf(plan work.Plan, n int) string {
 func (s *pageFiles) excerptOfDiff(text string) []diffLine {
 	if s.text -= int64(len(text)); s.text < 0 && text != "" {
 		s.text = 0
-		return []diffLine{{Class: "hunk", Text: "The page is too full for this diff."}}
+		return []diffLine{{Class: "hunk", Text: "This diff is left out, because the page has reached its size limit."}}
 	}
 	var lines []diffLine
 	for line := range strings.Lines(text) {

@@ -16,7 +16,7 @@ func TestThePageShowsWhatEachProofAndCriterionRestsOn(t *testing.T) {
 		"skipped Cart is skipped now.", "1 test fails without the change — testTotal", "mutants excused no source line was added",
 		"implement Cart 1m00s $2.00", "confirmed testSum — Cart", "to try the code, not committed: 1 file +1 −0 ralph_scratch.php",
 		"failed before The cart shows a total — Failed before, passes now: testTotal",
-		"model's word Cart — Only the model judged this. Named by the model, but ralph did not see it pass: Cart")
+		"no test seen Cart — Only the model judged this. Named by the model, but ralph did not see it pass: Cart")
 }
 
 func TestThePageClaimsNoMoreForTheFirstReleaseThanThatProved(t *testing.T) {
@@ -28,7 +28,7 @@ func TestThePageClaimsNoMoreForTheFirstReleaseThanThatProved(t *testing.T) {
 	r := record(t).start(firstRun).add(claiming("SHOP-1", "Cart"), event("SHOP-1", &journal.Proved{Proofs: built.Proofs}), event("SHOP-1", &journal.Committed{Built: &built}))
 	page := render(t, r.source(), Selection{})
 	wantAll(t, page, `"chip doubt">red first excused<`)
-	wantAll(t, readPage(t, page), "from exit codes only", "model's word It is blue")
+	wantAll(t, readPage(t, page), "from exit codes only", "no test seen It is blue")
 }
 
 func TestProgressTellsOfExcusesDeclarationsAndRemarks(t *testing.T) {

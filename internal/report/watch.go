@@ -132,9 +132,9 @@ func (w *watch) read(holder journal.Holder) (*page, error) {
 
 // phaseDoings say what the agent does in a call.
 var phaseDoings = map[work.Phase]string{
-	work.PhaseDraft: "drafting a PRD", work.PhasePlan: "planning", work.PhaseContract: "writing the contract",
+	work.PhaseDraft: "drafting a PRD", work.PhasePlan: "planning", work.PhaseContract: "writing down how each criterion will be verified",
 	work.PhaseContractEval: "judging the contract", work.PhaseImplement: "writing the code", work.PhaseCheck: "checking the change",
-	work.PhaseReview: "reviewing the story", work.PhaseFix: "fixing the review's findings", work.PhaseDeslop: "cleaning up",
+	work.PhaseReview: "reviewing the story", work.PhaseFix: "fixing the review's findings", work.PhaseDeslop: "removing needless code and comments",
 }
 
 // present adds what a run that is going on is doing.

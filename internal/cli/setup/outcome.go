@@ -62,7 +62,7 @@ func (o Outcome) Text(environ []string) string {
 func (o Outcome) steps(environ []string) []string {
 	var steps []string
 	if _, err := host.LookPath(environ, "ralph"); err != nil {
-		steps = append(steps, "Put ralph on your PATH. The commands that it suggests start with `ralph`, however a run was started.")
+		steps = append(steps, "Put ralph on your PATH, so that you can paste the commands that it suggests.")
 	}
 	if o.Unwritten {
 		steps = append(steps, "Put the settings that you gave into ralph.toml yourself: init does not change that file.")
@@ -103,7 +103,7 @@ func (o Outcome) steps(environ []string) []string {
 		label := shellescape.Quote(o.Settings.GitHub.Label)
 		steps = append(steps, "Read an issue, and label it to have it built:\ngh label create "+label+"\ngh issue edit NUMBER --add-label "+label)
 	} else if o.Settings.Jira.URL == "" {
-		return append(steps, `Fill in [jira] in ralph.toml or set backlog = "github" there, or build something with neither:`+"\n"+`ralph run --task "Say what you want"`+local)
+		return append(steps, `Fill in [jira] in ralph.toml or set backlog = "github" there. Or describe a task in words:`+"\n"+`ralph run --task "Say what you want"`+local)
 	}
 	return append(steps, "Look at the queue, then take one story:\nralph run --dry-run"+local+"\n"+run+" --max 1"+local)
 }

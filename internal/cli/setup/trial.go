@@ -54,7 +54,7 @@ func (t GateTrial) Check() Check {
 		}
 		if len(shell.changed) > 0 {
 			findings = append(findings, Findingf(Warning, "these files changed while the commands ran: %s. ralph has undone the changes, and saved a copy in %s. "+
-				"If the commands write them, have git ignore them, or the agent may commit them", some(shell.changed), some(shell.saved))...)
+				"If the commands write these files, add them to .gitignore; otherwise they may end up in the agent's commits", some(shell.changed), some(shell.saved))...)
 		}
 		if work.KindOf(err) != work.Tampered { // after tampering ddev is not safe to run
 			endErr := t.Site.End(context.WithoutCancel(ctx))

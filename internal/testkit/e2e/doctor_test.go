@@ -57,7 +57,7 @@ func TestDoctorGoesOnWhenTheEngineIsDown(t *testing.T) {
 	// Any program that fails will do for a dagger that cannot start.
 	w.must(os.Symlink("/usr/bin/false", filepath.Join(w.Bin, "dagger")))
 
-	w.Ralph("doctor", "--runtime", "dagger").Want(work.ExitError, "FAIL  runtime", "once jobs can run", "ok    jira")
+	w.Ralph("doctor", "--runtime", "dagger").Want(work.ExitError, "FAIL  runtime", "until the runtime works", "ok    jira")
 }
 
 const smallPRD = `{"project": "Shop", "branchName": "ralph/cart", "description": "A cart", "userStories": [
