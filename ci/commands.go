@@ -43,7 +43,7 @@ func (r *Ralph) Run(
 	// Leave the finished work on a local branch, and open no pull request
 	// +optional
 	noPr *bool,
-	// Leave out the clean-up after review
+	// Leave out the clean-up of the code that follows the review
 	// +optional
 	noDeslop *bool,
 	// Push a blocked story's branch and its last attempt
@@ -110,7 +110,7 @@ func (r *Ralph) Story(
 	// Leave the finished work on a local branch, and open no pull request
 	// +optional
 	noPr *bool,
-	// Leave out the clean-up after review
+	// Leave out the clean-up of the code that follows the review
 	// +optional
 	noDeslop *bool,
 	// Push a blocked story's branch and its last attempt
@@ -195,7 +195,7 @@ func (r *Ralph) Phase(
 	return r.call(ctx, call{line: line})
 }
 
-// Answer the review threads and failed checks on ralph's open pull requests
+// Act on the review comments, failed checks and conflicts of a story's pull request
 //
 // +cache="session"
 func (r *Ralph) Revise(
